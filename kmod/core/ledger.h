@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Which of one sender's datagrams have arrived.  The wire's 32-bit sequence
+ * numbers become 64-bit positions, counted from the expected first one.
+ */
+#ifndef SGEN_CORE_LEDGER_H
+#define SGEN_CORE_LEDGER_H
+
+#include "base.h"
+
+enum sgen_verdict {
+	SGEN_IN_ORDER,
+	SGEN_REORDERED,
+	SGEN_DUPLICATE,
+	/* So far behind that it may be a duplicate, so it cancels no loss */
+	SGEN_LATE,
+};
+
+struct sgen_ledger {
+	u64 *seen; /* a ring of @window bits, which ends just before @next */
+	u32 window; /* a power of two, at least 64 */
+	u32 first;
+	s64 lowest; /* below 0 if the sender began earlier than expected */
+	s64 next; /* one past the highest position that arrived */
+	u64 received; /* different datagrams */
+	u64 announced; /* by an end marker; 0 without one */
+};
+
+void sgen_ledger_init(struct sgen_ledger *ledger, u64 first, u64 *seen, u32 window);
+enum sgen_verdict sgen_ledger_judge(const struct sgen_ledger *ledger, u32 sequence);
+/* Only for a datagram that was judged in order or reordered */
+void sgen_ledger_enter(struct sgen_ledger *ledger, u32 sequence);
+u64 sgen_ledger_lost(const struct sgen_ledger *ledger);
+
+#endif

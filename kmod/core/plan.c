@@ -1,0 +1,242 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "plan.h"
+
+#define DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
+/* Beyond this, a larger TCP call saves nothing more. */
+#define TCP_SIZE_UNPACED SZ_256K
+#define TCP_SIZE_LEAST 64
+#define TCP_PACED_CALLS_PER_SECOND 100
+#define GSO_PACED_CALLS_PER_SECOND 1000
+
+#define ASSUMED_MTU 1280
+#define LEAST_MTU 128
+#define UDP_OVERHEAD 8
+/*
+ * A DataAck's 24 bytes, and 32 of options.  A client's own figure for its
+ * largest packet leaves the Ack Vector out, and at that size CCID 2 stalls.
+ */
+#define DCCP_OVERHEAD 56
+
+static int check_scope(const struct sgen_settings *settings, enum sgen_setting_id id,
+		       struct sgen_error *error)
+{
+	const struct sgen_address *address = sgen_setting_value(settings, id);
+
+	if (!sgen_address_needs_scope(address) || *address->scope || *settings->device)
+		return 0;
+	return sgen_fail(error, -EINVAL,
+			 "%s: a link-local address needs its scope, as in [fe80::1%%eth0]:5001",
+			 sgen_setting_table[id].name);
+}
+
+static int check_endpoints(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	const struct sgen_address *connect = &settings->connect;
+	const struct sgen_address *listen = &settings->listen;
+	const struct sgen_address *bind = &settings->bind;
+	bool to_group = sgen_address_is_multicast(connect);
+	bool on_group = sgen_address_is_multicast(listen);
+
+	if (!connect->family && !listen->family)
+		return sgen_fail(error, -EDESTADDRREQ, "set one of connect, listen and fds");
+	if (connect->family && listen->family)
+		return sgen_fail(error, -EINVAL,
+				 "both connect and listen are set; make one 'none'");
+	if (listen->family && bind->family)
+		return sgen_fail(error, -EINVAL,
+				 "bind goes with connect; listen has its own address");
+	if (connect->family && settings->persist)
+		return sgen_fail(error, -EINVAL, "persist is for a listener");
+	if (bind->family > SGEN_FAMILY_ANY && bind->family != connect->family)
+		return sgen_fail(error, -EINVAL,
+				 "bind and connect are of different address families");
+	if (bind->port && bind->port + settings->streams - 1 > U16_MAX)
+		return sgen_fail(error, -ERANGE,
+				 "bind: %llu streams from port %u go past port 65535",
+				 settings->streams, bind->port);
+	if ((to_group || on_group) && settings->protocol != SGEN_UDP)
+		return sgen_fail(error, -EINVAL, "only udp can use a multicast address");
+	if (settings->role == SGEN_SEND ? on_group : to_group)
+		return sgen_fail(error, -EINVAL,
+				 "a sender connects to a multicast group, and a sink listens on it");
+	return check_scope(settings, SGEN_SETTING_connect, error)	 ?:
+		       check_scope(settings, SGEN_SETTING_listen, error) ?:
+		       check_scope(settings, SGEN_SETTING_bind, error);
+}
+
+static int check_datagram_size(const struct sgen_settings *settings, u64 size, bool ipv6,
+			       struct sgen_error *error)
+{
+	u32 most = ipv6 ? SGEN_UDP_IPV6_MAX : SGEN_UDP_IPV4_MAX;
+	u32 least = sgen_header_table[settings->header].len;
+	u64 bytes = settings->bytes;
+	u64 whole, rest;
+
+	if (size > most)
+		return sgen_fail(error, -EMSGSIZE,
+				 "size %llu is above %u, the largest datagram over %s", size, most,
+				 ipv6 ? "IPv6" : "IPv4");
+	if (size < least)
+		return sgen_fail(error, -EINVAL,
+				 "size %llu cannot hold the %u-byte header; raise it, or set header none",
+				 size, least);
+	if (bytes == SGEN_NEVER)
+		return 0;
+
+	/* A last datagram too short for a header borrows from the one before. */
+	whole = div64_u64_rem(bytes, size, &rest);
+	if (rest && rest < least && whole < settings->count && (!whole || size + rest < 2 * least))
+		return sgen_fail(error, -EINVAL,
+				 "bytes %llu cannot be cut into datagrams that hold the %u-byte header",
+				 bytes, least);
+	return 0;
+}
+
+int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
+			struct sgen_error *error)
+{
+	u64 size = settings->size;
+	unsigned int id;
+	int err;
+
+	for (id = 0; id < SGEN_SETTINGS; id++) {
+		const struct sgen_setting *setting = &sgen_setting_table[id];
+
+		if (!sgen_setting_is_set(settings, id))
+			continue;
+		if (setting->only && !(setting->only & BIT(settings->protocol)))
+			return sgen_fail(error, -EINVAL, "%s does not apply to %s", setting->name,
+					 sgen_protocol_name(settings->protocol));
+		if (adopted && (setting->at_creation || setting->type == SGEN_ADDRESS))
+			return sgen_fail(error, -EINVAL,
+					 "%s cannot be applied to the sockets in fds",
+					 setting->name);
+	}
+	err = adopted ? 0 : check_endpoints(settings, error);
+	if (err)
+		return err;
+
+	if (settings->role == SGEN_SINK) {
+		if (settings->rate)
+			return sgen_fail(error, -EINVAL,
+					 "rate is for a sender; a sink takes all that comes");
+		if (settings->protocol == SGEN_TCP && settings->count != SGEN_NEVER)
+			return sgen_fail(error, -EINVAL,
+					 "a tcp sink sees no messages to count; use bytes");
+		return 0;
+	}
+	if (settings->protocol == SGEN_TCP)
+		return 0;
+	/* Where the path will decide, assume the best of it. */
+	if (size == SGEN_AUTO)
+		size = SGEN_UDP_IPV4_MAX;
+	return check_datagram_size(settings, size, settings->connect.family != SGEN_FAMILY_IPV4,
+				   error);
+}
+
+/* The largest datagram payload that needs no fragmenting */
+static u32 unfragmented(const struct sgen_settings *settings, const struct sgen_path *path)
+{
+	u32 room = clamp_t(u32, path->mtu ?: ASSUMED_MTU, LEAST_MTU, U16_MAX) -
+		   (path->ipv6 ? 40 : 20);
+
+	if (settings->protocol == SGEN_UDP)
+		return room - UDP_OVERHEAD;
+	return min(room - DCCP_OVERHEAD, path->dccp_mps);
+}
+
+static u64 bytes_per_call(u64 rate, const struct sgen_settings *settings, u32 calls_per_second)
+{
+	return div64_u64(rate, 8 * settings->streams * calls_per_second);
+}
+
+static u32 choose_size(const struct sgen_settings *settings, const struct sgen_path *path)
+{
+	if (settings->size != SGEN_AUTO)
+		return settings->size;
+	if (settings->protocol != SGEN_TCP)
+		return unfragmented(settings, path);
+	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
+		return TCP_SIZE_UNPACED;
+	return clamp_t(u64, bytes_per_call(settings->rate, settings, TCP_PACED_CALLS_PER_SECOND),
+		       TCP_SIZE_LEAST, TCP_SIZE_UNPACED);
+}
+
+static u32 choose_segments(const struct sgen_plan *plan, const struct sgen_settings *settings,
+			   const struct sgen_path *path)
+{
+	u64 segments = settings->gso;
+
+	if (plan->size > unfragmented(settings, path))
+		return 1;
+	if (segments == SGEN_AUTO && plan->rate)
+		segments = div64_u64(bytes_per_call(plan->rate, settings,
+						    GSO_PACED_CALLS_PER_SECOND),
+				     plan->size);
+	segments = min_t(u64, segments, SGEN_UDP_IPV4_MAX / plan->size);
+	return clamp_t(u64, segments, 1, path->max_segments);
+}
+
+static u64 product_or(u64 a, u64 b, u64 most)
+{
+	u64 product;
+
+	return check_mul_overflow(a, b, &product) ? most : min(product, most);
+}
+
+int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
+		   const struct sgen_path *path, struct sgen_error *error)
+{
+	u64 counted;
+
+	*plan = (struct sgen_plan){
+		.datagrams = settings->protocol != SGEN_TCP,
+		.size = choose_size(settings, path),
+		.segments = 1,
+		.rate = settings->rate,
+		.duration_ns = settings->duration == SGEN_AUTO ? SGEN_NEVER : settings->duration,
+		.bytes = settings->bytes,
+		.bytes_end = SGEN_END_BYTES,
+	};
+	plan->header = &sgen_header_table[plan->datagrams ? settings->header : SGEN_HEADER_NONE];
+	if (settings->role == SGEN_SINK)
+		return 0;
+
+	if (settings->protocol == SGEN_DCCP && plan->size > unfragmented(settings, path))
+		return sgen_fail(error, -EMSGSIZE,
+				 "size %u is above %u, the most that dccp carries on this path",
+				 plan->size, unfragmented(settings, path));
+	if (plan->datagrams && check_datagram_size(settings, plan->size, path->ipv6, error))
+		return error->code;
+
+	counted = settings->count == SGEN_NEVER ?
+			  SGEN_NEVER :
+			  product_or(settings->count, plan->size, SGEN_NEVER);
+	if (counted < plan->bytes) {
+		plan->bytes = counted;
+		plan->bytes_end = SGEN_END_COUNT;
+	}
+	if (settings->duration == SGEN_AUTO && settings->bytes == SGEN_NEVER &&
+	    settings->count == SGEN_NEVER)
+		plan->duration_ns = DEFAULT_DURATION_NS;
+	if (plan->rate & SGEN_RATE_PPS)
+		plan->rate = product_or(plan->rate & ~SGEN_RATE_PPS, 8ULL * plan->size,
+					SGEN_RATE_MAX);
+	if (settings->protocol == SGEN_UDP)
+		plan->segments = choose_segments(plan, settings, path);
+	return 0;
+}
+
+u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams)
+{
+	u32 unit = plan->datagrams || plan->bytes_end == SGEN_END_COUNT ? plan->size : 1;
+	u64 units, odd_bytes, each, odd_units;
+
+	if (plan->bytes == SGEN_NEVER)
+		return SGEN_NEVER;
+	if (index >= streams)
+		return 0;
+	units = div64_u64_rem(plan->bytes, unit, &odd_bytes);
+	each = div64_u64_rem(units, streams, &odd_units);
+	return (each + (index < odd_units)) * unit + (index ? 0 : odd_bytes);
+}

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Settings taken together: whether they agree, and what they come to on a path */
+#ifndef SGEN_CORE_PLAN_H
+#define SGEN_CORE_PLAN_H
+
+#include "header.h"
+#include "settings.h"
+#include "stats.h"
+
+#define SGEN_UDP_IPV4_MAX 65507
+#define SGEN_UDP_IPV6_MAX 65527
+
+/* What an engine finds out about a sender's first socket */
+struct sgen_path {
+	u32 mtu; /* 0 if it is not known */
+	u32 dccp_mps; /* the most that DCCP says it takes */
+	u32 max_segments; /* in one GSO send */
+	bool ipv6;
+};
+
+struct sgen_plan {
+	const struct sgen_header *header;
+	bool datagrams;
+	u32 size;
+	u32 segments; /* datagrams in one send call */
+	u64 rate; /* bit/s; 0 is unpaced */
+	u64 duration_ns;
+	u64 bytes; /* a sender's count is folded into this */
+	enum sgen_end bytes_end; /* the limit that @bytes stands for */
+};
+
+/* Refuse what cannot work on any path.  @adopted: the sockets exist already. */
+int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
+			struct sgen_error *error);
+int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
+		   const struct sgen_path *path, struct sgen_error *error);
+/* The part of the byte limit that falls to stream @index of @streams */
+u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams);
+
+#endif

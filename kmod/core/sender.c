@@ -1,0 +1,430 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A sending machine: send to a limit, drain, and tell a datagram sink the total */
+#include "machine.h"
+
+/* After a stop: how long to drain, and how long to do anything at all */
+#define STOP_DRAIN_NS (300 * NSEC_PER_MSEC)
+#define STOP_FINISH_NS (500 * NSEC_PER_MSEC)
+
+/* The gaps between end markers double, to outlast a full queue: 126 ms in all. */
+#define MARKERS 7
+#define MARKER_GAP_NS NSEC_PER_MSEC
+#define MARKER_PATIENCE_NS (2ULL * NSEC_PER_SEC)
+
+/* Nothing announces room in a qdisc, or the last acknowledgment. */
+#define RETRY_LEAST_NS (20 * NSEC_PER_USEC)
+#define RETRY_DOUBLINGS 6
+#define DRAIN_POLL_LEAST_NS (50 * NSEC_PER_USEC)
+#define DRAIN_POLL_MOST_NS (10 * NSEC_PER_MSEC)
+
+/* An error from ICMP is reported once; one that keeps coming is local. */
+#define UDP_ERRORS_IN_A_ROW 64
+
+static enum sgen_protocol_id protocol_of(const struct sgen_machine *machine)
+{
+	return machine->roster->settings.protocol;
+}
+
+void sgen_sender_init(struct sgen_machine *machine)
+{
+	const struct sgen_settings *settings = &machine->roster->settings;
+	const struct sgen_plan *plan = &machine->roster->plan;
+	struct sgen_sender *sender = &machine->sender;
+	u64 place = machine->index;
+
+	/* A listener that persists gives each round of peers the limits anew. */
+	if (settings->persist)
+		div64_u64_rem(place, settings->streams, &place);
+	sender->left = sgen_plan_share(plan, min(place, settings->streams), settings->streams);
+	sender->stamp.sequence = settings->first_sequence;
+	sender->segments = plan->segments;
+
+	sgen_stats_set(&machine->stats, SGEN_STAT_STREAMS, 1);
+	sgen_stats_set(&machine->stats, SGEN_STAT_SIZE, plan->size);
+	if (settings->protocol == SGEN_UDP) {
+		sgen_stats_set(&machine->stats, SGEN_STAT_REFUSED_SENDS, 0);
+		sgen_stats_set(&machine->stats, SGEN_STAT_ICMP_ERRORS, 0);
+	}
+	sgen_machine_enter(machine, SGEN_RUNNING);
+}
+
+static void set_segmenting(struct sgen_machine *machine, bool on)
+{
+	struct sgen_sender *sender = &machine->sender;
+	int err;
+
+	err = sgen_socket_set_int(machine->socket, IPPROTO_UDP, UDP_SEGMENT,
+				  on ? machine->roster->plan.size : 0);
+	sender->segmenting = on && !err;
+}
+
+static void start_pacer(struct sgen_machine *machine)
+{
+	const struct sgen_plan *plan = &machine->roster->plan;
+	u32 streams = machine->roster->settings.streams;
+	struct sgen_pacer *pacer = &machine->sender.pacer;
+	u32 place = (u32)machine->index % streams;
+
+	/*
+	 * Streams take turns, so that the flow as a whole is smooth.  A TCP call
+	 * is paid for before it is made, because the clock stops at the last
+	 * acknowledgment; a datagram afterwards, so the first goes at once.
+	 */
+	sgen_pacer_start(pacer, plan->rate, machine->now);
+	sgen_pacer_charge(pacer, min_t(u64, plan->size * plan->segments, machine->sender.left),
+			  place + !plan->datagrams, machine->now);
+}
+
+static void begin(struct sgen_machine *machine)
+{
+	struct sgen_roster *roster = machine->roster;
+	struct sgen_sender *sender = &machine->sender;
+	u64 now = machine->now;
+
+	machine->begun = true;
+	machine->stats.start_ns = now;
+	machine->progress_ns = now;
+	machine->deadline_ns = sgen_roster_begin(roster, now);
+	if (roster->settings.persist)
+		machine->deadline_ns = sgen_time_after(now, roster->plan.duration_ns);
+	if (roster->plan.rate)
+		start_pacer(machine);
+	if (roster->settings.protocol == SGEN_UDP)
+		set_segmenting(machine, sender->segments > 1);
+	if (!sender->segmenting)
+		sender->segments = 1;
+}
+
+static u64 check_interval(const struct sgen_machine *machine)
+{
+	return min_t(u64, machine->roster->settings.idle_timeout / 16, NSEC_PER_SEC);
+}
+
+/* Returns the socket's error, or -ETIME after idle_timeout without progress. */
+static int check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog)
+{
+	u64 idle_timeout = machine->roster->settings.idle_timeout;
+	struct sgen_sender *sender = &machine->sender;
+	u64 now = machine->now;
+	int err;
+
+	err = machine->ops->backlog(machine, backlog);
+	if (!backlog->awaited) {
+		machine->progress_ns = now;
+	} else if (backlog->progress != sender->progress) {
+		/* It may have come just after the last look. */
+		machine->progress_ns = max(machine->progress_ns,
+					   now - min(now - sender->checked_ns,
+						     check_interval(machine)));
+	}
+	sender->progress = backlog->progress;
+	sender->checked_ns = now;
+	return err ?: now >= sgen_time_after(machine->progress_ns, idle_timeout) ? -ETIME : 0;
+}
+
+static u64 next_check(const struct sgen_machine *machine)
+{
+	if (protocol_of(machine) == SGEN_UDP)
+		return SGEN_NEVER;
+	return min(machine->sender.checked_ns + check_interval(machine),
+		   sgen_time_after(machine->progress_ns, machine->roster->settings.idle_timeout));
+}
+
+static struct sgen_wait fail(struct sgen_machine *machine, int err)
+{
+	machine->stats.end_ns = err == -ETIME ? machine->progress_ns : machine->now;
+	sgen_machine_fail(machine, err);
+	return SGEN_AGAIN;
+}
+
+static struct sgen_wait stop_sending(struct sgen_machine *machine, enum sgen_end end)
+{
+	machine->end = end;
+	if (machine->roster->settings.cork)
+		sgen_socket_set_int(machine->socket, IPPROTO_TCP, TCP_CORK, 0);
+	/* A marker must not be cut into segments. */
+	if (machine->sender.segmenting)
+		set_segmenting(machine, false);
+	if (machine->ops->shut)
+		machine->ops->shut(machine);
+	if (protocol_of(machine) == SGEN_UDP)
+		machine->progress_ns = machine->now;
+	sgen_machine_enter(machine, SGEN_DRAINING);
+	return SGEN_AGAIN;
+}
+
+static u32 next_length(const struct sgen_machine *machine)
+{
+	const struct sgen_plan *plan = &machine->roster->plan;
+	const struct sgen_sender *sender = &machine->sender;
+	u32 batch = plan->size * sender->segments;
+	u32 least = plan->header->len;
+	u32 left, whole, rest;
+
+	if (!plan->datagrams)
+		return min_t(u64, sender->message_left ?: plan->size, sender->left);
+	if (sender->left >= batch + plan->size)
+		return batch;
+
+	left = sender->left;
+	whole = left / plan->size;
+	rest = left % plan->size;
+	/* The last datagram needs a header, at the cost of the one before. */
+	if (whole && rest && rest < least && !--whole)
+		return left - least;
+	return whole ? min(whole * plan->size, batch) : left;
+}
+
+void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send, u8 *slots)
+{
+	struct sgen_stamp stamp = send->stamp;
+	u32 offset;
+
+	for (offset = 0; plan->header->len && offset < send->len; offset += plan->size) {
+		plan->header->write(slots + offset, &stamp);
+		stamp.sequence++;
+	}
+}
+
+static int send_once(struct sgen_machine *machine)
+{
+	const struct sgen_plan *plan = &machine->roster->plan;
+	struct sgen_sender *sender = &machine->sender;
+	u64 *counters = machine->stats.value;
+	struct sgen_send send = {
+		.len = next_length(machine),
+		.offset = counters[SGEN_STAT_BYTES],
+		.stamp = sender->stamp,
+	};
+	u32 datagrams;
+	int sent;
+
+	sent = machine->ops->send(machine, &send);
+	if (sent <= 0)
+		return sent ?: -EAGAIN;
+
+	counters[SGEN_STAT_CALLS]++;
+	counters[SGEN_STAT_BYTES] += sent;
+	sgen_machine_count(machine, sent, send.copied);
+	if (sender->left != SGEN_NEVER)
+		sender->left -= sent;
+	if (plan->datagrams) {
+		datagrams = send.len > plan->size ? send.len / plan->size : 1;
+		counters[SGEN_STAT_DATAGRAMS] += datagrams;
+		sender->stamp.sequence += datagrams;
+	} else {
+		sender->message_left = send.len - sent;
+	}
+	if (plan->rate)
+		sgen_pacer_charge(&sender->pacer, sent, atomic_read(&machine->roster->sharers),
+				  machine->now);
+	sender->errors_in_a_row = 0;
+	sender->refusals_in_a_row = 0;
+	return sent;
+}
+
+static struct sgen_wait retry_soon(struct sgen_machine *machine)
+{
+	u32 doublings = min_t(u32, machine->sender.refusals_in_a_row++, RETRY_DOUBLINGS);
+
+	return sgen_sleep_until(machine->now + (RETRY_LEAST_NS << doublings));
+}
+
+/* The datagrams were not sent, and go again under the same numbers. */
+static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
+{
+	struct sgen_sender *sender = &machine->sender;
+
+	if (err == -ENOBUFS || err == -ENOMEM) {
+		machine->stats.value[SGEN_STAT_REFUSED_SENDS]++;
+		return retry_soon(machine);
+	}
+	/* These are how a route says that it cannot do GSO. */
+	if (sender->segmenting && (err == -EIO || err == -EINVAL || err == -EMSGSIZE)) {
+		set_segmenting(machine, false);
+		sender->segments = 1;
+		return SGEN_AGAIN;
+	}
+	/* The peer asked for this stream, and has gone. */
+	if (err == -ECONNREFUSED && machine->roster->origin == SGEN_ACCEPTED)
+		return stop_sending(machine, SGEN_END_PEER_CLOSED);
+	if (++sender->errors_in_a_row > UDP_ERRORS_IN_A_ROW)
+		return fail(machine, err);
+	/* The host's own firewall */
+	if (err == -EPERM)
+		machine->stats.value[SGEN_STAT_REFUSED_SENDS]++;
+	return SGEN_AGAIN;
+}
+
+static struct sgen_wait send_failed(struct sgen_machine *machine, int err)
+{
+	struct sgen_backlog backlog;
+
+	if (protocol_of(machine) == SGEN_UDP)
+		return err == -EAGAIN ? sgen_poll_until(SGEN_NEVER) : udp_send_failed(machine, err);
+	if (err != -EAGAIN && err != -ENOBUFS && err != -ENOMEM)
+		return fail(machine, err);
+	err = check_progress(machine, &backlog) ?: err;
+	if (err == -ENOBUFS || err == -ENOMEM)
+		return retry_soon(machine);
+	if (err != -EAGAIN)
+		return fail(machine, err);
+	/* With nothing in flight, memory was short, and no wake-up will come. */
+	return backlog.bytes ? sgen_poll_until(SGEN_NEVER) : retry_soon(machine);
+}
+
+static struct sgen_wait send_batch(struct sgen_machine *machine)
+{
+	const struct sgen_plan *plan = &machine->roster->plan;
+	struct sgen_sender *sender = &machine->sender;
+	u32 calls, bytes = 0;
+	int sent;
+
+	if (plan->header->len)
+		sgen_stamp_set_time(&sender->stamp, machine->now + machine->roster->wall_offset_ns);
+
+	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES; calls++) {
+		bool early = plan->rate && sgen_pacer_next(&sender->pacer) > machine->now;
+
+		if (!sender->left && !(early && plan->datagrams))
+			return stop_sending(machine, plan->bytes_end);
+		if (early)
+			return sgen_sleep_until(sgen_pacer_next(&sender->pacer));
+		sent = send_once(machine);
+		if (sent < 0)
+			return send_failed(machine, sent);
+		bytes += sent;
+	}
+	return SGEN_AGAIN;
+}
+
+static struct sgen_wait run(struct sgen_machine *machine)
+{
+	struct sgen_backlog backlog;
+	struct sgen_wait wait;
+	int err;
+
+	if (sgen_roster_stopped_at(machine->roster))
+		return stop_sending(machine, SGEN_END_STOPPED);
+	if (machine->now >= machine->deadline_ns) {
+		sgen_pacer_settle(&machine->sender.pacer, machine->deadline_ns);
+		return stop_sending(machine, SGEN_END_DURATION);
+	}
+	if (machine->now >= next_check(machine)) {
+		err = check_progress(machine, &backlog);
+		if (err)
+			return fail(machine, err);
+	}
+	wait = send_batch(machine);
+	wait.until_ns = min(wait.until_ns, min(machine->deadline_ns, next_check(machine)));
+	return wait;
+}
+
+static u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
+{
+	u64 stop_ns = sgen_roster_stopped_at(machine->roster);
+
+	return stop_ns ? stop_ns + grace_ns : SGEN_NEVER;
+}
+
+static struct sgen_wait stop_clock(struct sgen_machine *machine)
+{
+	struct sgen_stamp stamp;
+
+	machine->stats.end_ns = machine->now;
+	if (!machine->roster->plan.header->len) {
+		sgen_machine_finish(machine, machine->end);
+		return SGEN_AGAIN;
+	}
+	sgen_stamp_set_time(&stamp, machine->now + machine->roster->wall_offset_ns);
+	machine->sender.marker_us = sgen_stamp_us(&stamp);
+	machine->notice_ns = machine->now;
+	sgen_machine_enter(machine, SGEN_MARKING);
+	return SGEN_AGAIN;
+}
+
+static struct sgen_wait drain(struct sgen_machine *machine)
+{
+	u64 give_up = after_stop(machine, STOP_DRAIN_NS);
+	u64 elapsed = machine->now - machine->stats.start_ns;
+	struct sgen_backlog backlog;
+	int err;
+
+	err = check_progress(machine, &backlog);
+	if (!backlog.bytes)
+		return stop_clock(machine);
+	if (err && protocol_of(machine) != SGEN_UDP)
+		return fail(machine, err);
+	if (err || machine->now >= give_up) {
+		machine->undelivered = true;
+		return stop_clock(machine);
+	}
+	/* Look often enough to stop the clock within 0.05% of the run. */
+	elapsed = clamp_t(u64, elapsed >> 11, DRAIN_POLL_LEAST_NS, DRAIN_POLL_MOST_NS);
+	return sgen_sleep_until(min(machine->now + elapsed, give_up));
+}
+
+/* The data is out, so whatever befalls the markers, the stream has not failed. */
+static struct sgen_wait mark(struct sgen_machine *machine)
+{
+	struct sgen_sender *sender = &machine->sender;
+	const struct sgen_notice marker = {
+		.kind = SGEN_NOTICE_END,
+		.to_follow = MARKERS - 1 - sender->markers_sent,
+		.datagrams = machine->stats.value[SGEN_STAT_DATAGRAMS],
+		.sent_us = sender->marker_us,
+	};
+	u8 wire[SGEN_NOTICE_SIZE];
+	int err;
+
+	if (machine->now < machine->notice_ns)
+		return sgen_sleep_until(machine->notice_ns);
+	sgen_notice_write(wire, &marker);
+	err = machine->ops->send_notice(machine, wire);
+	if (err == -EAGAIN || err == -ENOBUFS ||
+	    (err < 0 && protocol_of(machine) == SGEN_UDP &&
+	     ++sender->errors_in_a_row < UDP_ERRORS_IN_A_ROW))
+		return retry_soon(machine);
+
+	sender->errors_in_a_row = 0;
+	machine->notice_ns = machine->now + (MARKER_GAP_NS << ++sender->markers_sent);
+	if (err < 0 || !marker.to_follow)
+		sgen_machine_enter(machine, SGEN_CLOSING);
+	return SGEN_AGAIN;
+}
+
+static struct sgen_wait close_down(struct sgen_machine *machine)
+{
+	u64 give_up = min(after_stop(machine, STOP_FINISH_NS),
+			  machine->notice_ns + MARKER_PATIENCE_NS);
+	struct sgen_backlog backlog;
+
+	if (machine->now < give_up && machine->phase == SGEN_MARKING)
+		return mark(machine);
+	/* Closing a DCCP socket throws its queue away. */
+	if (machine->now < give_up && protocol_of(machine) == SGEN_DCCP &&
+	    !machine->ops->backlog(machine, &backlog) && backlog.bytes)
+		return sgen_sleep_until(machine->now + MARKER_GAP_NS);
+	sgen_machine_finish(machine, machine->end);
+	return SGEN_AGAIN;
+}
+
+struct sgen_wait sgen_sender_run(struct sgen_machine *machine)
+{
+	if (!machine->begun)
+		begin(machine);
+	if (machine->phase == SGEN_RUNNING)
+		return run(machine);
+	return machine->phase == SGEN_DRAINING ? drain(machine) : close_down(machine);
+}
+
+void sgen_sender_report(const struct sgen_machine *machine, u64 now, struct sgen_stats *stats)
+{
+	if (machine->begun)
+		sgen_stats_set_span(stats, stats->start_ns,
+				    stats->end_ns ?: max(now, machine->now));
+	if (machine->roster->plan.rate)
+		sgen_stats_set(stats, SGEN_STAT_STALLED_NS, machine->sender.pacer.stalled_ns);
+	if (protocol_of(machine) == SGEN_UDP)
+		sgen_stats_set(stats, SGEN_STAT_GSO_SEGMENTS, machine->sender.segments);
+}

@@ -1,0 +1,154 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What a flow is asked to do.  Each setting is a row of settings_table.h. */
+#ifndef SGEN_CORE_SETTINGS_H
+#define SGEN_CORE_SETTINGS_H
+
+#include "address.h"
+#include "units.h"
+
+/* Left to sockgen or to the kernel */
+#define SGEN_AUTO (U64_MAX - 1)
+
+#define SGEN_SIZE_MAX SZ_16M
+#define SGEN_STREAMS_MAX 65536
+#define SGEN_SEGMENTS_MAX 128
+#define SGEN_LIMIT_MAX BIT_ULL(62)
+#define SGEN_RATE_MAX 10000000000000ULL
+#define SGEN_TIME_MAX (3650ULL * 86400 * NSEC_PER_SEC)
+#define SGEN_SETTING_TEXT 128
+
+/* DCCP's ABI is fixed, but the headers of kernels without DCCP lack it. */
+#define SGEN_DCCP_SOCKOPT_SERVICE 2
+#define SGEN_DCCP_SOCKOPT_GET_CUR_MPS 5
+#define SGEN_DCCP_SOCKOPT_CCID 13
+#define SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN 17
+#ifndef SOL_DCCP
+#define SOL_DCCP 269
+#endif
+
+enum sgen_protocol_id {
+	SGEN_TCP,
+	SGEN_UDP,
+	SGEN_DCCP,
+};
+
+enum sgen_role {
+	SGEN_SEND,
+	SGEN_SINK,
+};
+
+enum sgen_zerocopy {
+	SGEN_ZEROCOPY_AUTO,
+	SGEN_ZEROCOPY_REQUIRE,
+	SGEN_ZEROCOPY_OFF,
+};
+
+/* A limit that is not set is SGEN_NEVER; a text that is not set is empty. */
+struct sgen_settings {
+	u64 protocol;
+	u64 role;
+	struct sgen_address connect;
+	struct sgen_address listen;
+	struct sgen_address bind;
+	char device[IFNAMSIZ];
+	u64 size;
+	u64 duration;
+	u64 bytes;
+	u64 count;
+	u64 rate;
+	u64 idle_timeout;
+	u64 streams;
+	u64 persist;
+	u64 hello;
+	char cpus[SGEN_SETTING_TEXT];
+	u64 zerocopy;
+	u64 gso;
+	u64 gro;
+	u64 header;
+	u64 first_sequence;
+	u64 payload;
+	u64 verify;
+	u64 sndbuf;
+	u64 rcvbuf;
+	u64 nodelay;
+	u64 cork;
+	u64 mss;
+	char congestion[IFNAMSIZ];
+	u64 tos;
+	u64 ttl;
+	u64 mark;
+	u64 dccp_ccid;
+	u64 dccp_service;
+};
+
+enum sgen_setting_type {
+	SGEN_CHOICE, /* u64: one of the words */
+	SGEN_NUMBER, /* u64: a quantity in range, or one of the words */
+	SGEN_ADDRESS,
+	SGEN_NAME, /* char[IFNAMSIZ] */
+	SGEN_CPULIST, /* char[SGEN_SETTING_TEXT] */
+};
+
+/* Lists end with a NULL name.  The first name for a value is the one shown. */
+struct sgen_word {
+	const char *name;
+	u64 value;
+};
+
+struct sgen_socket_option {
+	int level;
+	int name;
+	enum {
+		SGEN_AS_INT,
+		SGEN_AS_BYTE,
+		SGEN_AS_BE32,
+	} encoding;
+};
+
+struct sgen_setting {
+	const char *name;
+	const char *help;
+	const char *initial;
+	size_t offset;
+	enum sgen_setting_type type;
+	enum sgen_unit unit;
+	u64 min;
+	u64 max;
+	const struct sgen_word *words;
+	/* The protocols that it applies to, as a mask; 0 means all. */
+	unsigned int only;
+	/* It is too late for this once a socket is connected or listening. */
+	bool at_creation;
+	struct sgen_socket_option option;
+	int ipv6_option;
+};
+
+enum sgen_setting_id {
+#define SGEN_SETTING(name, ...) SGEN_SETTING_##name,
+#include "settings_table.h"
+	SGEN_SETTINGS
+};
+
+extern const struct sgen_setting sgen_setting_table[SGEN_SETTINGS];
+/* The same booleans, shown as 0 and 1, or as off and on */
+extern const struct sgen_word sgen_flag_words[], sgen_switch_words[];
+
+void sgen_settings_init(struct sgen_settings *settings);
+void sgen_setting_reset(struct sgen_settings *settings, enum sgen_setting_id id);
+/* Leaves @settings as they were if @text is refused. */
+int sgen_setting_parse(struct sgen_settings *settings, enum sgen_setting_id id, const char *text,
+		       struct sgen_error *error);
+/* Returns @text, which then parses back to the same value. */
+char *sgen_setting_format(const struct sgen_settings *settings, enum sgen_setting_id id,
+			  char text[SGEN_SETTING_TEXT]);
+bool sgen_setting_is_set(const struct sgen_settings *settings, enum sgen_setting_id id);
+
+static inline const void *sgen_setting_value(const struct sgen_settings *settings,
+					     enum sgen_setting_id id)
+{
+	return (const char *)settings + sgen_setting_table[id].offset;
+}
+
+const char *sgen_protocol_name(enum sgen_protocol_id protocol);
+
+#endif

@@ -1,0 +1,107 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every setting, declared once.  The includer defines SGEN_SETTING(name, ...); the
+ * further arguments initialise a struct sgen_setting.
+ */
+
+/* clang-format off */
+SGEN_SETTING(protocol, .words = protocols, .initial = "tcp",
+	     .help = "tcp, udp or dccp")
+SGEN_SETTING(role, .words = roles, .initial = "send",
+	     .help = "send or sink")
+SGEN_SETTING(connect, .type = SGEN_ADDRESS, .initial = "none",
+	     .help = "ADDR:PORT to connect to")
+SGEN_SETTING(listen, .type = SGEN_ADDRESS, .initial = "none",
+	     .help = "[ADDR]:PORT to wait on")
+SGEN_SETTING(bind, .type = SGEN_ADDRESS, .initial = "none", .at_creation = true,
+	     .help = "ADDR[:PORT] to connect from")
+SGEN_SETTING(device, .type = SGEN_NAME, .initial = "none", .at_creation = true,
+	     .option = { SOL_SOCKET, SO_BINDTODEVICE },
+	     .help = "interface or VRF to bind to")
+SGEN_SETTING(size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
+	     .words = automatic, .initial = "auto",
+	     .help = "bytes per send call or datagram")
+SGEN_SETTING(duration, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
+	     .words = durations, .initial = "auto",
+	     .help = "time limit, or forever")
+SGEN_SETTING(bytes, SGEN_QUANTITY(SIZE, 1, SGEN_LIMIT_MAX),
+	     .words = limits, .initial = "none",
+	     .help = "byte limit for the whole flow")
+SGEN_SETTING(count, SGEN_QUANTITY(COUNT, 1, SGEN_LIMIT_MAX),
+	     .words = limits, .initial = "none",
+	     .help = "limit in datagrams or send calls")
+SGEN_SETTING(rate, SGEN_QUANTITY(RATE, 0, SGEN_RATE_MAX),
+	     .words = rates, .initial = "0",
+	     .help = "payload bit/s or pps for the whole flow; 0 is unpaced")
+SGEN_SETTING(idle_timeout, SGEN_QUANTITY(TIME, 10 * NSEC_PER_MSEC, SGEN_TIME_MAX),
+	     .words = timeouts, .initial = "10s",
+	     .help = "longest time without progress, or never")
+SGEN_SETTING(streams, SGEN_QUANTITY(COUNT, 1, SGEN_STREAMS_MAX), .initial = "1",
+	     .help = "connections to make, or peers to wait for")
+SGEN_SETTING(persist, .words = sgen_flag_words, .initial = "0",
+	     .help = "keep listening until stopped")
+SGEN_SETTING(hello, .words = hellos, .initial = "auto", .only = BIT(SGEN_UDP),
+	     .help = "whether a connected UDP sink greets its sender")
+SGEN_SETTING(cpus, .type = SGEN_CPULIST, .initial = "auto",
+	     .help = "CPUs for the workers, such as 0-3,8")
+SGEN_SETTING(zerocopy, .words = zerocopy_modes, .initial = "auto",
+	     .help = "auto, require or off")
+SGEN_SETTING(gso, SGEN_QUANTITY(COUNT, 1, SGEN_SEGMENTS_MAX),
+	     .words = segmentations, .initial = "off", .only = BIT(SGEN_UDP),
+	     .help = "datagrams per UDP send call: off, auto or a number")
+SGEN_SETTING(gro, .words = sgen_switch_words, .initial = "off", .only = BIT(SGEN_UDP),
+	     .option = { IPPROTO_UDP, UDP_GRO },
+	     .help = "receive UDP datagrams in batches")
+SGEN_SETTING(header, .words = headers, .initial = "pktgen",
+	     .help = "datagram header: pktgen or none")
+SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial = "1",
+	     .help = "number of the first datagram")
+SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
+	     .help = "pattern, zero or random")
+SGEN_SETTING(verify, .words = sgen_flag_words, .initial = "0",
+	     .help = "check every byte that a sink receives")
+SGEN_SETTING(sndbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
+	     .words = automatic, .initial = "auto",
+	     .option = { SOL_SOCKET, SO_SNDBUF },
+	     .help = "socket send buffer")
+SGEN_SETTING(rcvbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
+	     .words = automatic, .initial = "auto",
+	     .option = { SOL_SOCKET, SO_RCVBUF },
+	     .help = "socket receive buffer")
+SGEN_SETTING(nodelay, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
+	     .option = { IPPROTO_TCP, TCP_NODELAY },
+	     .help = "turn Nagle's algorithm off")
+SGEN_SETTING(cork, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
+	     .option = { IPPROTO_TCP, TCP_CORK },
+	     .help = "send full TCP segments only")
+SGEN_SETTING(mss, SGEN_QUANTITY(SIZE, 88, 32767),
+	     .words = automatic, .initial = "auto", .only = BIT(SGEN_TCP),
+	     .option = { IPPROTO_TCP, TCP_MAXSEG }, .at_creation = true,
+	     .help = "largest TCP segment")
+SGEN_SETTING(congestion, .type = SGEN_NAME, .initial = "auto", .only = BIT(SGEN_TCP),
+	     .option = { IPPROTO_TCP, TCP_CONGESTION },
+	     .help = "TCP congestion control algorithm")
+SGEN_SETTING(tos, SGEN_QUANTITY(NUMBER, 0, U8_MAX),
+	     .words = automatic, .initial = "auto",
+	     .option = { IPPROTO_IP, IP_TOS }, .ipv6_option = IPV6_TCLASS,
+	     .help = "IPv4 TOS or IPv6 traffic class")
+SGEN_SETTING(ttl, SGEN_QUANTITY(NUMBER, 1, U8_MAX),
+	     .words = automatic, .initial = "auto",
+	     .option = { IPPROTO_IP, IP_TTL }, .ipv6_option = IPV6_UNICAST_HOPS,
+	     .help = "time to live or hop limit")
+SGEN_SETTING(mark, SGEN_QUANTITY(NUMBER, 0, U32_MAX), .initial = "0",
+	     .option = { SOL_SOCKET, SO_MARK },
+	     .help = "firewall mark")
+SGEN_SETTING(dccp_ccid, SGEN_QUANTITY(NUMBER, 2, 3),
+	     .words = automatic, .initial = "auto", .only = BIT(SGEN_DCCP),
+	     .option = { SOL_DCCP, SGEN_DCCP_SOCKOPT_CCID, SGEN_AS_BYTE },
+	     .at_creation = true,
+	     .help = "DCCP congestion control: 2 or 3")
+SGEN_SETTING(dccp_service, SGEN_QUANTITY(NUMBER, 0, U32_MAX - 1),
+	     .initial = "0", .only = BIT(SGEN_DCCP),
+	     .option = { SOL_DCCP, SGEN_DCCP_SOCKOPT_SERVICE, SGEN_AS_BE32 },
+	     .at_creation = true,
+	     .help = "DCCP service code")
+/* clang-format on */
+
+#undef SGEN_SETTING

@@ -1,0 +1,267 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sockets.h"
+
+/* The usual 208 KiB is gone in one scheduling delay, and would pass for loss. */
+#define DATAGRAM_SINK_RCVBUF SZ_4M
+
+static const struct {
+	int type;
+	int number;
+} transports[] = {
+	[SGEN_TCP] = { SOCK_STREAM, IPPROTO_TCP },
+	[SGEN_UDP] = { SOCK_DGRAM, IPPROTO_UDP },
+	[SGEN_DCCP] = { SOCK_DCCP, IPPROTO_DCCP },
+};
+
+/* An IPv6 socket may carry IPv4 too, so it gets both options. */
+static int set_ip_option(struct sgen_socket *socket, int ipv4_name, int ipv6_name, int value)
+{
+	int err = sgen_socket_set_int(socket, IPPROTO_IP, ipv4_name, value);
+
+	if (err || socket->domain != AF_INET6)
+		return err;
+	return sgen_socket_set_int(socket, IPPROTO_IPV6, ipv6_name, value);
+}
+
+/* Those who may exceed net.core.wmem_max and rmem_max get what they ask for. */
+static int set_buffer(struct sgen_socket *socket, int name, int bytes)
+{
+	int forced = name == SO_SNDBUF ? SO_SNDBUFFORCE : SO_RCVBUFFORCE;
+
+	if (!sgen_socket_set_int(socket, SOL_SOCKET, forced, bytes))
+		return 0;
+	return sgen_socket_set_int(socket, SOL_SOCKET, name, bytes);
+}
+
+static int apply_setting(struct sgen_socket *socket, const struct sgen_settings *settings,
+			 enum sgen_setting_id id)
+{
+	const struct sgen_setting *setting = &sgen_setting_table[id];
+	const struct sgen_socket_option *option = &setting->option;
+	const void *field = sgen_setting_value(settings, id);
+	u32 value;
+	u8 byte;
+
+	if (setting->type == SGEN_NAME)
+		return socket->ops->set_option(socket, option->level, option->name, field,
+					       strlen(field));
+	value = *(const u64 *)field;
+	if (id == SGEN_SETTING_sndbuf || id == SGEN_SETTING_rcvbuf)
+		return set_buffer(socket, option->name, value);
+	if (setting->ipv6_option)
+		return set_ip_option(socket, option->name, setting->ipv6_option, value);
+	if (option->encoding == SGEN_AS_BE32) {
+		__be32 swapped = cpu_to_be32(value);
+
+		return socket->ops->set_option(socket, option->level, option->name, &swapped,
+					       sizeof(swapped));
+	}
+	if (option->encoding == SGEN_AS_BYTE) {
+		byte = value;
+		return socket->ops->set_option(socket, option->level, option->name, &byte, 1);
+	}
+	return sgen_socket_set_int(socket, option->level, option->name, value);
+}
+
+static int prepare_to_send(struct sgen_socket *socket, const struct sgen_settings *settings)
+{
+	int err;
+
+	/* DCCP's own queue holds 5 packets; let the send buffer push back. */
+	if (settings->protocol == SGEN_DCCP)
+		return sgen_socket_set_int(socket, SOL_DCCP, SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN, 0);
+	if (settings->protocol != SGEN_UDP)
+		return 0;
+
+	/* Without this, a datagram that the local queue drops looks sent. */
+	err = set_ip_option(socket, IP_RECVERR, IPV6_RECVERR, 1);
+	if (err || settings->ttl == SGEN_AUTO)
+		return err;
+	return set_ip_option(socket, IP_MULTICAST_TTL, IPV6_MULTICAST_HOPS, settings->ttl);
+}
+
+int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *settings,
+		     struct sgen_error *error)
+{
+	char text[SGEN_SETTING_TEXT];
+	unsigned int id;
+	int err;
+
+	for (id = 0; id < SGEN_SETTINGS; id++) {
+		if (!sgen_setting_table[id].option.name || !sgen_setting_is_set(settings, id))
+			continue;
+		err = apply_setting(socket, settings, id);
+		if (err)
+			return sgen_fail_errno(error, err, "cannot set %s to %s",
+					       sgen_setting_table[id].name,
+					       sgen_setting_format(settings, id, text));
+	}
+	err = settings->role == SGEN_SEND ? prepare_to_send(socket, settings) : 0;
+	return err ? sgen_fail_errno(error, err, "cannot prepare the socket for sending") : 0;
+}
+
+static int create_in(struct sgen_socket *socket, enum sgen_protocol_id protocol, int domain)
+{
+	socket->domain = domain;
+	return socket->ops->create(socket, domain, transports[protocol].type,
+				   transports[protocol].number);
+}
+
+static int create(struct sgen_socket *socket, const struct sgen_settings *settings,
+		  enum sgen_family family, struct sgen_error *error)
+{
+	enum sgen_protocol_id protocol = settings->protocol;
+	int err;
+
+	err = create_in(socket, protocol, family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6);
+	if (err && err != -ENOMEM && family == SGEN_FAMILY_ANY)
+		err = create_in(socket, protocol, AF_INET);
+	if (protocol == SGEN_DCCP && (err == -ESOCKTNOSUPPORT || err == -EPROTONOSUPPORT))
+		return sgen_fail(error, -EPROTONOSUPPORT,
+				 "this kernel has no DCCP, or it is not loaded: modprobe -a dccp_ipv4 dccp_ipv6");
+	if (!err && socket->domain == AF_INET6)
+		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
+					  family == SGEN_FAMILY_IPV6);
+	if (!err && protocol != SGEN_TCP && settings->role == SGEN_SINK)
+		err = set_buffer(socket, SO_RCVBUF, DATAGRAM_SINK_RCVBUF);
+	if (err)
+		return sgen_fail_errno(error, err, "cannot make a %s socket",
+				       sgen_protocol_name(protocol));
+	return sgen_socket_tune(socket, settings, error);
+}
+
+/* Fill in the number of the interface that an address or a group is tied to. */
+static int find_interface(struct sgen_socket *socket, const struct sgen_settings *settings,
+			  struct sgen_address *address, struct sgen_error *error)
+{
+	const char *name = *address->scope ? address->scope : settings->device;
+	u64 number;
+	int found;
+
+	if (address->ifindex || !*name ||
+	    !(sgen_address_needs_scope(address) || sgen_address_is_multicast(address)))
+		return 0;
+	found = socket->ops->ifindex(socket, name);
+	if (found < 0 && !kstrtou64(name, 10, &number) && number && number <= U32_MAX / 2)
+		found = number;
+	if (found < 0)
+		return sgen_fail(error, -ENODEV, "there is no interface named %s", name);
+	address->ifindex = found;
+	return 0;
+}
+
+static int bind_to(struct sgen_socket *socket, const struct sgen_settings *settings,
+		   struct sgen_address *address, bool reuse, struct sgen_error *error)
+{
+	char text[SGEN_ADDRESS_TEXT];
+	union sgen_sockaddr sockaddr;
+	int err, len;
+
+	err = find_interface(socket, settings, address, error);
+	if (err)
+		return err;
+	len = sgen_address_to_sockaddr(address, socket->domain, &sockaddr);
+	err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, reuse) ?:
+		      socket->ops->bind(socket, &sockaddr, len);
+	if (err)
+		return sgen_fail_errno(error, err, "cannot bind to %s (%s)",
+				       sgen_address_format(address, text),
+				       sgen_protocol_name(settings->protocol));
+	return 0;
+}
+
+int sgen_socket_connect_failed(const struct sgen_settings *settings,
+			       const struct sgen_address *peer, int code, struct sgen_error *error)
+{
+	char text[SGEN_ADDRESS_TEXT];
+
+	return sgen_fail_errno(error, code, "cannot connect to %s (%s)",
+			       sgen_address_format(peer, text),
+			       sgen_protocol_name(settings->protocol));
+}
+
+static int open_between(struct sgen_socket *socket, const struct sgen_settings *settings,
+			struct sgen_address local, struct sgen_address peer, bool reuse,
+			struct sgen_error *error)
+{
+	union sgen_sockaddr sockaddr;
+	int err, len;
+
+	err = create(socket, settings, peer.family, error);
+	if (!err && local.family)
+		err = bind_to(socket, settings, &local, reuse, error);
+	if (!err)
+		err = find_interface(socket, settings, &peer, error);
+	if (err)
+		return err;
+	len = sgen_address_to_sockaddr(&peer, socket->domain, &sockaddr);
+	err = socket->ops->connect(socket, &sockaddr, len);
+	return err && err != -EINPROGRESS ?
+		       sgen_socket_connect_failed(settings, &peer, err, error) :
+		       0;
+}
+
+int sgen_socket_connect(struct sgen_socket *socket, const struct sgen_settings *settings, u32 index,
+			struct sgen_error *error)
+{
+	struct sgen_address local = settings->bind;
+
+	if (local.port)
+		local.port += index;
+	return open_between(socket, settings, local, settings->connect,
+			    local.port && settings->protocol != SGEN_UDP, error);
+}
+
+int sgen_socket_answer(struct sgen_socket *socket, const struct sgen_settings *settings,
+		       const struct sgen_address *local, const struct sgen_address *peer,
+		       struct sgen_error *error)
+{
+	return open_between(socket, settings, *local, *peer, true, error);
+}
+
+/* Unlike MCAST_JOIN_GROUP's, these requests look the same from a 32-bit caller. */
+static int join_group(struct sgen_socket *socket, const struct sgen_address *group)
+{
+	struct ip_mreqn ipv4 = { .imr_ifindex = group->ifindex };
+	struct {
+		u8 group[16];
+		int ifindex;
+	} ipv6 = { .ifindex = group->ifindex };
+
+	if (group->family == SGEN_FAMILY_IPV4) {
+		memcpy(&ipv4.imr_multiaddr, group->ip, sizeof(ipv4.imr_multiaddr));
+		return socket->ops->set_option(socket, IPPROTO_IP, IP_ADD_MEMBERSHIP, &ipv4,
+					       sizeof(ipv4));
+	}
+	memcpy(ipv6.group, group->ip, sizeof(ipv6.group));
+	return socket->ops->set_option(socket, IPPROTO_IPV6, IPV6_ADD_MEMBERSHIP, &ipv6,
+				       sizeof(ipv6));
+}
+
+int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *settings,
+		       struct sgen_error *error)
+{
+	struct sgen_address address = settings->listen;
+	bool group = sgen_address_is_multicast(&address);
+	bool udp = settings->protocol == SGEN_UDP;
+	char text[SGEN_ADDRESS_TEXT];
+	int err;
+
+	/* For UDP, reuse means sharing the port, which only a group can bear. */
+	err = create(socket, settings, address.family, error) ?:
+		      bind_to(socket, settings, &address, !udp || group, error);
+	if (err)
+		return err;
+
+	if (!udp)
+		err = socket->ops->listen(socket, SGEN_STREAMS_MAX);
+	else if (group)
+		err = join_group(socket, &address);
+	else if (settings->role == SGEN_SEND) /* let sgen_socket_answer() in */
+		err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, 1);
+	if (err)
+		return sgen_fail_errno(error, err, "cannot listen on %s (%s)",
+				       sgen_address_format(&address, text),
+				       sgen_protocol_name(settings->protocol));
+	return 0;
+}

@@ -1,0 +1,191 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "sources.h"
+
+#define WIDE_WINDOW 32768
+#define NARROW_WINDOW 4096
+#define WIDE_WINDOW_STREAMS 256
+
+void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
+{
+	if (!arrivals->first_ns)
+		arrivals->first_ns = now;
+	if (now == arrivals->first_ns)
+		arrivals->first_bytes += bytes;
+	arrivals->bytes += bytes;
+	arrivals->last_ns = now;
+}
+
+/*
+ * From first arrival to last there are N arrivals but N - 1 gaps, which would
+ * overstate the rate.  So the clock starts earlier, by as long as the first
+ * arrival's bytes take at the rate of the others.
+ */
+static u64 lead_time(const struct sgen_arrivals *arrivals)
+{
+	u64 span = arrivals->last_ns - arrivals->first_ns;
+	u64 later_bytes = arrivals->bytes - arrivals->first_bytes;
+
+	if (arrivals->first_bytes > later_bytes)
+		return span;
+	return later_bytes ? mul_u64_u64_div_u64(span, arrivals->first_bytes, later_bytes) : 0;
+}
+
+void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
+			  struct sgen_stats *stats)
+{
+	u64 first_ns = arrivals->first_ns;
+
+	sgen_stats_set(stats, SGEN_STAT_BYTES, arrivals->bytes);
+	if (!first_ns)
+		return;
+	if (now)
+		sgen_stats_set_span(stats, first_ns, max(now, arrivals->last_ns));
+	else if (earliest_ns && arrivals->first_bytes > arrivals->bytes / 2)
+		/* Most came at once, so the gaps tell little. */
+		sgen_stats_set_span(stats, min(earliest_ns, first_ns), arrivals->last_ns);
+	else
+		sgen_stats_set_span(stats, first_ns - min(lead_time(arrivals), first_ns - 1),
+				    arrivals->last_ns);
+}
+
+void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams)
+{
+	*sources = (struct sgen_sources){
+		.tail = &sources->first,
+		.capacity = capacity,
+		.window = streams > WIDE_WINDOW_STREAMS ? NARROW_WINDOW : WIDE_WINDOW,
+	};
+}
+
+void sgen_sources_free(struct sgen_sources *sources)
+{
+	while (sources->first) {
+		struct sgen_source *source = sources->first;
+
+		sources->first = source->next;
+		kvfree(source);
+	}
+	kvfree(sources->buckets);
+}
+
+/* A peer can aim at one bucket, but the capacity bounds what that costs. */
+static struct sgen_source **bucket_of(struct sgen_sources *sources, const struct sgen_address *peer)
+{
+	u32 hash = peer->port;
+	unsigned int i;
+
+	for (i = 0; i < sizeof(peer->ip); i++)
+		hash = hash * 31 + peer->ip[i];
+	return &sources->buckets[hash % sources->capacity];
+}
+
+struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct sgen_address *peer)
+{
+	struct sgen_source *source = sources->recent;
+
+	if (source && sgen_address_equal(&source->peer, peer))
+		return source;
+	source = sources->count ? *bucket_of(sources, peer) : NULL;
+	while (source && !sgen_address_equal(&source->peer, peer))
+		source = source->next_in_bucket;
+	sources->recent = source;
+	return source;
+}
+
+static void link_source(struct sgen_sources *sources, struct sgen_source *source)
+{
+	struct sgen_source **bucket = bucket_of(sources, &source->peer);
+
+	source->next_in_bucket = *bucket;
+	*bucket = source;
+	source->next = NULL;
+	*sources->tail = source;
+	sources->tail = &source->next;
+	sources->count++;
+}
+
+struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer)
+{
+	struct sgen_source *source;
+
+	if (sources->count == sources->capacity)
+		return NULL;
+	if (!sources->buckets)
+		sources->buckets = kvzalloc(sources->capacity * sizeof(*sources->buckets),
+					    GFP_KERNEL);
+	if (!sources->buckets)
+		return NULL;
+	source = kvzalloc(sizeof(*source) + sources->window / 8, GFP_KERNEL);
+	if (!source)
+		return NULL;
+	source->peer = *peer;
+	link_source(sources, source);
+	return source;
+}
+
+void sgen_sources_remove_ended(struct sgen_sources *sources)
+{
+	struct sgen_source *source = sources->first, *next;
+
+	if (!source)
+		return;
+	memset(sources->buckets, 0, sources->capacity * sizeof(*sources->buckets));
+	sources->first = NULL;
+	sources->tail = &sources->first;
+	sources->recent = NULL;
+	sources->count = 0;
+	for (; source; source = next) {
+		next = source->next;
+		if (source->end)
+			kvfree(source);
+		else
+			link_source(sources, source);
+	}
+}
+
+void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *sources, u64 index,
+		       u64 first_sequence)
+{
+	*source = (struct sgen_source){
+		.next_in_bucket = source->next_in_bucket,
+		.next = source->next,
+		.peer = source->peer,
+		.index = index,
+	};
+	sgen_ledger_init(&source->ledger, first_sequence, source->seen, sources->window);
+}
+
+/* RFC 3550's interarrival jitter, in which the two clocks' offset cancels */
+void sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
+{
+	u64 sent_us = sgen_stamp_us(stamp);
+	u64 transit = now - sent_us * NSEC_PER_USEC;
+	u64 change = transit - source->transit_ns;
+
+	if (!sent_us)
+		return;
+	if (source->has_transit) {
+		source->jitter_16ths += min(min(change, -change), BIT_ULL(48)) -
+					source->jitter_16ths / 16;
+		source->has_jitter = true;
+	}
+	source->transit_ns = transit;
+	source->has_transit = true;
+}
+
+void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,
+			struct sgen_stats *stats)
+{
+	sgen_arrivals_report(&source->arrivals, earliest_ns, source->end ? 0 : now, stats);
+	sgen_stats_set(stats, SGEN_STAT_DATAGRAMS, source->datagrams);
+	if (!numbered)
+		return;
+	sgen_stats_set(stats, SGEN_STAT_LOST, sgen_ledger_lost(&source->ledger));
+	sgen_stats_set(stats, SGEN_STAT_REORDERED, source->reordered);
+	sgen_stats_set(stats, SGEN_STAT_DUPLICATES, source->duplicates);
+	sgen_stats_set(stats, SGEN_STAT_LATE, source->late);
+	if (source->has_jitter)
+		sgen_stats_set(stats, SGEN_STAT_JITTER_NS, source->jitter_16ths / 16);
+	if (source->end)
+		sgen_stats_set(stats, SGEN_STAT_TAIL_UNKNOWN, !source->marker_us);
+}

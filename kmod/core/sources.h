@@ -1,0 +1,75 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The senders that one datagram socket hears, each with a ledger of its own */
+#ifndef SGEN_CORE_SOURCES_H
+#define SGEN_CORE_SOURCES_H
+
+#include "header.h"
+#include "ledger.h"
+#include "stats.h"
+
+/* When a sink's data came */
+struct sgen_arrivals {
+	u64 bytes;
+	u64 first_bytes; /* those that came at @first_ns */
+	u64 first_ns;
+	u64 last_ns;
+};
+
+struct sgen_source {
+	struct sgen_source *next_in_bucket;
+	struct sgen_source *next;
+	struct sgen_address peer;
+	u64 index;
+	enum sgen_end end;
+	u64 heard_ns;
+	u64 marker_us; /* the end marker's stamp; 0 without one */
+	bool last_marker;
+
+	struct sgen_arrivals arrivals;
+	u64 datagrams;
+	u64 reordered;
+	u64 duplicates;
+	u64 late;
+	u64 transit_ns;
+	u64 jitter_16ths;
+	bool has_transit;
+	bool has_jitter;
+	struct sgen_ledger ledger;
+	u64 seen[];
+};
+
+struct sgen_sources {
+	struct sgen_source **buckets;
+	struct sgen_source *first;
+	struct sgen_source **tail;
+	struct sgen_source *recent;
+	u32 capacity;
+	u32 window;
+	u32 count;
+};
+
+void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now);
+/*
+ * Set the time span of @stats; @now is 0 once no more will arrive.  Nothing can
+ * have been sent before @earliest_ns.
+ */
+void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
+			  struct sgen_stats *stats);
+
+/* @streams is the flow's: the more of them, the smaller each one's window. */
+void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams);
+void sgen_sources_free(struct sgen_sources *sources);
+struct sgen_source *sgen_sources_find(struct sgen_sources *sources,
+				      const struct sgen_address *peer);
+/* NULL if the table is full, or memory is short.  It may sleep. */
+struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer);
+void sgen_sources_remove_ended(struct sgen_sources *sources);
+
+/* Empty a source for a new stream from the same address. */
+void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *sources, u64 index,
+		       u64 first_sequence);
+void sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now);
+void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,
+			struct sgen_stats *stats);
+
+#endif

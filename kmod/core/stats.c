@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "stats.h"
+
+const struct sgen_stat_info sgen_stat_table[SGEN_STATS] = {
+#define SGEN_STAT(id, key, kind) \
+	[SGEN_STAT_##id] = {     \
+		#key,            \
+		kind,            \
+	},
+#include "stats_table.h"
+};
+
+static const char *const states[] = {
+	[SGEN_STATE_IDLE] = "idle",
+	[SGEN_STATE_LISTENING] = "listening",
+	[SGEN_STATE_CONNECTING] = "connecting",
+	[SGEN_STATE_RUNNING] = "running",
+	[SGEN_STATE_DRAINING] = "draining",
+	[SGEN_STATE_DONE] = "done",
+	[SGEN_STATE_FAILED] = "failed",
+};
+
+static const char *const ends[] = {
+	[SGEN_END_NONE] = "none",
+	[SGEN_END_DURATION] = "duration",
+	[SGEN_END_BYTES] = "bytes",
+	[SGEN_END_COUNT] = "count",
+	[SGEN_END_STOPPED] = "stopped",
+	[SGEN_END_OWNER_CLOSED] = "owner_closed",
+	[SGEN_END_PEER_CLOSED] = "peer_closed",
+	[SGEN_END_MARKER] = "end_marker",
+	[SGEN_END_IDLE] = "idle_timeout",
+	[SGEN_END_ERROR] = "error",
+};
+
+static const struct {
+	const char *word;
+	const char *explanation;
+} copies[] = {
+	[SGEN_COPY_NONE] = { "none", "nothing is copied" },
+	[SGEN_COPY_SETTING] = { "setting", "zerocopy is off" },
+	[SGEN_COPY_ENGINE] = { "engine", "the user engine always copies" },
+	[SGEN_COPY_PROTOCOL] = { "protocol", "DCCP always copies what it sends" },
+	[SGEN_COPY_KERNEL] = { "kernel", "this kernel's UDP copies the pages it is given" },
+	[SGEN_COPY_DEVICE] = { "device",
+			       "the route lacks scatter-gather or checksum offload, or has IPsec" },
+	[SGEN_COPY_SMALL] = { "small", "a copy is cheaper for so few bytes" },
+	[SGEN_COPY_BUFFERS] = { "buffers", "every send buffer was still in flight" },
+};
+
+/* Returns NULL past the last word. */
+const char *sgen_stat_word(enum sgen_stat id, u64 value)
+{
+	if (id == SGEN_STAT_STATE && value < ARRAY_SIZE(states))
+		return states[value];
+	if (id == SGEN_STAT_END_REASON && value < ARRAY_SIZE(ends))
+		return ends[value];
+	if (id == SGEN_STAT_COPY_REASON && value < ARRAY_SIZE(copies))
+		return copies[value].word;
+	return NULL;
+}
+
+const char *sgen_copy_explain(enum sgen_copy reason)
+{
+	return copies[reason].explanation;
+}
+
+const char *sgen_stats_text(const struct sgen_stats *stats, enum sgen_stat id)
+{
+	if (id < ARRAY_SIZE(stats->name))
+		return stats->name[id];
+	return sgen_stat_word(id, stats->value[id]);
+}
+
+void sgen_stats_set_name(struct sgen_stats *stats, enum sgen_stat id, const char *name)
+{
+	stats->present |= BIT_ULL(id);
+	strscpy(stats->name[id], name, sizeof(stats->name[id]));
+}
+
+void sgen_stats_set_span(struct sgen_stats *stats, u64 start_ns, u64 end_ns)
+{
+	stats->start_ns = start_ns;
+	stats->end_ns = max(start_ns, end_ns);
+	sgen_stats_set(stats, SGEN_STAT_ELAPSED_NS, stats->end_ns - start_ns);
+}
+
+void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part)
+{
+	unsigned int id;
+
+	for (id = 0; id < SGEN_STATS; id++) {
+		enum sgen_stat_kind kind = sgen_stat_table[id].kind;
+		u64 value = part->value[id];
+
+		if (!sgen_stats_has(part, id))
+			continue;
+		if (kind == SGEN_STAT_SUM || kind == SGEN_STAT_LEVEL)
+			sgen_stats_add(total, id, value);
+		else if (kind == SGEN_STAT_MAX)
+			sgen_stats_set(total, id, max(total->value[id], value));
+		else if (sgen_stats_has(total, id))
+			continue;
+		else if (id < ARRAY_SIZE(part->name))
+			sgen_stats_set_name(total, id, part->name[id]);
+		else
+			sgen_stats_set(total, id, value);
+	}
+	if (part->start_ns)
+		sgen_stats_set_span(total, min(total->start_ns ?: SGEN_NEVER, part->start_ns),
+				    max(total->end_ns, part->end_ns));
+}
+
+static int format_pairs(const struct sgen_stats *stats, char equals, char separator, char *text,
+			size_t room)
+{
+	unsigned int id;
+	int len = 0;
+
+	*text = '\0';
+	for (id = 0; id < SGEN_STATS; id++) {
+		const char *word = sgen_stats_text(stats, id);
+
+		if (!sgen_stats_has(stats, id))
+			continue;
+		len += scnprintf(text + len, room - len, "%s%c", sgen_stat_table[id].key, equals);
+		if (word)
+			len += scnprintf(text + len, room - len, "%s%c", word, separator);
+		else
+			len += scnprintf(text + len, room - len, "%llu%c", stats->value[id],
+					 separator);
+	}
+	return len;
+}
+
+int sgen_stats_format(const struct sgen_stats *stats, char text[SGEN_STATS_TEXT])
+{
+	return format_pairs(stats, ' ', '\n', text, SGEN_STATS_TEXT);
+}
+
+int sgen_row_format(const struct sgen_row *row, char text[SGEN_STATS_TEXT])
+{
+	char peer[SGEN_ADDRESS_TEXT];
+	int len;
+
+	len = scnprintf(text, SGEN_STATS_TEXT, "%llu peer=%s ", row->index,
+			sgen_address_format(&row->peer, peer));
+	len += format_pairs(&row->stats, '=', ' ', text + len, SGEN_STATS_TEXT - len);
+	text[len - 1] = '\n';
+	return len;
+}
+
+static void parse_value(struct sgen_stats *stats, enum sgen_stat id, const char *text)
+{
+	u64 value;
+
+	if (id < ARRAY_SIZE(stats->name)) {
+		sgen_stats_set_name(stats, id, text);
+	} else if (sgen_stat_table[id].kind == SGEN_STAT_WORD) {
+		for (value = 0; sgen_stat_word(id, value); value++)
+			if (!strcmp(text, sgen_stat_word(id, value)))
+				sgen_stats_set(stats, id, value);
+	} else if (!kstrtou64(text, 10, &value)) {
+		sgen_stats_set(stats, id, value);
+	}
+}
+
+static void parse_pairs(struct sgen_stats *stats, const char *equals, const char *separators,
+			char *text)
+{
+	unsigned int id;
+
+	memset(stats, 0, sizeof(*stats));
+	while (text) {
+		char *value = strsep(&text, separators);
+		char *key = strsep(&value, equals);
+
+		for (id = 0; value && id < SGEN_STATS; id++)
+			if (!strcmp(key, sgen_stat_table[id].key))
+				parse_value(stats, id, value);
+	}
+}
+
+void sgen_stats_parse(struct sgen_stats *stats, char *text)
+{
+	parse_pairs(stats, " ", "\n", text);
+}
+
+bool sgen_row_parse(struct sgen_row *row, char *line)
+{
+	char *index = strsep(&line, " ");
+	char *peer = strsep(&line, " ");
+	struct sgen_error unused;
+
+	if (!line || kstrtou64(index, 10, &row->index) || strcmp(strsep(&peer, "="), "peer") ||
+	    !peer || sgen_address_parse(peer, &row->peer, &unused))
+		return false;
+	parse_pairs(&row->stats, "=", "\n ", line);
+	return true;
+}

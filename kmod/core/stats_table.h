@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Every figure that a flow reports, declared once.  The includer defines
+ * SGEN_STAT(ID, key, kind); the kind says how streams add up.  The names come
+ * first, because their numbers index sgen_stats.name.
+ */
+
+/* clang-format off */
+SGEN_STAT(DEVICE, device, SGEN_STAT_NAME)
+SGEN_STAT(CONGESTION, congestion, SGEN_STAT_NAME)
+SGEN_STAT(STATE, state, SGEN_STAT_WORD)
+SGEN_STAT(END_REASON, end_reason, SGEN_STAT_WORD)
+SGEN_STAT(BYTES, bytes, SGEN_STAT_SUM)
+SGEN_STAT(DATAGRAMS, datagrams, SGEN_STAT_SUM)
+SGEN_STAT(CALLS, calls, SGEN_STAT_SUM)
+SGEN_STAT(ELAPSED_NS, elapsed_ns, SGEN_STAT_MAX)
+SGEN_STAT(WORKER_CPU_NS, worker_cpu_ns, SGEN_STAT_SUM)
+SGEN_STAT(WORKERS, workers, SGEN_STAT_MAX)
+SGEN_STAT(STREAMS, streams, SGEN_STAT_SUM)
+SGEN_STAT(FAILED_STREAMS, failed_streams, SGEN_STAT_SUM)
+SGEN_STAT(ZEROCOPY_BYTES, zerocopy_bytes, SGEN_STAT_SUM)
+SGEN_STAT(COPIED_BYTES, copied_bytes, SGEN_STAT_SUM)
+SGEN_STAT(COPY_REASON, copy_reason, SGEN_STAT_WORD)
+SGEN_STAT(ACKED_BYTES, acked_bytes, SGEN_STAT_SUM)
+SGEN_STAT(RETRANSMITS, retransmits, SGEN_STAT_SUM)
+SGEN_STAT(CWND_BYTES, cwnd_bytes, SGEN_STAT_LEVEL)
+SGEN_STAT(RTT_NS, rtt_ns, SGEN_STAT_MAX)
+SGEN_STAT(REFUSED_SENDS, refused_sends, SGEN_STAT_SUM)
+SGEN_STAT(ICMP_ERRORS, icmp_errors, SGEN_STAT_SUM)
+SGEN_STAT(STALLED_NS, stalled_ns, SGEN_STAT_MAX)
+SGEN_STAT(LOST, lost, SGEN_STAT_SUM)
+SGEN_STAT(REORDERED, reordered, SGEN_STAT_SUM)
+SGEN_STAT(DUPLICATES, duplicates, SGEN_STAT_SUM)
+SGEN_STAT(LATE, late, SGEN_STAT_SUM)
+SGEN_STAT(CORRUPT, corrupt, SGEN_STAT_SUM)
+SGEN_STAT(FOREIGN, foreign, SGEN_STAT_SUM)
+SGEN_STAT(UNTRACKED, untracked, SGEN_STAT_SUM)
+SGEN_STAT(JITTER_NS, jitter_ns, SGEN_STAT_MAX)
+SGEN_STAT(TAIL_UNKNOWN, tail_unknown, SGEN_STAT_SUM)
+SGEN_STAT(SIZE, size, SGEN_STAT_MAX)
+SGEN_STAT(GSO_SEGMENTS, gso_segments, SGEN_STAT_MAX)
+SGEN_STAT(MSS, mss, SGEN_STAT_MAX)
+SGEN_STAT(SNDBUF, sndbuf, SGEN_STAT_MAX)
+SGEN_STAT(RCVBUF, rcvbuf, SGEN_STAT_MAX)
+SGEN_STAT(LOCAL_PORT, local_port, SGEN_STAT_FIRST)
+/* clang-format on */
+
+#undef SGEN_STAT

@@ -1,0 +1,59 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: need.sh GROUP...
+#
+# Make sure that what each group of jobs needs is on this machine.  On Debian
+# and its relatives the missing packages are installed, after saying so;
+# elsewhere they are named.
+set -eu
+PATH=$PATH:/usr/sbin:/sbin
+
+# Each word is PACKAGE:PROOF.  A proof is a command, or a C header.
+declare -A groups=(
+	[tool]="gcc:gcc make:make libc6-dev:stdio.h libjansson-dev:jansson.h
+		libmnl-dev:libmnl/libmnl.h"
+	[unit]="libcmocka-dev:cmocka.h"
+	[module]="gcc:gcc make:make libelf-dev:libelf.h libssl-dev:openssl/opensslv.h
+		kmod:depmod xz-utils:xz"
+	[guest]="qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
+		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
+		util-linux:setpriv"
+	[kernel]="flex:flex bison:bison bc:bc perl:perl"
+	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
+		shellcheck:shellcheck python3-sphinx:sphinx-build"
+)
+
+present()
+{
+	case $1 in
+	*.h) echo "#include <$1>" | gcc -E - >/dev/null 2>&1 ;;
+	*) command -v "$1" >/dev/null ;;
+	esac
+}
+
+missing=()
+for group; do
+	for word in ${groups[$group]}; do
+		present "${word#*:}" || [[ " ${missing[*]} " == *" ${word%%:*} "* ]] ||
+			missing+=("${word%%:*}")
+	done
+done
+((${#missing[@]})) || exit 0
+
+if ! command -v apt-get >/dev/null; then
+	echo "Install these first (Debian's names): ${missing[*]}" >&2
+	exit 1
+fi
+
+as_root=(env DEBIAN_FRONTEND=noninteractive)
+if ((EUID != 0)); then
+	if ! command -v sudo >/dev/null; then
+		echo "Run this as root first: apt-get install ${missing[*]}" >&2
+		exit 1
+	fi
+	as_root=(sudo "${as_root[@]}")
+fi
+echo "Installing with apt-get: ${missing[*]}" >&2
+"${as_root[@]}" apt-get -qq update >&2
+"${as_root[@]}" apt-get -qq install --no-install-recommends "${missing[@]}" >&2

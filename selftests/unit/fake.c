@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unit.h"
+
+/* Time passes even when a machine does not wait. */
+#define BATCH_NS 1000
+
+u64 fake_now;
+
+static struct fake *to_fake(struct sgen_machine *machine)
+{
+	return container_of(machine, struct fake, machine);
+}
+
+static u64 fake_clock(void)
+{
+	return fake_now;
+}
+
+void fake_append(struct fake *fake, const struct fake_datagram *datagram)
+{
+	/* It doubles at each power of two. */
+	if (!(fake->count & (fake->count - 1)))
+		fake->wire = realloc(fake->wire, (2 * fake->count + 1) * sizeof(*fake->wire));
+	fake->wire[fake->count++] = *datagram;
+}
+
+/* Cut up as the stack would, by the socket's option and not by the plan */
+static int transmit(struct fake *fake, const u8 *data, u32 len)
+{
+	u32 offset, step = fake->gso_size ?: (int)len;
+
+	for (offset = 0; offset < len; offset += step) {
+		struct fake_datagram datagram = { .len = min(step, len - offset),
+						  .time_ns = fake_now };
+
+		memcpy(datagram.head, data + offset, min_t(u32, datagram.len, SGEN_HEAD_SIZE));
+		fake_append(fake, &datagram);
+	}
+	return len;
+}
+
+/* Let the peer catch up with the clock. */
+static u64 acknowledge(struct fake *fake)
+{
+	u64 sent = fake->machine.stats.value[SGEN_STAT_BYTES];
+	u64 until = min(fake_now, fake->peer_dies_ns);
+
+	if (fake->acked_per_ms)
+		for (; fake->acked_ns + MS <= until; fake->acked_ns += MS)
+			fake->acked = min(sent, fake->acked + fake->acked_per_ms);
+	else if (until == fake_now)
+		fake->acked = sent;
+	return fake->acked;
+}
+
+static int fake_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	struct fake *fake = to_fake(machine);
+	static u8 slots[SZ_64K];
+	int sent;
+
+	acknowledge(fake);
+	sent = fake->on_send ? fake->on_send(fake, send) : (int)send->len;
+	if (sent < 0 || !fake->roster.plan.datagrams)
+		return sent;
+	sgen_send_stamp(&fake->roster.plan, send, slots);
+	return transmit(fake, slots, send->len);
+}
+
+static int fake_send_notice(struct sgen_machine *machine, const u8 *wire)
+{
+	return transmit(to_fake(machine), wire, SGEN_NOTICE_SIZE);
+}
+
+static int fake_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+{
+	u64 sent = machine->stats.value[SGEN_STAT_BYTES];
+	u64 acked = acknowledge(to_fake(machine));
+
+	*backlog = (struct sgen_backlog){ sent - acked, acked, sent > acked };
+	return 0;
+}
+
+static int fake_receive(struct sgen_machine *machine, u32 room)
+{
+	struct fake *fake = to_fake(machine);
+	struct fake_datagram *next;
+
+	if (fake->read == fake->count || fake->wire[fake->read].time_ns > fake_now)
+		return -EAGAIN;
+	next = &fake->wire[fake->read++];
+	sgen_sink_datagram(machine,
+			   &(struct sgen_datagram){ &next->source, next->head, next->len });
+	return 1;
+}
+
+static void fake_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+{
+}
+
+static int fake_set_option(struct sgen_socket *socket, int level, int name, const void *value,
+			   int len)
+{
+	if (level == IPPROTO_UDP && name == UDP_SEGMENT)
+		container_of(socket, struct fake, socket)->gso_size = *(const int *)value;
+	return 0;
+}
+
+struct fake *fake_start(const char *text, enum sgen_origin origin)
+{
+	static const struct sgen_socket_ops socket_ops = { .set_option = fake_set_option };
+	static const struct sgen_io_ops ops = {
+		.clock = fake_clock,
+		.send = fake_send,
+		.send_notice = fake_send_notice,
+		.backlog = fake_backlog,
+		.receive = fake_receive,
+		.describe = fake_describe,
+	};
+	const struct sgen_path path = { .mtu = 1500, .dccp_mps = 1440, .max_segments = 64 };
+	struct fake *fake = aligned_alloc(__alignof__(*fake), sizeof(*fake));
+	struct sgen_settings settings = settings_from(text);
+	struct sgen_error error;
+
+	*fake = (struct fake){ .peer_dies_ns = SGEN_NEVER,
+			       .acked_ns = fake_now,
+			       .socket.ops = &socket_ops };
+	fake->machine.ops = &ops;
+	fake->machine.socket = &fake->socket;
+	sgen_roster_init(&fake->roster, &settings, origin, 0);
+	if (sgen_roster_join(&fake->roster, &fake->machine, &path, fake_now, &error)) {
+		free(fake);
+		return NULL;
+	}
+	return fake;
+}
+
+bool fake_run(struct fake *fake, u64 span_ns)
+{
+	u64 end_ns = fake_now + span_ns;
+	struct sgen_wait wait;
+	bool alive;
+
+	while ((alive = sgen_machine_run(&fake->machine, fake_now, &wait)) && fake_now < end_ns) {
+		if (wait.for_socket && fake->roster.settings.role == SGEN_SEND)
+			wait.until_ns = min(wait.until_ns, fake_now + MS);
+		else if (wait.for_socket && fake->read < fake->count)
+			wait.until_ns = min(wait.until_ns, fake->wire[fake->read].time_ns);
+		fake_now = min(wait.until_ns > fake_now ? wait.until_ns : fake_now + BATCH_NS,
+			       end_ns);
+	}
+	memset(&fake->stats, 0, sizeof(fake->stats));
+	sgen_machine_report(&fake->machine, fake_now, &fake->stats);
+	return !alive;
+}
+
+void fake_free(struct fake *fake)
+{
+	sgen_machine_free(&fake->machine);
+	free(fake->wire);
+	free(fake);
+}

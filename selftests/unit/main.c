@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unit.h"
+
+static unsigned short generator[3];
+
+int reseed(void **state)
+{
+	u64 seed = strtoull(getenv("SEED") ?: "1", NULL, 0);
+
+	memcpy(generator, &seed, sizeof(generator));
+	fake_now = 1000 * SECOND;
+	return 0;
+}
+
+u64 random_below(u64 bound)
+{
+	u64 high = (u32)jrand48(generator);
+
+	return (high << 32 | (u32)jrand48(generator)) % bound;
+}
+
+struct sgen_settings settings_from(const char *text)
+{
+	char *copy = strdup(text), *rest = copy, *value, *name;
+	struct sgen_settings settings;
+	struct sgen_error error;
+	unsigned int id;
+
+	sgen_settings_init(&settings);
+	while ((value = strsep(&rest, " ")) && *value) {
+		name = strsep(&value, "=");
+		for (id = 0; strcmp(name, sgen_setting_table[id].name); id++)
+			;
+		if (sgen_setting_parse(&settings, id, value, &error))
+			fail_msg("%s", error.text);
+	}
+	free(copy);
+	return settings;
+}
+
+int main(void)
+{
+	return !!(test_text() | test_ledger() | test_pacer() | test_sender() | test_sink());
+}

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unit.h"
+
+#define MARKERS 7
+
+/* A socket that refuses in every way that is not final, and takes part of a write */
+static int be_awkward(struct fake *fake, struct sgen_send *send)
+{
+	static const int refusals[] = { -EAGAIN, -ENOBUFS, -ECONNREFUSED };
+
+	if (!random_below(3))
+		return refusals[random_below(fake->roster.plan.datagrams ? 3 : 2)];
+	return fake->roster.plan.datagrams ? send->len : 1 + random_below(send->len);
+}
+
+/* Returns the bytes of data on the wire, which must be numbered without a gap. */
+static u64 check_wire(struct fake *fake)
+{
+	u32 datagrams = fake->count - MARKERS, i;
+	struct sgen_notice marker;
+	struct sgen_stamp stamp;
+	u64 bytes = 0;
+
+	for (i = 0; i < datagrams; i++) {
+		assert_in_range(fake->wire[i].len, 16, fake->roster.plan.size);
+		assert_true(fake->roster.plan.header->read(fake->wire[i].head, &stamp));
+		assert_int_equal(stamp.sequence, i + 1);
+		bytes += fake->wire[i].len;
+	}
+	for (; i < fake->count; i++) {
+		assert_true(sgen_notice_read(fake->wire[i].head, fake->wire[i].len, &marker));
+		assert_int_equal(marker.datagrams, datagrams);
+	}
+	assert_int_equal(stat_of(fake, DATAGRAMS), datagrams);
+	return bytes;
+}
+
+static void any_byte_limit_is_exact(void **state)
+{
+	int round, ran = 0;
+	char text[128];
+
+	for (round = 0; round < 3000; round++) {
+		u32 size = 16 + random_below(random_below(2) ? 20 : 3000);
+		u32 bytes = 1 + random_below(70 * size);
+		bool udp = random_below(4);
+		struct fake *fake;
+
+		sprintf(text, "size=%u bytes=%u %s", size, bytes,
+			!udp		? "" :
+			random_below(2) ? "protocol=udp" :
+					  "protocol=udp gso=auto");
+		fake = fake_start(text, SGEN_CONNECTED);
+		if (!fake) {
+			assert_true(udp && (bytes < 16 || size < 31));
+			continue;
+		}
+		fake->on_send = be_awkward;
+		assert_true(fake_run(fake, 100 * SECOND));
+		assert_int_equal(fake->machine.end, SGEN_END_BYTES);
+		assert_int_equal(stat_of(fake, BYTES), bytes);
+		if (udp)
+			assert_int_equal(check_wire(fake), bytes);
+		fake_free(fake);
+		ran++;
+	}
+	assert_true(ran > 2500);
+}
+
+static void shares_add_up(void **state)
+{
+	u32 round, streams, index;
+	u64 sum;
+
+	for (round = 0; round < 2000; round++) {
+		const struct sgen_plan plan = {
+			.datagrams = random_below(2),
+			.size = 1 + random_below(2000),
+			.bytes = 1 + random_below(BIT_ULL(1 + random_below(60))),
+			.bytes_end = SGEN_END_BYTES,
+		};
+
+		streams = 1 + random_below(300);
+		for (sum = 0, index = 0; index < streams + 2; index++)
+			sum += sgen_plan_share(&plan, index, streams);
+		assert_int_equal(sum, plan.bytes);
+	}
+}
+
+static void ten_seconds_by_default(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp rate=1M size=1250", SGEN_CONNECTED);
+	u32 i;
+
+	assert_true(fake_run(fake, 11 * SECOND));
+	assert_int_equal(check_wire(fake), 1250000);
+	for (i = 1; i < 1000; i++)
+		assert_int_equal(fake->wire[i].time_ns - fake->wire[i - 1].time_ns, 10 * MS);
+	assert_in_range(stat_of(fake, ELAPSED_NS), 10 * SECOND, 10 * SECOND + MS);
+	fake_free(fake);
+}
+
+static void tcp_at_ten_kilobits(void **state)
+{
+	struct fake *fake = fake_start("rate=10k duration=20", SGEN_CONNECTED);
+
+	assert_false(fake_run(fake, SECOND));
+	assert_in_range(stat_of(fake, BYTES), 1250 - 64, 1250);
+	assert_true(fake_run(fake, 20 * SECOND));
+	assert_in_range(stat_of(fake, BYTES), 25000 - 64, 25000);
+	fake_free(fake);
+}
+
+static void the_clock_stops_at_the_last_acknowledgment(void **state)
+{
+	struct fake *fake = fake_start("bytes=1000000", SGEN_CONNECTED);
+
+	fake->acked_per_ms = 500;
+	assert_true(fake_run(fake, 10 * SECOND));
+	assert_in_range(stat_of(fake, ELAPSED_NS), 2 * SECOND, 2 * SECOND + MS);
+	assert_false(fake->machine.undelivered);
+	fake_free(fake);
+}
+
+static void a_dead_peer_is_missed_within_the_timeout(void **state)
+{
+	static const char *const cases[] = { "rate=1M duration=forever", "bytes=1G" };
+	int round;
+
+	for (round = 0; round < 40; round++) {
+		struct fake *fake = fake_start(cases[round % 2], SGEN_CONNECTED);
+
+		fake->acked_per_ms = 1000;
+		fake->peer_dies_ns = fake_now + SECOND + random_below(5 * SECOND);
+		assert_true(fake_run(fake, 100 * SECOND));
+		assert_int_equal(fake->machine.error, -ETIME);
+		/* Nothing is missed before the next paced send. */
+		assert_in_range(fake_now - fake->peer_dies_ns, 9 * SECOND, 10 * SECOND + 10 * MS);
+		assert_true(fake->machine.undelivered);
+		fake_free(fake);
+	}
+}
+
+static void a_stop_is_prompt_with_a_stuck_queue(void **state)
+{
+	static const char *const cases[] = { "protocol=tcp", "protocol=udp", "protocol=dccp" };
+	char text[64];
+	int i;
+
+	for (i = 0; i < 3; i++) {
+		struct fake *fake;
+
+		sprintf(text, "%s rate=1M idle_timeout=never", cases[i]);
+		fake = fake_start(text, SGEN_CONNECTED);
+		fake->peer_dies_ns = 0;
+		assert_false(fake_run(fake, SECOND));
+		sgen_roster_stop(&fake->roster, SGEN_END_STOPPED, fake_now);
+		assert_true(fake_run(fake, 600 * MS));
+		assert_true(fake->machine.undelivered);
+		fake_free(fake);
+	}
+}
+
+static int refuse_gso(struct fake *fake, struct sgen_send *send)
+{
+	return fake->gso_size && fake->count >= 20 ? -EIO : (int)send->len;
+}
+
+static void gso_falls_back_and_keeps_the_sequence(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp gso=10 size=20 count=100", SGEN_CONNECTED);
+
+	fake->on_send = refuse_gso;
+	assert_true(fake_run(fake, SECOND));
+	assert_int_equal(check_wire(fake), 2000);
+	assert_int_equal(stat_of(fake, CALLS), 2 + 80);
+	assert_int_equal(stat_of(fake, GSO_SEGMENTS), 1);
+	fake_free(fake);
+}
+
+static int have_no_route(struct fake *fake, struct sgen_send *send)
+{
+	return -ENETUNREACH;
+}
+
+static void a_lasting_udp_error_fails_the_flow(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp", SGEN_CONNECTED);
+
+	fake->on_send = have_no_route;
+	assert_true(fake_run(fake, SECOND));
+	sgen_roster_leave(&fake->roster, &fake->machine, fake_now);
+	sgen_roster_review(&fake->roster, fake_now);
+	assert_int_equal(sgen_roster_state(&fake->roster), SGEN_STATE_FAILED);
+	assert_non_null(strstr(fake->roster.error.text, "network is unreachable"));
+	fake_free(fake);
+}
+
+int test_sender(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(any_byte_limit_is_exact),
+		TEST(shares_add_up),
+		TEST(ten_seconds_by_default),
+		TEST(tcp_at_ten_kilobits),
+		TEST(the_clock_stops_at_the_last_acknowledgment),
+		TEST(a_dead_peer_is_missed_within_the_timeout),
+		TEST(a_stop_is_prompt_with_a_stuck_queue),
+		TEST(gso_falls_back_and_keeps_the_sequence),
+		TEST(a_lasting_udp_error_fails_the_flow),
+	};
+
+	return cmocka_run_group_tests_name("sender", tests, NULL, NULL);
+}

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "unit.h"
+
+/* Run a sender to its end, then turn the clock back for the sink. */
+static struct fake *record(const char *settings)
+{
+	struct fake *sender = fake_start(settings, SGEN_CONNECTED);
+	u64 start_ns = fake_now;
+
+	assert_true(fake_run(sender, 100 * SECOND));
+	fake_now = start_ns;
+	return sender;
+}
+
+static void arrive(struct fake *sink, struct fake_datagram datagram, u16 port, u64 delay_ns)
+{
+	sgen_address_set_ipv4(&datagram.source, "\xc0\0\2\1", port);
+	datagram.time_ns += delay_ns;
+	fake_append(sink, &datagram);
+}
+
+static int by_time(const void *a, const void *b)
+{
+	const struct fake_datagram *left = a, *right = b;
+
+	return (left->time_ns > right->time_ns) - (left->time_ns < right->time_ns);
+}
+
+static void sent_is_received_plus_lost_on_any_path(void **state)
+{
+	u64 received, duplicates, copies;
+	u32 round, port, i;
+
+	for (round = 0; round < 100; round++) {
+		struct fake *sender = record("protocol=udp size=100 count=500 rate=10kpps");
+		struct fake *sink = fake_start("protocol=udp role=sink streams=3",
+					       SGEN_UNCONNECTED);
+		u64 loss = random_below(101), spread_ns = 1 + random_below(400 * MS);
+
+		received = 0;
+		duplicates = 0;
+		for (port = 1; port <= 3; port++) {
+			u32 surviving_marker = 500 + random_below(7);
+
+			for (i = 0; i < sender->count; i++) {
+				copies = random_below(100) >= loss || i == surviving_marker;
+				copies += copies && !random_below(10);
+				received += i < 500 && copies;
+				duplicates += i < 500 && copies > 1;
+				/* Copies travel together, or one could miss the end. */
+				for (; copies; copies--)
+					arrive(sink, sender->wire[i], port,
+					       (i * 7919ULL + port) * MS % spread_ns);
+			}
+		}
+		qsort(sink->wire, sink->count, sizeof(*sink->wire), by_time);
+		assert_true(fake_run(sink, 5 * SECOND));
+		assert_int_equal(stat_of(sink, DATAGRAMS), received);
+		assert_int_equal(stat_of(sink, BYTES), 100 * received);
+		assert_int_equal(stat_of(sink, LOST), 1500 - received);
+		assert_int_equal(stat_of(sink, DUPLICATES), duplicates);
+		assert_int_equal(stat_of(sink, TAIL_UNKNOWN), 0);
+		fake_free(sender);
+		fake_free(sink);
+	}
+}
+
+static void the_rate_is_not_overstated_for_few_datagrams(void **state)
+{
+	struct fake *sender = record("protocol=udp size=1250 count=4 rate=10k");
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 i;
+
+	for (i = 0; i < sender->count; i++)
+		arrive(sink, sender->wire[i], 1, 30 * SECOND);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_int_equal(stat_of(sink, ELAPSED_NS), 4 * SECOND);
+	assert_in_range(stat_of(sender, ELAPSED_NS), 4 * SECOND, 4 * SECOND + MS);
+	assert_int_equal(stat_of(sink, JITTER_NS), 0);
+	fake_free(sender);
+	fake_free(sink);
+}
+
+static void jitter_settles_at_the_change_in_transit_time(void **state)
+{
+	struct fake *sender = record("protocol=udp count=500 rate=100pps");
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 i;
+
+	for (i = 0; i < 500; i++)
+		arrive(sink, sender->wire[i], 1, i % 2 * 3 * MS);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_in_range(stat_of(sink, JITTER_NS), 3 * MS - 10, 3 * MS + 10);
+	assert_int_equal(sink->machine.end, SGEN_END_IDLE);
+	assert_int_equal(stat_of(sink, TAIL_UNKNOWN), 1);
+	assert_in_range(stat_of(sink, ELAPSED_NS), 5 * SECOND, 5 * SECOND + 4 * MS);
+	fake_free(sender);
+	fake_free(sink);
+}
+
+static void ended_sources_make_room_for_new_ones(void **state)
+{
+	struct fake *sink = fake_start("protocol=udp role=sink persist=1", SGEN_UNCONNECTED);
+	struct fake *sender = record("protocol=udp size=100 count=2");
+	u32 port, i;
+
+	for (port = 1; port <= 3000; port++)
+		for (i = 1; i < sender->count; i++)
+			arrive(sink, sender->wire[i], port, port * SECOND);
+	assert_false(fake_run(sink, 4000 * SECOND));
+	assert_int_equal(stat_of(sink, STREAMS), 3000);
+	assert_int_equal(stat_of(sink, DATAGRAMS), 3000);
+	assert_int_equal(stat_of(sink, LOST), 3000);
+	assert_int_equal(stat_of(sink, UNTRACKED), 0);
+	assert_true(sink->machine.sink.sources.count <= SGEN_ROWS_KEPT);
+	fake_free(sender);
+	fake_free(sink);
+}
+
+/* Real datagrams and markers, with any of their bytes changed */
+static void garbage_is_survived_and_never_overcounted(void **state)
+{
+	struct fake *sink = fake_start("protocol=udp role=sink persist=1 idle_timeout=1",
+				       SGEN_UNCONNECTED);
+	struct fake *sender = record("protocol=udp size=32 count=7");
+	u32 i, changes;
+
+	for (i = 0; i < 200000; i++) {
+		struct fake_datagram datagram = sender->wire[random_below(sender->count)];
+
+		for (changes = random_below(4); changes; changes--)
+			datagram.head[random_below(SGEN_HEAD_SIZE)] = random_below(256);
+		if (!random_below(10))
+			datagram.len = random_below(40);
+		datagram.time_ns = fake_now;
+		arrive(sink, datagram, random_below(1500), i * MS);
+	}
+	assert_false(fake_run(sink, 300 * SECOND));
+	assert_int_equal(stat_of(sink, CALLS), 200000);
+	assert_in_range(stat_of(sink, DATAGRAMS) + stat_of(sink, DUPLICATES) + stat_of(sink, LATE) +
+				stat_of(sink, FOREIGN) + stat_of(sink, UNTRACKED),
+			100000, 200000);
+	assert_int_equal(sink->machine.sink.open, 0);
+	fake_free(sender);
+	fake_free(sink);
+}
+
+int test_sink(void)
+{
+	const struct CMUnitTest tests[] = {
+		TEST(sent_is_received_plus_lost_on_any_path),
+		TEST(the_rate_is_not_overstated_for_few_datagrams),
+		TEST(jitter_settles_at_the_change_in_transit_time),
+		TEST(ended_sources_make_room_for_new_ones),
+		TEST(garbage_is_survived_and_never_overcounted),
+	};
+
+	return cmocka_run_group_tests_name("sink", tests, NULL, NULL);
+}
