@@ -1,0 +1,34 @@
+# SPDX-License-Identifier: GPL-2.0
+
+obj-m := sockgen.o
+
+sockgen-core := address cpulist error header ledger machine pacer payload plan \
+		roster sender settings sink sockets sources stats units
+sockgen-parts := adopt configfs crew endpoint flow main netns owner protocol \
+		 receive report run stream tcp txbuf udp watch worker
+
+ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
+sockgen-parts += dccp
+ccflags-y += -DSGEN_HAVE_DCCP
+endif
+
+sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o)
+ccflags-y += -I$(obj)
+
+# Compile probes; see kmod/compat/compat.h
+sockgen-probes := sendpage
+
+quiet_cmd_probe = PROBE   $@
+      cmd_probe = for probe in $(sockgen-probes); do \
+	if $(CC) $(c_flags) -Wno-error -fsyntax-only \
+		$(src)/kmod/compat/probes/$$probe.c 2>/dev/null; then \
+		echo "$(pound)define SGEN_HAVE_$$(echo $$probe | tr a-z A-Z)"; \
+	fi; \
+done >$@
+
+$(obj)/sgen_probed.h: $(sockgen-probes:%=$(src)/kmod/compat/probes/%.c) FORCE
+	$(call if_changed,probe)
+
+$(addprefix $(obj)/,$(sockgen-y)): $(obj)/sgen_probed.h
+targets += sgen_probed.h
+clean-files += sgen_probed.h

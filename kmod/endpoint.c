@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/file.h>
+#include <net/inet_sock.h>
+#include <net/tcp_states.h>
+
+#include "endpoint.h"
+
+static struct sgen_endpoint *to_endpoint(struct sgen_socket *socket)
+{
+	return container_of(socket, struct sgen_endpoint, socket);
+}
+
+/* On failure, @sock is released. */
+static int sgen_endpoint_own(struct sgen_endpoint *endpoint, struct socket *sock)
+{
+	struct file *file = sock_alloc_file(sock, O_NONBLOCK, NULL);
+
+	if (IS_ERR(file))
+		return PTR_ERR(file);
+	endpoint->sock = sock;
+	endpoint->socket.domain = sock->sk->sk_family;
+	return 0;
+}
+
+static int sgen_endpoint_create(struct sgen_socket *socket, int domain, int type, int protocol)
+{
+	struct sgen_endpoint *endpoint = to_endpoint(socket);
+	struct socket *sock;
+	int err;
+
+	/*
+	 * Not a kernel socket: that would not hold its namespace, and its TCP
+	 * would stop retransmitting once closed.
+	 */
+	err = __sock_create(endpoint->net, domain, type, protocol, &sock, 0);
+	return err ?: sgen_endpoint_own(endpoint, sock);
+}
+
+static int sgen_endpoint_set_option(struct sgen_socket *socket, int level, int name,
+				    const void *value, int len)
+{
+	struct socket *sock = to_endpoint(socket)->sock;
+	sockptr_t pointer = KERNEL_SOCKPTR((void *)value);
+
+	if (level == SOL_SOCKET)
+		return sock_setsockopt(sock, level, name, pointer, len);
+	return READ_ONCE(sock->ops)->setsockopt(sock, level, name, pointer, len);
+}
+
+static int sgen_endpoint_bind(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
+{
+	return kernel_bind(to_endpoint(socket)->sock, (void *)address, len);
+}
+
+static int sgen_endpoint_connect(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
+{
+	return kernel_connect(to_endpoint(socket)->sock, (void *)address, len, O_NONBLOCK);
+}
+
+static int sgen_endpoint_listen(struct sgen_socket *socket, int backlog)
+{
+	return kernel_listen(to_endpoint(socket)->sock, backlog);
+}
+
+static int sgen_endpoint_ifindex(struct sgen_socket *socket, const char *name)
+{
+	struct net_device *dev;
+	int ifindex;
+
+	rcu_read_lock();
+	dev = dev_get_by_name_rcu(to_endpoint(socket)->net, name);
+	ifindex = dev ? dev->ifindex : -ENODEV;
+	rcu_read_unlock();
+	return ifindex;
+}
+
+static const struct sgen_socket_ops sgen_endpoint_ops = {
+	.create = sgen_endpoint_create,
+	.set_option = sgen_endpoint_set_option,
+	.bind = sgen_endpoint_bind,
+	.connect = sgen_endpoint_connect,
+	.listen = sgen_endpoint_listen,
+	.ifindex = sgen_endpoint_ifindex,
+};
+
+void sgen_endpoint_init(struct sgen_endpoint *endpoint, struct net *net)
+{
+	*endpoint = (struct sgen_endpoint){ .socket.ops = &sgen_endpoint_ops, .net = net };
+}
+
+void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock)
+{
+	sgen_endpoint_init(endpoint, NULL);
+	get_file(sock->file);
+	endpoint->sock = sock;
+	endpoint->socket.domain = sock->sk->sk_family;
+}
+
+int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener)
+{
+	struct socket *sock;
+	int err;
+
+	sgen_endpoint_init(endpoint, NULL);
+	err = kernel_accept(listener->sock, &sock, O_NONBLOCK);
+	return err ?: sgen_endpoint_own(endpoint, sock);
+}
+
+void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort)
+{
+	struct socket *sock = endpoint->sock;
+
+	if (!sock)
+		return;
+	if (abort && !sgen_endpoint_is_shared(endpoint))
+		sock_no_linger(sock->sk);
+	endpoint->sock = NULL;
+
+	/*
+	 * A kthread's fput() is put off for a tick, and a flow that says it is
+	 * done must have let its port go.  But never wait out an owner's linger.
+	 */
+	if ((current->flags & PF_KTHREAD) &&
+	    !(sock_flag(sock->sk, SOCK_LINGER) && READ_ONCE(sock->sk->sk_lingertime)))
+		__fput_sync(sock->file);
+	else
+		fput(sock->file);
+}
+
+int sgen_endpoint_connected(struct sgen_endpoint *endpoint)
+{
+	struct sock *sk = endpoint->sock->sk;
+	int state;
+
+	/* Under the lock, a failure's state and its error are seen together. */
+	lock_sock(sk);
+	state = sk->sk_state;
+	release_sock(sk);
+	if (state == TCP_SYN_SENT)
+		return -EINPROGRESS;
+	return state == TCP_CLOSE ? sock_error(sk) ?: -ENOTCONN : 0;
+}
+
+/* Unlike getpeername(), this still answers after a reset. */
+void sgen_endpoint_peer(const struct sgen_endpoint *endpoint, struct sgen_address *peer)
+{
+	const struct sock *sk = endpoint->sock->sk;
+
+	sgen_address_set_ipv4(peer, &sk->sk_daddr, ntohs(sk->sk_dport));
+#if IS_ENABLED(CONFIG_IPV6)
+	if (sk->sk_family == AF_INET6)
+		sgen_address_set_ipv6(peer, &sk->sk_v6_daddr, ntohs(sk->sk_dport),
+				      READ_ONCE(sk->sk_bound_dev_if));
+#endif
+}
+
+u16 sgen_endpoint_port(const struct sgen_endpoint *endpoint)
+{
+	return ntohs(inet_sk(endpoint->sock->sk)->inet_sport);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A socket that the module holds, always through its file */
+#ifndef SGEN_ENDPOINT_H
+#define SGEN_ENDPOINT_H
+
+#include <net/sock.h>
+
+#include "core/sockets.h"
+
+struct sgen_endpoint {
+	struct sgen_socket socket; /* for the sgen_socket_*() functions */
+	struct net *net; /* only while they make the socket */
+	struct socket *sock;
+};
+
+/*
+ * A socket that someone else holds too is never shut down or reset, and a sender
+ * leaves what it receives alone.  Once ours is the only reference, it stays so.
+ */
+static inline bool sgen_endpoint_is_shared(const struct sgen_endpoint *endpoint)
+{
+	return file_count(endpoint->sock->file) > 1;
+}
+
+/* Ready for sgen_socket_connect(), sgen_socket_listen() or sgen_socket_answer() */
+void sgen_endpoint_init(struct sgen_endpoint *endpoint, struct net *net);
+/* Takes a reference of its own. */
+void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock);
+int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener);
+/* With @abort, what is still queued is thrown away.  Closing twice is safe. */
+void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort);
+
+/* Returns 0 once connected, -EINPROGRESS, or why it never will be. */
+int sgen_endpoint_connected(struct sgen_endpoint *endpoint);
+void sgen_endpoint_peer(const struct sgen_endpoint *endpoint, struct sgen_address *peer);
+u16 sgen_endpoint_port(const struct sgen_endpoint *endpoint);
+
+#endif

@@ -1,0 +1,65 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "report.h"
+
+struct sgen_table {
+	char *text; /* NULL once it could not grow */
+	size_t len;
+	size_t room;
+};
+
+static void sgen_report_add_machine(struct sgen_machine *machine, void *total)
+{
+	sgen_machine_report(machine, ktime_get_ns(), total);
+}
+
+int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
+{
+	struct sgen_stats stats = {};
+
+	sgen_stats_set(&stats, SGEN_STAT_STATE, SGEN_STATE_IDLE);
+	if (run) {
+		sgen_roster_report(&run->roster, &stats);
+		sgen_crew_visit(&run->crew, sgen_report_add_machine, &stats);
+		sgen_stats_set(&stats, SGEN_STAT_WORKERS, run->crew.hired);
+		sgen_stats_set(&stats, SGEN_STAT_WORKER_CPU_NS, sgen_crew_cpu_ns(&run->crew));
+	}
+	return sgen_stats_format(&stats, text);
+}
+
+static void sgen_table_add_row(const struct sgen_row *row, void *context)
+{
+	struct sgen_table *table = context;
+	char *larger;
+
+	if (table->text && table->room - table->len < SGEN_STATS_TEXT) {
+		table->room *= 2;
+		larger = kvmalloc(table->room, GFP_KERNEL);
+		if (larger)
+			memcpy(larger, table->text, table->len);
+		kvfree(table->text);
+		table->text = larger;
+	}
+	if (table->text)
+		table->len += sgen_row_format(row, table->text + table->len);
+	cond_resched();
+}
+
+static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
+{
+	sgen_machine_rows(machine, ktime_get_ns(), sgen_table_add_row, table);
+}
+
+char *sgen_report_rows(struct sgen_run *run, size_t *len)
+{
+	struct sgen_table table = { .room = 2 * SGEN_STATS_TEXT };
+	struct sgen_stream *stream;
+
+	table.text = kvmalloc(table.room, GFP_KERNEL);
+	if (run) {
+		list_for_each_entry(stream, &run->ended, link)
+			sgen_table_add_machine(&stream->machine, &table);
+		sgen_crew_visit(&run->crew, sgen_table_add_machine, &table);
+	}
+	*len = table.len;
+	return table.text;
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A run's figures as text.  Called under the flow's lock; @run may be NULL. */
+#ifndef SGEN_REPORT_H
+#define SGEN_REPORT_H
+
+#include "run.h"
+
+int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT]);
+/* A line for each stream, to be freed with kvfree(); NULL if memory is short */
+char *sgen_report_rows(struct sgen_run *run, size_t *len);
+
+#endif

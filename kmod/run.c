@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/list_sort.h>
+#include <linux/sched/signal.h>
+
+#include "run.h"
+#include "worker.h"
+
+/* Accepted in one go, so that a flood does not keep the flow's lock */
+#define SGEN_ACCEPT_BATCH 64
+
+int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setting_id id,
+			   struct sgen_error *error)
+{
+	if (id == SGEN_SETTING_protocol && !sgen_protocol_get(settings->protocol))
+		return sgen_fail(error, -EPROTONOSUPPORT,
+				 "protocol: this kernel was built without %s",
+				 sgen_protocol_name(settings->protocol));
+	return id == SGEN_SETTING_cpus ? sgen_crew_check_cpus(settings, error) : 0;
+}
+
+/* Returns the enum sgen_origin of the streams. */
+static int sgen_run_check(const struct sgen_run_request *request, struct sgen_error *error)
+{
+	const struct sgen_settings *settings = request->settings;
+	enum sgen_copy copies = sgen_protocol_get(settings->protocol)->copies;
+	int err;
+
+	err = sgen_settings_check(settings, request->adoption->count, error) ?:
+		      sgen_crew_check_cpus(settings, error);
+	if (err)
+		return err;
+	if (copies && settings->role == SGEN_SEND && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
+				 sgen_copy_explain(copies));
+	if (request->adoption->count)
+		return sgen_adoption_check(request->adoption, settings, error);
+	if (!request->net)
+		return sgen_fail(error, -ENONET, "the flow's network namespace has been deleted");
+	if (settings->connect.family)
+		return SGEN_CONNECTED;
+	return settings->protocol == SGEN_UDP && settings->role == SGEN_SINK ? SGEN_UNCONNECTED :
+									       SGEN_ACCEPTED;
+}
+
+static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
+{
+	struct sgen_stream *stream;
+
+	if (run->roster.origin == SGEN_ACCEPTED)
+		return &run->listener;
+	cond_resched();
+	if (fatal_signal_pending(current)) {
+		sgen_fail_errno(error, -EINTR, "cannot open every socket");
+		return NULL;
+	}
+	stream = sgen_stream_create(run->protocol);
+	if (!stream) {
+		sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
+		return NULL;
+	}
+	list_add_tail(&stream->link, &run->connecting);
+	return &stream->endpoint;
+}
+
+static int sgen_run_adopt(struct sgen_run *run, const struct sgen_adoption *adoption,
+			  struct sgen_error *error)
+{
+	struct sgen_endpoint *endpoint;
+	struct sgen_adopted *adopted;
+
+	if (run->roster.origin == SGEN_CONNECTED)
+		run->roster.settings.streams = adoption->count;
+	list_for_each_entry(adopted, &adoption->sockets, link) {
+		endpoint = sgen_run_new_endpoint(run, error);
+		if (!endpoint)
+			return error->code;
+		sgen_endpoint_adopt(endpoint, adopted->sock);
+		if (sgen_socket_tune(&endpoint->socket, &run->roster.settings, error))
+			return error->code;
+	}
+	return 0;
+}
+
+static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_error *error)
+{
+	const struct sgen_settings *settings = &run->roster.settings;
+	bool connects = run->roster.origin == SGEN_CONNECTED;
+	struct sgen_endpoint *endpoint;
+	int err = 0;
+	u32 i;
+
+	for (i = 0; !err && i < (connects ? settings->streams : 1); i++) {
+		endpoint = sgen_run_new_endpoint(run, error);
+		if (!endpoint)
+			return error->code;
+		sgen_endpoint_init(endpoint, net);
+		if (connects)
+			err = sgen_socket_connect(&endpoint->socket, settings, i, error);
+		else
+			err = sgen_socket_listen(&endpoint->socket, settings, error);
+	}
+	return err;
+}
+
+static void sgen_run_destroy_streams(struct list_head *streams)
+{
+	struct sgen_stream *stream, *next;
+
+	list_for_each_entry_safe(stream, next, streams, link) {
+		list_del(&stream->link);
+		sgen_stream_destroy(stream);
+		cond_resched();
+	}
+}
+
+/* Close the sockets that no worker has. */
+static void sgen_run_close_doors(struct sgen_run *run)
+{
+	sgen_watch_stop(&run->watch);
+	sgen_endpoint_close(&run->listener, false);
+	sgen_run_destroy_streams(&run->connecting);
+	sgen_run_destroy_streams(&run->connected);
+}
+
+void sgen_run_destroy(struct sgen_run *run)
+{
+	if (!run)
+		return;
+	sgen_run_close_doors(run);
+	sgen_run_destroy_streams(&run->ended);
+	kfree(run);
+}
+
+struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct sgen_error *error)
+{
+	int origin = sgen_run_check(request, error);
+	struct sgen_run *run;
+
+	if (origin < 0)
+		return NULL;
+	run = kzalloc(sizeof(*run), GFP_KERNEL);
+	if (!run) {
+		sgen_fail_errno(error, -ENOMEM, "cannot start");
+		return NULL;
+	}
+	sgen_roster_init(&run->roster, request->settings, origin,
+			 ktime_to_ns(ktime_mono_to_real(0)));
+	sgen_crew_init(&run->crew, &run->roster, request->name, request->notify, request->context);
+	run->protocol = sgen_protocol_get(request->settings->protocol);
+	INIT_LIST_HEAD(&run->connecting);
+	INIT_LIST_HEAD(&run->connected);
+	INIT_LIST_HEAD(&run->ended);
+
+	if (request->adoption->count ? sgen_run_adopt(run, request->adoption, error) :
+				       sgen_run_open(run, request->net, error)) {
+		sgen_run_destroy(run);
+		return NULL;
+	}
+	run->connected_ns = ktime_get_ns();
+	if (run->listener.sock) {
+		sgen_stats_set(&run->roster.past, SGEN_STAT_LOCAL_PORT,
+			       sgen_endpoint_port(&run->listener));
+		sgen_watch_start(&run->watch, run->listener.sock, EPOLLIN, request->notify,
+				 request->context);
+	}
+	return run;
+}
+
+static void sgen_run_retire(struct sgen_run *run, struct sgen_stream *stream)
+{
+	sgen_roster_leave(&run->roster, &stream->machine, ktime_get_ns());
+	sgen_endpoint_close(&stream->endpoint, stream->machine.undelivered);
+	list_move_tail(&stream->link, &run->ended);
+	if (++run->ended_count > sgen_roster_rows_kept(&run->roster)) {
+		stream = list_first_entry(&run->ended, struct sgen_stream, link);
+		list_del(&stream->link);
+		sgen_stream_destroy(stream);
+		run->ended_count--;
+	}
+}
+
+static void sgen_run_reap(struct sgen_run *run)
+{
+	struct llist_node *ended = llist_reverse_order(llist_del_all(&run->crew.ended));
+	struct sgen_stream *stream, *next;
+
+	llist_for_each_entry_safe(stream, next, ended, handover) {
+		sgen_crew_release(stream);
+		sgen_run_retire(run, stream);
+		cond_resched();
+	}
+}
+
+/* Take a stream off its list, and give it to a worker; else dispose of it. */
+static bool sgen_run_enlist(struct sgen_run *run, struct sgen_stream *stream)
+{
+	struct sgen_error error;
+
+	if (sgen_stream_join(stream, &run->roster, &error)) {
+		sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+		list_del(&stream->link);
+		sgen_stream_destroy(stream);
+		return false;
+	}
+	if (sgen_crew_assign(&run->crew, stream, &error)) {
+		sgen_roster_fail(&run->roster, &error, ktime_get_ns());
+		sgen_machine_fail(&stream->machine, error.code);
+		sgen_run_retire(run, stream);
+		return false;
+	}
+	return true;
+}
+
+static bool sgen_run_stopping(const struct sgen_run *run)
+{
+	return sgen_roster_stopped_at(&run->roster);
+}
+
+static void sgen_run_connect_failed(struct sgen_run *run, struct sgen_stream *stream, int err)
+{
+	struct sgen_address peer = run->roster.settings.connect;
+	struct sgen_error error;
+
+	if (!peer.family)
+		sgen_endpoint_peer(&stream->endpoint, &peer);
+	sgen_socket_connect_failed(&run->roster.settings, &peer, err, &error);
+	sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+}
+
+/* Waiting for the connections in order takes one watch, and linear time. */
+static u64 sgen_run_connect(struct sgen_run *run)
+{
+	const struct sgen_settings *settings = &run->roster.settings;
+	struct sgen_stream *stream, *next;
+	u64 deadline;
+	int err;
+
+	list_for_each_entry_safe(stream, next, &run->connecting, link) {
+		sgen_watch_start(&run->watch, stream->endpoint.sock, EPOLLOUT, run->crew.notify,
+				 run->crew.context);
+		err = run->roster.origin == SGEN_CONNECTED ?
+			      sgen_endpoint_connected(&stream->endpoint) :
+			      0;
+		deadline = sgen_time_after(run->connected_ns, settings->idle_timeout);
+		if (err == -EINPROGRESS && ktime_get_ns() < deadline)
+			return deadline;
+		sgen_watch_stop(&run->watch);
+		if (err)
+			sgen_run_connect_failed(run, stream,
+						err == -EINPROGRESS ? -ETIMEDOUT : err);
+		else if (settings->role == SGEN_SEND)
+			list_move_tail(&stream->link, &run->connected);
+		else if (sgen_run_enlist(run, stream))
+			sgen_worker_wake(stream);
+		if (sgen_run_stopping(run))
+			return SGEN_NEVER;
+		run->connected_ns = ktime_get_ns();
+		cond_resched();
+	}
+	if (list_empty(&run->connected))
+		return SGEN_NEVER;
+
+	list_for_each_entry_safe(stream, next, &run->connected, link) {
+		if (!sgen_run_enlist(run, stream))
+			break;
+		cond_resched();
+	}
+	sgen_crew_wake_all(&run->crew);
+	return SGEN_NEVER;
+}
+
+static int sgen_run_accept_one(struct sgen_run *run)
+{
+	struct sgen_stream *stream = sgen_stream_create(run->protocol);
+	struct sgen_address peer;
+	int err;
+
+	if (!stream)
+		return -ENOMEM;
+	if (!run->protocol->accept) {
+		err = sgen_endpoint_accept(&stream->endpoint, &run->listener);
+	} else {
+		err = run->protocol->accept(&stream->endpoint, &run->listener,
+					    &run->roster.settings);
+		/* With no handshake to absorb it, a greeting may come twice. */
+		if (!err) {
+			sgen_endpoint_peer(&stream->endpoint, &peer);
+			err = sgen_crew_serves(&run->crew, &peer) ? -ECONNABORTED : 0;
+		}
+	}
+	if (err) {
+		sgen_stream_destroy(stream);
+		return err == -ECONNABORTED ? 0 : err;
+	}
+	list_add(&stream->link, &run->connected);
+	if (sgen_run_enlist(run, stream))
+		sgen_worker_wake(stream);
+	return 0;
+}
+
+/* Returns true if more peers may be waiting.  At the cap, they go on waiting. */
+static bool sgen_run_accept(struct sgen_run *run)
+{
+	struct sgen_error error;
+	int tries, err;
+
+	for (tries = 0; tries < SGEN_ACCEPT_BATCH; tries++) {
+		if (sgen_run_stopping(run) || run->roster.live >= SGEN_STREAMS_MAX)
+			return false;
+		err = sgen_run_accept_one(run);
+		if (err == -EAGAIN)
+			return false;
+		if (err) {
+			sgen_fail_errno(&error, err, "cannot accept a peer");
+			sgen_roster_fail(&run->roster, &error, ktime_get_ns());
+		}
+	}
+	return true;
+}
+
+static int sgen_run_compare_streams(void *unused, const struct list_head *a,
+				    const struct list_head *b)
+{
+	return list_entry(a, struct sgen_stream, link)->machine.index >
+	       list_entry(b, struct sgen_stream, link)->machine.index;
+}
+
+u64 sgen_run_advance(struct sgen_run *run)
+{
+	u64 again = SGEN_NEVER;
+
+	if (run->roster.over)
+		return SGEN_NEVER;
+	sgen_run_reap(run);
+	if (run->listener.sock && sgen_run_accept(run))
+		again = 0;
+	else if (!run->listener.sock && !sgen_run_stopping(run))
+		again = sgen_run_connect(run);
+	again = min(again, sgen_roster_review(&run->roster, ktime_get_ns()));
+
+	if (sgen_run_stopping(run) && !run->winding_up) {
+		run->winding_up = true;
+		sgen_crew_wake_all(&run->crew);
+		sgen_run_close_doors(run);
+	}
+	if (!run->roster.over)
+		return again;
+	sgen_run_close_doors(run);
+	sgen_crew_dismiss(&run->crew);
+	list_sort(NULL, &run->ended, sgen_run_compare_streams);
+	return SGEN_NEVER;
+}

@@ -1,0 +1,48 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * A flow from one `start` to its end: all that happens to its sockets, apart
+ * from the data path.  Everything here is called under the flow's lock.
+ */
+#ifndef SGEN_RUN_H
+#define SGEN_RUN_H
+
+#include "adopt.h"
+#include "crew.h"
+
+struct sgen_run {
+	struct sgen_roster roster;
+	struct sgen_crew crew;
+	const struct sgen_protocol *protocol;
+
+	struct sgen_endpoint listener;
+	/* On the listener, or on the first stream that is still connecting */
+	struct sgen_watch watch;
+	u64 connected_ns; /* when the last connection was made */
+	struct list_head connecting;
+	struct list_head connected; /* senders wait here for one another */
+	struct list_head ended; /* kept for their rows */
+	u32 ended_count;
+	bool winding_up;
+};
+
+struct sgen_run_request {
+	const char *name;
+	const struct sgen_settings *settings;
+	const struct sgen_adoption *adoption;
+	struct net *net; /* NULL if it has gone */
+	/* Asks, from any context, for a call of sgen_run_advance() */
+	void (*notify)(void *context);
+	void *context;
+};
+
+/* Check the whole set-up and open its sockets.  Returns NULL on failure. */
+struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct sgen_error *error);
+/* Do whatever is due, and return when to be called again unasked. */
+u64 sgen_run_advance(struct sgen_run *run);
+/* Only for a run that is over */
+void sgen_run_destroy(struct sgen_run *run);
+/* Can this kernel do what the one setting asks for? */
+int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setting_id id,
+			   struct sgen_error *error);
+
+#endif

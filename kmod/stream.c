@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/dst.h>
+#include <net/tcp_states.h>
+
+#include "stream.h"
+#include "txbuf.h"
+#include "worker.h"
+
+struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol)
+{
+	struct sgen_stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+
+	if (!stream)
+		return NULL;
+	stream->protocol = protocol;
+	stream->machine.ops = &protocol->io;
+	stream->machine.socket = &stream->endpoint.socket;
+	timerqueue_init(&stream->timer);
+	return stream;
+}
+
+void sgen_stream_destroy(struct sgen_stream *stream)
+{
+	sgen_endpoint_close(&stream->endpoint, true);
+	sgen_machine_free(&stream->machine);
+	kfree(stream);
+}
+
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster,
+		     struct sgen_error *error)
+{
+	struct sgen_machine *machine = &stream->machine;
+	struct sgen_path path;
+	int err;
+
+	if (roster->origin == SGEN_UNCONNECTED)
+		machine->peer.family = SGEN_FAMILY_ANY;
+	else
+		sgen_endpoint_peer(&stream->endpoint, &machine->peer);
+	path = (struct sgen_path){ .ipv6 = machine->peer.family == SGEN_FAMILY_IPV6 };
+	stream->protocol->begin(stream, &path);
+
+	err = sgen_roster_join(roster, machine, &path, ktime_get_ns(), error);
+	if (err)
+		return err;
+	if (roster->settings.role == SGEN_SINK && roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
+		machine->sink.copied = SGEN_COPY_SETTING;
+	/* A socket that fails forgets its route. */
+	machine->ops->describe(machine, &machine->stats);
+	return 0;
+}
+
+/* Under RCU; NULL if it is not known */
+static struct net_device *sgen_stream_device(struct sgen_stream *stream)
+{
+	struct sock *sk = sgen_stream_sk(stream);
+	struct dst_entry *dst = __sk_dst_get(sk);
+
+	if (!stream->ifindex && dst)
+		return READ_ONCE(dst->dev);
+	return dev_get_by_index_rcu(sock_net(sk),
+				    stream->ifindex ?: READ_ONCE(sk->sk_bound_dev_if));
+}
+
+int sgen_stream_node(struct sgen_stream *stream)
+{
+	struct net_device *dev;
+	int node;
+
+	rcu_read_lock();
+	dev = sgen_stream_device(stream);
+	node = dev ? dev_to_node(&dev->dev) : NUMA_NO_NODE;
+	rcu_read_unlock();
+	return node;
+}
+
+void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	struct sock *sk = sgen_stream_sk(stream);
+	struct net_device *dev;
+
+	sgen_stats_set(stats, SGEN_STAT_LOCAL_PORT, sgen_endpoint_port(&stream->endpoint));
+	sgen_stats_set(stats, SGEN_STAT_SNDBUF, READ_ONCE(sk->sk_sndbuf));
+	sgen_stats_set(stats, SGEN_STAT_RCVBUF, READ_ONCE(sk->sk_rcvbuf));
+
+	rcu_read_lock();
+	dev = sgen_stream_device(stream);
+	/* The stand-in for a deleted device has no index. */
+	if (dev && dev->ifindex)
+		sgen_stats_set_name(stats, SGEN_STAT_DEVICE, dev->name);
+	rcu_read_unlock();
+}
+
+/*
+ * The stack takes pages whatever the device can do, and silently copies them
+ * later on.  Offloads and routes can change, so ask before every send.
+ */
+static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream)
+{
+	netdev_features_t features, checksum;
+	struct dst_entry *dst;
+
+	rcu_read_lock();
+	dst = __sk_dst_get(sgen_stream_sk(stream));
+	if (dst && READ_ONCE(dst->dev)->ifindex) {
+		features = READ_ONCE(dst->dev)->features;
+		checksum = dst->ops->family == AF_INET6 ? NETIF_F_IPV6_CSUM : NETIF_F_IP_CSUM;
+		if ((features & NETIF_F_SG) && (features & (checksum | NETIF_F_HW_CSUM)) &&
+		    !dst_xfrm(dst))
+			stream->obstacle = SGEN_COPY_NONE;
+		else
+			stream->obstacle = SGEN_COPY_DEVICE;
+	}
+	rcu_read_unlock();
+	return stream->obstacle;
+}
+
+int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	enum sgen_zerocopy mode = machine->roster->settings.zerocopy;
+	struct sgen_stream *stream = to_stream(machine);
+
+	if (mode == SGEN_ZEROCOPY_OFF)
+		send->copied = SGEN_COPY_SETTING;
+	else
+		send->copied = stream->protocol->copies ?: sgen_stream_route_obstacle(stream);
+	if (send->copied && mode == SGEN_ZEROCOPY_REQUIRE)
+		return -EOPNOTSUPP;
+	return sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send);
+}
+
+int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire)
+{
+	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
+	struct kvec vec = { (void *)wire, SGEN_NOTICE_SIZE };
+
+	return kernel_sendmsg(to_stream(machine)->endpoint.sock, &msg, &vec, 1, vec.iov_len);
+}
+
+int sgen_stream_check_connection(struct sgen_stream *stream)
+{
+	struct sock *sk = sgen_stream_sk(stream);
+	int err = sock_error(sk);
+
+	return err ?: READ_ONCE(sk->sk_state) == TCP_CLOSE ? -EPIPE : 0;
+}

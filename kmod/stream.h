@@ -1,0 +1,60 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One socket of a running flow, with the I/O that all protocols share */
+#ifndef SGEN_STREAM_H
+#define SGEN_STREAM_H
+
+#include <linux/llist.h>
+#include <linux/timerqueue.h>
+
+#include "protocol.h"
+#include "watch.h"
+
+struct sgen_worker;
+
+struct sgen_stream {
+	struct sgen_machine machine;
+	struct sgen_endpoint endpoint;
+	const struct sgen_protocol *protocol;
+	/* On one of its run's lists, or its worker's; under the flow's lock */
+	struct list_head link;
+
+	/* From here on, its worker's */
+	struct sgen_worker *worker;
+	struct sgen_watch watch;
+	struct timerqueue_node timer;
+	struct list_head ready;
+	struct llist_node handover; /* to the worker when woken, and back at the end */
+	unsigned long queued; /* bit 0: on @ready or @handover, or has ended */
+
+	enum sgen_copy obstacle; /* to lending pages, on the last known route */
+	int ifindex; /* where the last datagram came in */
+	u32 end_seq; /* TCP: just past our last byte */
+	u32 retransmits_before;
+};
+
+static inline struct sgen_stream *to_stream(struct sgen_machine *machine)
+{
+	return container_of(machine, struct sgen_stream, machine);
+}
+
+static inline struct sock *sgen_stream_sk(const struct sgen_stream *stream)
+{
+	return stream->endpoint.sock->sk;
+}
+
+struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
+void sgen_stream_destroy(struct sgen_stream *stream);
+/* Give a stream whose socket is ready its machine. */
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster,
+		     struct sgen_error *error);
+/* The NUMA node of its device, or NUMA_NO_NODE */
+int sgen_stream_node(struct sgen_stream *stream);
+
+/* For the protocols' operations */
+int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send);
+int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire);
+void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats);
+/* For a sender on a connection: why it can go no further, or 0 */
+int sgen_stream_check_connection(struct sgen_stream *stream);
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <net/tcp.h>
+
+#include "core/payload.h"
+#include "stream.h"
+#include "worker.h"
+
+static void sgen_tcp_begin(struct sgen_stream *stream, struct sgen_path *path)
+{
+	struct sock *sk = sgen_stream_sk(stream);
+
+	lock_sock(sk);
+	stream->end_seq = tcp_sk(sk)->snd_una;
+	stream->retransmits_before = tcp_sk(sk)->total_retrans;
+	sgen_stats_set_name(&stream->machine.stats, SGEN_STAT_CONGESTION,
+			    inet_csk(sk)->icsk_ca_ops->name);
+	release_sock(sk);
+}
+
+static int sgen_tcp_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	int sent = sgen_stream_send(machine, send);
+
+	if (sent > 0)
+		stream->end_seq = READ_ONCE(tcp_sk(sgen_stream_sk(stream))->write_seq);
+	return sent;
+}
+
+/* The peer acknowledges a FIN at once, where it might delay for the last data. */
+static void sgen_tcp_shut(struct sgen_machine *machine)
+{
+	struct sgen_endpoint *endpoint = &to_stream(machine)->endpoint;
+
+	if (!sgen_endpoint_is_shared(endpoint))
+		kernel_sock_shutdown(endpoint->sock, SHUT_WR);
+}
+
+/* By sequence number, so that neither SYN, FIN nor an owner's bytes count */
+static u64 sgen_tcp_unacked(struct sgen_stream *stream)
+{
+	s32 ahead = stream->end_seq - READ_ONCE(tcp_sk(sgen_stream_sk(stream))->snd_una);
+
+	return min_t(u64, max(ahead, 0), stream->machine.stats.value[SGEN_STAT_BYTES]);
+}
+
+/* With MSG_TRUNC, TCP frees what it has received and touches no buffer. */
+static int sgen_tcp_discard(struct sgen_stream *stream, size_t len)
+{
+	struct msghdr msg = {};
+
+	iov_iter_discard(&msg.msg_iter, READ, len);
+	return sock_recvmsg(stream->endpoint.sock, &msg, MSG_DONTWAIT | MSG_TRUNC);
+}
+
+static int sgen_tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	int err = 0;
+
+	/* A peer that answers would stall, and unread data makes close() reset. */
+	if (!sgen_endpoint_is_shared(&stream->endpoint) &&
+	    !skb_queue_empty_lockless(&sgen_stream_sk(stream)->sk_receive_queue))
+		err = sgen_tcp_discard(stream, SGEN_SIZE_MAX);
+	if (err >= 0 || err == -EAGAIN)
+		err = sgen_stream_check_connection(stream);
+
+	backlog->bytes = sgen_tcp_unacked(stream);
+	backlog->progress = machine->stats.value[SGEN_STAT_BYTES] - backlog->bytes;
+	backlog->awaited = backlog->bytes;
+	return err;
+}
+
+static void sgen_tcp_note_errors(struct sgen_machine *machine, u32 errors)
+{
+	if (errors)
+		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, errors);
+}
+
+static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsigned int offset,
+			    size_t len)
+{
+	struct sgen_stream *stream = desc->arg.data;
+	u64 position = stream->machine.stats.value[SGEN_STAT_BYTES] + desc->written;
+
+	len = min(len, desc->count);
+	sgen_tcp_note_errors(&stream->machine, sgen_receive_payload(&stream->worker->rxbuf, skb,
+								    offset, len, position));
+	desc->written += len;
+	desc->count -= len;
+	return len;
+}
+
+static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	const struct sgen_rxbuf *rxbuf = &stream->worker->rxbuf;
+	read_descriptor_t desc = { .count = room, .arg.data = stream };
+	struct sock *sk = sgen_stream_sk(stream);
+	struct msghdr msg = {};
+	struct kvec vec;
+	u8 byte;
+	int got;
+
+	if (!rxbuf->image && !rxbuf->copy)
+		return sgen_tcp_discard(stream, room);
+
+	lock_sock(sk);
+	got = tcp_read_sock(sk, &desc, sgen_tcp_inspect);
+	release_sock(sk);
+	if (got)
+		return got;
+
+	/* Only recvmsg() tells of errors and the end, and gets past urgent data. */
+	vec = (struct kvec){ &byte, 1 };
+	got = kernel_recvmsg(stream->endpoint.sock, &msg, &vec, 1, 1, MSG_DONTWAIT);
+	if (got > 0 && rxbuf->image)
+		sgen_tcp_note_errors(machine,
+				     sgen_payload_errors(rxbuf->image,
+							 machine->stats.value[SGEN_STAT_BYTES],
+							 &byte, 1));
+	return got;
+}
+
+/* Without the socket's lock: a reader of `stats` holds the worker up as it is. */
+static void sgen_tcp_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	const struct tcp_sock *tp = tcp_sk(sgen_stream_sk(stream));
+	u64 mss = READ_ONCE(tp->mss_cache);
+
+	sgen_stream_describe(machine, stats);
+	if (machine->roster->settings.role == SGEN_SINK)
+		return;
+	sgen_stats_set(stats, SGEN_STAT_ACKED_BYTES,
+		       machine->stats.value[SGEN_STAT_BYTES] - sgen_tcp_unacked(stream));
+	sgen_stats_set(stats, SGEN_STAT_RETRANSMITS,
+		       READ_ONCE(tp->total_retrans) - stream->retransmits_before);
+	sgen_stats_set(stats, SGEN_STAT_MSS, mss);
+	sgen_stats_set(stats, SGEN_STAT_CWND_BYTES, mss * READ_ONCE(tp->snd_cwnd));
+	sgen_stats_set(stats, SGEN_STAT_RTT_NS, (u64)READ_ONCE(tp->srtt_us) * NSEC_PER_USEC / 8);
+}
+
+const struct sgen_protocol sgen_tcp = {
+	.io.clock = ktime_get_ns,
+	.io.send = sgen_tcp_send,
+	.io.shut = sgen_tcp_shut,
+	.io.backlog = sgen_tcp_backlog,
+	.io.receive = sgen_tcp_receive,
+	.io.describe = sgen_tcp_describe,
+	.begin = sgen_tcp_begin,
+};

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Payload is sent by lending pages to the stack, which says nothing when it has
+ * finished with them.  That suits a chunk that never changes, which is all that
+ * TCP needs.  Datagrams each carry a stamp, and to stamp a page that is still
+ * in flight would fake loss and duplicates.  So they are laid end to end in a
+ * queue of chunks, and a chunk is used again only when ours is the last
+ * reference to it.
+ */
+#include <linux/mm.h>
+
+#include "compat/compat.h"
+#include "core/payload.h"
+#include "txbuf.h"
+
+#define SGEN_CHUNK_SIZE SGEN_IMAGE_SIZE
+/* 32 MiB in flight for each worker */
+#define SGEN_CHUNKS_MAX 512
+/* Chunks come back nearly in order, so look at few before making another. */
+#define SGEN_CHUNKS_TRIED 4
+#define SGEN_PIECES_MAX (SGEN_SIZE_MAX / SGEN_CHUNK_SIZE + 1)
+/* Up to this size, a page reference costs more than the copy. */
+#define SGEN_COPY_BREAK 256
+
+struct sgen_txbuf {
+	const struct sgen_roster *roster;
+	int node;
+	/* Lent out if nothing is stamped; else only ever copied from */
+	struct page *base;
+	struct bio_vec pieces[SGEN_PIECES_MAX];
+
+	struct page *chunk; /* being filled with stamps */
+	u32 used;
+	/* The other chunks, oldest first */
+	struct page *queue[SGEN_CHUNKS_MAX];
+	u32 head;
+	u32 queued;
+};
+
+/* Compound, so that all its pages share one reference count */
+static struct page *sgen_chunk_create(const struct sgen_txbuf *txbuf, gfp_t effort)
+{
+	enum sgen_payload payload = txbuf->roster->settings.payload;
+	const struct sgen_plan *plan = &txbuf->roster->plan;
+	struct page *chunk;
+
+	chunk = alloc_pages_node(txbuf->node, GFP_KERNEL | __GFP_COMP | __GFP_NOWARN | effort,
+				 get_order(SGEN_CHUNK_SIZE));
+	if (chunk)
+		sgen_payload_fill_slots(payload, page_address(chunk),
+					plan->datagrams ? plan->size : SGEN_CHUNK_SIZE);
+	return chunk;
+}
+
+struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, int node)
+{
+	struct sgen_txbuf *txbuf = kvzalloc_node(sizeof(*txbuf), GFP_KERNEL, node);
+
+	if (!txbuf)
+		return NULL;
+	txbuf->roster = roster;
+	txbuf->node = node;
+	txbuf->base = sgen_chunk_create(txbuf, __GFP_RETRY_MAYFAIL);
+	if (!txbuf->base) {
+		kvfree(txbuf);
+		return NULL;
+	}
+	return txbuf;
+}
+
+static void sgen_txbuf_push(struct sgen_txbuf *txbuf, struct page *chunk)
+{
+	txbuf->queue[(txbuf->head + txbuf->queued++) % SGEN_CHUNKS_MAX] = chunk;
+}
+
+static struct page *sgen_txbuf_pop(struct sgen_txbuf *txbuf)
+{
+	txbuf->queued--;
+	return txbuf->queue[txbuf->head++ % SGEN_CHUNKS_MAX];
+}
+
+void sgen_txbuf_destroy(struct sgen_txbuf *txbuf)
+{
+	if (!txbuf)
+		return;
+	while (txbuf->queued)
+		put_page(sgen_txbuf_pop(txbuf));
+	if (txbuf->chunk)
+		put_page(txbuf->chunk);
+	put_page(txbuf->base);
+	kvfree(txbuf);
+}
+
+static struct page *sgen_txbuf_free_chunk(struct sgen_txbuf *txbuf)
+{
+	u32 tries = min_t(u32, txbuf->queued, SGEN_CHUNKS_TRIED);
+
+	while (tries--) {
+		struct page *chunk = sgen_txbuf_pop(txbuf);
+
+		/* The stores that follow depend on this load, so cannot pass it. */
+		if (page_ref_count(chunk) == 1)
+			return chunk;
+		sgen_txbuf_push(txbuf, chunk);
+	}
+	return txbuf->queued < SGEN_CHUNKS_MAX ? sgen_chunk_create(txbuf, __GFP_NORETRY) : NULL;
+}
+
+/* Point @piece at slots that no packet refers to. */
+static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piece)
+{
+	u32 room = roundup(piece->bv_len, txbuf->roster->plan.size);
+
+	if (!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) {
+		if (txbuf->chunk)
+			sgen_txbuf_push(txbuf, txbuf->chunk);
+		txbuf->chunk = sgen_txbuf_free_chunk(txbuf);
+		txbuf->used = 0;
+		if (!txbuf->chunk)
+			return false;
+	}
+	piece->bv_page = txbuf->chunk;
+	piece->bv_offset = txbuf->used;
+	/* Even a send that fails may leave a clone behind, so they are spent. */
+	txbuf->used += room;
+	return true;
+}
+
+static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *send)
+{
+	bool required = txbuf->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
+	const struct sgen_plan *plan = &txbuf->roster->plan;
+	struct bio_vec *piece = txbuf->pieces;
+
+	*piece = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
+	if (!send->copied && !required && send->len <= SGEN_COPY_BREAK)
+		send->copied = SGEN_COPY_SMALL;
+	if (!send->copied && plan->header->len && !sgen_txbuf_take_slots(txbuf, piece)) {
+		if (required)
+			return -ENOBUFS;
+		send->copied = SGEN_COPY_BUFFERS;
+	}
+	sgen_send_stamp(plan, send, page_address(piece->bv_page) + piece->bv_offset);
+	return 1;
+}
+
+static int sgen_txbuf_lay_stream(struct sgen_txbuf *txbuf, const struct sgen_send *send)
+{
+	u32 offset = send->offset & (SGEN_CHUNK_SIZE - 1);
+	struct bio_vec *piece = txbuf->pieces;
+	u32 left;
+
+	for (left = send->len; left; left -= piece++->bv_len, offset = 0) {
+		piece->bv_page = txbuf->base;
+		piece->bv_offset = offset;
+		piece->bv_len = min_t(u32, left, SGEN_CHUNK_SIZE - offset);
+	}
+	return piece - txbuf->pieces;
+}
+
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send)
+{
+	int count;
+
+	if (txbuf->roster->plan.datagrams)
+		count = sgen_txbuf_lay_datagrams(txbuf, send);
+	else
+		count = sgen_txbuf_lay_stream(txbuf, send);
+	if (count < 0)
+		return count;
+	if (send->copied)
+		return sgen_send_bvec(sock, txbuf->pieces, count, send->len, 0);
+	return sgen_lend_pages(sock, txbuf->pieces, count, send->len);
+}

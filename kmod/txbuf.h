@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One worker's send buffers: their pages, their stamps, and their reuse */
+#ifndef SGEN_TXBUF_H
+#define SGEN_TXBUF_H
+
+#include <linux/net.h>
+
+#include "core/machine.h"
+
+struct sgen_txbuf;
+
+struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, int node);
+/* Pages that are still in flight go when their packets do. */
+void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);
+
+/*
+ * @send->copied comes in as what stands in the way of lending pages, if
+ * anything, and goes out as why the payload was copied, if it was.
+ */
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send);
+
+#endif

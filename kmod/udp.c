@@ -1,0 +1,150 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/errqueue.h>
+#include <linux/ipv6.h>
+#include <net/udp.h>
+
+#include "compat/compat.h"
+#include "stream.h"
+#include "worker.h"
+
+static void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
+{
+	struct dst_entry *dst = sk_dst_get(sgen_stream_sk(stream));
+
+	path->mtu = dst ? dst_mtu(dst) : 0;
+	path->max_segments = UDP_MAX_SEGMENTS;
+	dst_release(dst);
+}
+
+/* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
+static int sgen_udp_sent(struct sgen_machine *machine, int result)
+{
+	struct sock *sk = sgen_stream_sk(to_stream(machine));
+	struct sk_buff *skb;
+
+	while (result < 0 && (skb = skb_dequeue(&sk->sk_error_queue))) {
+		u8 origin = SKB_EXT_ERR(skb)->ee.ee_origin;
+
+		if (origin == SO_EE_ORIGIN_ICMP || origin == SO_EE_ORIGIN_ICMP6)
+			sgen_stats_add(&machine->stats, SGEN_STAT_ICMP_ERRORS, 1);
+		consume_skb(skb);
+	}
+	return result;
+}
+
+static int sgen_udp_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	return sgen_udp_sent(machine, sgen_stream_send(machine, send));
+}
+
+static int sgen_udp_send_notice(struct sgen_machine *machine, const u8 *wire)
+{
+	return sgen_udp_sent(machine, sgen_stream_send_notice(machine, wire));
+}
+
+static int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+{
+	backlog->bytes = sk_wmem_alloc_get(sgen_stream_sk(to_stream(machine)));
+	backlog->progress = backlog->bytes;
+	backlog->awaited = backlog->bytes;
+	return 0;
+}
+
+static void sgen_udp_address(struct sgen_address *address, const struct sk_buff *skb, bool source)
+{
+	u16 port = ntohs(source ? udp_hdr(skb)->source : udp_hdr(skb)->dest);
+
+	if (ip_hdr(skb)->version == 4)
+		sgen_address_set_ipv4(address, source ? &ip_hdr(skb)->saddr : &ip_hdr(skb)->daddr,
+				      port);
+	else
+		sgen_address_set_ipv6(address,
+				      source ? &ipv6_hdr(skb)->saddr : &ipv6_hdr(skb)->daddr, port,
+				      skb->skb_iif);
+}
+
+static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
+{
+	u32 step = skb->len, offset = 0;
+	struct sgen_address source;
+
+	if ((skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4) && skb_is_gso(skb))
+		step = skb_shinfo(skb)->gso_size;
+	stream->ifindex = skb->skb_iif;
+	sgen_udp_address(&source, skb, true);
+	do {
+		sgen_receive_datagram(&stream->machine, &stream->worker->rxbuf, &source, skb,
+				      offset, min(step, skb->len - offset));
+		offset += step;
+	} while (offset < skb->len);
+}
+
+/* These counters are recvmsg()'s to keep, and nstat should stay true without it. */
+static void sgen_udp_count(struct sock *sk, const struct sk_buff *skb, int counter)
+{
+	SNMP_INC_STATS(__UDPX_MIB(sk, ip_hdr(skb)->version == 4), counter);
+}
+
+static int sgen_udp_receive(struct sgen_machine *machine, u32 room)
+{
+	struct sgen_stream *stream = to_stream(machine);
+	struct sock *sk = sgen_stream_sk(stream);
+	struct sk_buff *skb;
+	int err;
+
+	skb = skb_recv_udp(sk, MSG_DONTWAIT, &err);
+	if (!skb)
+		return err;
+	/* The stack leaves this check to the copy, which we do not make. */
+	if (udp_lib_checksum_complete(skb)) {
+		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
+		sgen_udp_count(sk, skb, UDP_MIB_CSUMERRORS);
+		sgen_udp_count(sk, skb, UDP_MIB_INERRORS);
+		kfree_skb_reason(skb, SKB_DROP_REASON_UDP_CSUM);
+		return 1;
+	}
+	sgen_udp_count(sk, skb, UDP_MIB_INDATAGRAMS);
+	sgen_udp_deliver(stream, skb);
+	consume_skb(skb);
+	return 1;
+}
+
+/* Any datagram is a greeting, so that the peer need not be sockgen. */
+static int sgen_udp_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener,
+			   const struct sgen_settings *settings)
+{
+	struct sock *sk = listener->sock->sk;
+	struct sgen_address local, peer;
+	struct sgen_error error;
+	struct sk_buff *skb;
+	bool answerable;
+	int err;
+
+	skb = skb_recv_udp(sk, MSG_DONTWAIT, &err);
+	if (!skb)
+		return err == -EAGAIN ? err : -ECONNABORTED;
+	answerable = skb->pkt_type == PACKET_HOST && udp_hdr(skb)->source &&
+		     !udp_lib_checksum_complete(skb);
+	sgen_udp_address(&peer, skb, true);
+	sgen_udp_address(&local, skb, false);
+	consume_skb(skb);
+	if (!answerable)
+		return -ECONNABORTED;
+
+	sgen_endpoint_init(endpoint, sock_net(sk));
+	err = sgen_socket_answer(&endpoint->socket, settings, &local, &peer, &error);
+	/* No address that a stranger picks may fail the flow. */
+	return err && err != -ENOMEM && err != -ENFILE ? -ECONNABORTED : err;
+}
+
+const struct sgen_protocol sgen_udp = {
+	.io.clock = ktime_get_ns,
+	.io.send = sgen_udp_send,
+	.io.send_notice = sgen_udp_send_notice,
+	.io.backlog = sgen_udp_backlog,
+	.io.receive = sgen_udp_receive,
+	.io.describe = sgen_stream_describe,
+	.copies = SGEN_UDP_TAKES_PAGES ? SGEN_COPY_NONE : SGEN_COPY_KERNEL,
+	.begin = sgen_udp_begin,
+	.accept = sgen_udp_accept,
+};
