@@ -1,0 +1,33 @@
+# SPDX-License-Identifier: GPL-2.0
+
+O ?= ../build/tools
+CFLAGS ?= -O2 -g
+# As in the kernel: operations ignore arguments, and tables leave fields zero.
+WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
+	    -Wmissing-prototypes -Wformat=2
+override CPPFLAGS += -D_GNU_SOURCE -I. -Iinclude -I../kmod
+override CFLAGS += -std=gnu11 -funsigned-char -pthread $(WARNINGS)
+override LDLIBS += -ljansson -lmnl
+
+sources := $(wildcard *.c */*.c)
+core := $(wildcard ../kmod/core/*.c)
+objects := $(sources:%.c=$(O)/%.o) $(core:../kmod/%.c=$(O)/%.o)
+
+sockgen: $(objects)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
+
+vpath %.c ../kmod
+$(O)/%.o: %.c | needs
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+needs:
+	@../scripts/need.sh tool
+
+objects: $(objects)
+
+clean:
+	$(RM) -r sockgen $(O)
+
+-include $(objects:.o=.d)
+.PHONY: needs objects clean

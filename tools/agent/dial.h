@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* From a name to sockets that an engine can take.  A signal ends every wait. */
+#ifndef SGEN_AGENT_DIAL_H
+#define SGEN_AGENT_DIAL_H
+
+#include "engines/socket.h"
+
+struct addresses {
+	struct sgen_address list[8];
+	u32 count;
+};
+
+/*
+ * @text is [HOST][:PORT].  @port is what -p gave, or -1, and @usual_port stands
+ * in where there is neither.  A name that is not found gives -EHOSTUNREACH.
+ */
+int resolve(const char *text, int family, int port, u16 usual_port, struct addresses *found,
+	    struct sgen_error *error);
+bool address_is_wildcard(const struct sgen_address *address);
+
+/* Connect every stream to `connect`. */
+int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error);
+/* Likewise to the first of @addresses that answers, which `connect` becomes. */
+int dial_any(struct sgen_settings *settings, const struct addresses *addresses,
+	     struct sockets *sockets, struct sgen_error *error);
+/* Port 0 in `listen` becomes the port that was picked. */
+int dial_listen(struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error);
+/* Exchange a UDP listener for sockets to the first `streams` that greet it. */
+int dial_answer(const struct sgen_settings *settings, struct sockets *sockets,
+		struct sgen_error *error);
+
+/* Make a UDP socket tell where its datagrams were sent, for receive_greeting(). */
+void expect_greetings(int fd);
+/* Returns the datagram's length, with who sent it and to where. */
+int receive_greeting(int fd, void *data, size_t room, struct sgen_address *peer,
+		     struct sgen_address *local);
+
+#endif

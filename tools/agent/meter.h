@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* One flow at this end: an engine, and its figures as a result has them */
+#ifndef SGEN_AGENT_METER_H
+#define SGEN_AGENT_METER_H
+
+#include <jansson.h>
+
+#include "engines/engine.h"
+
+struct meter {
+	struct engine *engine;
+	struct sgen_settings settings;
+	struct sgen_stats stats; /* the latest sample */
+	struct sgen_stats marked; /* the sample that ended the last interval */
+	struct sgen_error failure;
+	u64 started_ns; /* when traffic was first seen; 0 before that */
+	u64 busy_before_ns;
+	u64 host_cpu_ns;
+	bool has_host_cpu;
+};
+
+/* The sockets become the engine's, even on failure. */
+int meter_start(struct meter *meter, const struct engine_ops *engine,
+		const struct sgen_settings *settings, struct sockets *sockets,
+		struct sgen_error *error);
+void meter_destroy(struct meter *meter);
+int meter_sample(struct meter *meter, struct sgen_error *error);
+void meter_stop(struct meter *meter);
+
+static inline bool meter_is_over(const struct meter *meter)
+{
+	return !sgen_state_is_active(meter->stats.value[SGEN_STAT_STATE]);
+}
+
+/* Fails unless the flow, which is over, made the measurement it was asked for. */
+int meter_judge(const struct meter *meter, struct sgen_error *error);
+/* From the last interval's end to the latest sample; NULL if that is nothing */
+json_t *meter_interval(struct meter *meter);
+json_t *meter_figures(struct meter *meter);
+/* Each stream's figures, under the key @side */
+json_t *meter_streams(struct meter *meter, const char *side);
+
+#endif

@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/* send and sink: one end alone, with no control connection */
+#include "agent/dial.h"
+#include "agent/meter.h"
+#include "commands.h"
+#include "core/plan.h"
+#include "output/json.h"
+#include "output/text.h"
+
+#define DEFAULT_PORT 5001
+
+struct traffic {
+	struct options *options;
+	struct sgen_settings *settings;
+	const char *side; /* "sender" or "receiver" */
+	struct addresses addresses;
+	struct meter meter;
+	json_t *intervals;
+};
+
+/* Decide who connects.  An operand is where the role usually has it. */
+static int place_operand(struct options *options, struct sgen_error *error)
+{
+	bool sends = options->settings.role == SGEN_SEND;
+	int given = options->operand_count + !!options->connect + !!options->listen;
+
+	if (given > 1)
+		return sgen_fail(error, -EINVAL,
+				 "give one address: as the operand, --connect or --listen");
+	if (!given && sends)
+		return sgen_fail(error, -EINVAL,
+				 "send needs an address, as in: sockgen send 192.0.2.1:5001");
+	if (options->operand_count && sends)
+		options->connect = options->operands[0];
+	else if (options->operand_count)
+		options->listen = options->operands[0];
+
+	/* As for an iperf3 server, -B is where to listen. */
+	if (!given) {
+		options->listen = options->bind ?: "";
+		options->bind = NULL;
+	}
+	return 0;
+}
+
+static int find_addresses(struct traffic *traffic, struct sgen_error *error)
+{
+	struct sgen_settings *settings = traffic->settings;
+	const struct options *options = traffic->options;
+	struct addresses *found = &traffic->addresses;
+	int family = options->family;
+
+	if (options->bind) {
+		if (resolve(options->bind, family, -1, 0, found, error))
+			return error->code;
+		settings->bind = found->list[0];
+		if (settings->bind.family != SGEN_FAMILY_ANY)
+			family = settings->bind.family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6;
+	}
+	if (resolve(options->connect ?: options->listen, family, options->port, DEFAULT_PORT, found,
+		    error))
+		return error->code;
+	if (options->listen) {
+		settings->listen = found->list[0];
+		return 0;
+	}
+	settings->connect = found->list[0];
+	if (address_is_wildcard(&settings->connect) || !settings->connect.port)
+		return sgen_fail(error, -EINVAL,
+				 "'%.48s' needs an address, and a port other than 0",
+				 options->connect);
+	return 0;
+}
+
+static void note_interval(struct traffic *traffic)
+{
+	json_t *interval = meter_interval(&traffic->meter);
+
+	if (!interval)
+		return;
+	if (traffic->options->json) {
+		json_array_append_new(traffic->intervals,
+				      json_pack("{s:o}", traffic->side, interval));
+		return;
+	}
+	print_interval("", interval, traffic->options->interval_ns);
+	json_decref(interval);
+}
+
+/* Returns once the flow has ended, or can no longer be read. */
+static int follow(struct traffic *traffic, struct sgen_error *error)
+{
+	u64 period = traffic->options->interval_ns;
+	struct meter *meter = &traffic->meter;
+	u64 due = SGEN_NEVER;
+	struct pollfd fds[] = {
+		{ meter->engine->wake_fd, POLLIN },
+		{ interrupt_fd(), POLLIN },
+	};
+
+	for (;;) {
+		if (meter_sample(meter, error))
+			return error->code;
+		if (meter_is_over(meter))
+			break;
+		if (period && due == SGEN_NEVER && meter->started_ns)
+			due = meter->started_ns + period;
+		if (now_ns() >= due) {
+			note_interval(traffic);
+			due += (now_ns() - due) / period * period + period;
+		}
+		poll_until(fds, ARRAY_SIZE(fds), due);
+		if (fds[1].revents) {
+			meter_stop(meter);
+			fds[1].fd = -1;
+		}
+	}
+	if (period)
+		note_interval(traffic);
+	return 0;
+}
+
+static void announce(const struct traffic *traffic, const struct engine_ops *engine)
+{
+	const struct sgen_settings *settings = traffic->settings;
+	const char *protocol = sgen_protocol_name(settings->protocol);
+	bool sends = settings->role == SGEN_SEND;
+	char address[SGEN_ADDRESS_TEXT];
+
+	if (traffic->options->json)
+		return;
+	if (settings->listen.family)
+		printf("listening on %s to %s %s", sgen_address_format(&settings->listen, address),
+		       sends ? "send" : "sink", protocol);
+	else
+		printf("%s %s %s %s", sends ? "sending" : "sinking", protocol,
+		       sends ? "to" : "from", sgen_address_format(&settings->connect, address));
+	printf(", %s engine\n", engine->name);
+	fflush(stdout);
+}
+
+static int start(struct traffic *traffic, const struct engine_ops *engine, struct sgen_error *error)
+{
+	struct sgen_settings *settings = traffic->settings;
+	bool awaits_hellos = settings->listen.family && settings->protocol == SGEN_UDP &&
+			     settings->role == SGEN_SEND;
+	struct sockets sockets;
+	int err;
+
+	if (settings->connect.family)
+		err = dial_any(settings, &traffic->addresses, &sockets, error);
+	else
+		err = dial_listen(settings, &sockets, error);
+	if (!err && awaits_hellos) {
+		announce(traffic, engine);
+		err = dial_answer(settings, &sockets, error);
+	}
+	if (!err)
+		err = meter_start(&traffic->meter, engine, settings, &sockets, error);
+	if (!err && !awaits_hellos)
+		announce(traffic, engine);
+	return err;
+}
+
+static int check(struct traffic *traffic, struct sgen_error *error)
+{
+	const struct sgen_settings *settings = traffic->settings;
+
+	if (place_operand(traffic->options, error) || find_addresses(traffic, error) ||
+	    sgen_settings_check(settings, false, error))
+		return error->code == -EHOSTUNREACH ? EXIT_FAILED : EXIT_USAGE;
+	if (settings->persist && settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
+		sgen_fail(error, -EINVAL,
+			  "a udp sender can persist only as a flow made in configfs");
+		return EXIT_USAGE;
+	}
+	return 0;
+}
+
+static int run_traffic(struct options *options, json_t *runs, struct sgen_error *error)
+{
+	struct traffic traffic = {
+		.options = options,
+		.settings = &options->settings,
+		.side = options->settings.role == SGEN_SEND ? "sender" : "receiver",
+	};
+	const struct engine_ops *engine;
+	json_t *direction, *figures;
+	struct sgen_error note;
+	int status;
+
+	status = check(&traffic, error);
+	if (status)
+		return status;
+	engine = engine_choose(options->engine, traffic.settings, &note, error);
+	if (!engine)
+		return EXIT_CANNOT_RUN;
+	if (note.code)
+		warn("%s", note.text);
+	interrupt_fd();
+	if (start(&traffic, engine, error))
+		return error->code == -EPROTONOSUPPORT || error->code == -EOPNOTSUPP ?
+			       EXIT_CANNOT_RUN :
+			       EXIT_FAILED;
+
+	traffic.intervals = json_array();
+	if (!follow(&traffic, error))
+		meter_judge(&traffic.meter, error);
+	figures = meter_figures(&traffic.meter);
+	direction = json_pack("{s:o, s:o, s:o}", traffic.side, figures, "intervals",
+			      traffic.intervals, "streams",
+			      options->json ? meter_streams(&traffic.meter, traffic.side) :
+					      json_array());
+	json_array_append_new(runs, json_pack("{s:o, s:{}, s:[o]}", "settings",
+					      settings_to_json(traffic.settings), "labels",
+					      "directions", direction));
+	if (!options->json)
+		print_summary(traffic.side, figures);
+	meter_destroy(&traffic.meter);
+	return error->code ? EXIT_FAILED : EXIT_MEASURED;
+}
+
+static int run_sink(struct options *options, json_t *runs, struct sgen_error *error)
+{
+	options->settings.role = SGEN_SINK;
+	return run_traffic(options, runs, error);
+}
+
+const struct command send_command = {
+	.name = "send",
+	.operands = "ADDR:PORT",
+	.summary = "send to any receiver, and report this end",
+	.takes = TAKES_JSON | TAKES_SETTINGS | TAKES_ENDPOINT,
+	.list = "runs",
+	.run = run_traffic,
+};
+
+const struct command sink_command = {
+	.name = "sink",
+	.operands = "[ADDR]:PORT",
+	.summary = "count what any sender sends, and report this end",
+	.takes = TAKES_JSON | TAKES_SETTINGS | TAKES_ENDPOINT,
+	.list = "runs",
+	.run = run_sink,
+};

@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "engine.h"
+
+static const char *const choices[] = {
+	[ENGINE_AUTO] = "auto",
+	[ENGINE_KERNEL] = "kernel",
+	[ENGINE_USER] = "user",
+};
+
+int engine_parse(const char *text, enum engine_choice *choice, struct sgen_error *error)
+{
+	for (*choice = 0; *choice < ARRAY_SIZE(choices); ++*choice)
+		if (!strcasecmp(text, choices[*choice]))
+			return 0;
+	return sgen_fail(error, -EINVAL, "engine: '%.40s' is not one of: auto, kernel, user", text);
+}
+
+const struct engine_ops *engine_choose(enum engine_choice choice,
+				       const struct sgen_settings *settings,
+				       struct sgen_error *note, struct sgen_error *error)
+{
+	struct sgen_error why, user_error;
+
+	note->code = 0;
+	if (choice == ENGINE_USER)
+		return user_engine.check(settings, error) ? NULL : &user_engine;
+	if (!kernel_engine.check(settings, &why))
+		return &kernel_engine;
+	if (choice == ENGINE_KERNEL || user_engine.check(settings, &user_error)) {
+		*error = why;
+		return NULL;
+	}
+	sgen_fail(note, why.code, "using the user engine, because %s", why.text);
+	return &user_engine;
+}

@@ -1,0 +1,31 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The core's socket operations, on descriptors */
+#ifndef SGEN_ENGINES_SOCKET_H
+#define SGEN_ENGINES_SOCKET_H
+
+#include "core/sockets.h"
+
+struct fd_socket {
+	struct sgen_socket socket;
+	int fd;
+};
+
+/* The descriptors of one flow: one listener, or a socket for each stream */
+struct sockets {
+	int *fds;
+	u32 count;
+};
+
+/* @fd is -1 for a socket that the core is to make. */
+void fd_socket_init(struct fd_socket *socket, int fd);
+/* Returns a negative errno if the option cannot be read. */
+int socket_option(int fd, int level, int name);
+int socket_local(int fd, struct sgen_address *address);
+int socket_peer(int fd, struct sgen_address *address);
+/* Make close() reset the connection, or not. */
+void socket_set_abort(int fd, bool abort);
+
+void sockets_init(struct sockets *sockets, u32 room);
+void sockets_close(struct sockets *sockets);
+
+#endif

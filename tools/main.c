@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <jansson.h>
+#include <sys/resource.h>
+
+#include "commands/commands.h"
+#include "core/version.h"
+
+static const struct command *const commands[] = {
+	&send_command, &sink_command, &show_command, &wait_command, &stop_command,
+};
+
+static void print_help(FILE *out)
+{
+	unsigned int i;
+
+	fputs("Examples:\n"
+	      "  sockgen sink :5001                   count what arrives on TCP port 5001\n"
+	      "  sockgen send 192.0.2.1:5001 -t 5     send to it for five seconds\n"
+	      "  sockgen send 192.0.2.1:5001 -u -b 1G -J    UDP at 1 Gbit/s, as JSON\n"
+	      "\nCommands:\n",
+	      out);
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-7s %-14s %s\n", commands[i]->name, commands[i]->operands,
+			commands[i]->summary);
+	fputs("\n'sockgen COMMAND --help' lists a command's options.\n"
+	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 4 cannot run here.\n",
+	      out);
+}
+
+/* Every stream takes a descriptor or two. */
+static void allow_many_descriptors(void)
+{
+	struct rlimit limit;
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	struct sgen_error error;
+	unsigned int i;
+
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return 0;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("sockgen " SGEN_VERSION);
+		return 0;
+	}
+	for (i = 0; i < ARRAY_SIZE(commands); i++)
+		if (!strcmp(argv[1], commands[i]->name))
+			return command_run(commands[i], argc - 1, argv + 1);
+	sgen_fail(&error, -EINVAL, "'%.40s' is not a command; see sockgen --help", argv[1]);
+	warn("%s", error.text);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	json_set_alloc_funcs(allocate, free);
+	allow_many_descriptors();
+	status = dispatch(argc, argv);
+	if (fflush(stdout) || ferror(stdout)) {
+		warn("cannot write the output: %s", strerror(errno));
+		return status ?: EXIT_FAILED;
+	}
+	return status;
+}

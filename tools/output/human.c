@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "human.h"
+#include "tool.h"
+
+/* Three digits or so, in the largest unit that leaves a whole part */
+static struct human scaled(double value, double step, const char *const *unit)
+{
+	const char *const *smallest = unit;
+	struct human human;
+	int decimals;
+
+	for (; value >= step - 0.5 && unit[1]; unit++)
+		value /= step;
+	decimals = unit == smallest || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+	scnprintf(human.text, sizeof(human.text), "%.*f %s", decimals, value, *unit);
+	return human;
+}
+
+struct human human_bits(double bits_per_second)
+{
+	static const char *const units[] = { "bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s", NULL };
+
+	return scaled(bits_per_second, 1000, units);
+}
+
+struct human human_bytes(double bytes)
+{
+	static const char *const units[] = { "B", "KiB", "MiB", "GiB", "TiB", "PiB", NULL };
+
+	return scaled(bytes, 1024, units);
+}
+
+struct human human_time(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s", NULL };
+
+	return scaled(ns, 1000, units);
+}
+
+struct human human_name(const char *name)
+{
+	struct human human;
+	char *c;
+
+	strscpy(human.text, name, sizeof(human.text));
+	for (c = human.text; *c; c++) {
+		/* U+0080 to U+009F are controls too. */
+		if (*c == '\xc2' && c[1] >= '\x80' && c[1] <= '\x9f')
+			memset(c, '?', 2);
+		else if (iscntrl(*c))
+			*c = '?';
+	}
+	return human;
+}

@@ -1,0 +1,136 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "json.h"
+#include "tool.h"
+
+#define FORMAT_VERSION 1
+#define LONGEST_CHARACTER 4
+
+/* The length of the character that begins @text, or 0 if it is not UTF-8 */
+static size_t character_length(const char *text)
+{
+	size_t len;
+
+	for (len = 1; len <= LONGEST_CHARACTER && text[len - 1]; len++) {
+		json_t *valid = json_stringn(text, len);
+
+		json_decref(valid);
+		if (valid)
+			return len;
+	}
+	return 0;
+}
+
+json_t *text_to_json(const char *text)
+{
+	static const char replacement[] = "\xef\xbf\xbd";
+	json_t *string = text ? json_string(text) : json_null();
+	char *mended, *end;
+	size_t len;
+
+	if (string)
+		return string;
+	mended = allocate(strlen(text) * strlen(replacement) + 1);
+	for (end = mended; *text; text += len ?: 1) {
+		len = character_length(text);
+		end = len ? mempcpy(end, text, len) : stpcpy(end, replacement);
+	}
+	string = json_string(mended);
+	free(mended);
+	return string;
+}
+
+/* A peer can claim any count, and JSON integers here are signed. */
+static json_t *count_to_json(u64 count)
+{
+	return json_integer(min_t(u64, count, SGEN_QUANTITY_MAX));
+}
+
+/* As text, exactly as configfs shows them and as options take them */
+json_t *settings_to_json(const struct sgen_settings *settings)
+{
+	json_t *object = json_object();
+	char text[SGEN_SETTING_TEXT];
+	unsigned int id;
+
+	for (id = 0; id < SGEN_SETTINGS; id++)
+		json_object_set_new(object, sgen_setting_table[id].name,
+				    text_to_json(sgen_setting_format(settings, id, text)));
+	return object;
+}
+
+/* What a TCP sender has only queued has not been transferred. */
+static u64 transferred(const struct sgen_stats *stats)
+{
+	return stats->value[sgen_stats_has(stats, SGEN_STAT_ACKED_BYTES) ? SGEN_STAT_ACKED_BYTES :
+									   SGEN_STAT_BYTES];
+}
+
+static void set_rate(json_t *object, u64 bytes, u64 ns)
+{
+	if (ns)
+		json_object_set_new(object, "bits_per_second", json_real(8e9 * bytes / ns));
+}
+
+json_t *stats_to_json(const struct sgen_stats *stats)
+{
+	json_t *object = json_object();
+	unsigned int id;
+
+	for (id = 0; id < SGEN_STATS; id++) {
+		const char *text = sgen_stats_text(stats, id);
+
+		if (sgen_stats_has(stats, id))
+			json_object_set_new(object, sgen_stat_table[id].key,
+					    text ? text_to_json(text) :
+						   count_to_json(stats->value[id]));
+	}
+	set_rate(object, transferred(stats), stats->value[SGEN_STAT_ELAPSED_NS]);
+	return object;
+}
+
+json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after)
+{
+	static const enum sgen_stat levels[] = { SGEN_STAT_CWND_BYTES, SGEN_STAT_RTT_NS,
+						 SGEN_STAT_JITTER_NS };
+	u64 start_ns = before->value[SGEN_STAT_ELAPSED_NS];
+	u64 end_ns = max(after->value[SGEN_STAT_ELAPSED_NS], start_ns);
+	u64 bytes = transferred(after) - transferred(before);
+	unsigned int id, i;
+	json_t *object;
+
+	if (end_ns == start_ns && !bytes &&
+	    after->value[SGEN_STAT_LOST] == before->value[SGEN_STAT_LOST])
+		return NULL;
+	object = json_pack("{s:o, s:o}", "start_ns", count_to_json(start_ns), "elapsed_ns",
+			   count_to_json(end_ns - start_ns));
+	/* A change in `lost` is negative when missing datagrams turn up. */
+	for (id = 0; id < SGEN_STATS; id++)
+		if (sgen_stats_has(after, id) && sgen_stat_table[id].kind == SGEN_STAT_SUM)
+			json_object_set_new(object, sgen_stat_table[id].key,
+					    json_integer(after->value[id] - before->value[id]));
+	for (i = 0; i < ARRAY_SIZE(levels); i++)
+		if (sgen_stats_has(after, levels[i]))
+			json_object_set_new(object, sgen_stat_table[levels[i]].key,
+					    count_to_json(after->value[levels[i]]));
+	set_rate(object, bytes, end_ns - start_ns);
+	return object;
+}
+
+json_t *row_to_json(const struct sgen_row *row, const char *key)
+{
+	char peer[SGEN_ADDRESS_TEXT];
+	json_t *figures = stats_to_json(&row->stats);
+
+	json_object_set_new(figures, "peer", text_to_json(sgen_address_format(&row->peer, peer)));
+	return json_pack("{s:o, s:o}", "index", count_to_json(row->index), key, figures);
+}
+
+void print_json_document(const char *key, json_t *list, const char *error)
+{
+	json_t *document = json_pack("{s:i, s:o, s:O}", "version", FORMAT_VERSION, "error",
+				     text_to_json(error), key, list);
+
+	json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+	putchar('\n');
+	json_decref(document);
+}

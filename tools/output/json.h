@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Results are held as JSON, and all arithmetic on them is done as they are put
+ * together.  So text shows nothing that -J does not, nor anything different.
+ */
+#ifndef SGEN_OUTPUT_JSON_H
+#define SGEN_OUTPUT_JSON_H
+
+#include <jansson.h>
+
+#include "core/settings.h"
+#include "core/stats.h"
+
+/* Bytes that are not UTF-8 become U+FFFD; NULL becomes null. */
+json_t *text_to_json(const char *text);
+json_t *settings_to_json(const struct sgen_settings *settings);
+/* The keys of `stats`, and bits_per_second */
+json_t *stats_to_json(const struct sgen_stats *stats);
+/* What happened between two samples; NULL if no time passed and nothing moved */
+json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after);
+json_t *row_to_json(const struct sgen_row *row, const char *key);
+
+void print_json_document(const char *key, json_t *list, const char *error);
+
+static inline bool has(const json_t *figures, const char *key)
+{
+	return json_object_get(figures, key);
+}
+
+/* 0 if it is absent */
+static inline double figure(const json_t *figures, const char *key)
+{
+	return json_number_value(json_object_get(figures, key));
+}
+
+static inline json_int_t exact(const json_t *figures, const char *key)
+{
+	return json_integer_value(json_object_get(figures, key));
+}
+
+/* "" if it is absent */
+static inline const char *word(const json_t *figures, const char *key)
+{
+	return json_string_value(json_object_get(figures, key)) ?: "";
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Results for people, from the JSON that holds them */
+#ifndef SGEN_OUTPUT_TEXT_H
+#define SGEN_OUTPUT_TEXT_H
+
+#include <jansson.h>
+
+#include "core/settings.h"
+
+void print_interval(const char *label, const json_t *interval, u64 period_ns);
+/* One end's figures; @side is "sender" or "receiver". */
+void print_summary(const char *side, const json_t *figures);
+
+void print_flow_line(const json_t *flow, bool first);
+void print_flow(const json_t *flow, const struct sgen_settings *settings);
+
+#endif

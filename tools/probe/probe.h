@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Facts about this machine.  Each returns false if it cannot find its fact. */
+#ifndef SGEN_PROBE_H
+#define SGEN_PROBE_H
+
+#include "core/settings.h"
+
+#define PROBE_NAME 32
+
+/* Time that all CPUs together have not been idle; only differences mean much. */
+bool probe_busy_ns(u64 *busy_ns);
+/* The device by which a flow with these settings reaches @peer */
+bool probe_route(const struct sgen_settings *settings, const struct sgen_address *peer,
+		 char device[IFNAMSIZ]);
+bool probe_driver(const char *device, char driver[PROBE_NAME]);
+
+#endif

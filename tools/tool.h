@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What every part of the tool uses */
+#ifndef SGEN_TOOL_H
+#define SGEN_TOOL_H
+
+#include <poll.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "core/error.h"
+
+enum exit_status {
+	EXIT_MEASURED,
+	EXIT_FAILED, /* or cut short */
+	EXIT_USAGE,
+	EXIT_CANNOT_RUN = 4, /* kselftest's skip */
+};
+
+u64 clock_ns(clockid_t clock);
+u64 now_ns(void);
+struct timespec to_timespec(u64 ns);
+/* ppoll() to a deadline on the monotonic clock, which may be SGEN_NEVER */
+int poll_until(struct pollfd *fds, nfds_t count, u64 deadline_ns);
+
+/* From now on, SIGINT, SIGTERM and SIGHUP only make this descriptor readable. */
+int interrupt_fd(void);
+
+/* Zeroed.  The tool ends if memory runs out. */
+void *allocate(size_t size);
+void *allocate_aligned(size_t size, size_t alignment);
+/* A line on standard error */
+__printf(1, 2) void warn(const char *format, ...);
+
+/* A system call's result, with a failure as a negative errno */
+static inline int or_errno(long result)
+{
+	return result < 0 ? -errno : result;
+}
+
+#endif
