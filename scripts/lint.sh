@@ -1,0 +1,74 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Style checks on everything, and type checks on the module and the tool.
+#
+# shellcheck disable=SC2317 # functions are called through check()
+set -u
+cd "$(dirname "$0")/.." || exit
+scripts/need.sh tool module lint || exit
+
+kernels=$(selftests/vm/kernel.sh --stock)
+status=0
+
+check()
+{
+	echo "# $1"
+	"${@:2}" || status=1
+}
+
+# For tools that warn and still succeed
+silent()
+{
+	local output
+
+	output=$("$@" 2>&1) && [[ ! $output ]] && return
+	echo "$output"
+	return 1
+}
+
+files()
+{
+	git ls-files --cached --others --exclude-standard "$@"
+}
+
+checkpatch()
+{
+	local script
+
+	script=$(selftests/vm/kernel.sh --checkpatch) || return
+	files "$1/*.[ch]" | xargs -n 8 -P "$(nproc)" "$script" --no-tree --strict --terse \
+		--no-summary --show-types ${2:+--ignore "$2"} --file
+}
+
+# Debian's sparse is older than its kernels, and stumbles in their headers.
+sparse_on_module()
+{
+	local output
+
+	output=$(selftests/vm/module.sh "$1" "build/lint-$1" C=2 2>&1) || echo "$output"
+	grep -E '/kmod/[^:]*:[0-9]+:[0-9]+: (warning|error)' <<<"$output"
+	return 0
+}
+
+# These rules are about interfaces that exist only inside the kernel.
+userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
+
+mapfile -t sources < <(files '*.[ch]')
+mapfile -t scripts < <(files '*.sh' .ci/run selftests/run selftests/vm/init)
+check clang-format clang-format --dry-run -Werror "${sources[@]}"
+check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
+check "checkpatch: module" checkpatch kmod
+check "checkpatch: tool" checkpatch tools $userspace
+check "checkpatch: tests" checkpatch selftests $userspace,CAMELCASE
+for kernel in $kernels; do
+	check "W=1 on $kernel" silent selftests/vm/module.sh "$kernel" "build/lint-$kernel" \
+		W=1 KCFLAGS=-Werror
+done
+check "sparse on ${kernels%% *}" silent sparse_on_module "${kernels%% *}"
+check "without DCCP" silent selftests/vm/module.sh "${kernels##* }" build/lint-no-dccp \
+	CONFIG_IP_DCCP=n KCFLAGS=-Werror
+check "tool, -Wall -Wextra -Werror" make -s -j"$(nproc)" -C tools objects \
+	O=../build/lint-tools CFLAGS="-O2 -Werror"
+check documentation sphinx-build -q -W -C -D root_doc=index Documentation build/html
+exit $status

@@ -1,0 +1,489 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What the selftests share.  Each case runs in a subshell, on a network of its
+# own, and ends at its first failed check:
+#
+#   namespace $A                  namespace $B
+#   a0 192.0.2.1  2001:db8::1 --- b0 192.0.2.2  2001:db8::2
+#
+# shellcheck disable=SC2034 # the tests use these variables
+
+export LC_ALL=C
+PATH=$PATH:/usr/sbin:/sbin
+
+HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
+SOCKGEN=${SOCKGEN:-$HERE/../tools/sockgen}
+[[ -x $SOCKGEN ]] || SOCKGEN=$(command -v sockgen)
+PEER=$HERE/peer
+ROOT=/sys/kernel/config/sockgen
+KSFT_SKIP=4
+
+A=sockgen-$$-a
+B=sockgen-$$-b
+A4=192.0.2.1
+B4=192.0.2.2
+A6='[2001:db8::1]'
+B6='[2001:db8::2]'
+# nftables matches: a UDP datagram with pktgen's header, and an end marker
+DATA='udp dport 5001 @th,64,32 0xbe9be955'
+MARKER='udp dport 5001 @th,64,32 0x736f636b'
+
+# Deadlines only catch hangs, so they are generous.
+PATIENCE=30
+[[ $KSFT_MACHINE_SLOW != yes ]] || PATIENCE=90
+
+# The figures that were last read: ${S[flow.key]}
+declare -A S
+
+# ---- checks
+
+fail()
+{
+	echo "$*"
+	exit 1
+}
+
+skip()
+{
+	echo "$*" >"$TMP/skip"
+	exit $KSFT_SKIP
+}
+
+# is WHAT GOT WANTED
+is()
+{
+	[[ $2 == "$3" ]] || fail "$1: got '$2', wanted '$3'"
+}
+
+# within WHAT GOT LEAST MOST
+within()
+{
+	if [[ ! $2 =~ ^-?[0-9]+$ ]] || (($2 < $3 || $2 > $4)); then
+		fail "$1: got '$2', wanted $3 to $4"
+	fi
+}
+
+# contains WHAT TEXT PART
+contains()
+{
+	[[ $2 == *"$3"* ]] || fail "$1: '$2' lacks '$3'"
+}
+
+# expect FLOW KEY=VALUE...   where VALUE may be LEAST..MOST, LEAST.. or "absent"
+expect()
+{
+	local flow=$1 pair key wanted got most
+
+	for pair in "${@:2}"; do
+		key=${pair%%=*} wanted=${pair#*=}
+		got=${S[$flow.$key]-absent}
+		if [[ $wanted == *..* ]]; then
+			most=${wanted#*..}
+			within "$flow $key" "$got" "${wanted%..*}" "${most:-$((1 << 62))}"
+		else
+			is "$flow $key" "$got" "$wanted"
+		fi
+	done
+}
+
+# Sets NOW, in milliseconds.
+tick()
+{
+	NOW=$((${EPOCHREALTIME/./} / 1000))
+}
+
+# eventually COMMAND...
+eventually()
+{
+	local deadline=$((SECONDS + PATIENCE))
+
+	until "$@"; do
+		((SECONDS < deadline)) || fail "never came true: $*"
+		sleep 0.02
+	done
+}
+
+# promptly MILLISECONDS COMMAND...   for limits that the product promises
+promptly()
+{
+	local most=$1 start
+
+	[[ $KSFT_MACHINE_SLOW != yes ]] || most=$((most * 4))
+	tick
+	start=$NOW
+	"${@:2}" || fail "failed: ${*:2}"
+	tick
+	within "milliseconds for ${*:2}" $((NOW - start)) 0 "$most"
+}
+
+# ---- the network
+
+# inside NAMESPACE COMMAND...   unlike "ip netns exec", this keeps configfs in sight
+inside()
+{
+	nsenter --net="/run/netns/$1" "${@:2}"
+}
+
+# spawn NAME NAMESPACE COMMAND...   in the background; sets PID and $TMP/NAME.{out,err}
+spawn()
+{
+	nsenter --net="/run/netns/$2" "${@:3}" >"$TMP/$1.out" 2>"$TMP/$1.err" &
+	PID=$!
+}
+
+# configure NAMESPACE   reads ip commands
+configure()
+{
+	ip -n "$1" -batch - || fail "cannot configure $1"
+}
+
+# Neighbours are fixed, so that no test depends on resolving them.
+network_up()
+{
+	ip -batch - <<-END || fail "cannot make the namespaces"
+		netns add $A
+		netns add $B
+		link add a0 netns $A address 02:00:00:00:00:01 type veth \
+			peer name b0 netns $B address 02:00:00:00:00:02
+	END
+	host_up "$A" a0 1 2
+	host_up "$B" b0 2 1
+}
+
+# host_up NAMESPACE DEVICE OWN-NUMBER OTHER-NUMBER
+host_up()
+{
+	configure "$1" <<-END
+		link set lo up
+		link set $2 addrgenmode none
+		link set $2 up
+		address add 192.0.2.$3/24 dev $2
+		address add 2001:db8::$3/64 dev $2 nodad
+		neighbor add 192.0.2.$4 lladdr 02:00:00:00:00:0$4 dev $2
+		neighbor add 2001:db8::$4 lladdr 02:00:00:00:00:0$4 dev $2
+	END
+}
+
+# netem ARGUMENT...   on the way from A to B
+netem()
+{
+	tc -n "$A" qdisc replace dev a0 root netem "$@" || fail "cannot set up netem"
+}
+
+# offloads NAMESPACE DEVICE FEATURE on|off...
+offloads()
+{
+	inside "$1" ethtool -K "${@:2}" >/dev/null 2>&1 || fail "cannot set offloads: ${*:2}"
+}
+
+# rules NAMESPACE RULE...   for what comes in; they may use the counters seen and dropped
+rules()
+{
+	local lines
+
+	printf -v lines '%s\n' "${@:2}"
+	inside "$1" nft -f - <<-END || fail "cannot load the rules"
+		table inet witness {
+			counter seen {}
+			counter dropped {}
+			chain in {
+				type filter hook input priority 0
+				$lines
+			}
+		}
+	END
+}
+
+# counter NAMESPACE NAME   sets PACKETS and OCTETS
+counter()
+{
+	[[ $(inside "$1" nft list counter inet witness "$2") =~ packets\ ([0-9]+)\ bytes\ ([0-9]+) ]] ||
+		fail "cannot read the counter $2"
+	PACKETS=${BASH_REMATCH[1]} OCTETS=${BASH_REMATCH[2]}
+}
+
+# snmp NAMESPACE GROUP NAME   prints one of the stack's own counters
+snmp()
+{
+	# shellcheck disable=SC2016 # for awk
+	inside "$1" awk -v group="$2:" -v name="$3" '$1 == group {
+		if (column) print $column
+		for (i = 2; i <= NF; i++) if ($i == name) column = i
+	}' /proc/net/snmp
+}
+
+# listening NAMESPACE tcp|udp PORT
+listening()
+{
+	[[ $(ss -N "$1" -Hln "--$2" "sport = $3") ]]
+}
+
+# meminfo NAME   prints it in KiB
+meminfo()
+{
+	sed -n "s/^$1: *\([0-9]*\).*/\1/p" /proc/meminfo
+}
+
+need_dccp()
+{
+	grep -q '^protocols.*dccp' $ROOT/features || skip "this kernel has no DCCP"
+	[[ -d /sys/module/dccp_ipv6 ]] || modprobe -qa dccp_ipv4 dccp_ipv6 ||
+		skip "DCCP cannot be loaded"
+}
+
+# need PROTOCOL
+need()
+{
+	[[ $1 != dccp ]] || need_dccp
+}
+
+# ---- flows; their directories are named after the test's process
+
+dir()
+{
+	DIR=$ROOT/test$$-$1
+}
+
+# put FLOW FILE=VALUE...
+put()
+{
+	local pair
+
+	dir "$1"
+	for pair in "${@:2}"; do
+		echo "${pair#*=}" >"$DIR/${pair%%=*}" || fail "$1 $pair: $(<"$DIR/write_error")"
+	done
+}
+
+# get FLOW FILE   sets VALUE
+get()
+{
+	dir "$1"
+	read -r VALUE <"$DIR/$2"
+	return 0
+}
+
+# refused FLOW FILE=VALUE STRERROR EXPLANATION-PART
+refused()
+{
+	dir "$1"
+	if echo "${2#*=}" 2>"$TMP/refusal" >"$DIR/${2%%=*}"; then
+		fail "$2 was accepted"
+	fi
+	read -r VALUE <"$TMP/refusal"
+	contains "errno for $2" "$VALUE" "$3"
+	get "$1" write_error
+	contains "write_error for $2" "$VALUE" "$4"
+}
+
+# flow NAME NAMESPACE FILE=VALUE...
+flow()
+{
+	dir "$1"
+	inside "$2" mkdir "$DIR" || fail "cannot make the flow $1"
+	put "$1" "${@:3}"
+}
+
+# start NAME NAMESPACE FILE=VALUE...
+start()
+{
+	flow "$@" control=start
+}
+
+remove()
+{
+	dir "$1"
+	rmdir "$DIR"
+}
+
+# load NAME FILE   reads "key value" lines into S
+load()
+{
+	local key value
+
+	for key in "${!S[@]}"; do
+		[[ $key != "$1".* ]] || unset "S[$key]"
+	done
+	while read -r key value; do
+		S[$1.$key]=$value
+	done <"$2"
+}
+
+sample()
+{
+	dir "$1"
+	load "$1" "$DIR/stats"
+}
+
+# is_in FLOW STATE-PATTERN
+is_in()
+{
+	get "$1" state
+	[[ $VALUE =~ ^($2)$ ]]
+}
+
+# has_reached FLOW KEY LEAST
+has_reached()
+{
+	sample "$1"
+	((${S[$1.$2]-0} >= $3))
+}
+
+# finish FLOW...   waits until each is done, and samples it
+finish()
+{
+	local name
+
+	for name; do
+		eventually is_in "$name" 'done|failed'
+		sample "$name"
+		get "$name" error
+		is "$name state ($VALUE)" "${S[$name.state]}" "done"
+	done
+}
+
+# fails FLOW ERROR-PART
+fails()
+{
+	eventually is_in "$1" 'done|failed'
+	sample "$1"
+	expect "$1" state=failed end_reason=error
+	get "$1" error
+	contains "$1 error" "$VALUE" "$2"
+}
+
+# transfer PROTOCOL SENDER-SETTING... [-- SINK-SETTING...]   runs tx in A to rx in B
+transfer()
+{
+	local protocol=$1 sender=()
+
+	shift
+	while (($#)) && [[ $1 != -- ]]; do
+		sender+=("$1")
+		shift
+	done
+	need "$protocol"
+	start rx "$B" protocol="$protocol" role=sink listen=:5001 "${@:2}"
+	start tx "$A" protocol="$protocol" connect=$B4:5001 "${sender[@]}"
+	finish tx rx
+}
+
+# ---- the tool
+
+# load_json NAME FILE...   into S, with keys such as NAME.error and NAME.sender.bytes:
+# the first run and its first direction are lifted to the top
+load_json()
+{
+	local key value
+
+	while read -r key value; do
+		S[$key]=$value
+	done < <(jq -r --arg name "$1" '. + (.runs[0] // {}) + (.runs[0].directions[0] // {}) |
+		tostream | select(length == 2) |
+		"\($name).\(.[0] | map(tostring) | join(".")) \(.[1] | if type == "number" then floor else . end)"' \
+		"$2")
+	[[ ${S[$1.version]} ]] || fail "$1 printed no JSON document: $(<"$2")"
+}
+
+# exits STATUS MESSAGE-PART COMMAND...   leaves its output in $TMP/command.out
+exits()
+{
+	"${@:3}" >"$TMP/command.out" 2>"$TMP/command.err"
+	is "exit status of ${*:3}" $? "$1"
+	contains "message of ${*:3}" "$(<"$TMP/command.err")" "$2"
+}
+
+# ended PID STATUS
+ended()
+{
+	wait "$1"
+	is "exit status" $? "$2"
+}
+
+# ---- running the cases
+
+end_jobs()
+{
+	local job
+
+	for job in $(jobs -p); do
+		kill -KILL "$job"
+		wait "$job"
+	done 2>/dev/null
+}
+
+clean_up()
+{
+	local flows=("$ROOT/test$$"-*)
+
+	[[ ! -d ${flows[0]} ]] || rmdir "${flows[@]}"
+	ip -force -batch - <<<"netns delete $A"$'\n'"netns delete $B" 2>/dev/null
+}
+
+show_flows()
+{
+	local each
+
+	for each in "$ROOT/test$$"-*; do
+		[[ ! -d $each ]] || echo "${each##*-}: $(cat "$each"/{error,stats} | tr '\n' ' ')"
+	done
+	grep -s . "$TMP"/*.err /dev/null
+}
+
+missing_requirement()
+{
+	local program
+
+	if ((EUID != 0)); then
+		echo "these tests need root"
+		return
+	fi
+	[[ -d $ROOT ]] || modprobe -q sockgen
+	[[ -d $ROOT ]] || echo "the module is not loaded, or configfs is not mounted"
+	for program in ethtool ip jq nft nsenter setpriv socat ss tc "$PEER" "${SOCKGEN:-sockgen}"; do
+		command -v "$program" >/dev/null || echo "$program is missing"
+	done
+}
+
+# run_cases CASE...   each a function's name and its arguments; CASES=PATTERN picks some
+run_cases()
+{
+	local name cases=() number=0 passed=0 failed=0 missing
+
+	for name; do
+		[[ ! $name =~ ${CASES:-.} ]] || cases+=("$name")
+	done
+	echo "KTAP version 1"
+	missing=$(missing_requirement)
+	if [[ $missing ]]; then
+		printf '1..1\nok 1 %s # SKIP %s\n' "${0##*/}" "${missing//$'\n'/; }"
+		exit $KSFT_SKIP
+	fi
+	echo "1..${#cases[@]}"
+	TMP=$(mktemp -d)
+	chmod 755 "$TMP"
+	trap 'clean_up; rm -rf "$TMP"' EXIT
+
+	for name in "${cases[@]}"; do
+		number=$((number + 1))
+		rm -f "$TMP"/*
+		(
+			trap end_jobs EXIT
+			read -ra words <<<"$name"
+			network_up
+			"${words[@]}"
+		) >"$TMP/.log" 2>&1
+		case $? in
+		0) echo "ok $number $name" && passed=$((passed + 1)) ;;
+		"$KSFT_SKIP") echo "ok $number $name # SKIP $(<"$TMP/skip")" ;;
+		*)
+			show_flows | cat "$TMP/.log" - | sed 's/^/# /'
+			echo "not ok $number $name" && failed=$((failed + 1))
+			;;
+		esac
+		clean_up
+	done
+	((!failed)) || exit 1
+	((passed)) || exit $KSFT_SKIP
+}

@@ -1,0 +1,94 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Pacing.  A stalled machine sends less, and must say by how much.
+
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+# keeps_to BITS-PER-SECOND MILLISECONDS LEEWAY-BYTES
+keeps_to()
+{
+	local wanted=$(($1 * $2 / 8000)) excused=$(($1 * (${S[tx.stalled_ns]} / 1000) / 8000000))
+
+	expect tx bytes="$((wanted - excused - $3))..$((wanted + $3))" end_reason=duration \
+		stalled_ns="0..$(($2 * 500000))"
+	expect rx bytes="${S[tx.bytes]}"
+}
+
+a_megabit_is_a_million_bits()
+{
+	rules "$B" "$DATA counter name seen"
+	transfer udp rate=1M size=1250 duration=2
+	keeps_to 1000000 2000 1250
+	counter "$B" seen
+	expect tx datagrams="$PACKETS"
+}
+
+packets_per_second()
+{
+	transfer "$1" rate=500pps size=200 duration=1
+	keeps_to 800000 1000 400
+}
+
+the_rate_is_for_the_whole_flow()
+{
+	transfer "$1" rate=4M size=500 duration=1 streams=8 -- streams=8
+	keeps_to 4000000 1000 8000
+}
+
+with_gso()
+{
+	transfer udp rate=40M gso=auto size=1000 duration=1 -- rcvbuf=32M
+	keeps_to 40000000 1000 5000
+	expect tx gso_segments=5
+}
+
+# The sink is sampled all along: it is never ahead of the schedule, and sees
+# the bytes come in many small steps.
+smooth_at_ten_kilobits()
+{
+	local began steps=0 last=0
+
+	start rx "$B" protocol="$1" role=sink listen=:5001
+	flow tx "$A" protocol="$1" connect=$B4:5001 rate=10k duration=3 size="$2"
+	tick
+	began=$NOW
+	put tx control=start
+	until is_in tx 'done|failed'; do
+		sample rx
+		tick
+		expect rx bytes="0..$(((NOW - began) * 10 / 8 + 125))"
+		((steps += ${S[rx.bytes]} > last, last = ${S[rx.bytes]}))
+		sleep 0.05
+	done
+	finish tx rx
+	keeps_to 10000 3000 125
+	within "steps" $steps 10 60
+}
+
+a_rate_past_32_bits_does_not_wrap()
+{
+	transfer tcp rate=34.4G bytes=100M
+	# Wrapped, it would be 40 Mbit/s, and none of the wait would be a stall.
+	expect tx bytes=104857600 size=262144 elapsed_ns=24000000..15000000000
+}
+
+a_slower_path_shows_as_stalled()
+{
+	tc -n "$A" qdisc add dev a0 root tbf rate 10mbit burst 4k limit 10m
+	transfer udp rate=20M duration=2 size=1000
+	expect tx bytes=1000000..2800000 stalled_ns=800000000..2000000000
+	expect rx bytes="${S[tx.bytes]}" lost=0
+}
+
+a_slow_flow_is_not_idle()
+{
+	transfer tcp rate=2pps size=10 count=3 idle_timeout=300ms
+	expect tx acked_bytes=30 elapsed_ns=1500000000..
+}
+
+run_cases a_megabit_is_a_million_bits "packets_per_second udp" "packets_per_second dccp" \
+	"the_rate_is_for_the_whole_flow tcp" "the_rate_is_for_the_whole_flow udp" with_gso \
+	"smooth_at_ten_kilobits tcp auto" "smooth_at_ten_kilobits udp 125" \
+	a_rate_past_32_bits_does_not_wrap a_slower_path_shows_as_stalled a_slow_flow_is_not_idle

@@ -1,0 +1,165 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: kernel.sh NAME     make a guest kernel ready, and print its folder
+#        kernel.sh --stock  print the names of the stock kernels to be had here
+#        kernel.sh --checkpatch  print the path of the kernel's checkpatch.pl
+#
+# NAME is 6.1 or 6.12 (Debian's packages), debug (built from Debian's 6.12
+# source), or host (the running kernel).  The folder holds vmlinuz, build (the
+# KDIR) and lib/modules.  Packages are unpacked into a cache, never installed:
+# even Debian's headers would put a kernel into /boot.
+set -euo pipefail
+PATH=$PATH:/usr/sbin:/sbin
+
+here=$(dirname "$(realpath "$0")")
+cache=${SOCKGEN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sockgen}
+source_package=linux-source-6.12
+
+die()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+# Package lists of our own need no root, and are never older than the archive.
+apt_private()
+{
+	"$1" -o Dir::State::Lists="$cache/apt/lists" -o Dir::Cache="$cache/apt" \
+		-o APT::Sandbox::User="$(id -un)" "${@:2}"
+}
+
+apt_refresh()
+{
+	mkdir -p "$cache/apt/lists/partial"
+	apt_private apt-get -qq update >&2
+}
+
+# dependency PACKAGE PATTERN: the first package it needs whose name matches
+dependency()
+{
+	apt_private apt-cache depends "$1" |
+		awk -v pattern="$2" '/Depends:/ && $2 ~ pattern && !seen++ { print $2 }
+			END { exit !seen }' ||
+		die "apt offers no $1; KERNELS=host uses the running kernel instead"
+}
+
+# unpack FOLDER PACKAGE...
+unpack()
+{
+	local folder=$1 deb
+
+	shift
+	echo "Downloading into $cache: $*" >&2
+	(cd "$folder" && apt_private apt-get -qq download "$@" >&2)
+	for deb in "$folder"/*.deb; do
+		dpkg -x "$deb" "$folder"
+		rm "$deb"
+	done
+}
+
+# prepare_stock FOLDER HEADERS-METAPACKAGE
+prepare_stock()
+{
+	local folder=$1 headers common kbuild release
+
+	apt_refresh
+	headers=$(dependency "$2" '^linux-headers-')
+	common=$(dependency "$headers" '-common$')
+	kbuild=$(dependency "$headers" '^linux-kbuild-')
+	release=${headers#linux-headers-}
+	unpack "$folder" "$headers" "$common" "$kbuild" "linux-image-$release-unsigned"
+
+	echo "include $folder/usr/src/$common/Makefile" >"$folder/usr/src/$headers/Makefile"
+	# Given a vmlinux, kbuild wants pahole for type information that no test reads.
+	rm -f "$folder/usr/src/$headers/vmlinux"
+	ln -s "usr/src/$headers" "$folder/build"
+	ln -s "boot/vmlinuz-$release" "$folder/vmlinuz"
+	[[ -d $folder/lib/modules ]] || ln -s usr/lib "$folder/lib"
+	depmod -b "$folder" "$release"
+}
+
+prepare_source()
+{
+	local folder=$1
+
+	apt_refresh
+	unpack "$folder" $source_package
+	tar -C "$folder" -xf "$folder/usr/src/$source_package.tar.xz" \
+		--strip-components=1 --exclude='drivers/gpu/drm/amd/include'
+	rm -r "${folder:?}/usr/src" "${folder:?}/usr/share"
+}
+
+prepare_debug()
+{
+	local folder=$1 source option
+
+	"$here/../../scripts/need.sh" kernel
+	source=$(cached source prepare_source)
+	echo "Building a debug kernel in $folder; this is done once" >&2
+	make -s -C "$source" O="$folder/build" \
+		KCONFIG_ALLCONFIG="$here/debug.config" allnoconfig >&2
+	while read -r option; do
+		grep -qxF "$option" "$folder/build/.config" ||
+			die "the debug kernel did not take $option"
+	done < <(grep '^CONFIG' "$here/debug.config")
+	make -s -C "$folder/build" -j"$(nproc)" bzImage modules >&2
+	make -s -C "$folder/build" INSTALL_MOD_PATH="$folder" modules_install >&2
+	ln -s build/arch/x86/boot/bzImage "$folder/vmlinuz"
+}
+
+prepare_host()
+{
+	local folder=$1 release modules image
+
+	release=$(uname -r)
+	modules=/lib/modules/$release
+	[[ -e $modules/build/Makefile ]] ||
+		die "the running kernel's headers are missing: there is no $modules/build"
+	for image in "/boot/vmlinuz-$release" "$modules/vmlinuz" ""; do
+		[[ -r $image ]] && break
+	done
+	[[ $image ]] || die "the running kernel's image, /boot/vmlinuz-$release, cannot be read"
+	mkdir -p "$folder/lib/modules"
+	ln -s "$modules" "$folder/lib/modules/"
+	ln -s "$modules/build" "$folder/build"
+	ln -s "$image" "$folder/vmlinuz"
+}
+
+# cached NAME PREPARE [ARGUMENT]: fill the folder NAME once, and print its path
+cached()
+(
+	folder=$cache/$1
+
+	set -e
+	mkdir -p "$cache"
+	exec 9>"$folder.lock"
+	flock 9
+	if [[ ! -e $folder/.ready ]]; then
+		rm -rf "$folder"
+		mkdir "$folder"
+		"$2" "$folder" "${@:3}"
+		touch "$folder/.ready"
+	fi
+	echo "$folder"
+)
+
+# The caller's KDIR, M and the like are not meant for the kernel's own build.
+unset MAKEFLAGS MAKELEVEL
+
+case ${1-} in
+6.1) cached 6.1 prepare_stock linux-headers-amd64 ;;
+6.12) cached 6.12 prepare_stock linux-headers-6.12-amd64 ;;
+debug) cached "debug-$(grep '^CONFIG' "$here/debug.config" | cksum | cut -d' ' -f1)" prepare_debug ;;
+host) cached "host-$(uname -r)" prepare_host ;;
+--stock)
+	# Debian 12 is the release that carries both.
+	if grep -qsx 'VERSION_CODENAME=bookworm' /etc/os-release; then
+		echo 6.1 6.12
+	else
+		echo host
+	fi
+	;;
+--checkpatch) source=$(cached source prepare_source) && echo "$source/scripts/checkpatch.pl" ;;
+*) die "unknown kernel '${1-}': choose 6.1, 6.12, debug or host" ;;
+esac

@@ -1,0 +1,23 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: module.sh KERNEL FOLDER [MAKE-ARGUMENT...]
+#
+# Build FOLDER/sockgen.ko for a guest kernel.  kbuild writes beside the source,
+# so each build gets a tree of links to it.
+set -eu
+
+here=$(dirname "$(realpath "$0")")
+top=$(realpath "$here/../..")
+kernel=$("$here/kernel.sh" "$1")
+folder=$(realpath -m "$2")
+shift 2
+
+mkdir -p "$folder"
+(cd "$top" && find Kbuild kmod -name Kbuild -o -name '*.[ch]') | while read -r file; do
+	[[ -L $folder/$file ]] && continue
+	mkdir -p "$(dirname "$folder/$file")"
+	ln -sr "$top/$file" "$folder/$file"
+done
+unset MAKEFLAGS MAKELEVEL
+make -s -j"$(nproc)" -C "$kernel/build" M="$folder" "$@" modules 2> >(grep -v "^Skipping BTF" >&2)

@@ -1,0 +1,62 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: run.sh KERNEL COMMAND...
+#
+# Run a command in a guest that has the module loaded, and exit as it did.  The
+# guest has no network and no disk.  An oops, a warning, a leak or a hang fails.
+#
+# ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.
+set -euo pipefail
+
+here=$(dirname "$(realpath "$0")")
+name=$1
+shift
+accel=${ACCEL:-tcg}
+limit=${TIME_LIMIT:-900}
+build=$(realpath -m "$here/../../build/$name")
+
+die()
+{
+	echo "$*" >&2
+	exit 1
+}
+
+case $accel in
+tcg) machine=(-accel "tcg,thread=multi") ;;
+kvm) machine=(-accel kvm -cpu host) ;;
+*) die "ACCEL is '$accel'; it can be tcg or kvm" ;;
+esac
+[[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
+
+kernel=$("$here/kernel.sh" "$name")
+"$here/module.sh" "$name" "$build" >&2
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+{
+	echo "export ACCEL=$accel"
+	[[ $name != debug ]] || echo "export KSFT_MACHINE_SLOW=yes"
+	printf '%q ' "$@"
+} >"$scratch/command"
+"$here/initramfs.sh" "$kernel" "$build/sockgen.ko" "$scratch/command" >"$scratch/initramfs"
+
+# Emulated clocks would make every reading of the time a trip to a device.
+options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1
+	hung_task_panic=1 tsc=reliable no_timer_check rcupdate.rcu_expedited=1)
+console=$build/console.log
+timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 2G \
+	-nodefaults -no-user-config -nic none -display none -no-reboot \
+	-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
+	-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \
+	</dev/null || verdict="it did not finish within $limit seconds, or QEMU failed"
+cp "$scratch/console" "$console"
+
+: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
+complaint='BUG[: ]|WARNING:|Oops|UBSAN:|Call Trace|Kernel panic|self-detected stall|waiting for .* to become free'
+if grep -qE "$complaint" \
+	"$console"; then
+	verdict="the kernel complained"
+fi
+[[ $verdict != exit\ * ]] || exit "${verdict#exit }"
+grep -m1 -A60 -E "$complaint" "$console" >&2 || tail -n 40 "$console" >&2
+die "The $name guest failed: ${verdict:-it gave no verdict}.  Its console is in $console"

@@ -1,0 +1,41 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# usage: test.sh SUITE...
+#
+# A suite is "unit", or the name of a kernel to run the selftests on; TESTS
+# narrows those.  The last line counts the cases of all suites.
+set -u
+
+here=$(dirname "$(realpath "$0")")
+build=$here/../../build
+passed=0 failed=0 skipped=0
+
+run_suite()
+{
+	if [[ $1 == unit ]]; then
+		CMOCKA_MESSAGE_OUTPUT=TAP "$build/unit/unit" 2>&1 | sed -u 's/^/  /'
+		return "${PIPESTATUS[0]}"
+	fi
+	# shellcheck disable=SC2086 # a list of names
+	TIME_LIMIT=${TIME_LIMIT:-2400} "$here/run.sh" "$1" selftests/run ${TESTS-}
+}
+
+mkdir -p "$build"
+for suite; do
+	log=$build/test-$suite.log
+	echo "# $suite"
+	run_suite "$suite" | tee "$log"
+	status=${PIPESTATUS[0]}
+
+	skips=$(grep -c '^  ok .* # SKIP' "$log")
+	passes=$(($(grep -c '^  ok ' "$log") - skips))
+	failures=$(grep -c '^  not ok ' "$log")
+	if ((!failures && (status || !passes))); then
+		echo "# $suite failed as a whole: exit status $status, $passes cases passed"
+		failures=1
+	fi
+	((passed += passes, failed += failures, skipped += skips))
+done
+echo "$passed passed, $failed failed, $skipped skipped"
+((!failed))
