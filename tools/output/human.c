@@ -18,7 +18,9 @@ static struct human scaled(double value, double step, const char *const *unit)
 
 struct human human_bits(double bits_per_second)
 {
-	static const char *const units[] = { "bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s", NULL };
+	static const char *const units[] = {
+		"bit/s", "kbit/s", "Mbit/s", "Gbit/s", "Tbit/s", NULL,
+	};
 
 	return scaled(bits_per_second, 1000, units);
 }
