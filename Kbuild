@@ -2,10 +2,11 @@
 
 obj-m := sockgen.o
 
-sockgen-core := address cpulist error header ledger machine pacer payload plan \
-		roster sender settings sink sockets sources stats units
-sockgen-parts := adopt configfs crew endpoint flow main netns owner protocol \
-		 receive report run stream tcp txbuf udp watch worker
+sockgen-core := address cpulist error exchange header histogram ledger machine \
+		pacer payload plan roster sender settings sink sockets sources \
+		stats units
+sockgen-parts := adopt configfs crew endpoint file flow main netns owner \
+		 protocol receive report run stream tcp txbuf udp watch worker
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
 sockgen-parts += dccp

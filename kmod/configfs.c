@@ -216,7 +216,8 @@ static void sgen_snapshot_free(struct sgen_snapshot *snapshot)
 	kfree(snapshot);
 }
 
-static ssize_t sgen_snapshot_take(struct sgen_directory *directory)
+static ssize_t sgen_snapshot_take(struct sgen_directory *directory,
+				  char *(*report)(struct sgen_run *run, size_t *len))
 {
 	struct sgen_snapshot *snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
 	ssize_t len;
@@ -225,7 +226,7 @@ static ssize_t sgen_snapshot_take(struct sgen_directory *directory)
 		return -ENOMEM;
 	list_add(&snapshot->link, &directory->snapshots);
 	snapshot->reader = current;
-	snapshot->text = sgen_report_rows(directory->flow.run, &snapshot->len);
+	snapshot->text = report(directory->flow.run, &snapshot->len);
 	len = snapshot->text ? (ssize_t)snapshot->len : -ENOMEM;
 	/* No second call will come. */
 	if (len <= 0)
@@ -233,7 +234,8 @@ static ssize_t sgen_snapshot_take(struct sgen_directory *directory)
 	return len;
 }
 
-static ssize_t sgen_stream_stats_read(struct config_item *item, void *buffer, size_t room)
+static ssize_t sgen_read_table(struct config_item *item, void *buffer, size_t room,
+			       char *(*report)(struct sgen_run *run, size_t *len))
 {
 	struct sgen_directory *directory = to_directory(item);
 	struct sgen_flow *flow = sgen_lock_flow(item);
@@ -250,9 +252,19 @@ static ssize_t sgen_stream_stats_read(struct config_item *item, void *buffer, si
 		sgen_snapshot_free(snapshot);
 	}
 	if (!buffer)
-		len = sgen_snapshot_take(directory);
+		len = sgen_snapshot_take(directory, report);
 	mutex_unlock(&flow->lock);
 	return len;
+}
+
+static ssize_t sgen_stream_stats_read(struct config_item *item, void *buffer, size_t room)
+{
+	return sgen_read_table(item, buffer, room, sgen_report_rows);
+}
+
+static ssize_t sgen_histogram_read(struct config_item *item, void *buffer, size_t room)
+{
+	return sgen_read_table(item, buffer, room, sgen_report_histogram);
 }
 
 CONFIGFS_ATTR(sgen_, fds);
@@ -263,6 +275,7 @@ CONFIGFS_ATTR_RO(sgen_, error);
 CONFIGFS_ATTR_RO(sgen_, write_error);
 CONFIGFS_ATTR_RO(sgen_, stats);
 CONFIGFS_BIN_ATTR_RO(sgen_, stream_stats, NULL, 0);
+CONFIGFS_BIN_ATTR_RO(sgen_, histogram, NULL, 0);
 
 static struct configfs_attribute *sgen_flow_attrs[] = {
 	/* The settings come first; sgen_configfs_init() fills them in. */
@@ -278,6 +291,7 @@ static struct configfs_attribute *sgen_flow_attrs[] = {
 
 static struct configfs_bin_attribute *sgen_flow_bin_attrs[] = {
 	&sgen_attr_stream_stats,
+	&sgen_attr_histogram,
 	NULL,
 };
 

@@ -3,11 +3,13 @@
 #ifndef SGEN_CREW_H
 #define SGEN_CREW_H
 
+#include "file.h"
 #include "stream.h"
 
 struct sgen_crew {
 	struct sgen_roster *roster;
 	const char *name;
+	struct sgen_file *file; /* the flow's, or NULL */
 	/* Called by a worker when a stream has changed its phase, or ended */
 	void (*notify)(void *context);
 	void *context;

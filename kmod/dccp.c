@@ -33,7 +33,7 @@ static int sgen_dccp_backlog(struct sgen_machine *machine, struct sgen_backlog *
 
 	lock_sock(sk);
 	/* DCCP queues whatever a peer sends, without limit. */
-	while (!sgen_endpoint_is_shared(&stream->endpoint) && (skb = sgen_dccp_dequeue_data(sk)))
+	while (sgen_stream_discards_input(stream) && (skb = sgen_dccp_dequeue_data(sk)))
 		consume_skb(skb);
 	backlog->bytes = sk_wmem_alloc_get(sk);
 	backlog->progress = dccp_sk(sk)->dccps_gar;

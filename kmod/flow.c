@@ -91,18 +91,29 @@ static int sgen_flow_lock_at_rest(struct sgen_flow *flow, struct sgen_error *err
 int sgen_flow_set(struct sgen_flow *flow, enum sgen_setting_id id, const char *text,
 		  struct sgen_error *error)
 {
-	struct sgen_settings settings;
+	struct sgen_settings trial = {};
+	struct sgen_file *file = NULL;
 	int err;
 
-	err = sgen_flow_lock_at_rest(flow, error);
+	/* Tried out first, without the lock: opening a file may take any time. */
+	err = sgen_setting_parse(&trial, id, text, error) ?:
+							    sgen_run_check_setting(&trial, id, error);
 	if (err)
 		return err;
-	settings = flow->settings;
-	err = sgen_setting_parse(&settings, id, text, error) ?:
-		      sgen_run_check_setting(&settings, id, error);
-	if (!err)
-		flow->settings = settings;
-	mutex_unlock(&flow->lock);
+	if (*trial.file) {
+		file = sgen_file_open(trial.file, error);
+		if (!file)
+			return error->code;
+	}
+
+	err = sgen_flow_lock_at_rest(flow, error);
+	if (!err) {
+		sgen_setting_parse(&flow->settings, id, text, error);
+		if (id == SGEN_SETTING_file)
+			swap(flow->file, file);
+		mutex_unlock(&flow->lock);
+	}
+	sgen_file_put(file);
 	return err;
 }
 
@@ -141,6 +152,7 @@ int sgen_flow_start(struct sgen_flow *flow, struct sgen_error *error)
 
 	if (sgen_flow_lock_at_rest(flow, error))
 		return error->code;
+	request.file = flow->file;
 	request.net = sgen_netns_get(&flow->netns);
 	run = sgen_run_create(&request, error);
 	if (request.net)
@@ -206,6 +218,7 @@ void sgen_flow_destroy(struct sgen_flow *flow)
 
 	sgen_adoption_clear(&flow->adoption);
 	sgen_run_destroy(flow->run);
+	sgen_file_put(flow->file);
 	sgen_netns_untrack(&flow->netns);
 	mutex_destroy(&flow->lock);
 }

@@ -19,6 +19,7 @@ struct sgen_flow {
 	/* Covers all that follows, and all of the run but for the workers' part */
 	struct mutex lock;
 	struct sgen_settings settings;
+	struct sgen_file *file; /* what the setting named when it was written */
 	struct sgen_adoption adoption;
 	struct sgen_owner owner;
 	struct sgen_run *run; /* the current one, or the last */

@@ -12,9 +12,12 @@ static int __init sgen_init(void)
 	err = sgen_netns_init();
 	if (err)
 		return err;
-	err = sgen_flows_init();
+	err = sgen_files_init();
 	if (err)
 		goto exit_netns;
+	err = sgen_flows_init();
+	if (err)
+		goto exit_files;
 	err = sgen_configfs_init();
 	if (err)
 		goto exit_flows;
@@ -22,6 +25,8 @@ static int __init sgen_init(void)
 
 exit_flows:
 	sgen_flows_exit();
+exit_files:
+	sgen_files_exit();
 exit_netns:
 	sgen_netns_exit();
 	return err;
@@ -32,6 +37,7 @@ static void __exit sgen_exit(void)
 {
 	sgen_configfs_exit();
 	sgen_flows_exit();
+	sgen_files_exit();
 	sgen_netns_exit();
 }
 

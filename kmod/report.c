@@ -26,9 +26,9 @@ int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
 	return sgen_stats_format(&stats, text);
 }
 
-static void sgen_table_add_row(const struct sgen_row *row, void *context)
+/* Returns where SGEN_STATS_TEXT more bytes fit, or NULL. */
+static char *sgen_table_end(struct sgen_table *table)
 {
-	struct sgen_table *table = context;
 	char *larger;
 
 	if (table->text && table->room - table->len < SGEN_STATS_TEXT) {
@@ -39,9 +39,43 @@ static void sgen_table_add_row(const struct sgen_row *row, void *context)
 		kvfree(table->text);
 		table->text = larger;
 	}
-	if (table->text)
-		table->len += sgen_row_format(row, table->text + table->len);
 	cond_resched();
+	return table->text ? table->text + table->len : NULL;
+}
+
+static void sgen_table_add_row(const struct sgen_row *row, void *context)
+{
+	struct sgen_table *table = context;
+	char *end = sgen_table_end(table);
+
+	if (end)
+		table->len += sgen_row_format(row, end);
+}
+
+static void sgen_table_add_bucket(const struct sgen_bucket *bucket, void *context)
+{
+	struct sgen_table *table = context;
+	char *end = sgen_table_end(table);
+
+	if (end)
+		table->len += sprintf(end, "%llu %llu %llu\n", bucket->from_ns, bucket->to_ns,
+				      bucket->count);
+}
+
+static struct sgen_table sgen_table_create(void)
+{
+	return (struct sgen_table){ kvmalloc(2 * SGEN_STATS_TEXT, GFP_KERNEL), 0,
+				    2 * SGEN_STATS_TEXT };
+}
+
+char *sgen_report_histogram(struct sgen_run *run, size_t *len)
+{
+	struct sgen_table table = sgen_table_create();
+
+	if (run)
+		sgen_histogram_walk(run->roster.latency, sgen_table_add_bucket, &table);
+	*len = table.len;
+	return table.text;
 }
 
 static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
@@ -51,10 +85,9 @@ static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
 
 char *sgen_report_rows(struct sgen_run *run, size_t *len)
 {
-	struct sgen_table table = { .room = 2 * SGEN_STATS_TEXT };
+	struct sgen_table table = sgen_table_create();
 	struct sgen_stream *stream;
 
-	table.text = kvmalloc(table.room, GFP_KERNEL);
 	if (run) {
 		list_for_each_entry(stream, &run->ended, link)
 			sgen_table_add_machine(&stream->machine, &table);

@@ -29,7 +29,7 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		      sgen_crew_check_cpus(settings, error);
 	if (err)
 		return err;
-	if (copies && settings->role == SGEN_SEND && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+	if (copies && settings->role != SGEN_SINK && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(copies));
 	if (request->adoption->count)
@@ -38,8 +38,8 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		return sgen_fail(error, -ENONET, "the flow's network namespace has been deleted");
 	if (settings->connect.family)
 		return SGEN_CONNECTED;
-	return settings->protocol == SGEN_UDP && settings->role == SGEN_SINK ? SGEN_UNCONNECTED :
-									       SGEN_ACCEPTED;
+	return settings->protocol == SGEN_UDP && !sgen_leads(settings) ? SGEN_UNCONNECTED :
+									 SGEN_ACCEPTED;
 }
 
 static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
@@ -128,6 +128,7 @@ void sgen_run_destroy(struct sgen_run *run)
 		return;
 	sgen_run_close_doors(run);
 	sgen_run_destroy_streams(&run->ended);
+	sgen_roster_free(&run->roster);
 	kfree(run);
 }
 
@@ -147,6 +148,8 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 			 ktime_to_ns(ktime_mono_to_real(0)));
 	sgen_crew_init(&run->crew, &run->roster, request->name, request->notify, request->context);
 	run->protocol = sgen_protocol_get(request->settings->protocol);
+	run->crew.file = request->file;
+	run->file_size = request->file ? sgen_file_begin(request->file) : 0;
 	INIT_LIST_HEAD(&run->connecting);
 	INIT_LIST_HEAD(&run->connected);
 	INIT_LIST_HEAD(&run->ended);
@@ -196,7 +199,7 @@ static bool sgen_run_enlist(struct sgen_run *run, struct sgen_stream *stream)
 {
 	struct sgen_error error;
 
-	if (sgen_stream_join(stream, &run->roster, &error)) {
+	if (sgen_stream_join(stream, &run->roster, run->file_size, &error)) {
 		sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
 		list_del(&stream->link);
 		sgen_stream_destroy(stream);
@@ -248,7 +251,7 @@ static u64 sgen_run_connect(struct sgen_run *run)
 		if (err)
 			sgen_run_connect_failed(run, stream,
 						err == -EINPROGRESS ? -ETIMEDOUT : err);
-		else if (settings->role == SGEN_SEND)
+		else if (sgen_leads(settings))
 			list_move_tail(&stream->link, &run->connected);
 		else if (sgen_run_enlist(run, stream))
 			sgen_worker_wake(stream);

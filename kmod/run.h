@@ -13,6 +13,7 @@ struct sgen_run {
 	struct sgen_roster roster;
 	struct sgen_crew crew;
 	const struct sgen_protocol *protocol;
+	u64 file_size;
 
 	struct sgen_endpoint listener;
 	/* On the listener, or on the first stream that is still connecting */
@@ -29,6 +30,7 @@ struct sgen_run_request {
 	const char *name;
 	const struct sgen_settings *settings;
 	const struct sgen_adoption *adoption;
+	struct sgen_file *file; /* NULL without one; it outlasts the workers */
 	struct net *net; /* NULL if it has gone */
 	/* Asks, from any context, for a call of sgen_run_advance() */
 	void (*notify)(void *context);

@@ -26,7 +26,7 @@ void sgen_stream_destroy(struct sgen_stream *stream)
 	kfree(stream);
 }
 
-int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster,
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
 		     struct sgen_error *error)
 {
 	struct sgen_machine *machine = &stream->machine;
@@ -37,14 +37,15 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster,
 		machine->peer.family = SGEN_FAMILY_ANY;
 	else
 		sgen_endpoint_peer(&stream->endpoint, &machine->peer);
-	path = (struct sgen_path){ .ipv6 = machine->peer.family == SGEN_FAMILY_IPV6 };
+	path = (struct sgen_path){ .file_size = file_size,
+				   .ipv6 = machine->peer.family == SGEN_FAMILY_IPV6 };
 	stream->protocol->begin(stream, &path);
 
 	err = sgen_roster_join(roster, machine, &path, ktime_get_ns(), error);
 	if (err)
 		return err;
-	if (roster->settings.role == SGEN_SINK && roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
-		machine->sink.copied = SGEN_COPY_SETTING;
+	if (roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
+		machine->receive_copy = SGEN_COPY_SETTING;
 	/* A socket that fails forgets its route. */
 	machine->ops->describe(machine, &machine->stats);
 	return 0;
@@ -136,6 +137,12 @@ int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire)
 	struct kvec vec = { (void *)wire, SGEN_NOTICE_SIZE };
 
 	return kernel_sendmsg(to_stream(machine)->endpoint.sock, &msg, &vec, 1, vec.iov_len);
+}
+
+bool sgen_stream_discards_input(struct sgen_stream *stream)
+{
+	return stream->machine.roster->settings.role == SGEN_SEND &&
+	       !sgen_endpoint_is_shared(&stream->endpoint);
 }
 
 int sgen_stream_check_connection(struct sgen_stream *stream)

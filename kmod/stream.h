@@ -21,6 +21,7 @@ struct sgen_stream {
 	/* From here on, its worker's */
 	struct sgen_worker *worker;
 	struct sgen_watch watch;
+	enum sgen_readiness watching;
 	struct timerqueue_node timer;
 	struct list_head ready;
 	struct llist_node handover; /* to the worker when woken, and back at the end */
@@ -45,7 +46,7 @@ static inline struct sock *sgen_stream_sk(const struct sgen_stream *stream)
 struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
 void sgen_stream_destroy(struct sgen_stream *stream);
 /* Give a stream whose socket is ready its machine. */
-int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster,
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
 		     struct sgen_error *error);
 /* The NUMA node of its device, or NUMA_NO_NODE */
 int sgen_stream_node(struct sgen_stream *stream);
@@ -54,6 +55,8 @@ int sgen_stream_node(struct sgen_stream *stream);
 int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send);
 int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire);
 void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats);
+/* Should a sender throw away what its socket receives? */
+bool sgen_stream_discards_input(struct sgen_stream *stream);
 /* For a sender on a connection: why it can go no further, or 0 */
 int sgen_stream_check_connection(struct sgen_stream *stream);
 

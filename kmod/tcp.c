@@ -59,7 +59,7 @@ static int sgen_tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *b
 	int err = 0;
 
 	/* A peer that answers would stall, and unread data makes close() reset. */
-	if (!sgen_endpoint_is_shared(&stream->endpoint) &&
+	if (sgen_stream_discards_input(stream) &&
 	    !skb_queue_empty_lockless(&sgen_stream_sk(stream)->sk_receive_queue))
 		err = sgen_tcp_discard(stream, SGEN_SIZE_MAX);
 	if (err >= 0 || err == -EAGAIN)
@@ -81,7 +81,7 @@ static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsign
 			    size_t len)
 {
 	struct sgen_stream *stream = desc->arg.data;
-	u64 position = stream->machine.stats.value[SGEN_STAT_BYTES] + desc->written;
+	u64 position = stream->machine.position + desc->written;
 
 	len = min(len, desc->count);
 	sgen_tcp_note_errors(&stream->machine, sgen_receive_payload(&stream->worker->rxbuf, skb,
@@ -115,10 +115,8 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 	vec = (struct kvec){ &byte, 1 };
 	got = kernel_recvmsg(stream->endpoint.sock, &msg, &vec, 1, 1, MSG_DONTWAIT);
 	if (got > 0 && rxbuf->image)
-		sgen_tcp_note_errors(machine,
-				     sgen_payload_errors(rxbuf->image,
-							 machine->stats.value[SGEN_STAT_BYTES],
-							 &byte, 1));
+		sgen_tcp_note_errors(machine, sgen_payload_errors(rxbuf->image, machine->position,
+								  &byte, 1));
 	return got;
 }
 
@@ -130,7 +128,7 @@ static void sgen_tcp_describe(struct sgen_machine *machine, struct sgen_stats *s
 	u64 mss = READ_ONCE(tp->mss_cache);
 
 	sgen_stream_describe(machine, stats);
-	if (machine->roster->settings.role == SGEN_SINK)
+	if (!sgen_leads(&machine->roster->settings))
 		return;
 	sgen_stats_set(stats, SGEN_STAT_ACKED_BYTES,
 		       machine->stats.value[SGEN_STAT_BYTES] - sgen_tcp_unacked(stream));

@@ -24,6 +24,7 @@
 
 struct sgen_txbuf {
 	const struct sgen_roster *roster;
+	struct sgen_file *file;
 	int node;
 	/* Lent out if nothing is stamped; else only ever copied from */
 	struct page *base;
@@ -52,13 +53,15 @@ static struct page *sgen_chunk_create(const struct sgen_txbuf *txbuf, gfp_t effo
 	return chunk;
 }
 
-struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, int node)
+struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sgen_file *file,
+				     int node)
 {
 	struct sgen_txbuf *txbuf = kvzalloc_node(sizeof(*txbuf), GFP_KERNEL, node);
 
 	if (!txbuf)
 		return NULL;
 	txbuf->roster = roster;
+	txbuf->file = file;
 	txbuf->node = node;
 	txbuf->base = sgen_chunk_create(txbuf, __GFP_RETRY_MAYFAIL);
 	if (!txbuf->base) {
@@ -160,15 +163,32 @@ static int sgen_txbuf_lay_stream(struct sgen_txbuf *txbuf, const struct sgen_sen
 
 int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send)
 {
-	int count;
+	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
+	union sgen_sockaddr to;
+	int count, sent, i;
+	size_t len = 0;
 
-	if (txbuf->roster->plan.datagrams)
+	if (txbuf->file)
+		count = sgen_file_lookup(txbuf->file, send->offset, send->len, txbuf->pieces,
+					 SGEN_PIECES_MAX);
+	else if (txbuf->roster->plan.datagrams)
 		count = sgen_txbuf_lay_datagrams(txbuf, send);
 	else
 		count = sgen_txbuf_lay_stream(txbuf, send);
 	if (count < 0)
 		return count;
-	if (send->copied)
-		return sgen_send_bvec(sock, txbuf->pieces, count, send->len, 0);
-	return sgen_lend_pages(sock, txbuf->pieces, count, send->len);
+
+	if (send->to) {
+		msg.msg_name = &to;
+		msg.msg_namelen = sgen_address_to_sockaddr(send->to, sgen_address_domain(send->to),
+							   &to);
+	}
+	for (i = 0; i < count; i++)
+		len += txbuf->pieces[i].bv_len;
+	iov_iter_bvec(&msg.msg_iter, WRITE, txbuf->pieces, count, len);
+	sent = send->copied ? sock_sendmsg(sock, &msg) : sgen_lend_pages(sock, &msg);
+
+	for (i = 0; txbuf->file && i < count; i++)
+		put_page(txbuf->pieces[i].bv_page);
+	return sent;
 }

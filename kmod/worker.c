@@ -103,13 +103,13 @@ static void sgen_worker_serve(struct sgen_worker *worker, struct sgen_stream *st
 	/* A watched socket costs a call for each packet, so watch only to wait. */
 	if (!wait.for_socket) {
 		sgen_watch_stop(&stream->watch);
-	} else if (!stream->watch.sock) {
+	} else if (wait.for_socket != stream->watching) {
 		sgen_watch_start(&stream->watch, stream->endpoint.sock,
-				 machine->roster->settings.role == SGEN_SEND ? EPOLLOUT | EPOLLIN :
-									       EPOLLIN,
+				 wait.for_socket == SGEN_READABLE ? EPOLLIN : EPOLLIN | EPOLLOUT,
 				 sgen_worker_socket_ready, stream);
 		wait.until_ns = 0;
 	}
+	stream->watching = wait.for_socket;
 	if (wait.until_ns <= now)
 		sgen_worker_requeue(worker, stream);
 	else
@@ -159,9 +159,12 @@ static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 {
 	const struct sgen_roster *roster = worker->crew->roster;
 
+	if (roster->settings.role != SGEN_SEND &&
+	    sgen_rxbuf_init(&worker->rxbuf, &roster->settings, node))
+		return -ENOMEM;
 	if (roster->settings.role == SGEN_SINK)
-		return sgen_rxbuf_init(&worker->rxbuf, &roster->settings, node);
-	worker->txbuf = sgen_txbuf_create(roster, node);
+		return 0;
+	worker->txbuf = sgen_txbuf_create(roster, worker->crew->file, node);
 	return worker->txbuf ? 0 : -ENOMEM;
 }
 

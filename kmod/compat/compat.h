@@ -13,24 +13,16 @@
 
 #include "sgen_probed.h"
 
-static inline int sgen_send_bvec(struct socket *sock, const struct bio_vec *pieces,
-				 unsigned int count, size_t len, unsigned int flags)
-{
-	struct msghdr msg = { .msg_flags = flags | MSG_DONTWAIT | MSG_NOSIGNAL };
-
-	iov_iter_bvec(&msg.msg_iter, WRITE, pieces, count, len);
-	return sock_sendmsg(sock, &msg);
-}
-
 #ifdef SGEN_HAVE_SENDPAGE
 
 /* udp_sendpage() copies. */
 #define SGEN_UDP_TAKES_PAGES false
 
-/* Send by reference to the pages, without blocking. */
-static inline int sgen_lend_pages(struct socket *sock, const struct bio_vec *pieces,
-				  unsigned int count, size_t len)
+/* Like sock_sendmsg() of a bvec, but by reference to its pages */
+static inline int sgen_lend_pages(struct socket *sock, struct msghdr *msg)
 {
+	const struct bio_vec *pieces = msg->msg_iter.bvec;
+	unsigned long count = msg->msg_iter.nr_segs;
 	int total = 0;
 
 	for (; count--; pieces++) {
@@ -38,7 +30,7 @@ static inline int sgen_lend_pages(struct socket *sock, const struct bio_vec *pie
 		int sent;
 
 		sent = kernel_sendpage(sock, pieces->bv_page, pieces->bv_offset, pieces->bv_len,
-				       flags | MSG_DONTWAIT | MSG_NOSIGNAL);
+				       flags | msg->msg_flags);
 		if (sent <= 0)
 			return total ?: sent;
 		total += sent;
@@ -52,10 +44,10 @@ static inline int sgen_lend_pages(struct socket *sock, const struct bio_vec *pie
 
 #define SGEN_UDP_TAKES_PAGES true
 
-static inline int sgen_lend_pages(struct socket *sock, const struct bio_vec *pieces,
-				  unsigned int count, size_t len)
+static inline int sgen_lend_pages(struct socket *sock, struct msghdr *msg)
 {
-	return sgen_send_bvec(sock, pieces, count, len, MSG_SPLICE_PAGES);
+	msg->msg_flags |= MSG_SPLICE_PAGES;
+	return sock_sendmsg(sock, msg);
 }
 
 #endif

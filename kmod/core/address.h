@@ -48,6 +48,11 @@ int sgen_address_to_sockaddr(const struct sgen_address *address, int domain,
 bool sgen_address_is_multicast(const struct sgen_address *address);
 bool sgen_address_needs_scope(const struct sgen_address *address);
 
+static inline int sgen_address_domain(const struct sgen_address *address)
+{
+	return address->family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6;
+}
+
 static inline bool sgen_address_equal(const struct sgen_address *a, const struct sgen_address *b)
 {
 	return a->port == b->port && a->family == b->family && a->ifindex == b->ifindex &&

@@ -9,6 +9,7 @@
 
 #ifdef __KERNEL__
 #include <linux/atomic.h>
+#include <linux/bitops.h>
 #include <linux/ctype.h>
 #include <linux/in.h>
 #include <linux/in6.h>

@@ -35,7 +35,7 @@ struct sgen_notice {
 	enum {
 		SGEN_NOTICE_HELLO = 1,
 		SGEN_NOTICE_END,
-	} kind;
+	} kind; /* the tool has further kinds, which a sink passes over */
 	u32 to_follow; /* copies that are still to be sent */
 	u64 datagrams; /* how many the stream sent */
 	u64 sent_us; /* no datagram of the stream has a later stamp */

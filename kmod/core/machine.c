@@ -4,7 +4,7 @@
 
 static bool sends(const struct sgen_machine *machine)
 {
-	return machine->roster->settings.role == SGEN_SEND;
+	return sgen_leads(&machine->roster->settings);
 }
 
 void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster, u64 index, u64 now)
@@ -21,6 +21,8 @@ void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster,
 	sgen_stats_set(&machine->stats, SGEN_STAT_COPIED_BYTES, 0);
 	if (roster->plan.datagrams)
 		sgen_stats_set(&machine->stats, SGEN_STAT_DATAGRAMS, 0);
+	if (sgen_exchanges(&roster->settings))
+		sgen_exchange_init(machine);
 	if (sends(machine))
 		sgen_sender_init(machine);
 	else
@@ -75,6 +77,12 @@ void sgen_machine_explain(const struct sgen_machine *machine, struct sgen_error 
 		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): no progress within idle_timeout (%s)",
 			  action, peer, protocol,
 			  sgen_quantity_format(SGEN_UNIT_TIME, settings->idle_timeout, idle));
+	else if (machine->error == -ENODATA)
+		sgen_fail(error, -EIO, "file: '%.100s' shrank, or could not be read",
+			  settings->file);
+	else if (machine->error == -EINPROGRESS)
+		sgen_fail(error, -ETIMEDOUT, "file: '%.100s' gave nothing within idle_timeout",
+			  settings->file);
 	else if (machine->error == -EOPNOTSUPP && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
 		sgen_fail(error, machine->error, "%s %s (%s): zerocopy is required, but %s", action,
 			  peer, protocol, sgen_copy_explain(SGEN_COPY_DEVICE));

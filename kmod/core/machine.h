@@ -22,7 +22,8 @@ struct sgen_machine;
 
 struct sgen_send {
 	u32 len; /* for datagrams: cut at the plan's size */
-	u64 offset; /* TCP's, in the stream */
+	u64 offset; /* TCP's, in the stream or the file */
+	const struct sgen_address *to; /* NULL on a connected socket */
 	struct sgen_stamp stamp; /* the first datagram's */
 	enum sgen_copy copied; /* the engine's answer */
 };
@@ -44,7 +45,10 @@ struct sgen_datagram {
 /* None of these blocks; "nothing now" is -EAGAIN. */
 struct sgen_io_ops {
 	u64 (*clock)(void);
-	/* Returns the bytes taken: all of them, for datagrams. */
+	/*
+	 * Returns the bytes taken, in whole datagrams.  For a file, -EINPROGRESS
+	 * means that it is still being read, and -ENODATA that it cannot be.
+	 */
 	int (*send)(struct sgen_machine *machine, struct sgen_send *send);
 	int (*send_notice)(struct sgen_machine *machine, const u8 *wire);
 	/* No more payload will be sent; optional. */
@@ -53,7 +57,7 @@ struct sgen_io_ops {
 	/*
 	 * Take one datagram or GRO batch, and pass each datagram on to
 	 * sgen_sink_datagram(); or take at most @room bytes of TCP, counting what
-	 * fails verification as corrupt.  Returns 0 at the end of the stream,
+	 * differs from the payload at @position as corrupt.  Returns 0 at the end of the stream,
 	 * else the bytes of TCP or any positive number.
 	 */
 	int (*receive)(struct sgen_machine *machine, u32 room);
@@ -70,9 +74,15 @@ enum sgen_phase {
 	SGEN_ENDED,
 };
 
+enum sgen_readiness {
+	SGEN_UNWATCHED,
+	SGEN_READABLE,
+	SGEN_READABLE_OR_WRITABLE,
+};
+
 struct sgen_wait {
 	u64 until_ns; /* 0: run again at once */
-	bool for_socket; /* or until the socket is ready, if that is sooner */
+	enum sgen_readiness for_socket; /* or until this, if that is sooner */
 };
 
 struct sgen_sender {
@@ -81,6 +91,8 @@ struct sgen_sender {
 	u64 left; /* bytes */
 	u64 progress;
 	u64 checked_ns;
+	u64 offset; /* of its part of a file */
+	u64 file_asked_ns; /* 0 unless it waits for the file */
 	u64 marker_us;
 	u32 message_left; /* what TCP has not yet taken of the current call */
 	u32 segments;
@@ -97,7 +109,23 @@ struct sgen_sink {
 	u32 open; /* sources that have not ended */
 	u64 review_ns; /* no source can end before this */
 	enum sgen_end last_end; /* of a source */
-	enum sgen_copy copied; /* set by the engine */
+	u64 batch_ns; /* when the last batch that held any datagrams began */
+	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
+	u32 batch_datagrams;
+	bool bursting; /* the last two datagrams were sent in one batch */
+};
+
+struct sgen_exchange {
+	u32 left; /* of the reply that is coming, or going */
+
+	bool awaiting;
+	u64 asked_ns;
+	u64 unanswered_ns; /* since when nothing has come back; else 0 */
+
+	u32 request_part; /* bytes of a TCP request that is not yet whole */
+	u32 replies_owed;
+	struct sgen_stamp stamp;
+	struct sgen_address asker;
 };
 
 struct sgen_machine {
@@ -105,6 +133,7 @@ struct sgen_machine {
 	const struct sgen_io_ops *ops;
 	struct sgen_socket *socket;
 	struct sgen_address peer;
+	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
 
 	struct sgen_roster *roster;
 	u64 index;
@@ -116,11 +145,13 @@ struct sgen_machine {
 	bool begun;
 
 	u64 now; /* when this batch began */
+	u64 position; /* TCP bytes received */
 	u64 joined_ns;
 	u64 deadline_ns;
 	u64 progress_ns;
 	u64 notice_ns; /* when the next hello or marker is due */
 	struct sgen_stats stats;
+	struct sgen_exchange exchange;
 	union {
 		struct sgen_sender sender;
 		struct sgen_sink sink;
@@ -162,16 +193,35 @@ void sgen_sink_report(const struct sgen_machine *machine, u64 now, struct sgen_s
 void sgen_sink_report_source(const struct sgen_machine *machine, const struct sgen_source *source,
 			     u64 now, struct sgen_stats *stats);
 
-#define SGEN_AGAIN ((struct sgen_wait){ 0, false })
+void sgen_exchange_init(struct sgen_machine *machine);
+void sgen_request_sent(struct sgen_machine *machine);
+void sgen_request_note_reply(struct sgen_machine *machine, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp);
+struct sgen_wait sgen_request_wait(const struct sgen_machine *machine);
+void sgen_reply_note_bytes(struct sgen_machine *machine, u32 bytes);
+void sgen_reply_note_request(struct sgen_machine *machine, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp);
+/* These return 0 when they are through, and -EBUSY at the end of a batch. */
+int sgen_request_collect(struct sgen_machine *machine);
+int sgen_reply_send(struct sgen_machine *machine);
+
+#define SGEN_AGAIN ((struct sgen_wait){ 0, SGEN_UNWATCHED })
 
 static inline struct sgen_wait sgen_sleep_until(u64 until_ns)
 {
-	return (struct sgen_wait){ until_ns, false };
+	return (struct sgen_wait){ until_ns, SGEN_UNWATCHED };
 }
 
-static inline struct sgen_wait sgen_poll_until(u64 until_ns)
+static inline struct sgen_wait sgen_read_until(const struct sgen_machine *machine, u64 until_ns)
 {
-	return (struct sgen_wait){ until_ns, true };
+	if (machine->roster->settings.busy_poll)
+		return SGEN_AGAIN;
+	return (struct sgen_wait){ until_ns, SGEN_READABLE };
+}
+
+static inline struct sgen_wait sgen_write_until(u64 until_ns)
+{
+	return (struct sgen_wait){ until_ns, SGEN_READABLE_OR_WRITABLE };
 }
 
 #endif

@@ -1,12 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "plan.h"
 
-#define DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
 /* Beyond this, a larger TCP call saves nothing more. */
 #define TCP_SIZE_UNPACED SZ_256K
 #define TCP_SIZE_LEAST 64
 #define TCP_PACED_CALLS_PER_SECOND 100
-#define GSO_PACED_CALLS_PER_SECOND 1000
+#define BATCHED_CALLS_PER_SECOND 1000
 
 #define ASSUMED_MTU 1280
 #define LEAST_MTU 128
@@ -56,7 +55,7 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 				 settings->streams, bind->port);
 	if ((to_group || on_group) && settings->protocol != SGEN_UDP)
 		return sgen_fail(error, -EINVAL, "only udp can use a multicast address");
-	if (settings->role == SGEN_SEND ? on_group : to_group)
+	if ((settings->role != SGEN_SEND && to_group) || (settings->role != SGEN_SINK && on_group))
 		return sgen_fail(error, -EINVAL,
 				 "a sender connects to a multicast group, and a sink listens on it");
 	return check_scope(settings, SGEN_SETTING_connect, error)	 ?:
@@ -64,39 +63,71 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 		       check_scope(settings, SGEN_SETTING_bind, error);
 }
 
-static int check_datagram_size(const struct sgen_settings *settings, u64 size, bool ipv6,
-			       struct sgen_error *error)
+static int check_datagram_size(const struct sgen_settings *settings, const char *name, u64 size,
+			       bool ipv6, struct sgen_error *error)
 {
 	u32 most = ipv6 ? SGEN_UDP_IPV6_MAX : SGEN_UDP_IPV4_MAX;
 	u32 least = sgen_header_table[settings->header].len;
-	u64 bytes = settings->bytes;
-	u64 whole, rest;
 
 	if (size > most)
 		return sgen_fail(error, -EMSGSIZE,
-				 "size %llu is above %u, the largest datagram over %s", size, most,
-				 ipv6 ? "IPv6" : "IPv4");
+				 "%s %llu is above %u, the largest datagram over %s", name, size,
+				 most, ipv6 ? "IPv6" : "IPv4");
 	if (size < least)
-		return sgen_fail(error, -EINVAL,
-				 "size %llu cannot hold the %u-byte header; raise it, or set header none",
-				 size, least);
-	if (bytes == SGEN_NEVER)
-		return 0;
+		return sgen_fail(error, -EINVAL, "%s %llu cannot hold the %u-byte header%s", name,
+				 size, least,
+				 sgen_exchanges(settings) ? "" : "; raise it, or set header none");
+	return 0;
+}
 
-	/* A last datagram too short for a header borrows from the one before. */
-	whole = div64_u64_rem(bytes, size, &rest);
+/* One too short for a header borrows from the one before, if that can spare it. */
+static int check_last_datagram(const struct sgen_settings *settings, u64 size,
+			       struct sgen_error *error)
+{
+	u32 least = sgen_header_table[settings->header].len;
+	u64 whole, rest;
+
+	if (settings->bytes == SGEN_NEVER)
+		return 0;
+	whole = div64_u64_rem(settings->bytes, size, &rest);
 	if (rest && rest < least && whole < settings->count && (!whole || size + rest < 2 * least))
 		return sgen_fail(error, -EINVAL,
 				 "bytes %llu cannot be cut into datagrams that hold the %u-byte header",
-				 bytes, least);
+				 settings->bytes, least);
+	return 0;
+}
+
+static int check_role(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	bool tcp = settings->protocol == SGEN_TCP;
+
+	if (!sgen_leads(settings) && settings->rate)
+		return sgen_fail(error, -EINVAL,
+				 "rate is for a sender; this end takes all that comes");
+	if (!sgen_leads(settings) && tcp && settings->count != SGEN_NEVER)
+		return sgen_fail(error, -EINVAL,
+				 "count is for a tcp sender; this end can count only bytes");
+	if (*settings->file && settings->role != SGEN_SEND)
+		return sgen_fail(error, -EINVAL, "file is for the role send");
+	if (!sgen_exchanges(settings))
+		return 0;
+	if (settings->gso != 1 || settings->gro || settings->cork)
+		return sgen_fail(error, -EINVAL, "gso, gro and cork do not go with round trips");
+	if (settings->bytes != SGEN_NEVER)
+		return sgen_fail(error, -EINVAL,
+				 "round trips are limited by count or duration, not by bytes");
+	if (!tcp && settings->header == SGEN_HEADER_NONE)
+		return sgen_fail(error, -EINVAL,
+				 "datagram round trips need a header, to match replies by");
 	return 0;
 }
 
 int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 			struct sgen_error *error)
 {
-	u64 size = settings->size;
+	bool ipv6 = settings->connect.family != SGEN_FAMILY_IPV4;
 	unsigned int id;
+	u64 size;
 	int err;
 
 	for (id = 0; id < SGEN_SETTINGS; id++) {
@@ -115,23 +146,18 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	err = adopted ? 0 : check_endpoints(settings, error);
 	if (err)
 		return err;
+	err = check_role(settings, error);
+	if (err || settings->protocol == SGEN_TCP || settings->role == SGEN_SINK)
+		return err;
 
-	if (settings->role == SGEN_SINK) {
-		if (settings->rate)
-			return sgen_fail(error, -EINVAL,
-					 "rate is for a sender; a sink takes all that comes");
-		if (settings->protocol == SGEN_TCP && settings->count != SGEN_NEVER)
-			return sgen_fail(error, -EINVAL,
-					 "a tcp sink sees no messages to count; use bytes");
-		return 0;
-	}
-	if (settings->protocol == SGEN_TCP)
-		return 0;
 	/* Where the path will decide, assume the best of it. */
-	if (size == SGEN_AUTO)
-		size = SGEN_UDP_IPV4_MAX;
-	return check_datagram_size(settings, size, settings->connect.family != SGEN_FAMILY_IPV4,
-				   error);
+	size = settings->size == SGEN_AUTO ? SGEN_UDP_IPV4_MAX : settings->size;
+	if (sgen_exchanges(settings) && settings->reply_size != SGEN_AUTO)
+		err = check_datagram_size(settings, "reply_size", settings->reply_size, ipv6,
+					  error);
+	return err								?:
+		       check_datagram_size(settings, "size", size, ipv6, error) ?:
+		       check_last_datagram(settings, size, error);
 }
 
 /* The largest datagram payload that needs no fragmenting */
@@ -154,6 +180,8 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 {
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
+	if (sgen_exchanges(settings))
+		return settings->protocol == SGEN_TCP ? 1 : sgen_header_table[settings->header].len;
 	if (settings->protocol != SGEN_TCP)
 		return unfragmented(settings, path);
 	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
@@ -162,19 +190,23 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 		       TCP_SIZE_LEAST, TCP_SIZE_UNPACED);
 }
 
-static u32 choose_segments(const struct sgen_plan *plan, const struct sgen_settings *settings,
-			   const struct sgen_path *path)
+static void choose_segments(struct sgen_plan *plan, const struct sgen_settings *settings,
+			    const struct sgen_path *path)
 {
 	u64 segments = settings->gso;
 
-	if (plan->size > unfragmented(settings, path))
-		return 1;
+	plan->gso = segments != 1 && plan->size <= unfragmented(settings, path);
+	if (!plan->gso)
+		segments = SGEN_AUTO;
 	if (segments == SGEN_AUTO && plan->rate)
-		segments = div64_u64(bytes_per_call(plan->rate, settings,
-						    GSO_PACED_CALLS_PER_SECOND),
+		segments = div64_u64(bytes_per_call(plan->rate, settings, BATCHED_CALLS_PER_SECOND),
 				     plan->size);
 	segments = min_t(u64, segments, SGEN_UDP_IPV4_MAX / plan->size);
-	return clamp_t(u64, segments, 1, path->max_segments);
+	plan->segments = max_t(u64,
+			       min_t(u64, segments,
+				     plan->gso ? path->max_segments : path->max_messages),
+			       1);
+	plan->gso &= plan->segments > 1;
 }
 
 static u64 product_or(u64 a, u64 b, u64 most)
@@ -184,20 +216,44 @@ static u64 product_or(u64 a, u64 b, u64 most)
 	return check_mul_overflow(a, b, &product) ? most : min(product, most);
 }
 
+static void choose_limits(struct sgen_plan *plan, const struct sgen_settings *settings,
+			  const struct sgen_path *path)
+{
+	u64 counted = product_or(settings->count, plan->size, SGEN_NEVER);
+
+	if (counted < plan->bytes) {
+		plan->bytes = counted;
+		plan->bytes_end = SGEN_END_COUNT;
+	}
+	if (*settings->file && path->file_size <= plan->bytes) {
+		plan->bytes = path->file_size;
+		plan->bytes_end = SGEN_END_FILE;
+	}
+	if (settings->duration == SGEN_AUTO && plan->bytes == SGEN_NEVER &&
+	    settings->count == SGEN_NEVER)
+		plan->duration_ns = SGEN_DEFAULT_DURATION_NS;
+	if (plan->rate & SGEN_RATE_PPS)
+		plan->rate = product_or(plan->rate & ~SGEN_RATE_PPS, 8ULL * plan->size,
+					SGEN_RATE_MAX);
+}
+
 int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		   const struct sgen_path *path, struct sgen_error *error)
 {
-	u64 counted;
+	u32 size = choose_size(settings, path);
 
 	*plan = (struct sgen_plan){
 		.datagrams = settings->protocol != SGEN_TCP,
-		.size = choose_size(settings, path),
 		.segments = 1,
+		.read_size = settings->role == SGEN_SINK ? size : TCP_SIZE_UNPACED,
+		.request_size = size,
+		.reply_size = settings->reply_size == SGEN_AUTO ? size : settings->reply_size,
 		.rate = settings->rate,
 		.duration_ns = settings->duration == SGEN_AUTO ? SGEN_NEVER : settings->duration,
 		.bytes = settings->bytes,
 		.bytes_end = SGEN_END_BYTES,
 	};
+	plan->size = settings->role == SGEN_REPLY ? plan->reply_size : size;
 	plan->header = &sgen_header_table[plan->datagrams ? settings->header : SGEN_HEADER_NONE];
 	if (settings->role == SGEN_SINK)
 		return 0;
@@ -206,37 +262,31 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		return sgen_fail(error, -EMSGSIZE,
 				 "size %u is above %u, the most that dccp carries on this path",
 				 plan->size, unfragmented(settings, path));
-	if (plan->datagrams && check_datagram_size(settings, plan->size, path->ipv6, error))
+	if (plan->datagrams &&
+	    (check_datagram_size(settings, "size", plan->size, path->ipv6, error) ||
+	     check_last_datagram(settings, plan->size, error)))
 		return error->code;
-
-	counted = settings->count == SGEN_NEVER ?
-			  SGEN_NEVER :
-			  product_or(settings->count, plan->size, SGEN_NEVER);
-	if (counted < plan->bytes) {
-		plan->bytes = counted;
-		plan->bytes_end = SGEN_END_COUNT;
-	}
-	if (settings->duration == SGEN_AUTO && settings->bytes == SGEN_NEVER &&
-	    settings->count == SGEN_NEVER)
-		plan->duration_ns = DEFAULT_DURATION_NS;
-	if (plan->rate & SGEN_RATE_PPS)
-		plan->rate = product_or(plan->rate & ~SGEN_RATE_PPS, 8ULL * plan->size,
-					SGEN_RATE_MAX);
-	if (settings->protocol == SGEN_UDP)
-		plan->segments = choose_segments(plan, settings, path);
+	if (sgen_leads(settings))
+		choose_limits(plan, settings, path);
+	if (plan->datagrams && settings->role == SGEN_SEND)
+		choose_segments(plan, settings, path);
 	return 0;
 }
 
-u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams)
+u64 sgen_plan_offset(const struct sgen_plan *plan, u32 index, u32 streams)
 {
 	u32 unit = plan->datagrams || plan->bytes_end == SGEN_END_COUNT ? plan->size : 1;
 	u64 units, odd_bytes, each, odd_units;
 
-	if (plan->bytes == SGEN_NEVER)
-		return SGEN_NEVER;
-	if (index >= streams)
-		return 0;
+	index = min(index, streams);
 	units = div64_u64_rem(plan->bytes, unit, &odd_bytes);
 	each = div64_u64_rem(units, streams, &odd_units);
-	return (each + (index < odd_units)) * unit + (index ? 0 : odd_bytes);
+	return (each * index + min_t(u64, index, odd_units)) * unit + (index ? odd_bytes : 0);
+}
+
+u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams)
+{
+	if (plan->bytes == SGEN_NEVER)
+		return SGEN_NEVER;
+	return sgen_plan_offset(plan, index + 1, streams) - sgen_plan_offset(plan, index, streams);
 }

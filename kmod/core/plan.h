@@ -7,6 +7,7 @@
 #include "settings.h"
 #include "stats.h"
 
+#define SGEN_DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
 #define SGEN_UDP_IPV4_MAX 65507
 #define SGEN_UDP_IPV6_MAX 65527
 
@@ -15,14 +16,20 @@ struct sgen_path {
 	u32 mtu; /* 0 if it is not known */
 	u32 dccp_mps; /* the most that DCCP says it takes */
 	u32 max_segments; /* in one GSO send */
+	u32 max_messages; /* that the engine can send in one call without GSO */
+	u64 file_size;
 	bool ipv6;
 };
 
 struct sgen_plan {
 	const struct sgen_header *header;
 	bool datagrams;
-	u32 size;
+	bool gso;
+	u32 size; /* of what this end sends */
 	u32 segments; /* datagrams in one send call */
+	u32 read_size; /* the most that one TCP receive call takes */
+	u32 request_size;
+	u32 reply_size;
 	u64 rate; /* bit/s; 0 is unpaced */
 	u64 duration_ns;
 	u64 bytes; /* a sender's count is folded into this */
@@ -36,5 +43,7 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		   const struct sgen_path *path, struct sgen_error *error);
 /* The part of the byte limit that falls to stream @index of @streams */
 u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams);
+/* Where in a file that part begins */
+u64 sgen_plan_offset(const struct sgen_plan *plan, u32 index, u32 streams);
 
 #endif

@@ -16,6 +16,11 @@ void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *se
 		sgen_stats_set(&roster->past, SGEN_STAT_DATAGRAMS, 0);
 }
 
+void sgen_roster_free(struct sgen_roster *roster)
+{
+	kvfree(roster->latency);
+}
+
 static void count_sharers(struct sgen_roster *roster)
 {
 	atomic_set(&roster->sharers, max_t(u32, roster->settings.streams, roster->live));
@@ -30,6 +35,11 @@ int sgen_roster_join(struct sgen_roster *roster, struct sgen_machine *machine,
 		err = sgen_plan_make(&roster->plan, &roster->settings, path, error);
 		if (err)
 			return err;
+	}
+	if (roster->settings.role == SGEN_REQUEST && !roster->latency) {
+		roster->latency = kvzalloc(sizeof(*roster->latency), GFP_KERNEL);
+		if (!roster->latency)
+			return sgen_fail_errno(error, -ENOMEM, "cannot make the histogram");
 	}
 	sgen_machine_init(machine, roster, roster->joined++, now);
 	roster->live++;
@@ -90,7 +100,7 @@ void sgen_roster_leave(struct sgen_roster *roster, struct sgen_machine *machine,
 	if (machine->end == SGEN_END_ERROR) {
 		sgen_machine_explain(machine, &error);
 		sgen_roster_stream_failed(roster, &error, now);
-	} else if (roster->settings.role == SGEN_SINK && is_limit(machine->end)) {
+	} else if (!sgen_leads(&roster->settings) && is_limit(machine->end)) {
 		/* A sender's streams each have a share; a sink's have one limit. */
 		sgen_roster_stop(roster, machine->end, now);
 	} else if (!sgen_roster_stopped_at(roster)) {
@@ -106,14 +116,14 @@ static u64 wait_for_peers(struct sgen_roster *roster, u64 now)
 	u64 deadline = SGEN_NEVER, idle = SGEN_NEVER;
 	struct sgen_error error;
 
-	if (start_ns && settings->role == SGEN_SINK)
+	if (start_ns && !sgen_leads(settings))
 		deadline = sgen_time_after(start_ns, roster->plan.duration_ns);
 	if (roster->joined && !settings->persist)
 		idle = sgen_time_after(roster->last_leave_ns, settings->idle_timeout);
 
 	if (now >= deadline) {
 		sgen_roster_stop(roster, SGEN_END_DURATION, now);
-	} else if (now >= idle && settings->role == SGEN_SINK && roster->plan.datagrams) {
+	} else if (now >= idle && !sgen_leads(settings) && roster->plan.datagrams) {
 		sgen_roster_stop(roster, SGEN_END_IDLE, now);
 	} else if (now >= idle) {
 		sgen_fail(&error, -ETIMEDOUT, "only %llu of %llu streams came within idle_timeout",
@@ -163,6 +173,8 @@ void sgen_roster_report(const struct sgen_roster *roster, struct sgen_stats *sta
 	*stats = roster->past;
 	sgen_stats_set(stats, SGEN_STAT_STATE, sgen_roster_state(roster));
 	sgen_stats_set(stats, SGEN_STAT_FAILED_STREAMS, roster->failed);
+	if (roster->latency)
+		sgen_histogram_report(roster->latency, stats);
 	if (roster->over)
 		sgen_stats_set(stats, SGEN_STAT_END_REASON, roster->end);
 }

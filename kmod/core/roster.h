@@ -7,6 +7,7 @@
 #ifndef SGEN_CORE_ROSTER_H
 #define SGEN_CORE_ROSTER_H
 
+#include "histogram.h"
 #include "plan.h"
 
 struct sgen_machine;
@@ -17,7 +18,7 @@ struct sgen_machine;
 enum sgen_origin {
 	SGEN_CONNECTED, /* a fixed number of connected sockets */
 	SGEN_ACCEPTED, /* whoever comes to a listener */
-	SGEN_UNCONNECTED, /* one UDP socket, which sinks from any source */
+	SGEN_UNCONNECTED, /* one UDP socket, which takes datagrams from any source */
 };
 
 struct sgen_roster {
@@ -26,6 +27,7 @@ struct sgen_roster {
 	struct sgen_plan plan;
 	enum sgen_origin origin;
 	u64 wall_offset_ns; /* wall clock minus monotonic clock */
+	struct sgen_histogram *latency; /* a requester's */
 
 	/* Read for each batch, and seldom written */
 	atomic64_t start_ns;
@@ -51,6 +53,7 @@ struct sgen_roster {
 
 void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *settings,
 		      enum sgen_origin origin, u64 wall_offset_ns);
+void sgen_roster_free(struct sgen_roster *roster);
 /* Only the first stream's @path is used.  After success, leaving is a must. */
 int sgen_roster_join(struct sgen_roster *roster, struct sgen_machine *machine,
 		     const struct sgen_path *path, u64 now, struct sgen_error *error);

@@ -2,7 +2,8 @@
 /* A sending machine: send to a limit, drain, and tell a datagram sink the total */
 #include "machine.h"
 
-/* After a stop: how long to drain, and how long to do anything at all */
+/* After a stop: how long to wait for a reply, to drain, and to do anything at all */
+#define STOP_REPLY_NS (200 * NSEC_PER_MSEC)
 #define STOP_DRAIN_NS (300 * NSEC_PER_MSEC)
 #define STOP_FINISH_NS (500 * NSEC_PER_MSEC)
 
@@ -35,13 +36,18 @@ void sgen_sender_init(struct sgen_machine *machine)
 	/* A listener that persists gives each round of peers the limits anew. */
 	if (settings->persist)
 		div64_u64_rem(place, settings->streams, &place);
-	sender->left = sgen_plan_share(plan, min(place, settings->streams), settings->streams);
+	place = min(place, settings->streams);
+	sender->left = sgen_plan_share(plan, place, settings->streams);
+	if (*settings->file) {
+		sender->offset = sgen_plan_offset(plan, place, settings->streams);
+		sgen_stats_set(&machine->stats, SGEN_STAT_FILE_WAIT_NS, 0);
+	}
 	sender->stamp.sequence = settings->first_sequence;
 	sender->segments = plan->segments;
 
 	sgen_stats_set(&machine->stats, SGEN_STAT_STREAMS, 1);
 	sgen_stats_set(&machine->stats, SGEN_STAT_SIZE, plan->size);
-	if (settings->protocol == SGEN_UDP) {
+	if (settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
 		sgen_stats_set(&machine->stats, SGEN_STAT_REFUSED_SENDS, 0);
 		sgen_stats_set(&machine->stats, SGEN_STAT_ICMP_ERRORS, 0);
 	}
@@ -90,8 +96,8 @@ static void begin(struct sgen_machine *machine)
 	if (roster->plan.rate)
 		start_pacer(machine);
 	if (roster->settings.protocol == SGEN_UDP)
-		set_segmenting(machine, sender->segments > 1);
-	if (!sender->segmenting)
+		set_segmenting(machine, roster->plan.gso);
+	if (roster->plan.gso && !sender->segmenting)
 		sender->segments = 1;
 }
 
@@ -193,7 +199,7 @@ static int send_once(struct sgen_machine *machine)
 	u64 *counters = machine->stats.value;
 	struct sgen_send send = {
 		.len = next_length(machine),
-		.offset = counters[SGEN_STAT_BYTES],
+		.offset = sender->offset + counters[SGEN_STAT_BYTES],
 		.stamp = sender->stamp,
 	};
 	u32 datagrams;
@@ -209,7 +215,7 @@ static int send_once(struct sgen_machine *machine)
 	if (sender->left != SGEN_NEVER)
 		sender->left -= sent;
 	if (plan->datagrams) {
-		datagrams = send.len > plan->size ? send.len / plan->size : 1;
+		datagrams = send.len > plan->size ? sent / plan->size : 1;
 		counters[SGEN_STAT_DATAGRAMS] += datagrams;
 		sender->stamp.sequence += datagrams;
 	} else {
@@ -218,6 +224,9 @@ static int send_once(struct sgen_machine *machine)
 	if (plan->rate)
 		sgen_pacer_charge(&sender->pacer, sent, atomic_read(&machine->roster->sharers),
 				  machine->now);
+	if (sender->file_asked_ns)
+		counters[SGEN_STAT_FILE_WAIT_NS] += machine->now - sender->file_asked_ns;
+	sender->file_asked_ns = 0;
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
 	return sent;
@@ -248,7 +257,7 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 	/* The peer asked for this stream, and has gone. */
 	if (err == -ECONNREFUSED && machine->roster->origin == SGEN_ACCEPTED)
 		return stop_sending(machine, SGEN_END_PEER_CLOSED);
-	if (++sender->errors_in_a_row > UDP_ERRORS_IN_A_ROW)
+	if (++sender->errors_in_a_row > UDP_ERRORS_IN_A_ROW || err == -EOPNOTSUPP)
 		return fail(machine, err);
 	/* The host's own firewall */
 	if (err == -EPERM)
@@ -256,12 +265,25 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 	return SGEN_AGAIN;
 }
 
+static struct sgen_wait await_file(struct sgen_machine *machine)
+{
+	struct sgen_sender *sender = &machine->sender;
+
+	sender->file_asked_ns = sender->file_asked_ns ?: machine->now;
+	if (machine->now - sender->file_asked_ns >= machine->roster->settings.idle_timeout)
+		return fail(machine, -EINPROGRESS);
+	return retry_soon(machine);
+}
+
 static struct sgen_wait send_failed(struct sgen_machine *machine, int err)
 {
 	struct sgen_backlog backlog;
 
+	if (err == -EINPROGRESS)
+		return await_file(machine);
 	if (protocol_of(machine) == SGEN_UDP)
-		return err == -EAGAIN ? sgen_poll_until(SGEN_NEVER) : udp_send_failed(machine, err);
+		return err == -EAGAIN ? sgen_write_until(SGEN_NEVER) :
+					udp_send_failed(machine, err);
 	if (err != -EAGAIN && err != -ENOBUFS && err != -ENOMEM)
 		return fail(machine, err);
 	err = check_progress(machine, &backlog) ?: err;
@@ -270,11 +292,12 @@ static struct sgen_wait send_failed(struct sgen_machine *machine, int err)
 	if (err != -EAGAIN)
 		return fail(machine, err);
 	/* With nothing in flight, memory was short, and no wake-up will come. */
-	return backlog.bytes ? sgen_poll_until(SGEN_NEVER) : retry_soon(machine);
+	return backlog.bytes ? sgen_write_until(SGEN_NEVER) : retry_soon(machine);
 }
 
 static struct sgen_wait send_batch(struct sgen_machine *machine)
 {
+	bool requests = machine->roster->settings.role == SGEN_REQUEST;
 	const struct sgen_plan *plan = &machine->roster->plan;
 	struct sgen_sender *sender = &machine->sender;
 	u32 calls, bytes = 0;
@@ -290,12 +313,25 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 			return stop_sending(machine, plan->bytes_end);
 		if (early)
 			return sgen_sleep_until(sgen_pacer_next(&sender->pacer));
+		if (requests && !sender->message_left)
+			machine->exchange.asked_ns = machine->ops->clock();
 		sent = send_once(machine);
 		if (sent < 0)
 			return send_failed(machine, sent);
+		if (requests && !sender->message_left) {
+			sgen_request_sent(machine);
+			return sgen_request_wait(machine);
+		}
 		bytes += sent;
 	}
 	return SGEN_AGAIN;
+}
+
+static u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
+{
+	u64 stop_ns = sgen_roster_stopped_at(machine->roster);
+
+	return stop_ns ? stop_ns + grace_ns : SGEN_NEVER;
 }
 
 static struct sgen_wait run(struct sgen_machine *machine)
@@ -304,6 +340,18 @@ static struct sgen_wait run(struct sgen_machine *machine)
 	struct sgen_wait wait;
 	int err;
 
+	/* Even after a stop, so that both ends count the same round trips */
+	if (machine->exchange.awaiting && machine->now < after_stop(machine, STOP_REPLY_NS)) {
+		err = sgen_request_collect(machine);
+		if (err == -EBUSY)
+			return SGEN_AGAIN;
+		if (err && err != -EAGAIN)
+			return fail(machine, err);
+		wait = sgen_request_wait(machine);
+		wait.until_ns = min(wait.until_ns, after_stop(machine, STOP_REPLY_NS));
+		if (err)
+			return wait;
+	}
 	if (sgen_roster_stopped_at(machine->roster))
 		return stop_sending(machine, SGEN_END_STOPPED);
 	if (machine->now >= machine->deadline_ns) {
@@ -318,13 +366,6 @@ static struct sgen_wait run(struct sgen_machine *machine)
 	wait = send_batch(machine);
 	wait.until_ns = min(wait.until_ns, min(machine->deadline_ns, next_check(machine)));
 	return wait;
-}
-
-static u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
-{
-	u64 stop_ns = sgen_roster_stopped_at(machine->roster);
-
-	return stop_ns ? stop_ns + grace_ns : SGEN_NEVER;
 }
 
 static struct sgen_wait stop_clock(struct sgen_machine *machine)
@@ -426,5 +467,9 @@ void sgen_sender_report(const struct sgen_machine *machine, u64 now, struct sgen
 	if (machine->roster->plan.rate)
 		sgen_stats_set(stats, SGEN_STAT_STALLED_NS, machine->sender.pacer.stalled_ns);
 	if (protocol_of(machine) == SGEN_UDP)
-		sgen_stats_set(stats, SGEN_STAT_GSO_SEGMENTS, machine->sender.segments);
+		sgen_stats_set(stats, SGEN_STAT_GSO_SEGMENTS,
+			       machine->roster->plan.gso ? machine->sender.segments : 1);
+	if (machine->sender.file_asked_ns && stats->end_ns > machine->sender.file_asked_ns)
+		sgen_stats_add(stats, SGEN_STAT_FILE_WAIT_NS,
+			       stats->end_ns - machine->sender.file_asked_ns);
 }

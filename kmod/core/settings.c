@@ -14,6 +14,8 @@ static const struct sgen_word protocols[] = {
 static const struct sgen_word roles[] = {
 	{ "send", SGEN_SEND },
 	{ "sink", SGEN_SINK },
+	{ "request", SGEN_REQUEST },
+	{ "reply", SGEN_REPLY },
 	{},
 };
 
@@ -105,6 +107,17 @@ static const char *word_for(const struct sgen_word *word, u64 value)
 const char *sgen_protocol_name(enum sgen_protocol_id protocol)
 {
 	return word_for(protocols, protocol);
+}
+
+int sgen_file_failed(const char *path, int code, struct sgen_error *error)
+{
+	if (code == -ENOENT)
+		return sgen_fail(error, code, "file: there is no '%.100s'", path);
+	if (code == -ESPIPE)
+		return sgen_fail(error, -EINVAL,
+				 "file: '%.100s' is not a file or block device with a page cache",
+				 path);
+	return sgen_fail_errno(error, code, "file: cannot open '%.100s'", path);
 }
 
 static int refuse_choice(const struct sgen_setting *setting, const char *text,
@@ -199,7 +212,10 @@ static int parse_value(enum sgen_setting_id id, const char *text, void *field,
 	case SGEN_NAME:
 		return parse_name(unset ? "" : text, field, error);
 	case SGEN_CPULIST:
-		err = unset ? 0 : sgen_cpulist_walk(text, NULL, NULL, error);
+	case SGEN_PATH:
+		err = unset || setting->type == SGEN_PATH ?
+			      0 :
+			      sgen_cpulist_walk(text, NULL, NULL, error);
 		if (!err)
 			strscpy(field, unset ? "" : text, SGEN_SETTING_TEXT);
 		return err;
@@ -248,6 +264,7 @@ char *sgen_setting_format(const struct sgen_settings *settings, enum sgen_settin
 		break;
 	case SGEN_NAME:
 	case SGEN_CPULIST:
+	case SGEN_PATH:
 		if (*(const char *)field)
 			word = field;
 		break;

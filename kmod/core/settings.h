@@ -15,7 +15,7 @@
 #define SGEN_LIMIT_MAX BIT_ULL(62)
 #define SGEN_RATE_MAX 10000000000000ULL
 #define SGEN_TIME_MAX (3650ULL * 86400 * NSEC_PER_SEC)
-#define SGEN_SETTING_TEXT 128
+#define SGEN_SETTING_TEXT 256
 
 /* DCCP's ABI is fixed, but the headers of kernels without DCCP lack it. */
 #define SGEN_DCCP_SOCKOPT_SERVICE 2
@@ -35,6 +35,8 @@ enum sgen_protocol_id {
 enum sgen_role {
 	SGEN_SEND,
 	SGEN_SINK,
+	SGEN_REQUEST,
+	SGEN_REPLY,
 };
 
 enum sgen_zerocopy {
@@ -52,6 +54,9 @@ struct sgen_settings {
 	struct sgen_address bind;
 	char device[IFNAMSIZ];
 	u64 size;
+	u64 reply_size;
+	u64 reply_timeout;
+	u64 busy_poll;
 	u64 duration;
 	u64 bytes;
 	u64 count;
@@ -67,6 +72,7 @@ struct sgen_settings {
 	u64 header;
 	u64 first_sequence;
 	u64 payload;
+	char file[SGEN_SETTING_TEXT];
 	u64 verify;
 	u64 sndbuf;
 	u64 rcvbuf;
@@ -87,6 +93,7 @@ enum sgen_setting_type {
 	SGEN_ADDRESS,
 	SGEN_NAME, /* char[IFNAMSIZ] */
 	SGEN_CPULIST, /* char[SGEN_SETTING_TEXT] */
+	SGEN_PATH, /* likewise */
 };
 
 /* Lists end with a NULL name.  The first name for a value is the one shown. */
@@ -119,6 +126,8 @@ struct sgen_setting {
 	unsigned int only;
 	/* It is too late for this once a socket is connected or listening. */
 	bool at_creation;
+	/* It names something of this machine's, so no remote client may set it. */
+	bool local;
 	struct sgen_socket_option option;
 	int ipv6_option;
 };
@@ -149,6 +158,19 @@ static inline const void *sgen_setting_value(const struct sgen_settings *setting
 	return (const char *)settings + sgen_setting_table[id].offset;
 }
 
+/* Does this end decide when the flow is over?  The other kind only follows. */
+static inline bool sgen_leads(const struct sgen_settings *settings)
+{
+	return settings->role == SGEN_SEND || settings->role == SGEN_REQUEST;
+}
+
+static inline bool sgen_exchanges(const struct sgen_settings *settings)
+{
+	return settings->role == SGEN_REQUEST || settings->role == SGEN_REPLY;
+}
+
+/* Explain why the `file` at @path cannot be used; -ESPIPE if it is the wrong kind. */
+int sgen_file_failed(const char *path, int code, struct sgen_error *error);
 const char *sgen_protocol_name(enum sgen_protocol_id protocol);
 
 #endif

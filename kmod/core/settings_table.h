@@ -8,19 +8,27 @@
 SGEN_SETTING(protocol, .words = protocols, .initial = "tcp",
 	     .help = "tcp, udp or dccp")
 SGEN_SETTING(role, .words = roles, .initial = "send",
-	     .help = "send or sink")
+	     .help = "send, sink, request or reply")
 SGEN_SETTING(connect, .type = SGEN_ADDRESS, .initial = "none",
-	     .help = "ADDR:PORT to connect to")
+	     .local = true, .help = "ADDR:PORT to connect to")
 SGEN_SETTING(listen, .type = SGEN_ADDRESS, .initial = "none",
-	     .help = "[ADDR]:PORT to wait on")
+	     .local = true, .help = "[ADDR]:PORT to wait on")
 SGEN_SETTING(bind, .type = SGEN_ADDRESS, .initial = "none", .at_creation = true,
-	     .help = "ADDR[:PORT] to connect from")
+	     .local = true, .help = "ADDR[:PORT] to connect from")
 SGEN_SETTING(device, .type = SGEN_NAME, .initial = "none", .at_creation = true,
 	     .option = { SOL_SOCKET, SO_BINDTODEVICE },
-	     .help = "interface or VRF to bind to")
+	     .local = true, .help = "interface or VRF to bind to")
 SGEN_SETTING(size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 	     .words = automatic, .initial = "auto",
-	     .help = "bytes per send call or datagram")
+	     .help = "bytes per send call, datagram or request")
+SGEN_SETTING(reply_size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
+	     .words = automatic, .initial = "auto",
+	     .help = "bytes per reply; auto is as many as in a request")
+SGEN_SETTING(reply_timeout, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
+	     .initial = "250ms",
+	     .help = "time after which a datagram request is lost")
+SGEN_SETTING(busy_poll, .words = sgen_flag_words, .initial = "0",
+	     .help = "spin instead of sleeping for data")
 SGEN_SETTING(duration, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
 	     .words = durations, .initial = "auto",
 	     .help = "time limit, or forever")
@@ -39,11 +47,11 @@ SGEN_SETTING(idle_timeout, SGEN_QUANTITY(TIME, 10 * NSEC_PER_MSEC, SGEN_TIME_MAX
 SGEN_SETTING(streams, SGEN_QUANTITY(COUNT, 1, SGEN_STREAMS_MAX), .initial = "1",
 	     .help = "connections to make, or peers to wait for")
 SGEN_SETTING(persist, .words = sgen_flag_words, .initial = "0",
-	     .help = "keep listening until stopped")
+	     .local = true, .help = "keep listening until stopped")
 SGEN_SETTING(hello, .words = hellos, .initial = "auto", .only = BIT(SGEN_UDP),
-	     .help = "whether a connected UDP sink greets its sender")
+	     .local = true, .help = "whether a connected UDP sink greets its sender")
 SGEN_SETTING(cpus, .type = SGEN_CPULIST, .initial = "auto",
-	     .help = "CPUs for the workers, such as 0-3,8")
+	     .local = true, .help = "CPUs for the workers, such as 0-3,8")
 SGEN_SETTING(zerocopy, .words = zerocopy_modes, .initial = "auto",
 	     .help = "auto, require or off")
 SGEN_SETTING(gso, SGEN_QUANTITY(COUNT, 1, SGEN_SEGMENTS_MAX),
@@ -58,6 +66,8 @@ SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial 
 	     .help = "number of the first datagram")
 SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
 	     .help = "pattern, zero or random")
+SGEN_SETTING(file, .type = SGEN_PATH, .initial = "none", .only = BIT(SGEN_TCP),
+	     .local = true, .help = "send this file instead")
 SGEN_SETTING(verify, .words = sgen_flag_words, .initial = "0",
 	     .help = "check every byte that a sink receives")
 SGEN_SETTING(sndbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
@@ -91,7 +101,7 @@ SGEN_SETTING(ttl, SGEN_QUANTITY(NUMBER, 1, U8_MAX),
 	     .help = "time to live or hop limit")
 SGEN_SETTING(mark, SGEN_QUANTITY(NUMBER, 0, U32_MAX), .initial = "0",
 	     .option = { SOL_SOCKET, SO_MARK },
-	     .help = "firewall mark")
+	     .local = true, .help = "firewall mark")
 SGEN_SETTING(dccp_ccid, SGEN_QUANTITY(NUMBER, 2, 3),
 	     .words = automatic, .initial = "auto", .only = BIT(SGEN_DCCP),
 	     .option = { SOL_DCCP, SGEN_DCCP_SOCKOPT_CCID, SGEN_AS_BYTE },

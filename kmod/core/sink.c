@@ -8,9 +8,18 @@
 #define STRAGGLER_NS (500 * NSEC_PER_MSEC)
 #define HELLO_GAP_NS (100 * NSEC_PER_MSEC)
 
+#define NAP_NS (250 * NSEC_PER_USEC)
+#define NAP_DATAGRAMS_LEAST 2
+#define DATAGRAM_OVERHEAD 1024
+
 static bool connected(const struct sgen_machine *machine)
 {
 	return machine->roster->origin != SGEN_UNCONNECTED;
+}
+
+static bool replies(const struct sgen_machine *machine)
+{
+	return machine->roster->settings.role == SGEN_REPLY;
 }
 
 static bool numbered(const struct sgen_machine *machine)
@@ -230,17 +239,23 @@ static void note_data(struct sgen_machine *machine, const struct sgen_datagram *
 			open_source(machine, source);
 		if (stamp) {
 			sgen_ledger_enter(&source->ledger, stamp->sequence);
-			sgen_source_note_transit(source, stamp, machine->now);
+			machine->sink.bursting = sgen_source_note_transit(source, stamp,
+									  machine->now);
 		}
 		source->datagrams++;
+		machine->sink.batch_datagrams++;
+		machine->sink.batch_cost += datagram->len + DATAGRAM_OVERHEAD;
 		sgen_arrivals_note(&source->arrivals, datagram->len, machine->now);
-		sgen_machine_count(machine, datagram->len, machine->sink.copied);
+		sgen_machine_count(machine, datagram->len, machine->receive_copy);
 	}
+	if (stamp && replies(machine) && !datagram->damaged)
+		sgen_reply_note_request(machine, datagram, stamp);
 	hear(machine, source);
 }
 
 void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram *datagram)
 {
+	bool requests = machine->roster->settings.role == SGEN_REQUEST;
 	const struct sgen_header *header = machine->roster->plan.header;
 	struct sgen_notice notice;
 	struct sgen_stamp stamp;
@@ -249,12 +264,15 @@ void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram
 	if (machine->end)
 		return;
 	if (sgen_notice_read(datagram->head, datagram->len, &notice)) {
-		if (notice.kind == SGEN_NOTICE_END)
+		if (notice.kind == SGEN_NOTICE_END && !requests)
 			note_marker(machine, datagram, &notice);
 	} else if (!header->len) {
 		note_data(machine, datagram, NULL);
 	} else if (datagram->len >= header->len && header->read(datagram->head, &stamp)) {
-		note_data(machine, datagram, &stamp);
+		if (requests)
+			sgen_request_note_reply(machine, datagram, &stamp);
+		else
+			note_data(machine, datagram, &stamp);
 	} else {
 		sgen_stats_add(&machine->stats, SGEN_STAT_FOREIGN, 1);
 	}
@@ -300,25 +318,31 @@ static int receive_batch(struct sgen_machine *machine)
 	u64 *counters = machine->stats.value;
 	u64 room, limit = roster->settings.bytes;
 	u32 calls, bytes = 0;
-	int got = 1;
+	int got = sgen_reply_send(machine) ?: 1;
 
+	if (got < 0)
+		return got;
 	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES && !machine->end;
 	     calls++) {
 		room = limit - min_t(u64, limit - 1, atomic64_read(&roster->bytes_taken));
-		got = machine->ops->receive(machine, min_t(u64, room, roster->plan.size));
+		got = machine->ops->receive(machine, min_t(u64, room, roster->plan.read_size));
 		if (got <= 0)
 			break;
 		counters[SGEN_STAT_CALLS]++;
-		if (roster->plan.datagrams)
-			continue;
-		/* Kept up to date for the engine, which verifies by this offset */
-		counters[SGEN_STAT_BYTES] += take_bytes(machine, got);
-		bytes = counters[SGEN_STAT_BYTES] - arrivals->bytes;
+		if (!roster->plan.datagrams) {
+			machine->position += got;
+			bytes += take_bytes(machine, got);
+			if (replies(machine))
+				sgen_reply_note_bytes(machine, got);
+		}
+		got = sgen_reply_send(machine) ?: got;
+		if (got < 0)
+			break;
 	}
 	if (bytes) {
 		machine->progress_ns = machine->ops->clock();
 		sgen_arrivals_note(arrivals, bytes, machine->progress_ns);
-		sgen_machine_count(machine, bytes, machine->sink.copied);
+		sgen_machine_count(machine, bytes, machine->receive_copy);
 	}
 	return got;
 }
@@ -371,7 +395,33 @@ static struct sgen_wait rest(struct sgen_machine *machine)
 	if (settings->persist && !connected(machine) && !machine->sink.open &&
 	    machine->phase == SGEN_RUNNING)
 		sgen_machine_enter(machine, SGEN_WAITING);
-	return sgen_poll_until(min(until, min(machine->deadline_ns, machine->sink.review_ns)));
+	until = min(until, min(machine->deadline_ns, machine->sink.review_ns));
+	return machine->exchange.replies_owed ? sgen_write_until(until) :
+						sgen_read_until(machine, until);
+}
+
+/*
+ * A sink that keeps up would be woken for every datagram, at a cost to the CPU
+ * that delivers it.  So under a flood it naps instead, as a NIC moderates its
+ * interrupts; but not if that would blur the jitter of evenly paced datagrams,
+ * or fill much of the socket.
+ */
+static bool is_flooded(struct sgen_machine *machine)
+{
+	struct sgen_sink *sink = &machine->sink;
+	u64 span_ns = machine->now - sink->batch_ns;
+	bool flooded;
+
+	if (!sink->batch_datagrams)
+		return false;
+	flooded = (sink->bursting || !numbered(machine)) && !replies(machine) &&
+		  span_ns < 4 * NAP_NS &&
+		  (u64)sink->batch_datagrams * NAP_NS >= NAP_DATAGRAMS_LEAST * span_ns &&
+		  4 * sink->batch_cost * NAP_NS < machine->stats.value[SGEN_STAT_RCVBUF] * span_ns;
+	sink->batch_ns = machine->now;
+	sink->batch_datagrams = 0;
+	sink->batch_cost = 0;
+	return flooded;
 }
 
 static bool all_sources_ended(const struct sgen_machine *machine)
@@ -397,6 +447,8 @@ struct sgen_wait sgen_sink_run(struct sgen_machine *machine)
 		return finish(machine, SGEN_END_DURATION, 0);
 
 	got = receive_batch(machine);
+	if (got == -EBUSY)
+		got = 1;
 	if (machine->end)
 		return finish(machine, machine->end, 0);
 	/* Once a sender has told its total, how it hangs up does not matter. */
@@ -413,7 +465,11 @@ struct sgen_wait sgen_sink_run(struct sgen_machine *machine)
 	if (got < 0 && all_sources_ended(machine))
 		return finish(machine, sink->last_end, 0);
 	wait = rest(machine);
-	return got < 0 ? wait : SGEN_AGAIN;
+	if (got > 0)
+		return SGEN_AGAIN;
+	if (is_flooded(machine) && wait.until_ns)
+		return sgen_sleep_until(machine->now + NAP_NS);
+	return wait;
 }
 
 void sgen_sink_report(const struct sgen_machine *machine, u64 now, struct sgen_stats *stats)

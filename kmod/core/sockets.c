@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sockets.h"
 
-/* The usual 208 KiB is gone in one scheduling delay, and would pass for loss. */
-#define DATAGRAM_SINK_RCVBUF SZ_4M
-
 static const struct {
 	int type;
 	int number;
@@ -70,7 +67,7 @@ static int prepare_to_send(struct sgen_socket *socket, const struct sgen_setting
 	/* DCCP's own queue holds 5 packets; let the send buffer push back. */
 	if (settings->protocol == SGEN_DCCP)
 		return sgen_socket_set_int(socket, SOL_DCCP, SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN, 0);
-	if (settings->protocol != SGEN_UDP)
+	if (settings->protocol != SGEN_UDP || settings->role != SGEN_SEND)
 		return 0;
 
 	/* Without this, a datagram that the local queue drops looks sent. */
@@ -96,7 +93,7 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 					       sgen_setting_table[id].name,
 					       sgen_setting_format(settings, id, text));
 	}
-	err = settings->role == SGEN_SEND ? prepare_to_send(socket, settings) : 0;
+	err = settings->role != SGEN_SINK ? prepare_to_send(socket, settings) : 0;
 	return err ? sgen_fail_errno(error, err, "cannot prepare the socket for sending") : 0;
 }
 
@@ -122,8 +119,8 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 	if (!err && socket->domain == AF_INET6)
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
-	if (!err && protocol != SGEN_TCP && settings->role == SGEN_SINK)
-		err = set_buffer(socket, SO_RCVBUF, DATAGRAM_SINK_RCVBUF);
+	if (!err && protocol != SGEN_TCP && !sgen_leads(settings))
+		err = set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot make a %s socket",
 				       sgen_protocol_name(protocol));
@@ -257,7 +254,7 @@ int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *s
 		err = socket->ops->listen(socket, SGEN_STREAMS_MAX);
 	else if (group)
 		err = join_group(socket, &address);
-	else if (settings->role == SGEN_SEND) /* let sgen_socket_answer() in */
+	else if (sgen_leads(settings)) /* let sgen_socket_answer() in */
 		err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, 1);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot listen on %s (%s)",

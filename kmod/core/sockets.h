@@ -9,6 +9,9 @@
 
 #include "settings.h"
 
+/* The usual 208 KiB is gone in one scheduling delay, and would pass for loss. */
+#define SGEN_DATAGRAM_RCVBUF SZ_4M
+
 struct sgen_socket;
 
 /* Each returns a negative errno on failure, and none blocks. */

@@ -156,21 +156,21 @@ void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *so
 }
 
 /* RFC 3550's interarrival jitter, in which the two clocks' offset cancels */
-void sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
+bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
 {
 	u64 sent_us = sgen_stamp_us(stamp);
 	u64 transit = now - sent_us * NSEC_PER_USEC;
 	u64 change = transit - source->transit_ns;
+	bool together = sent_us == source->sent_us;
 
-	if (!sent_us)
-		return;
-	if (source->has_transit) {
+	if (sent_us && source->sent_us) {
 		source->jitter_16ths += min(min(change, -change), BIT_ULL(48)) -
 					source->jitter_16ths / 16;
 		source->has_jitter = true;
 	}
 	source->transit_ns = transit;
-	source->has_transit = true;
+	source->sent_us = sent_us;
+	return together;
 }
 
 void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,

@@ -30,9 +30,9 @@ struct sgen_source {
 	u64 reordered;
 	u64 duplicates;
 	u64 late;
+	u64 sent_us;
 	u64 transit_ns;
 	u64 jitter_16ths;
-	bool has_transit;
 	bool has_jitter;
 	struct sgen_ledger ledger;
 	u64 seen[];
@@ -68,7 +68,8 @@ void sgen_sources_remove_ended(struct sgen_sources *sources);
 /* Empty a source for a new stream from the same address. */
 void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *sources, u64 index,
 		       u64 first_sequence);
-void sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now);
+/* Returns true if the datagram was stamped at the same time as the one before. */
+bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now);
 void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,
 			struct sgen_stats *stats);
 

@@ -25,6 +25,7 @@ static const char *const ends[] = {
 	[SGEN_END_DURATION] = "duration",
 	[SGEN_END_BYTES] = "bytes",
 	[SGEN_END_COUNT] = "count",
+	[SGEN_END_FILE] = "end_of_file",
 	[SGEN_END_STOPPED] = "stopped",
 	[SGEN_END_OWNER_CLOSED] = "owner_closed",
 	[SGEN_END_PEER_CLOSED] = "peer_closed",
@@ -39,7 +40,7 @@ static const struct {
 } copies[] = {
 	[SGEN_COPY_NONE] = { "none", "nothing is copied" },
 	[SGEN_COPY_SETTING] = { "setting", "zerocopy is off" },
-	[SGEN_COPY_ENGINE] = { "engine", "the user engine always copies" },
+	[SGEN_COPY_ENGINE] = { "engine", "userspace can avoid the copy only for some work" },
 	[SGEN_COPY_PROTOCOL] = { "protocol", "DCCP always copies what it sends" },
 	[SGEN_COPY_KERNEL] = { "kernel", "this kernel's UDP copies the pages it is given" },
 	[SGEN_COPY_DEVICE] = { "device",

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "histogram.h"
+
+static const struct {
+	enum sgen_stat stat;
+	u32 per_mille;
+} percentiles[] = {
+	{ SGEN_STAT_P50_NS, 500 },
+	{ SGEN_STAT_P90_NS, 900 },
+	{ SGEN_STAT_P99_NS, 990 },
+	{ SGEN_STAT_P999_NS, 999 },
+};
+
+static u32 index_of(u64 ns)
+{
+	u32 shift = max(fls64(ns) - SGEN_BUCKET_BITS - 1, 0);
+
+	return min_t(u64, (shift << SGEN_BUCKET_BITS) + (ns >> shift), SGEN_BUCKETS - 1);
+}
+
+static struct sgen_bucket bucket_at(const struct sgen_histogram *histogram, u32 index)
+{
+	u32 shift = max_t(u32, index >> SGEN_BUCKET_BITS, 1) - 1;
+	u64 from_ns = (u64)(index - (shift << SGEN_BUCKET_BITS)) << shift;
+
+	return (struct sgen_bucket){ from_ns, from_ns + BIT_ULL(shift) - 1,
+				     atomic64_read(&histogram->counts[index]) };
+}
+
+static void raise_to(atomic64_t *record, u64 value)
+{
+	u64 old;
+
+	while ((old = atomic64_read(record)) < value)
+		atomic64_cmpxchg(record, old, value);
+}
+
+void sgen_histogram_add(struct sgen_histogram *histogram, u64 ns)
+{
+	raise_to(&histogram->least_inverted, ~ns);
+	raise_to(&histogram->most, ns);
+	atomic64_fetch_add(1, &histogram->counts[index_of(ns)]);
+}
+
+void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats)
+{
+	u64 total = 0, below = 0, least, most;
+	struct sgen_bucket bucket = {};
+	u32 index, i;
+
+	for (index = 0; index < SGEN_BUCKETS; index++)
+		total += atomic64_read(&histogram->counts[index]);
+	if (!total)
+		return;
+	least = ~atomic64_read(&histogram->least_inverted);
+	most = atomic64_read(&histogram->most);
+	sgen_stats_set(stats, SGEN_STAT_MIN_NS, least);
+	sgen_stats_set(stats, SGEN_STAT_MAX_NS, most);
+
+	/* The middle of the bucket that holds the nearest rank; counts only grow. */
+	for (index = 0, i = 0; i < ARRAY_SIZE(percentiles); i++) {
+		for (; below * 1000 < total * percentiles[i].per_mille && index < SGEN_BUCKETS;
+		     index++) {
+			bucket = bucket_at(histogram, index);
+			below += bucket.count;
+		}
+		sgen_stats_set(stats, percentiles[i].stat,
+			       min(max((bucket.from_ns + bucket.to_ns) / 2, least), most));
+	}
+}
+
+void sgen_histogram_walk(const struct sgen_histogram *histogram,
+			 void (*visit)(const struct sgen_bucket *bucket, void *context),
+			 void *context)
+{
+	u32 index;
+
+	for (index = 0; histogram && index < SGEN_BUCKETS; index++) {
+		struct sgen_bucket bucket = bucket_at(histogram, index);
+
+		if (bucket.count)
+			visit(&bucket, context);
+	}
+}

@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Round-trip times, in buckets that are at most 1/64 of their value wide */
+#ifndef SGEN_CORE_HISTOGRAM_H
+#define SGEN_CORE_HISTOGRAM_H
+
+#include "stats.h"
+
+#define SGEN_BUCKET_BITS 6
+/* Up to 2^40 ns, or 18 minutes; longer times go into the last bucket. */
+#define SGEN_BUCKETS ((40 - SGEN_BUCKET_BITS + 1) << SGEN_BUCKET_BITS)
+
+/* Zeroed, it is empty.  Any thread may add to it or read it at any time. */
+struct sgen_histogram {
+	atomic64_t least_inverted;
+	atomic64_t most;
+	atomic64_t counts[SGEN_BUCKETS];
+};
+
+struct sgen_bucket {
+	u64 from_ns;
+	u64 to_ns; /* inclusive */
+	u64 count;
+};
+
+void sgen_histogram_add(struct sgen_histogram *histogram, u64 ns);
+/* Set the least, the most and the percentiles, unless it is empty. */
+void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats);
+/* Visit the buckets that are not empty, in order.  @histogram may be NULL. */
+void sgen_histogram_walk(const struct sgen_histogram *histogram,
+			 void (*visit)(const struct sgen_bucket *bucket, void *context),
+			 void *context);
+
+#endif

@@ -1,0 +1,169 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <linux/fadvise.h>
+#include <linux/file.h>
+#include <linux/magic.h>
+#include <linux/module.h>
+#include <linux/pagemap.h>
+#include <linux/shmem_fs.h>
+
+#include "file.h"
+
+/* Read at a time */
+#define SGEN_LOAD_PAGES (SZ_1M >> PAGE_SHIFT)
+
+struct sgen_file {
+	struct kref refs;
+	struct file *file;
+	struct work_struct load;
+	unsigned long loading; /* bit 0; whoever sets it owns @wanted */
+	pgoff_t wanted;
+	int error;
+};
+
+static struct workqueue_struct *sgen_loaders;
+
+static bool sgen_is_tmpfs(const struct address_space *mapping)
+{
+	return IS_ENABLED(CONFIG_SHMEM) && mapping->host->i_sb->s_magic == TMPFS_MAGIC;
+}
+
+static u64 sgen_file_size(const struct sgen_file *file)
+{
+	return i_size_read(file->file->f_mapping->host);
+}
+
+static void sgen_file_load(struct work_struct *work)
+{
+	struct sgen_file *file = container_of(work, struct sgen_file, load);
+	struct address_space *mapping = file->file->f_mapping;
+	pgoff_t end = DIV_ROUND_UP_ULL(sgen_file_size(file), PAGE_SIZE);
+	pgoff_t index = file->wanted;
+	struct page *page;
+
+	end = min(end, index + SGEN_LOAD_PAGES);
+	vfs_fadvise(file->file, (loff_t)index << PAGE_SHIFT, 2 * SZ_1M, POSIX_FADV_WILLNEED);
+	/* Once ours is the last reference, nobody wants the rest. */
+	for (; index < end && kref_read(&file->refs) > 1; index++) {
+		if (sgen_is_tmpfs(mapping))
+			page = shmem_read_mapping_page(mapping, index);
+		else
+			page = read_mapping_page(mapping, index, file->file);
+		if (IS_ERR(page)) {
+			if (index == file->wanted)
+				WRITE_ONCE(file->error, PTR_ERR(page));
+			break;
+		}
+		put_page(page);
+	}
+	clear_bit_unlock(0, &file->loading);
+	sgen_file_put(file);
+	/* Safe in the module's own code: its exit waits for this workqueue. */
+	module_put(THIS_MODULE);
+}
+
+struct sgen_file *sgen_file_open(const char *path, struct sgen_error *error)
+{
+	struct address_space *mapping;
+	struct sgen_file *file;
+	struct file *opened;
+
+	/* Not to wait for the other end of a FIFO */
+	opened = filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK | O_NOCTTY, 0);
+	if (IS_ERR(opened)) {
+		sgen_file_failed(path, PTR_ERR(opened), error);
+		return NULL;
+	}
+	mapping = opened->f_mapping;
+	if (!(S_ISREG(mapping->host->i_mode) || S_ISBLK(mapping->host->i_mode)) ||
+	    !(mapping->a_ops->read_folio || sgen_is_tmpfs(mapping))) {
+		sgen_file_failed(path, -ESPIPE, error);
+		goto put_file;
+	}
+	file = kzalloc(sizeof(*file), GFP_KERNEL);
+	if (!file) {
+		sgen_file_failed(path, -ENOMEM, error);
+		goto put_file;
+	}
+	kref_init(&file->refs);
+	INIT_WORK(&file->load, sgen_file_load);
+	file->file = opened;
+	return file;
+
+put_file:
+	fput(opened);
+	return NULL;
+}
+
+static struct sgen_file *sgen_file_get(struct sgen_file *file)
+{
+	kref_get(&file->refs);
+	return file;
+}
+
+static void sgen_file_release(struct kref *refs)
+{
+	struct sgen_file *file = container_of(refs, struct sgen_file, refs);
+
+	fput(file->file);
+	kfree(file);
+}
+
+void sgen_file_put(struct sgen_file *file)
+{
+	if (file)
+		kref_put(&file->refs, sgen_file_release);
+}
+
+u64 sgen_file_begin(struct sgen_file *file)
+{
+	WRITE_ONCE(file->error, 0);
+	return sgen_file_size(file);
+}
+
+static int sgen_file_miss(struct sgen_file *file, pgoff_t index)
+{
+	if (READ_ONCE(file->error))
+		return -ENODATA;
+	if (!test_and_set_bit_lock(0, &file->loading)) {
+		file->wanted = index;
+		__module_get(THIS_MODULE);
+		queue_work(sgen_loaders, &sgen_file_get(file)->load);
+	}
+	return -EINPROGRESS;
+}
+
+int sgen_file_lookup(struct sgen_file *file, u64 offset, u32 len, struct bio_vec *pieces, int room)
+{
+	int count;
+
+	if (offset + len > sgen_file_size(file))
+		return -ENODATA;
+	for (count = 0; len && count < room; count++) {
+		struct page *page = find_get_page(file->file->f_mapping, offset >> PAGE_SHIFT);
+		struct bio_vec *piece = &pieces[count];
+
+		if (page && !PageUptodate(page)) {
+			put_page(page);
+			page = NULL;
+		}
+		if (!page)
+			return count ?: sgen_file_miss(file, offset >> PAGE_SHIFT);
+		piece->bv_page = page;
+		piece->bv_offset = offset_in_page(offset);
+		piece->bv_len = min_t(u32, len, PAGE_SIZE - piece->bv_offset);
+		offset += piece->bv_len;
+		len -= piece->bv_len;
+	}
+	return count;
+}
+
+int sgen_files_init(void)
+{
+	sgen_loaders = alloc_workqueue("sockgen_file", WQ_UNBOUND, 0);
+	return sgen_loaders ? 0 : -ENOMEM;
+}
+
+void sgen_files_exit(void)
+{
+	destroy_workqueue(sgen_loaders);
+}
