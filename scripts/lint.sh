@@ -8,6 +8,8 @@ set -u
 cd "$(dirname "$0")/.." || exit
 scripts/need.sh tool module lint || exit
 
+# shellcheck source=../selftests/vm/cache.sh
+. selftests/vm/cache.sh
 kernels=$(selftests/vm/kernel.sh --stock)
 status=0
 
@@ -36,7 +38,7 @@ checkpatch()
 {
 	local script
 
-	script=$(selftests/vm/kernel.sh --checkpatch) || return
+	script=$(cached source prepare_source)/scripts/checkpatch.pl || return
 	files "$1/*.[ch]" | xargs -n 8 -P "$(nproc)" "$script" --no-tree --strict --terse \
 		--no-summary --show-types ${2:+--ignore "$2"} --file
 }
@@ -55,7 +57,7 @@ sparse_on_module()
 userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
 
 mapfile -t sources < <(files '*.[ch]')
-mapfile -t scripts < <(files '*.sh' .ci/run selftests/run selftests/vm/init)
+mapfile -t scripts < <(files '*.sh' .ci/run selftests/run selftests/vm/init tools/sockgen-bisect)
 check clang-format clang-format --dry-run -Werror "${sources[@]}"
 check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
 check "checkpatch: module" checkpatch kmod

@@ -12,13 +12,13 @@ PATH=$PATH:/usr/sbin:/sbin
 # Each word is PACKAGE:PROOF.  A proof is a command, or a C header.
 declare -A groups=(
 	[tool]="gcc:gcc make:make libc6-dev:stdio.h libjansson-dev:jansson.h
-		libmnl-dev:libmnl/libmnl.h"
+		libmnl-dev:libmnl/libmnl.h libsodium-dev:sodium.h"
 	[unit]="libcmocka-dev:cmocka.h"
 	[module]="gcc:gcc make:make libelf-dev:libelf.h libssl-dev:openssl/opensslv.h
 		kmod:depmod xz-utils:xz"
 	[guest]="qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
-		util-linux:setpriv"
+		util-linux:setpriv openssh-client:ssh git:git"
 	[kernel]="flex:flex bison:bison bc:bc perl:perl"
 	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
 		shellcheck:shellcheck python3-sphinx:sphinx-build"

@@ -7,7 +7,7 @@ WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers 
 	    -Wmissing-prototypes -Wformat=2
 override CPPFLAGS += -D_GNU_SOURCE -I. -Iinclude -I../kmod
 override CFLAGS += -std=gnu11 -funsigned-char -pthread $(WARNINGS)
-override LDLIBS += -ljansson -lmnl
+override LDLIBS += -ljansson -lmnl -lsodium -lm
 
 sources := $(wildcard *.c */*.c)
 core := $(wildcard ../kmod/core/*.c)

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <jansson.h>
+#include <sodium.h>
 #include <sys/resource.h>
 
 #include "commands/commands.h"
 #include "core/version.h"
 
 static const struct command *const commands[] = {
-	&send_command, &sink_command, &show_command, &wait_command, &stop_command,
+	&serve_command, &run_command,  &compare_command, &send_command, &sink_command,
+	&agent_command, &show_command, &wait_command,	 &stop_command,
 };
 
 static void print_help(FILE *out)
@@ -14,16 +16,21 @@ static void print_help(FILE *out)
 	unsigned int i;
 
 	fputs("Examples:\n"
-	      "  sockgen sink :5001                   count what arrives on TCP port 5001\n"
-	      "  sockgen send 192.0.2.1:5001 -t 5     send to it for five seconds\n"
-	      "  sockgen send 192.0.2.1:5001 -u -b 1G -J    UDP at 1 Gbit/s, as JSON\n"
+	      "  sockgen serve                      on the far machine; then, here:\n"
+	      "  sockgen run far-host               TCP for ten seconds, both ends reported\n"
+	      "  sockgen run ssh:far-host -u -b 1G  UDP at 1 Gbit/s, with no server to start\n"
+	      "  sockgen run far-host --rr          round-trip times, with percentiles\n"
+	      "  sockgen compare far-host           how much of the cost is userspace's\n"
 	      "\nCommands:\n",
 	      out);
 	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-7s %-14s %s\n", commands[i]->name, commands[i]->operands,
-			commands[i]->summary);
-	fputs("\n'sockgen COMMAND --help' lists a command's options.\n"
-	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 4 cannot run here.\n",
+		if (commands[i]->summary)
+			fprintf(out, "  %-7s %-13s  %s\n", commands[i]->name, commands[i]->operands,
+				commands[i]->summary);
+	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.\n"
+	      "'sockgen COMMAND --help' lists a command's options.\n"
+	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed,\n"
+	      "4 cannot run here.\n",
 	      out);
 }
 
@@ -68,6 +75,10 @@ int main(int argc, char **argv)
 	int status;
 
 	json_set_alloc_funcs(allocate, free);
+	if (sodium_init() < 0) {
+		warn("libsodium cannot start");
+		return EXIT_CANNOT_RUN;
+	}
 	allow_many_descriptors();
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {

@@ -4,6 +4,8 @@
 
 #include "tool.h"
 
+static int signals_fd = -1;
+
 u64 clock_ns(clockid_t clock)
 {
 	struct timespec time = {};
@@ -36,11 +38,10 @@ int poll_until(struct pollfd *fds, nfds_t count, u64 deadline_ns)
 
 int interrupt_fd(void)
 {
-	static int fd = -1;
 	sigset_t signals;
 
-	if (fd >= 0)
-		return fd;
+	if (signals_fd >= 0)
+		return signals_fd;
 	sigemptyset(&signals);
 	sigaddset(&signals, SIGINT);
 	sigaddset(&signals, SIGTERM);
@@ -49,10 +50,16 @@ int interrupt_fd(void)
 		signal(SIGHUP, SIG_DFL);
 		sigaddset(&signals, SIGHUP);
 	}
-	fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (fd >= 0)
+	signals_fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (signals_fd >= 0)
 		sigprocmask(SIG_BLOCK, &signals, NULL);
-	return fd;
+	return signals_fd;
+}
+
+void close_inherited(void)
+{
+	closefrom(STDERR_FILENO + 1);
+	signals_fd = -1;
 }
 
 static void *or_exit(void *memory)
@@ -72,6 +79,17 @@ void *allocate(size_t size)
 void *allocate_aligned(size_t size, size_t alignment)
 {
 	return memset(or_exit(aligned_alloc(alignment, size)), 0, size);
+}
+
+bool read_line(const char *path, char *line, size_t room)
+{
+	FILE *file = fopen(path, "re");
+	bool found = file && fgets(line, room, file);
+
+	if (file)
+		fclose(file);
+	line[found ? strcspn(line, "\r\n") : 0] = '\0';
+	return found;
 }
 
 void warn(const char *format, ...)

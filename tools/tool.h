@@ -13,7 +13,8 @@ enum exit_status {
 	EXIT_MEASURED,
 	EXIT_FAILED, /* or cut short */
 	EXIT_USAGE,
-	EXIT_CANNOT_RUN = 4, /* kselftest's skip */
+	EXIT_MISSED, /* a threshold */
+	EXIT_CANNOT_RUN, /* kselftest's skip */
 };
 
 u64 clock_ns(clockid_t clock);
@@ -24,12 +25,23 @@ int poll_until(struct pollfd *fds, nfds_t count, u64 deadline_ns);
 
 /* From now on, SIGINT, SIGTERM and SIGHUP only make this descriptor readable. */
 int interrupt_fd(void);
+/* In a new process: close all but the three standard descriptors. */
+void close_inherited(void);
 
 /* Zeroed.  The tool ends if memory runs out. */
 void *allocate(size_t size);
 void *allocate_aligned(size_t size, size_t alignment);
+/* The first line of a file, without its ending */
+bool read_line(const char *path, char *line, size_t room);
 /* A line on standard error */
 __printf(1, 2) void warn(const char *format, ...);
+
+/* The exit status for a failure: some mean that it cannot run here at all. */
+static inline enum exit_status status_of(const struct sgen_error *error)
+{
+	return error->code == -EPROTONOSUPPORT || error->code == -EOPNOTSUPP ? EXIT_CANNOT_RUN :
+									       EXIT_FAILED;
+}
 
 /* A system call's result, with a failure as a negative errno */
 static inline int or_errno(long result)

@@ -21,12 +21,14 @@ static void settings_for_engine(struct sgen_settings *settings)
 }
 
 int meter_start(struct meter *meter, const struct engine_ops *engine,
-		const struct sgen_settings *settings, struct sockets *sockets,
+		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error)
 {
 	struct sgen_settings rest = *settings;
 
-	*meter = (struct meter){ .settings = *settings };
+	*meter = (struct meter){ .settings = *settings,
+				 .period_ns = period_ns,
+				 .due_ns = SGEN_NEVER };
 	settings_for_engine(&rest);
 	meter->engine = engine->start(&rest, sockets, error);
 	return meter->engine ? 0 : error->code;
@@ -60,6 +62,7 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	if (!meter->started_ns && (stats.value[SGEN_STAT_STATE] == SGEN_STATE_RUNNING ||
 				   sgen_stats_has(&stats, SGEN_STAT_ELAPSED_NS))) {
 		meter->started_ns = now_ns() - stats.value[SGEN_STAT_ELAPSED_NS];
+		meter->due_ns = sgen_time_after(meter->started_ns, meter->period_ns ?: SGEN_NEVER);
 		meter->has_host_cpu = !meter_is_over(meter) &&
 				      probe_busy_ns(&meter->busy_before_ns);
 	} else if (meter->has_host_cpu && probe_busy_ns(&busy_ns)) {
@@ -95,8 +98,14 @@ int meter_judge(const struct meter *meter, struct sgen_error *error)
 
 json_t *meter_interval(struct meter *meter)
 {
-	json_t *interval = interval_to_json(&meter->marked, &meter->stats);
+	u64 period = meter->period_ns, now = now_ns();
+	json_t *interval;
 
+	if (!period || (now < meter->due_ns && !meter_is_over(meter)))
+		return NULL;
+	if (now >= meter->due_ns)
+		meter->due_ns += (now - meter->due_ns) / period * period + period;
+	interval = interval_to_json(&meter->marked, &meter->stats);
 	if (interval)
 		meter->marked = meter->stats;
 	return interval;
@@ -137,6 +146,21 @@ json_t *meter_figures(struct meter *meter)
 	if (!uname(&system))
 		json_object_set_new(figures, "kernel", text_to_json(system.release));
 	return figures;
+}
+
+static void add_bucket(const struct sgen_bucket *bucket, void *list)
+{
+	json_array_append_new(list,
+			      json_pack("[I, I, I]", (json_int_t)bucket->from_ns,
+					(json_int_t)bucket->to_ns, (json_int_t)bucket->count));
+}
+
+json_t *meter_histogram(struct meter *meter)
+{
+	json_t *list = json_array();
+
+	meter->engine->ops->histogram(meter->engine, add_bucket, list);
+	return list;
 }
 
 struct row_list {

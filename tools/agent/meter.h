@@ -14,6 +14,8 @@ struct meter {
 	struct sgen_stats marked; /* the sample that ended the last interval */
 	struct sgen_error failure;
 	u64 started_ns; /* when traffic was first seen; 0 before that */
+	u64 period_ns;
+	u64 due_ns; /* when the current interval ends */
 	u64 busy_before_ns;
 	u64 host_cpu_ns;
 	bool has_host_cpu;
@@ -21,7 +23,7 @@ struct meter {
 
 /* The sockets become the engine's, even on failure. */
 int meter_start(struct meter *meter, const struct engine_ops *engine,
-		const struct sgen_settings *settings, struct sockets *sockets,
+		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error);
 void meter_destroy(struct meter *meter);
 int meter_sample(struct meter *meter, struct sgen_error *error);
@@ -34,9 +36,11 @@ static inline bool meter_is_over(const struct meter *meter)
 
 /* Fails unless the flow, which is over, made the measurement it was asked for. */
 int meter_judge(const struct meter *meter, struct sgen_error *error);
-/* From the last interval's end to the latest sample; NULL if that is nothing */
+/* The interval that the latest sample has ended; else NULL */
 json_t *meter_interval(struct meter *meter);
 json_t *meter_figures(struct meter *meter);
+/* [from_ns, to_ns, count] for each bucket of round-trip times */
+json_t *meter_histogram(struct meter *meter);
 /* Each stream's figures, under the key @side */
 json_t *meter_streams(struct meter *meter, const char *side);
 

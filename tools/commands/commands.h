@@ -3,33 +3,48 @@
 #ifndef SGEN_COMMANDS_H
 #define SGEN_COMMANDS_H
 
-#include <jansson.h>
+#include "runner/analysis.h"
+#include "runner/runner.h"
 
-#include "core/settings.h"
-#include "engines/engine.h"
-#include "tool.h"
-
-/* Groups of options, which a command takes or refuses as a whole */
+/* Which commands take an option */
 enum {
-	TAKES_JSON = BIT(0),
-	TAKES_SETTINGS = BIT(1),
-	TAKES_ENDPOINT = BIT(2), /* the settings that say who connects */
-	TAKES_TIMEOUT = BIT(3),
+	FOR_ALONE = BIT(0), /* send and sink */
+	FOR_RUN = BIT(1),
+	FOR_COMPARE = BIT(2),
+	FOR_SERVE = BIT(3),
+	FOR_SHOW = BIT(4),
+	FOR_WAIT = BIT(5),
+	FOR_OTHERS = BIT(6),
+	FOR_PEERS = FOR_RUN | FOR_COMPARE,
+	FOR_TRAFFIC = FOR_ALONE | FOR_PEERS,
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_LINES,
+	FORMAT_CSV,
+	FORMAT_KTAP,
 };
 
 struct options {
-	struct sgen_settings settings;
+	struct test test;
 	/* These may hold host names, so they are kept as they were written. */
 	const char *connect;
 	const char *listen;
 	const char *bind;
+	const char *to;
+	const char *peer_program;
+	const char *key_file;
 	int family; /* AF_UNSPEC, or what -4 or -6 asked for */
 	int port; /* -1 without -p */
 	bool rate_per_stream;
-	enum engine_choice engine;
-	u64 interval_ns; /* 0: no intervals */
-	u64 timeout_ns;
-	bool json;
+	u64 timeout_ns; /* 0: the command's own */
+	u64 repeat; /* likewise */
+	struct thresholds thresholds;
+	struct guard guard;
+	json_t *labels;
+	enum format format;
 	bool help;
 	char **operands;
 	int operand_count;
@@ -38,15 +53,16 @@ struct options {
 struct command {
 	const char *name;
 	const char *operands;
-	const char *summary;
-	unsigned int takes;
+	const char *summary; /* NULL to stay out of the help */
+	unsigned int kind;
 	/* The array in its JSON document that it fills */
 	const char *list;
 	/* Returns an enum exit_status, and sets @error unless all went well. */
-	int (*run)(struct options *options, json_t *list, struct sgen_error *error);
+	int (*run)(struct options *options, json_t *document, struct sgen_error *error);
 };
 
-extern const struct command send_command, sink_command;
+extern const struct command send_command, sink_command, run_command, compare_command;
+extern const struct command serve_command, agent_command;
 extern const struct command show_command, wait_command, stop_command;
 
 /* Parse, run, and report the outcome.  Returns the exit status. */
@@ -55,5 +71,7 @@ int command_run(const struct command *command, int argc, char **argv);
 int options_parse(const struct command *command, int argc, char **argv, struct options *options,
 		  struct sgen_error *error);
 void options_print_help(const struct command *command);
+/* Look `bind` up, and let it decide the address family. */
+int options_resolve_bind(struct options *options, struct sgen_error *error);
 
 #endif

@@ -78,7 +78,7 @@ static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 			  text_to_json(failure.code ? failure.text : NULL), "settings",
 			  settings_to_json(&settings), "stats", stats_to_json(&stats), "streams",
 			  streams);
-	if (visit->options->json)
+	if (visit->options->format == FORMAT_JSON)
 		flow_dir_read_rows(flow, add_row, streams, error);
 	else if (visit->named)
 		print_flow(shown, &settings);
@@ -88,12 +88,13 @@ static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 	return error->code;
 }
 
-static int run_show(struct options *options, json_t *list, struct sgen_error *error)
+static int run_show(struct options *options, json_t *document, struct sgen_error *error)
 {
+	json_t *list = json_object_get(document, "flows");
 	struct visit visit = { .options = options, .list = list, .action = show_flow };
 	int status = visit_flows(&visit, false, error);
 
-	if (!status && !options->json && !json_array_size(list))
+	if (!status && options->format == FORMAT_TEXT && !json_array_size(list))
 		puts("no flows");
 	return status;
 }
@@ -121,11 +122,11 @@ static int wait_for_flow(struct visit *visit, const struct flow_dir *flow, struc
 	return sgen_fail(error, -EIO, "flow %s failed: %s", flow->name, failure.text);
 }
 
-static int run_wait(struct options *options, json_t *list, struct sgen_error *error)
+static int run_wait(struct options *options, json_t *document, struct sgen_error *error)
 {
 	struct visit visit = {
 		.options = options,
-		.deadline_ns = sgen_time_after(now_ns(), options->timeout_ns),
+		.deadline_ns = sgen_time_after(now_ns(), options->timeout_ns ?: SGEN_NEVER),
 		.action = wait_for_flow,
 	};
 
@@ -137,7 +138,7 @@ static int stop_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 	return flow_dir_write(flow, "control", "stop", error);
 }
 
-static int run_stop(struct options *options, json_t *list, struct sgen_error *error)
+static int run_stop(struct options *options, json_t *document, struct sgen_error *error)
 {
 	struct visit visit = { .options = options, .action = stop_flow };
 
@@ -148,7 +149,7 @@ const struct command show_command = {
 	.name = "show",
 	.operands = "[FLOW...]",
 	.summary = "list the flows in configfs, or show some in full",
-	.takes = TAKES_JSON,
+	.kind = FOR_SHOW,
 	.list = "flows",
 	.run = run_show,
 };
@@ -157,7 +158,7 @@ const struct command wait_command = {
 	.name = "wait",
 	.operands = "[FLOW...]",
 	.summary = "wait for these flows, or all, to end",
-	.takes = TAKES_TIMEOUT,
+	.kind = FOR_WAIT,
 	.run = run_wait,
 };
 
@@ -165,5 +166,6 @@ const struct command stop_command = {
 	.name = "stop",
 	.operands = "[FLOW...]",
 	.summary = "stop these flows, or all, keeping their counts",
+	.kind = FOR_OTHERS,
 	.run = run_stop,
 };

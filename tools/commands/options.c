@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The command line: each setting as a long option, and the tool's own flags */
+/* The command line: each setting as a long option, and the flags */
 #include <getopt.h>
+#include <math.h>
 
-#include "commands.h"
+#include "flags.h"
 
 /* What getopt_long() returns for a setting, or for a flag without a letter */
 #define FIRST_SETTING 0x100
@@ -10,169 +11,31 @@
 #define OPERAND 1
 #define NAME_ROOM 24
 
-struct flag {
-	char letter;
-	const char *name;
-	const char *value; /* what it is called in the help; NULL for a switch */
-	unsigned int group;
-	int (*take)(struct options *options, const struct flag *flag, const char *text,
-		    struct sgen_error *error);
-	const char *help;
-	/* For a short form of a setting */
-	enum sgen_setting_id setting;
-	const char *implies;
-};
-
-static int set(struct options *options, enum sgen_setting_id id, const char *text,
-	       struct sgen_error *error)
-{
-	if (id == SGEN_SETTING_rate)
-		options->rate_per_stream = false;
-	if (id == SGEN_SETTING_connect)
-		options->connect = text;
-	else if (id == SGEN_SETTING_listen)
-		options->listen = text;
-	else if (id == SGEN_SETTING_bind)
-		options->bind = text;
-	else
-		return sgen_setting_parse(&options->settings, id, text, error);
-	return 0;
-}
-
-static int take_setting(struct options *options, const struct flag *flag, const char *text,
-			struct sgen_error *error)
-{
-	int err = set(options, flag->setting, flag->implies ?: text, error);
-
-	if (flag->letter == 'b')
-		options->rate_per_stream = true;
-	if (flag->letter == 'w' && !err)
-		err = set(options, SGEN_SETTING_rcvbuf, text, error);
-	return err;
-}
-
-static int quantity(const struct flag *flag, enum sgen_unit unit, const char *text, u64 *value,
-		    struct sgen_error *error)
-{
-	struct sgen_error cause;
-
-	if (sgen_quantity_parse(unit, text, value, &cause))
-		return sgen_fail(error, cause.code, "%s: %s", flag->name, cause.text);
-	return 0;
-}
-
-static int take_port(struct options *options, const struct flag *flag, const char *text,
-		     struct sgen_error *error)
-{
-	u64 port;
-
-	if (quantity(flag, SGEN_UNIT_NUMBER, text, &port, error))
-		return error->code;
-	if (port > U16_MAX)
-		return sgen_fail(error, -ERANGE, "port %llu is above 65535", port);
-	options->port = port;
-	return 0;
-}
-
-static int take_family(struct options *options, const struct flag *flag, const char *text,
-		       struct sgen_error *error)
-{
-	options->family = flag->letter == '4' ? AF_INET : AF_INET6;
-	return 0;
-}
-
-static int take_interval(struct options *options, const struct flag *flag, const char *text,
-			 struct sgen_error *error)
-{
-	if (quantity(flag, SGEN_UNIT_TIME, text, &options->interval_ns, error))
-		return error->code;
-	if (options->interval_ns && options->interval_ns < 10 * NSEC_PER_MSEC)
-		return sgen_fail(error, -ERANGE, "interval: the shortest is 10ms, and 0 is none");
-	return 0;
-}
-
-static int take_timeout(struct options *options, const struct flag *flag, const char *text,
-			struct sgen_error *error)
-{
-	return quantity(flag, SGEN_UNIT_TIME, text, &options->timeout_ns, error);
-}
-
-static int take_engine(struct options *options, const struct flag *flag, const char *text,
-		       struct sgen_error *error)
-{
-	return engine_parse(text, &options->engine, error);
-}
-
-static int take_json(struct options *options, const struct flag *flag, const char *text,
-		     struct sgen_error *error)
-{
-	options->json = true;
-	return 0;
-}
-
-static int take_help(struct options *options, const struct flag *flag, const char *text,
-		     struct sgen_error *error)
-{
-	options->help = true;
-	return 0;
-}
-
-/* The letters mean what iperf3's do. */
-static const struct flag flags[] = {
-	/* clang-format off */
-	{ 'u', "udp", NULL, TAKES_SETTINGS, take_setting,
-	  "--protocol udp", SGEN_SETTING_protocol, "udp" },
-	{ 't', "time", "TIME", TAKES_SETTINGS, take_setting,
-	  "--duration", SGEN_SETTING_duration },
-	{ 'n', NULL, "SIZE", TAKES_SETTINGS, take_setting,
-	  "--bytes", SGEN_SETTING_bytes },
-	{ 'k', NULL, "N", TAKES_SETTINGS, take_setting,
-	  "--count", SGEN_SETTING_count },
-	{ 'l', "length", "SIZE", TAKES_SETTINGS, take_setting,
-	  "--size", SGEN_SETTING_size },
-	{ 'b', "bitrate", "RATE", TAKES_SETTINGS, take_setting,
-	  "--rate, but for each stream", SGEN_SETTING_rate },
-	{ 'P', "parallel", "N", TAKES_SETTINGS, take_setting,
-	  "--streams", SGEN_SETTING_streams },
-	{ 'B', NULL, "ADDR", TAKES_SETTINGS, take_setting,
-	  "--bind", SGEN_SETTING_bind },
-	{ 'w', "window", "SIZE", TAKES_SETTINGS, take_setting,
-	  "--sndbuf and --rcvbuf", SGEN_SETTING_sndbuf },
-	{ 'C', NULL, "NAME", TAKES_SETTINGS, take_setting,
-	  "--congestion", SGEN_SETTING_congestion },
-	{ 'N', NULL, NULL, TAKES_SETTINGS, take_setting,
-	  "--nodelay", SGEN_SETTING_nodelay, "1" },
-	{ 'M', NULL, "SIZE", TAKES_SETTINGS, take_setting,
-	  "--mss", SGEN_SETTING_mss },
-	{ 'S', NULL, "N", TAKES_SETTINGS, take_setting,
-	  "--tos", SGEN_SETTING_tos },
-	{ 'p', "port", "PORT", TAKES_SETTINGS, take_port,
-	  "the port, where the address has none" },
-	{ '4', NULL, NULL, TAKES_SETTINGS, take_family, "IPv4 only" },
-	{ '6', NULL, NULL, TAKES_SETTINGS, take_family, "IPv6 only" },
-	{ 'i', "interval", "TIME", TAKES_SETTINGS, take_interval,
-	  "time between lines (1s); 0 for none" },
-	{ 0, "engine", "NAME", TAKES_SETTINGS, take_engine,
-	  "auto, kernel or user (auto)" },
-	{ 0, "timeout", "TIME", TAKES_TIMEOUT, take_timeout,
-	  "give up after this long" },
-	{ 'J', "json", NULL, TAKES_JSON, take_json, "print one JSON document" },
-	{ 'h', "help", NULL, ~0U, take_help, "print this" },
-	/* clang-format on */
-};
-
 static bool takes_flag(const struct command *command, const struct flag *flag)
 {
-	return flag->take == take_help || (command->takes & flag->group);
+	return command->kind & flag->commands;
 }
 
-/* The command's own name is the role. */
 static bool takes_setting(const struct command *command, enum sgen_setting_id id)
 {
-	if (id == SGEN_SETTING_connect || id == SGEN_SETTING_listen || id == SGEN_SETTING_persist ||
-	    id == SGEN_SETTING_hello)
-		return command->takes & TAKES_ENDPOINT;
-	return id != SGEN_SETTING_role && (command->takes & TAKES_SETTINGS);
+	switch (id) {
+	case SGEN_SETTING_role: /* the command's name, or --rr */
+		return false;
+	case SGEN_SETTING_connect:
+	case SGEN_SETTING_listen:
+	case SGEN_SETTING_persist:
+	case SGEN_SETTING_hello:
+		return command->kind & FOR_ALONE;
+	case SGEN_SETTING_reply_size:
+	case SGEN_SETTING_reply_timeout:
+		return command->kind & FOR_PEERS;
+	case SGEN_SETTING_bind:
+	case SGEN_SETTING_cpus:
+	case SGEN_SETTING_device:
+		return command->kind & (FOR_TRAFFIC | FOR_SERVE);
+	default:
+		return command->kind & FOR_TRAFFIC;
+	}
 }
 
 static bool is_boolean(enum sgen_setting_id id)
@@ -199,8 +62,8 @@ void options_print_help(const struct command *command)
 	unsigned int id;
 
 	printf("usage: sockgen %s [OPTION...] %s\n%s\n\n", command->name, command->operands,
-	       command->summary);
-	for (flag = flags; flag < flags + ARRAY_SIZE(flags); flag++) {
+	       command->summary ?: "");
+	for (flag = flags; flag->take; flag++) {
 		int len = flag->letter ?
 				  sprintf(form, "-%c%s", flag->letter, flag->name ? ", " : "") :
 				  0;
@@ -208,9 +71,9 @@ void options_print_help(const struct command *command)
 		scnprintf(form + len, sizeof(form) - len, "%s%s %s", flag->name ? "--" : "",
 			  flag->name ?: "", flag->value ?: "");
 		if (takes_flag(command, flag))
-			printf("  %-24s %s\n", form, flag->help);
+			printf("  %-22s %s\n", form, flag->help);
 	}
-	if (command->takes & TAKES_SETTINGS)
+	if (command->kind & (FOR_TRAFFIC | FOR_SERVE))
 		puts("\nSettings, as in configfs (default):");
 	for (id = 0; id < SGEN_SETTINGS; id++) {
 		const struct sgen_setting *setting = &sgen_setting_table[id];
@@ -222,8 +85,8 @@ void options_print_help(const struct command *command)
 }
 
 struct grammar {
-	char letters[2 * ARRAY_SIZE(flags) + 3];
-	struct option names[ARRAY_SIZE(flags) + 2 * SGEN_SETTINGS + 1];
+	char letters[2 * FLAGS_MAX + 3];
+	struct option names[FLAGS_MAX + 2 * SGEN_SETTINGS + 1];
 	char dashed[SGEN_SETTINGS][NAME_ROOM];
 };
 
@@ -234,7 +97,7 @@ static void build_grammar(const struct command *command, struct grammar *grammar
 	struct option *name = grammar->names;
 	unsigned int i;
 
-	for (i = 0; i < ARRAY_SIZE(flags); i++) {
+	for (i = 0; flags[i].take; i++) {
 		const struct flag *flag = &flags[i];
 
 		if (!takes_flag(command, flag))
@@ -282,12 +145,13 @@ static int take_option(const struct command *command, int key, int argc, char **
 		options->operands[options->operand_count++] = optarg;
 		return 0;
 	}
-	for (i = 0; i < ARRAY_SIZE(flags); i++)
+	for (i = 0; flags[i].take; i++)
 		if (key == flags[i].letter || key == (int)(FIRST_FLAG + i))
 			return flags[i].take(options, &flags[i], optarg, error);
 	if (key >= FIRST_SETTING) {
 		i = key - FIRST_SETTING;
-		return set(options, i, is_boolean(i) ? boolean_value(argc, argv) : optarg, error);
+		return options_set(options, i, is_boolean(i) ? boolean_value(argc, argv) : optarg,
+				   error);
 	}
 	if (optopt > 0 && optopt < FIRST_SETTING)
 		word = letter;
@@ -319,11 +183,13 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 
 	*options = (struct options){
 		.port = -1,
-		.interval_ns = NSEC_PER_SEC,
-		.timeout_ns = SGEN_NEVER,
+		.test.interval_ns = NSEC_PER_SEC,
+		.thresholds = { NAN, NAN, NAN },
+		.guard = default_guard,
+		.labels = json_object(),
 		.operands = allocate(argc * sizeof(*options->operands)),
 	};
-	sgen_settings_init(&options->settings);
+	sgen_settings_init(&options->test.settings);
 	build_grammar(command, &grammar);
 
 	/* Go on after a mistake: a later -J says how to report it. */
@@ -332,6 +198,21 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 	while (optind < argc)
 		options->operands[options->operand_count++] = argv[optind++];
 	if (!error->code && options->rate_per_stream)
-		spread_rate(&options->settings, error);
+		spread_rate(&options->test.settings, error);
 	return error->code;
+}
+
+int options_resolve_bind(struct options *options, struct sgen_error *error)
+{
+	struct sgen_address *bind = &options->test.settings.bind;
+	struct addresses found;
+
+	if (!options->bind)
+		return 0;
+	if (resolve(options->bind, options->family, -1, 0, &found, error))
+		return error->code;
+	*bind = found.list[0];
+	if (bind->family != SGEN_FAMILY_ANY)
+		options->family = sgen_address_domain(bind);
+	return 0;
 }

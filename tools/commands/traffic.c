@@ -21,7 +21,7 @@ struct traffic {
 /* Decide who connects.  An operand is where the role usually has it. */
 static int place_operand(struct options *options, struct sgen_error *error)
 {
-	bool sends = options->settings.role == SGEN_SEND;
+	bool sends = options->test.settings.role == SGEN_SEND;
 	int given = options->operand_count + !!options->connect + !!options->listen;
 
 	if (given > 1)
@@ -48,17 +48,11 @@ static int find_addresses(struct traffic *traffic, struct sgen_error *error)
 	struct sgen_settings *settings = traffic->settings;
 	const struct options *options = traffic->options;
 	struct addresses *found = &traffic->addresses;
-	int family = options->family;
 
-	if (options->bind) {
-		if (resolve(options->bind, family, -1, 0, found, error))
-			return error->code;
-		settings->bind = found->list[0];
-		if (settings->bind.family != SGEN_FAMILY_ANY)
-			family = settings->bind.family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6;
-	}
-	if (resolve(options->connect ?: options->listen, family, options->port, DEFAULT_PORT, found,
-		    error))
+	if (options_resolve_bind(traffic->options, error))
+		return error->code;
+	if (resolve(options->connect ?: options->listen, options->family, options->port,
+		    DEFAULT_PORT, found, error))
 		return error->code;
 	if (options->listen) {
 		settings->listen = found->list[0];
@@ -78,21 +72,19 @@ static void note_interval(struct traffic *traffic)
 
 	if (!interval)
 		return;
-	if (traffic->options->json) {
+	if (traffic->options->format != FORMAT_TEXT) {
 		json_array_append_new(traffic->intervals,
 				      json_pack("{s:o}", traffic->side, interval));
 		return;
 	}
-	print_interval("", interval, traffic->options->interval_ns);
+	print_interval("", interval, traffic->options->test.interval_ns);
 	json_decref(interval);
 }
 
 /* Returns once the flow has ended, or can no longer be read. */
 static int follow(struct traffic *traffic, struct sgen_error *error)
 {
-	u64 period = traffic->options->interval_ns;
 	struct meter *meter = &traffic->meter;
-	u64 due = SGEN_NEVER;
 	struct pollfd fds[] = {
 		{ meter->engine->wake_fd, POLLIN },
 		{ interrupt_fd(), POLLIN },
@@ -101,23 +93,15 @@ static int follow(struct traffic *traffic, struct sgen_error *error)
 	for (;;) {
 		if (meter_sample(meter, error))
 			return error->code;
+		note_interval(traffic);
 		if (meter_is_over(meter))
-			break;
-		if (period && due == SGEN_NEVER && meter->started_ns)
-			due = meter->started_ns + period;
-		if (now_ns() >= due) {
-			note_interval(traffic);
-			due += (now_ns() - due) / period * period + period;
-		}
-		poll_until(fds, ARRAY_SIZE(fds), due);
+			return 0;
+		poll_until(fds, ARRAY_SIZE(fds), meter->due_ns);
 		if (fds[1].revents) {
 			meter_stop(meter);
 			fds[1].fd = -1;
 		}
 	}
-	if (period)
-		note_interval(traffic);
-	return 0;
 }
 
 static void announce(const struct traffic *traffic, const struct engine_ops *engine)
@@ -127,7 +111,7 @@ static void announce(const struct traffic *traffic, const struct engine_ops *eng
 	bool sends = settings->role == SGEN_SEND;
 	char address[SGEN_ADDRESS_TEXT];
 
-	if (traffic->options->json)
+	if (traffic->options->format != FORMAT_TEXT)
 		return;
 	if (settings->listen.family)
 		printf("listening on %s to %s %s", sgen_address_format(&settings->listen, address),
@@ -156,7 +140,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 		err = dial_answer(settings, &sockets, error);
 	}
 	if (!err)
-		err = meter_start(&traffic->meter, engine, settings, &sockets, error);
+		err = meter_start(&traffic->meter, engine, settings, &sockets,
+				  traffic->options->test.interval_ns, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;
@@ -177,12 +162,12 @@ static int check(struct traffic *traffic, struct sgen_error *error)
 	return 0;
 }
 
-static int run_traffic(struct options *options, json_t *runs, struct sgen_error *error)
+static int run_traffic(struct options *options, json_t *document, struct sgen_error *error)
 {
 	struct traffic traffic = {
 		.options = options,
-		.settings = &options->settings,
-		.side = options->settings.role == SGEN_SEND ? "sender" : "receiver",
+		.settings = &options->test.settings,
+		.side = options->test.settings.role == SGEN_SEND ? "sender" : "receiver",
 	};
 	const struct engine_ops *engine;
 	json_t *direction, *figures;
@@ -192,16 +177,14 @@ static int run_traffic(struct options *options, json_t *runs, struct sgen_error 
 	status = check(&traffic, error);
 	if (status)
 		return status;
-	engine = engine_choose(options->engine, traffic.settings, &note, error);
+	engine = engine_choose(options->test.engines[NEAR], traffic.settings, &note, error);
 	if (!engine)
 		return EXIT_CANNOT_RUN;
 	if (note.code)
 		warn("%s", note.text);
 	interrupt_fd();
 	if (start(&traffic, engine, error))
-		return error->code == -EPROTONOSUPPORT || error->code == -EOPNOTSUPP ?
-			       EXIT_CANNOT_RUN :
-			       EXIT_FAILED;
+		return status_of(error);
 
 	traffic.intervals = json_array();
 	if (!follow(&traffic, error))
@@ -209,29 +192,30 @@ static int run_traffic(struct options *options, json_t *runs, struct sgen_error 
 	figures = meter_figures(&traffic.meter);
 	direction = json_pack("{s:o, s:o, s:o}", traffic.side, figures, "intervals",
 			      traffic.intervals, "streams",
-			      options->json ? meter_streams(&traffic.meter, traffic.side) :
-					      json_array());
-	json_array_append_new(runs, json_pack("{s:o, s:{}, s:[o]}", "settings",
-					      settings_to_json(traffic.settings), "labels",
-					      "directions", direction));
-	if (!options->json)
+			      options->format != FORMAT_TEXT ?
+				      meter_streams(&traffic.meter, traffic.side) :
+				      json_array());
+	json_array_append_new(json_object_get(document, "runs"),
+			      json_pack("{s:o, s:O, s:[o]}", "settings",
+					settings_to_json(traffic.settings), "labels",
+					options->labels, "directions", direction));
+	if (options->format == FORMAT_TEXT)
 		print_summary(traffic.side, figures);
 	meter_destroy(&traffic.meter);
 	return error->code ? EXIT_FAILED : EXIT_MEASURED;
 }
 
-static int run_sink(struct options *options, json_t *runs, struct sgen_error *error)
+static int run_sink(struct options *options, json_t *document, struct sgen_error *error)
 {
-	options->settings.role = SGEN_SINK;
-	return run_traffic(options, runs, error);
+	options->test.settings.role = SGEN_SINK;
+	return run_traffic(options, document, error);
 }
 
 const struct command send_command = {
 	.name = "send",
 	.operands = "ADDR:PORT",
 	.summary = "send to any receiver, and report this end",
-	.takes = TAKES_JSON | TAKES_SETTINGS | TAKES_ENDPOINT,
-	.list = "runs",
+	.kind = FOR_ALONE,
 	.run = run_traffic,
 };
 
@@ -239,7 +223,6 @@ const struct command sink_command = {
 	.name = "sink",
 	.operands = "[ADDR]:PORT",
 	.summary = "count what any sender sends, and report this end",
-	.takes = TAKES_JSON | TAKES_SETTINGS | TAKES_ENDPOINT,
-	.list = "runs",
+	.kind = FOR_ALONE,
 	.run = run_sink,
 };

@@ -5,6 +5,7 @@ static const char *const choices[] = {
 	[ENGINE_AUTO] = "auto",
 	[ENGINE_KERNEL] = "kernel",
 	[ENGINE_USER] = "user",
+	[ENGINE_PLAIN] = "plain",
 };
 
 int engine_parse(const char *text, enum engine_choice *choice, struct sgen_error *error)
@@ -12,7 +13,13 @@ int engine_parse(const char *text, enum engine_choice *choice, struct sgen_error
 	for (*choice = 0; *choice < ARRAY_SIZE(choices); ++*choice)
 		if (!strcasecmp(text, choices[*choice]))
 			return 0;
-	return sgen_fail(error, -EINVAL, "engine: '%.40s' is not one of: auto, kernel, user", text);
+	return sgen_fail(error, -EINVAL, "engine: '%.40s' is not one of: auto, kernel, user, plain",
+			 text);
+}
+
+const char *engine_name(enum engine_choice choice)
+{
+	return choices[choice];
 }
 
 const struct engine_ops *engine_choose(enum engine_choice choice,
@@ -22,6 +29,8 @@ const struct engine_ops *engine_choose(enum engine_choice choice,
 	struct sgen_error why, user_error;
 
 	note->code = 0;
+	if (choice == ENGINE_PLAIN)
+		return plain_engine.check(settings, error) ? NULL : &plain_engine;
 	if (choice == ENGINE_USER)
 		return user_engine.check(settings, error) ? NULL : &user_engine;
 	if (!kernel_engine.check(settings, &why))

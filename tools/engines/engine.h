@@ -3,13 +3,14 @@
 #ifndef SGEN_ENGINE_H
 #define SGEN_ENGINE_H
 
-#include "core/stats.h"
+#include "core/histogram.h"
 #include "socket.h"
 
 enum engine_choice {
 	ENGINE_AUTO,
 	ENGINE_KERNEL,
-	ENGINE_USER,
+	ENGINE_USER, /* the best that userspace can do */
+	ENGINE_PLAIN, /* a call and a copy for each message */
 };
 
 /* One flow */
@@ -30,14 +31,18 @@ struct engine_ops {
 		      struct sgen_error *error);
 	void (*rows)(struct engine *engine,
 		     void (*visit)(const struct sgen_row *row, void *context), void *context);
+	void (*histogram)(struct engine *engine,
+			  void (*visit)(const struct sgen_bucket *bucket, void *context),
+			  void *context);
 	/* The flow ends within a second. */
 	void (*stop)(struct engine *engine);
 	void (*destroy)(struct engine *engine);
 };
 
-extern const struct engine_ops kernel_engine, user_engine;
+extern const struct engine_ops kernel_engine, user_engine, plain_engine;
 
 int engine_parse(const char *text, enum engine_choice *choice, struct sgen_error *error);
+const char *engine_name(enum engine_choice choice);
 /* Returns NULL if none will do.  @note is set if `auto` passed the module over. */
 const struct engine_ops *engine_choose(enum engine_choice choice,
 				       const struct sgen_settings *settings,

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel engine: a flow in configfs that adopts the tool's sockets */
+#include <fcntl.h>
+
 #include "engine.h"
 #include "lease.h"
 #include "tool.h"
@@ -126,6 +128,21 @@ static void kernel_rows(struct engine *engine,
 		warn("%s", error.text);
 }
 
+static void kernel_histogram(struct engine *engine,
+			     void (*visit)(const struct sgen_bucket *bucket, void *context),
+			     void *context)
+{
+	int fd = openat(dir_of(engine)->fd, "histogram", O_RDONLY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	struct sgen_bucket bucket;
+
+	if (!file)
+		return;
+	while (fscanf(file, "%llu %llu %llu", &bucket.from_ns, &bucket.to_ns, &bucket.count) == 3)
+		visit(&bucket, context);
+	fclose(file);
+}
+
 /* If the flow has gone, the next sample says so. */
 static void kernel_stop(struct engine *engine)
 {
@@ -140,6 +157,7 @@ const struct engine_ops kernel_engine = {
 	.start = kernel_start,
 	.sample = kernel_sample,
 	.rows = kernel_rows,
+	.histogram = kernel_histogram,
 	.stop = kernel_stop,
 	.destroy = kernel_destroy,
 };

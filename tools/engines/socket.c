@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+
 #include "socket.h"
 #include "tool.h"
 
@@ -98,6 +100,21 @@ void socket_set_abort(int fd, bool abort)
 void sockets_init(struct sockets *sockets, u32 room)
 {
 	*sockets = (struct sockets){ .fds = allocate(room * sizeof(*sockets->fds)) };
+}
+
+int sockets_share(const struct sockets *sockets, struct sockets *copy)
+{
+	int fd = 0;
+
+	sockets_init(copy, sockets->count);
+	copy->shared = true;
+	while (fd >= 0 && copy->count < sockets->count) {
+		fd = or_errno(fcntl(sockets->fds[copy->count], F_DUPFD_CLOEXEC, 0));
+		copy->fds[copy->count++] = fd;
+	}
+	if (fd < 0)
+		sockets_close(copy);
+	return min(fd, 0);
 }
 
 void sockets_close(struct sockets *sockets)

@@ -14,6 +14,7 @@ struct fd_socket {
 struct sockets {
 	int *fds;
 	u32 count;
+	bool shared; /* someone keeps duplicates, to use after the flow */
 };
 
 /* @fd is -1 for a socket that the core is to make. */
@@ -26,6 +27,8 @@ int socket_peer(int fd, struct sgen_address *address);
 void socket_set_abort(int fd, bool abort);
 
 void sockets_init(struct sockets *sockets, u32 room);
+/* Returns a negative errno, with @copy closed, if descriptors run out. */
+int sockets_share(const struct sockets *sockets, struct sockets *copy);
 void sockets_close(struct sockets *sockets);
 
 #endif

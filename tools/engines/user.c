@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The user engine's life cycle: a supervisor thread, as the module has a work item */
+#include <fcntl.h>
 #include <sched.h>
 #include <sys/eventfd.h>
+#include <sys/stat.h>
 
 #include "core/cpulist.h"
 #include "engine.h"
@@ -11,6 +13,7 @@ struct user_flow {
 	struct engine engine;
 	pthread_t supervisor;
 	int notify_fd;
+	struct user_mode mode;
 
 	pthread_mutex_t lock; /* over all that follows */
 	int listener;
@@ -53,14 +56,27 @@ static int find_cpus(const struct sgen_settings *settings, cpu_set_t *cpus,
 	return 0;
 }
 
-static int user_check(const struct sgen_settings *settings, struct sgen_error *error)
+static int check(const struct sgen_settings *settings, bool avoids_copies, struct sgen_error *error)
 {
 	cpu_set_t cpus;
 
-	if (settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+	if (settings->zerocopy == SGEN_ZEROCOPY_REQUIRE && !avoids_copies)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(SGEN_COPY_ENGINE));
 	return find_cpus(settings, &cpus, error);
+}
+
+static int best_check(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	bool sends_datagrams = settings->protocol != SGEN_TCP && settings->role != SGEN_SINK;
+	bool reads_payload = settings->role != SGEN_SEND && (settings->verify || settings->gro);
+
+	return check(settings, !sends_datagrams && !reads_payload, error);
+}
+
+static int plain_check(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	return check(settings, false, error);
 }
 
 static struct user_worker *choose_worker(struct user_flow *flow, struct sgen_error *error)
@@ -77,8 +93,8 @@ static struct user_worker *choose_worker(struct user_flow *flow, struct sgen_err
 
 	while (!CPU_ISSET(cpu, &flow->spare_cpus))
 		cpu++;
-	worker = user_worker_start(&flow->roster, *flow->roster.settings.cpus ? cpu : -1,
-				   flow->notify_fd, error);
+	worker = user_worker_start(&flow->roster, flow->mode.best,
+				   *flow->roster.settings.cpus ? cpu : -1, flow->notify_fd, error);
 	if (worker) {
 		CPU_CLR(cpu, &flow->spare_cpus);
 		flow->workers[flow->worker_count++] = worker;
@@ -100,7 +116,7 @@ static void forget_oldest(struct user_flow *flow)
 static void retire(struct user_flow *flow, struct user_stream *stream)
 {
 	sgen_roster_leave(&flow->roster, &stream->machine, now_ns());
-	socket_set_abort(stream->socket.fd, stream->machine.undelivered);
+	socket_set_abort(stream->socket.fd, stream->machine.undelivered && !flow->mode.shared);
 	close(stream->socket.fd);
 	if (stream->timer_fd >= 0)
 		close(stream->timer_fd);
@@ -117,9 +133,13 @@ static struct user_stream *enlist(struct user_flow *flow, int fd)
 	struct sgen_error error;
 
 	fd_socket_init(&stream->socket, fd);
+	stream->mode = &flow->mode;
 	stream->timer_fd = -1;
 	/* If this process is killed, its sockets must not go on sending. */
 	socket_set_abort(fd, true);
+	/* Put back what the last flow on a shared socket took off at its end. */
+	if (flow->roster.settings.cork)
+		sgen_socket_set_int(&stream->socket.socket, IPPROTO_TCP, TCP_CORK, 1);
 	if (user_stream_join(stream, &flow->roster, &error)) {
 		sgen_roster_stream_failed(&flow->roster, &error, now_ns());
 		close(fd);
@@ -259,6 +279,9 @@ static void flow_free(struct user_flow *flow)
 {
 	while (flow->ended_count)
 		forget_oldest(flow);
+	if (flow->mode.file >= 0)
+		close(flow->mode.file);
+	sgen_roster_free(&flow->roster);
 	close(flow->notify_fd);
 	close(flow->engine.wake_fd);
 	free(flow);
@@ -303,16 +326,35 @@ static void take_sockets(struct user_flow *flow, struct sockets *sockets)
 	visit_live(flow, wake, NULL);
 }
 
-static struct engine *user_start(const struct sgen_settings *settings, struct sockets *sockets,
-				 struct sgen_error *error)
+static int open_file(struct user_mode *mode, const char *path, struct sgen_error *error)
+{
+	struct stat status;
+
+	mode->file = *path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	if (!*path)
+		return 0;
+	if (mode->file < 0 || fstat(mode->file, &status))
+		return sgen_file_failed(path, -errno, error);
+	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
+		return sgen_file_failed(path, -ESPIPE, error);
+	mode->file_size = max(lseek(mode->file, 0, SEEK_END), 0);
+	return 0;
+}
+
+static struct engine *start(const struct engine_ops *ops, const struct sgen_settings *settings,
+			    struct sockets *sockets, struct sgen_error *error)
 {
 	/* The roster keeps some of its fields on cache lines of their own. */
 	struct user_flow *flow = allocate_aligned(sizeof(*flow), __alignof__(*flow));
-	int err;
+	int err = 0;
 
-	flow->engine = (struct engine){ &user_engine, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	flow->engine = (struct engine){ ops, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
 	flow->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	err = flow->engine.wake_fd < 0 || flow->notify_fd < 0 ? -errno : 0;
+	if (flow->engine.wake_fd < 0 || flow->notify_fd < 0)
+		err = sgen_fail_errno(error, -errno, "cannot start the user engine");
+	flow->mode = (struct user_mode){ .best = ops == &user_engine,
+					 .shared = sockets->shared,
+					 .file = -1 };
 	flow->listener = -1;
 	TAILQ_INIT(&flow->ended);
 	pthread_mutex_init(&flow->lock, NULL);
@@ -322,16 +364,29 @@ static struct engine *user_start(const struct sgen_settings *settings, struct so
 	pthread_mutex_lock(&flow->lock);
 	err = err						    ?:
 		      find_cpus(settings, &flow->spare_cpus, error) ?:
-		      -pthread_create(&flow->supervisor, NULL, supervise, flow);
+		      open_file(&flow->mode, settings->file, error);
+	if (!err && pthread_create(&flow->supervisor, NULL, supervise, flow))
+		err = sgen_fail(error, -EAGAIN, "cannot start a thread");
 	if (!err)
 		take_sockets(flow, sockets);
 	pthread_mutex_unlock(&flow->lock);
 	sockets_close(sockets);
 	if (!err)
 		return &flow->engine;
-	sgen_fail_errno(error, err, "cannot start the user engine");
 	flow_free(flow);
 	return NULL;
+}
+
+static struct engine *best_start(const struct sgen_settings *settings, struct sockets *sockets,
+				 struct sgen_error *error)
+{
+	return start(&user_engine, settings, sockets, error);
+}
+
+static struct engine *plain_start(const struct sgen_settings *settings, struct sockets *sockets,
+				  struct sgen_error *error)
+{
+	return start(&plain_engine, settings, sockets, error);
 }
 
 static void add_figures(struct user_stream *stream, void *total)
@@ -385,12 +440,20 @@ static void user_rows(struct engine *engine,
 	pthread_mutex_unlock(&flow->lock);
 }
 
-const struct engine_ops user_engine = {
-	.name = "user",
-	.check = user_check,
-	.start = user_start,
-	.sample = user_sample,
-	.rows = user_rows,
-	.stop = user_stop,
-	.destroy = user_destroy,
-};
+static void user_histogram(struct engine *engine,
+			   void (*visit)(const struct sgen_bucket *bucket, void *context),
+			   void *context)
+{
+	struct user_flow *flow = to_flow(engine);
+
+	pthread_mutex_lock(&flow->lock);
+	sgen_histogram_walk(flow->roster.latency, visit, context);
+	pthread_mutex_unlock(&flow->lock);
+}
+
+#define USER_OPERATIONS                                                                           \
+	.sample = user_sample, .rows = user_rows, .histogram = user_histogram, .stop = user_stop, \
+	.destroy = user_destroy
+
+const struct engine_ops user_engine = { "user", best_check, best_start, USER_OPERATIONS };
+const struct engine_ops plain_engine = { "plain", plain_check, plain_start, USER_OPERATIONS };

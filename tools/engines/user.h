@@ -10,9 +10,19 @@
 #include "socket.h"
 #include "tool.h"
 
+/* How a flow does its I/O; constant once its first stream has joined */
+struct user_mode {
+	bool best;
+	bool shared; /* the sockets will be used again: never shut or reset them */
+	int file; /* -1 without one */
+	u64 file_size;
+	enum sgen_copy send_copy; /* why TCP cannot use sendfile(), if it cannot */
+};
+
 struct user_stream {
 	struct sgen_machine machine;
 	struct fd_socket socket;
+	struct user_mode *mode;
 	struct user_worker *worker;
 
 	TAILQ_ENTRY(user_stream)
@@ -23,7 +33,7 @@ struct user_stream {
 	int timer_fd;
 	u64 timer_ns; /* 0 if it is not set */
 	bool queued;
-	bool watched;
+	enum sgen_readiness watched;
 	bool shut;
 	u32 retransmits_before;
 };
@@ -31,7 +41,10 @@ struct user_stream {
 TAILQ_HEAD(user_streams, user_stream);
 
 struct user_buffers {
-	u8 *data; /* sent from, or received into */
+	u8 *out;
+	int pages; /* @out again, as a file for sendfile(); or -1 */
+	u8 *in;
+	int messages; /* datagrams that @in has room for */
 	u8 *image; /* to verify against; NULL without `verify` */
 };
 
@@ -56,8 +69,8 @@ struct user_worker {
 };
 
 /* user_worker.c; @cpu is -1 to leave the thread to the scheduler. */
-struct user_worker *user_worker_start(const struct sgen_roster *roster, int cpu, int notify_fd,
-				      struct sgen_error *error);
+struct user_worker *user_worker_start(const struct sgen_roster *roster, bool best, int cpu,
+				      int notify_fd, struct sgen_error *error);
 /* Only once it has handed back every stream.  Returns its CPU time. */
 u64 user_worker_stop(struct user_worker *worker);
 u64 user_worker_cpu_ns(const struct user_worker *worker);
@@ -69,7 +82,7 @@ void user_worker_lock(struct user_worker *worker);
 void user_worker_unlock(struct user_worker *worker);
 
 /* user_io.c */
-void user_buffers_init(struct user_buffers *buffers, const struct sgen_roster *roster);
+void user_buffers_init(struct user_buffers *buffers, const struct sgen_roster *roster, bool best);
 void user_buffers_free(struct user_buffers *buffers);
 int user_stream_join(struct user_stream *stream, struct sgen_roster *roster,
 		     struct sgen_error *error);

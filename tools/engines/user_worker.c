@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A thread that runs the machines of its streams as they become ready */
 #include <sched.h>
+#include <signal.h>
 #include <sys/epoll.h>
 #include <sys/eventfd.h>
 #include <sys/timerfd.h>
@@ -50,17 +51,19 @@ void user_worker_wake(struct user_stream *stream)
 	arm_timer(stream, 1);
 }
 
-static void set_watched(struct user_stream *stream, bool watched)
+static void set_watched(struct user_stream *stream, enum sgen_readiness watched)
 {
-	bool sends = stream->worker->roster->settings.role == SGEN_SEND;
 	int fd = stream->socket.fd;
 	int err = 0;
 
-	if (watched && !stream->watched)
-		err = watch(stream->worker, fd, sends ? EPOLLOUT | EPOLLIN : EPOLLIN, stream);
-	else if (!watched && stream->watched)
+	if (watched == stream->watched)
+		return;
+	if (stream->watched)
 		epoll_ctl(stream->worker->epoll_fd, EPOLL_CTL_DEL, fd, NULL);
-	stream->watched = watched && !err;
+	if (watched)
+		err = watch(stream->worker, fd,
+			    watched == SGEN_READABLE ? EPOLLIN : EPOLLIN | EPOLLOUT, stream);
+	stream->watched = err ? SGEN_UNWATCHED : watched;
 	if (err) {
 		sgen_machine_fail(&stream->machine, err);
 		enqueue(stream->worker, stream);
@@ -80,7 +83,7 @@ static void serve(struct user_worker *worker, struct user_stream *stream)
 		stream->timer_ns = 0;
 
 	alive = sgen_machine_run(&stream->machine, now, &wait);
-	set_watched(stream, alive && wait.for_socket);
+	set_watched(stream, alive ? wait.for_socket : SGEN_UNWATCHED);
 	if (!alive) {
 		epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL, stream->timer_fd, NULL);
 		TAILQ_INSERT_TAIL(&worker->finished, stream, turn);
@@ -98,7 +101,13 @@ static void *work(void *context)
 {
 	struct epoll_event events[EVENTS_AT_ONCE];
 	struct user_worker *worker = context;
+	sigset_t pipe_signal;
 	int count, i;
+
+	/* sendfile() has no MSG_NOSIGNAL. */
+	sigemptyset(&pipe_signal);
+	sigaddset(&pipe_signal, SIGPIPE);
+	pthread_sigmask(SIG_BLOCK, &pipe_signal, NULL);
 
 	while (!worker->quit) {
 		count = epoll_wait(worker->epoll_fd, events, ARRAY_SIZE(events),
@@ -140,8 +149,8 @@ static int start_thread(struct user_worker *worker, int cpu)
 	return err;
 }
 
-struct user_worker *user_worker_start(const struct sgen_roster *roster, int cpu, int notify_fd,
-				      struct sgen_error *error)
+struct user_worker *user_worker_start(const struct sgen_roster *roster, bool best, int cpu,
+				      int notify_fd, struct sgen_error *error)
 {
 	struct user_worker *worker = allocate(sizeof(*worker));
 	int err;
@@ -153,7 +162,7 @@ struct user_worker *user_worker_start(const struct sgen_roster *roster, int cpu,
 	TAILQ_INIT(&worker->finished);
 	pthread_mutex_init(&worker->turnstile, NULL);
 	pthread_mutex_init(&worker->lock, NULL);
-	user_buffers_init(&worker->buffers, roster);
+	user_buffers_init(&worker->buffers, roster, best);
 
 	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	worker->wake_fd = eventfd(0, EFD_CLOEXEC);

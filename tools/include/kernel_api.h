@@ -104,6 +104,11 @@ static inline void *kvzalloc(size_t size, int flags)
 	return calloc(1, size);
 }
 
+static inline int fls64(u64 value)
+{
+	return value ? 64 - __builtin_clzll(value) : 0;
+}
+
 static inline u64 div64_u64(u64 dividend, u64 divisor)
 {
 	return dividend / divisor;

@@ -2,18 +2,27 @@
 #include "human.h"
 #include "tool.h"
 
+struct human human_format(const char *format, ...)
+{
+	struct human human;
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(human.text, sizeof(human.text), format, args);
+	va_end(args);
+	return human;
+}
+
 /* Three digits or so, in the largest unit that leaves a whole part */
 static struct human scaled(double value, double step, const char *const *unit)
 {
 	const char *const *smallest = unit;
-	struct human human;
 	int decimals;
 
 	for (; value >= step - 0.5 && unit[1]; unit++)
 		value /= step;
 	decimals = unit == smallest || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-	scnprintf(human.text, sizeof(human.text), "%.*f %s", decimals, value, *unit);
-	return human;
+	return human_format("%.*f %s", decimals, value, *unit);
 }
 
 struct human human_bits(double bits_per_second)

@@ -3,10 +3,13 @@
 #ifndef SGEN_OUTPUT_HUMAN_H
 #define SGEN_OUTPUT_HUMAN_H
 
+#include "core/base.h"
+
 struct human {
 	char text[256];
 };
 
+__printf(1, 2) struct human human_format(const char *format, ...);
 struct human human_bits(double bits_per_second);
 struct human human_bytes(double bytes);
 struct human human_time(double ns);

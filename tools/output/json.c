@@ -65,10 +65,14 @@ static u64 transferred(const struct sgen_stats *stats)
 									   SGEN_STAT_BYTES];
 }
 
-static void set_rate(json_t *object, u64 bytes, u64 ns)
+static void set_rates(json_t *object, u64 bytes, u64 ns)
 {
-	if (ns)
-		json_object_set_new(object, "bits_per_second", json_real(8e9 * bytes / ns));
+	if (!ns)
+		return;
+	json_object_set_new(object, "bits_per_second", json_real(8e9 * bytes / ns));
+	if (has(object, "transactions"))
+		json_object_set_new(object, "transactions_per_second",
+				    json_real(1e9 * figure(object, "transactions") / ns));
 }
 
 json_t *stats_to_json(const struct sgen_stats *stats)
@@ -84,7 +88,11 @@ json_t *stats_to_json(const struct sgen_stats *stats)
 					    text ? text_to_json(text) :
 						   count_to_json(stats->value[id]));
 	}
-	set_rate(object, transferred(stats), stats->value[SGEN_STAT_ELAPSED_NS]);
+	set_rates(object, transferred(stats), stats->value[SGEN_STAT_ELAPSED_NS]);
+	if (stats->value[SGEN_STAT_WORKER_CPU_NS])
+		json_object_set_new(object, "bits_per_cpu_second",
+				    json_real(8e9 * transferred(stats) /
+					      stats->value[SGEN_STAT_WORKER_CPU_NS]));
 	return object;
 }
 
@@ -112,7 +120,7 @@ json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stat
 		if (sgen_stats_has(after, levels[i]))
 			json_object_set_new(object, sgen_stat_table[levels[i]].key,
 					    count_to_json(after->value[levels[i]]));
-	set_rate(object, bytes, end_ns - start_ns);
+	set_rates(object, bytes, end_ns - start_ns);
 	return object;
 }
 
@@ -125,12 +133,15 @@ json_t *row_to_json(const struct sgen_row *row, const char *key)
 	return json_pack("{s:o, s:o}", "index", count_to_json(row->index), key, figures);
 }
 
-void print_json_document(const char *key, json_t *list, const char *error)
+json_t *document_create(const char *list)
 {
-	json_t *document = json_pack("{s:i, s:o, s:O}", "version", FORMAT_VERSION, "error",
-				     text_to_json(error), key, list);
+	return json_pack("{s:i, s:n, s:[]}", "version", FORMAT_VERSION, "error", list);
+}
 
-	json_dumpf(document, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(12));
+void print_json(const json_t *object, bool on_one_line)
+{
+	json_dumpf(object, stdout,
+		   (on_one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(12));
 	putchar('\n');
-	json_decref(document);
+	fflush(stdout);
 }

@@ -14,13 +14,15 @@
 /* Bytes that are not UTF-8 become U+FFFD; NULL becomes null. */
 json_t *text_to_json(const char *text);
 json_t *settings_to_json(const struct sgen_settings *settings);
-/* The keys of `stats`, and bits_per_second */
+/* The keys of `stats`, and the rates that follow from them */
 json_t *stats_to_json(const struct sgen_stats *stats);
 /* What happened between two samples; NULL if no time passed and nothing moved */
 json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after);
 json_t *row_to_json(const struct sgen_row *row, const char *key);
 
-void print_json_document(const char *key, json_t *list, const char *error);
+/* With its version, no error, and an empty array of that name */
+json_t *document_create(const char *list);
+void print_json(const json_t *object, bool on_one_line);
 
 static inline bool has(const json_t *figures, const char *key)
 {

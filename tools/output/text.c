@@ -23,10 +23,12 @@ void print_interval(const char *label, const json_t *interval, u64 period_ns)
 	/* A rate over a run's last few milliseconds would only be noise. */
 	if (start && figure(interval, "elapsed_ns") < period_ns / 10.0)
 		return;
-	printf("%s%7.2f-%.2f s  %9s  %12s", label, start,
-	       start + figure(interval, "elapsed_ns") / 1e9,
-	       human_bytes(figure(interval, transferred_key(interval))).text,
-	       rate_of(interval).text);
+	printf("%s%7.2f-%.2f s", label, start, start + figure(interval, "elapsed_ns") / 1e9);
+	if (has(interval, "transactions"))
+		printf("  %9.0f round trips/s", figure(interval, "transactions_per_second"));
+	else
+		printf("  %9s  %12s", human_bytes(figure(interval, transferred_key(interval))).text,
+		       rate_of(interval).text);
 	if (has(interval, "retransmits"))
 		printf("  %lld retransmits  window %s  rtt %s", exact(interval, "retransmits"),
 		       human_bytes(figure(interval, "cwnd_bytes")).text,
@@ -63,18 +65,6 @@ static void print_datagrams(const json_t *figures)
 	if (has(figures, "jitter_ns"))
 		printf(", jitter %s", human_time(figure(figures, "jitter_ns")).text);
 	putchar('\n');
-
-	print_if_any(figures, "late", "came too late to tell from duplicates, and count as lost");
-	print_if_any(figures, "corrupt", "were corrupt");
-	print_if_any(figures, "foreign",
-		     "lacked the header and were not counted; --header none counts them");
-	print_if_any(figures, "untracked",
-		     "came from more sources than are tracked, and were not counted");
-	print_if_any(figures, "tail_unknown",
-		     "of the streams had no end marker, so loss at the tail is unknown");
-	print_if_any(figures, "refused_sends",
-		     "sends were refused by the local queue, and retried");
-	print_if_any(figures, "icmp_errors", "ICMP errors came back: is a sink listening there?");
 }
 
 static void print_copying(const json_t *figures)
@@ -92,6 +82,32 @@ static void print_copying(const json_t *figures)
 			printf(" (%s)", sgen_copy_explain(code));
 }
 
+void print_remarks(const json_t *figures)
+{
+	print_if_any(figures, "late", "came too late, and count as lost");
+	print_if_any(figures, "corrupt",
+		     has(figures, "datagrams") ? "datagrams were corrupt" : "bytes were corrupt");
+	print_if_any(figures, "foreign",
+		     "lacked the header and were not counted; --header none counts them");
+	print_if_any(figures, "untracked",
+		     "came from more sources than are tracked, and were not counted");
+	print_if_any(figures, "tail_unknown",
+		     "of the streams had no end marker, so loss at the tail is unknown");
+	print_if_any(figures, "refused_sends",
+		     "sends were refused by the local queue, and retried");
+	print_if_any(figures, "icmp_errors", "ICMP errors came back: is a sink listening there?");
+	if (has(figures, "acked_bytes") && exact(figures, "bytes") > exact(figures, "acked_bytes"))
+		printf("  %lld more bytes were sent but never acknowledged\n",
+		       exact(figures, "bytes") - exact(figures, "acked_bytes"));
+	if (figure(figures, "stalled_ns") > figure(figures, "elapsed_ns") / 200)
+		printf("  held below the requested rate for %s\n",
+		       human_time(figure(figures, "stalled_ns")).text);
+	print_if_any(figures, "failed_streams", "of the streams failed");
+	if (figure(figures, "file_wait_ns") > figure(figures, "elapsed_ns") / 200)
+		printf("  waited %s for the file\n",
+		       human_time(figure(figures, "file_wait_ns")).text);
+}
+
 static void print_details(const json_t *figures)
 {
 	if (has(figures, "datagrams"))
@@ -100,13 +116,7 @@ static void print_details(const json_t *figures)
 		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", exact(figures, "retransmits"),
 		       human_time(figure(figures, "rtt_ns")).text, exact(figures, "mss"),
 		       human_name(word(figures, "congestion")).text);
-	if (has(figures, "acked_bytes") && exact(figures, "bytes") > exact(figures, "acked_bytes"))
-		printf("  %lld more bytes were sent but never acknowledged\n",
-		       exact(figures, "bytes") - exact(figures, "acked_bytes"));
-	if (figure(figures, "stalled_ns") > figure(figures, "elapsed_ns") / 200)
-		printf("  held below the requested rate for %s\n",
-		       human_time(figure(figures, "stalled_ns")).text);
-	print_if_any(figures, "failed_streams", "of the streams failed");
+	print_remarks(figures);
 
 	printf("  %s engine, %lld calls", human_name(word(figures, "engine")).text,
 	       exact(figures, "calls"));

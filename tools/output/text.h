@@ -10,6 +10,8 @@
 void print_interval(const char *label, const json_t *interval, u64 period_ns);
 /* One end's figures; @side is "sender" or "receiver". */
 void print_summary(const char *side, const json_t *figures);
+/* A line for each thing that was out of the ordinary */
+void print_remarks(const json_t *figures);
 
 void print_flow_line(const json_t *flow, bool first);
 void print_flow(const json_t *flow, const struct sgen_settings *settings);

@@ -23,3 +23,8 @@ bool probe_busy_ns(u64 *busy_ns)
 		   (idle + waiting + stolen) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
 	return true;
 }
+
+bool probe_boot_id(char id[PROBE_BOOT_ID])
+{
+	return read_line("/proc/sys/kernel/random/boot_id", id, PROBE_BOOT_ID);
+}

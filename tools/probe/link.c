@@ -2,6 +2,7 @@
 #include "probe.h"
 #include "tool.h"
 
+#include <ifaddrs.h>
 #include <libmnl/libmnl.h>
 #include <linux/ethtool.h>
 #include <linux/rtnetlink.h>
@@ -65,18 +66,57 @@ bool probe_route(const struct sgen_settings *settings, const struct sgen_address
 	return ifindex && if_indextoname(ifindex, device);
 }
 
-/* Netlink does not give the driver's name. */
-bool probe_driver(const char *device, char driver[PROBE_NAME])
+static bool ask_ethtool(const char *device, void *command)
 {
-	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
-	struct ifreq request = { .ifr_data = (void *)&info };
 	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	struct ifreq request = { .ifr_data = command };
+	bool answered;
 
 	if (fd < 0)
 		return false;
 	strscpy(request.ifr_name, device, sizeof(request.ifr_name));
-	ioctl(fd, SIOCETHTOOL, &request);
+	answered = !ioctl(fd, SIOCETHTOOL, &request);
 	close(fd);
+	return answered;
+}
+
+/* Netlink does not give the driver's name. */
+bool probe_driver(const char *device, char driver[PROBE_NAME])
+{
+	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
+
+	ask_ethtool(device, &info);
 	strscpy(driver, info.driver, PROBE_NAME);
 	return *driver;
+}
+
+bool probe_takes_pages(const char *device)
+{
+	struct ethtool_value gather = { ETHTOOL_GSG }, checksum = { ETHTOOL_GTXCSUM };
+
+	return ask_ethtool(device, &gather) && gather.data && ask_ethtool(device, &checksum) &&
+	       checksum.data;
+}
+
+bool probe_address(int family, struct sgen_address *address)
+{
+	struct ifaddrs *list, *entry;
+
+	if (getifaddrs(&list))
+		return false;
+	for (entry = list; entry; entry = entry->ifa_next) {
+		int own = entry->ifa_addr ? entry->ifa_addr->sa_family : AF_UNSPEC;
+		union sgen_sockaddr sockaddr;
+
+		if ((own != AF_INET && own != AF_INET6) || (family && own != family) ||
+		    (entry->ifa_flags & (IFF_UP | IFF_LOOPBACK)) != IFF_UP)
+			continue;
+		memcpy(&sockaddr, entry->ifa_addr,
+		       own == AF_INET ? sizeof(sockaddr.v4) : sizeof(sockaddr.v6));
+		sgen_address_from_sockaddr(address, &sockaddr);
+		if (!sgen_address_needs_scope(address))
+			break;
+	}
+	freeifaddrs(list);
+	return entry;
 }

@@ -6,6 +6,7 @@
 #include "core/settings.h"
 
 #define PROBE_NAME 32
+#define PROBE_BOOT_ID 40
 
 /* Time that all CPUs together have not been idle; only differences mean much. */
 bool probe_busy_ns(u64 *busy_ns);
@@ -13,5 +14,11 @@ bool probe_busy_ns(u64 *busy_ns);
 bool probe_route(const struct sgen_settings *settings, const struct sgen_address *peer,
 		 char device[IFNAMSIZ]);
 bool probe_driver(const char *device, char driver[PROBE_NAME]);
+/* Has it scatter-gather and checksum offload? */
+bool probe_takes_pages(const char *device);
+/* The first address of this namespace that others might reach */
+bool probe_address(int family, struct sgen_address *address);
+/* The same in every namespace of one running kernel */
+bool probe_boot_id(char id[PROBE_BOOT_ID]);
 
 #endif

@@ -1,0 +1,259 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <sodium.h>
+
+#include "core/version.h"
+#include "output/json.h"
+#include "probe/probe.h"
+#include "session.h"
+
+/* How long a stranger may take to say hello, and to ask for the next test */
+#define HELLO_PATIENCE_NS (5ULL * NSEC_PER_SEC)
+#define REQUEST_PATIENCE_NS (30ULL * NSEC_PER_SEC)
+
+void agent_refuse(struct channel *channel, const struct sgen_error *error)
+{
+	struct sgen_error unheard;
+
+	channel->silence_ns = min_t(u64, channel->silence_ns, NSEC_PER_SEC);
+	channel_send(channel,
+		     json_pack("{s:s, s:o, s:b}", "type", "error", "message",
+			       text_to_json(error->text), "cannot_run",
+			       status_of(error) == EXIT_CANNOT_RUN),
+		     &unheard);
+}
+
+/* Where data can reach this end, for a runner that has no address of it */
+static json_t *own_addresses(void)
+{
+	static const int families[] = { AF_INET, AF_INET6 };
+	char text[SGEN_ADDRESS_TEXT], reached[SGEN_ADDRESS_TEXT];
+	json_t *list = json_array();
+	struct sgen_address address;
+	unsigned int i;
+
+	if (sscanf(getenv("SSH_CONNECTION") ?: "", "%*s %*s %64s", reached) == 1)
+		json_array_append_new(list, text_to_json(reached));
+	for (i = 0; i < ARRAY_SIZE(families); i++)
+		if (probe_address(families[i], &address))
+			json_array_append_new(list,
+					      json_string(sgen_address_format(&address, text)));
+	return list;
+}
+
+static int greet(struct session *session, struct sgen_error *error)
+{
+	const struct hosting *hosting = session->hosting;
+	bool keyed = hosting && hosting->key->present;
+	char nonce[2 * NONCE_SIZE + 1], boot_id[PROBE_BOOT_ID];
+	u8 random[NONCE_SIZE];
+	json_t *hello;
+	int err;
+
+	randombytes_buf(random, sizeof(random));
+	sodium_bin2hex(nonce, sizeof(nonce), random, sizeof(random));
+	hello = json_pack("{s:s, s:i, s:s, s:s*}", "type", "hello", "protocol", CONTROL_PROTOCOL,
+			  "version", SGEN_VERSION, "nonce", keyed ? nonce : NULL);
+	err = channel_send(session->channel, hello, error) ?:
+							     channel_wait(session->channel, -1,
+					  hosting ? now_ns() + HELLO_PATIENCE_NS : SGEN_NEVER, error);
+	if (err < 0)
+		return err;
+
+	hello = channel_take(session->channel);
+	if (!is_message(hello, "hello") || exact(hello, "protocol") != CONTROL_PROTOCOL)
+		err = sgen_fail(error, -EPROTO,
+				"this sockgen speaks version %d of the control protocol",
+				CONTROL_PROTOCOL);
+	else if (keyed && !key_is_proved(hosting->key, nonce, word(hello, "proof")))
+		err = sgen_fail(error, -EACCES, "refused: %s",
+				has(hello, "proof") ? "the key is wrong" :
+						      "this server wants a key; see --key-file");
+	json_decref(hello);
+	if (err < 0)
+		return err;
+	probe_boot_id(boot_id);
+	return channel_send(session->channel,
+			    json_pack("{s:s, s:o, s:o}", "type", "welcome", "machine",
+				      text_to_json(boot_id), "addresses",
+				      hosting ? json_array() : own_addresses()),
+			    error);
+}
+
+/* A warm-up is a run of its own on the same sockets, so the next starts from 0. */
+static int start_flow(struct session *session, struct agent_flow *flow, u64 warm_up_ns,
+		      struct sgen_error *error)
+{
+	struct sgen_settings settings = flow->settings;
+	struct sockets shared;
+	int err;
+
+	if (flow->meter.engine || !flow->sockets.count)
+		return sgen_fail(error, -EPROTO, "a flow was started that is not ready");
+	flow->warming_up = warm_up_ns;
+	if (!warm_up_ns)
+		return meter_start(&flow->meter, flow->engine, &settings, &flow->sockets,
+				   session->interval_ns, error);
+
+	settings.duration = sgen_leads(&settings) ?
+				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :
+				    SGEN_AUTO;
+	settings.bytes = SGEN_NEVER;
+	settings.count = SGEN_NEVER;
+	err = sockets_share(&flow->sockets, &shared);
+	if (err)
+		return sgen_fail_errno(error, err, "cannot warm up");
+	return meter_start(&flow->meter, flow->engine, &settings, &shared, 0, error);
+}
+
+static int start(struct session *session, json_t *message, struct sgen_error *error)
+{
+	bool leaders = json_is_true(json_object_get(message, "leaders"));
+	struct agent_flow *flow;
+
+	for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
+		if (sgen_leads(&flow->settings) == leaders &&
+		    start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
+			return error->code;
+	return leaders ? 0 :
+			 channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
+}
+
+static int obey(struct session *session, json_t *message, struct sgen_error *error)
+{
+	u64 index = exact(message, "flow");
+
+	if (is_message(message, "listen"))
+		return session_listen(session, message, error);
+	if (is_message(message, "connect"))
+		return session_connect(session, message, error);
+	if (is_message(message, "start"))
+		return start(session, message, error);
+	if (!is_message(message, "stop"))
+		return sgen_fail(error, -EPROTO, "this sockgen does not know the request '%.40s'",
+				 word(message, "type"));
+	if (index < session->flow_count && session->flows[index].meter.engine)
+		meter_stop(&session->flows[index].meter);
+	return 0;
+}
+
+/* All of a TCP warm-up has been acknowledged, so what is left of it is in here. */
+static void discard_leftovers(const struct agent_flow *flow)
+{
+	u32 i;
+
+	for (i = 0; flow->settings.protocol == SGEN_TCP && i < flow->sockets.count; i++)
+		recv(flow->sockets.fds[i], NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
+}
+
+static int report(struct session *session, struct agent_flow *flow, struct sgen_error *error)
+{
+	struct meter *meter = &flow->meter;
+	struct sgen_error verdict = {};
+	json_t *result;
+
+	/* Whether a stop was too early is for the runner to say. */
+	if (meter_judge(meter, &verdict) == -EINTR)
+		verdict.code = 0;
+	result = json_pack("{s:s, s:i, s:o, s:o, s:o}", "type", "result", "flow",
+			   (int)(flow - session->flows), "error",
+			   text_to_json(verdict.code ? verdict.text : NULL), "figures",
+			   meter_figures(meter), "streams",
+			   meter_streams(meter,
+					 sgen_leads(&flow->settings) ? "sender" : "receiver"));
+	if (flow->settings.role == SGEN_REQUEST)
+		json_object_set_new(result, "histogram", meter_histogram(meter));
+	if (flow->warming_up)
+		discard_leftovers(flow);
+	channel_send(session->channel, result, &verdict);
+	meter_destroy(meter);
+	return 0;
+}
+
+static int tend_flow(struct session *session, struct agent_flow *flow, struct sgen_error *error)
+{
+	struct meter *meter = &flow->meter;
+	u64 before = meter->stats.value[SGEN_STAT_BYTES];
+	json_t *interval;
+
+	if (meter_sample(meter, error))
+		return error->code;
+	/* A flood can starve the control connection, but shows that the client lives. */
+	if (flow->settings.role == SGEN_SINK && meter->stats.value[SGEN_STAT_BYTES] != before)
+		session->channel->heard_ns = now_ns();
+	interval = meter_interval(meter);
+	if (interval && channel_send(session->channel,
+				     json_pack("{s:s, s:i, s:o}", "type", "interval", "flow",
+					       (int)(flow - session->flows), "figures", interval),
+				     error))
+		return error->code;
+	return meter_is_over(meter) ? report(session, flow, error) : 0;
+}
+
+static bool is_busy(const struct session *session)
+{
+	u32 i;
+
+	for (i = 0; i < session->flow_count; i++)
+		if (session->flows[i].meter.engine)
+			return true;
+	return false;
+}
+
+static int check_time(const struct session *session, u64 idle_since, struct sgen_error *error)
+{
+	if (is_busy(session) && now_ns() >= session->test_deadline_ns)
+		return guard_check_duration(session->hosting->guard, SGEN_NEVER, error);
+	if (session->hosting && now_ns() >= idle_since + REQUEST_PATIENCE_NS)
+		return sgen_fail(error, -ETIMEDOUT, "no test was asked for in time");
+	return 0;
+}
+
+static int serve(struct session *session, struct sgen_error *error)
+{
+	struct pollfd fds[2 + FLOWS_MAX] = { { session->channel->in, POLLIN },
+					     { interrupt_fd(), POLLIN } };
+	u64 due, idle_since = now_ns();
+	int err = 0;
+	u32 i;
+
+	while (!err) {
+		while ((err = channel_tend(session->channel, error)) > 0) {
+			json_t *message = channel_take(session->channel);
+
+			err = obey(session, message, error);
+			json_decref(message);
+			if (err)
+				return err;
+		}
+		if (is_busy(session))
+			idle_since = now_ns();
+		due = channel_due(session->channel);
+		for (i = 0; i < FLOWS_MAX; i++) {
+			struct meter *meter = &session->flows[i].meter;
+
+			if (!err && meter->engine)
+				err = tend_flow(session, &session->flows[i], error);
+			fds[2 + i] = (struct pollfd){ meter->engine ? meter->engine->wake_fd : -1,
+						      POLLIN };
+			due = min(due, meter->engine ? meter->due_ns : SGEN_NEVER);
+		}
+		err = err ?: check_time(session, idle_since, error);
+		if (!err && poll_until(fds, ARRAY_SIZE(fds), due) > 0 && fds[1].revents)
+			err = sgen_fail(error, -EINTR, "it was told to exit");
+	}
+	return err;
+}
+
+int agent_serve(struct channel *channel, const struct hosting *hosting, struct sgen_error *error)
+{
+	struct session session = { .channel = channel, .hosting = hosting };
+	int err = greet(&session, error) ?: serve(&session, error);
+
+	/* Between tests, closing is how a runner says that it has finished. */
+	if (err == -EPIPE && !is_busy(&session))
+		err = 0;
+	else
+		agent_refuse(channel, error);
+	session_clear(&session);
+	return err ?: session.tests;
+}

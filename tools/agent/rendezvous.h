@@ -1,0 +1,36 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * Making a test's data sockets.  The near end opens them all, and each proves
+ * with a cookie from the control connection that it belongs to the test.
+ */
+#ifndef SGEN_AGENT_RENDEZVOUS_H
+#define SGEN_AGENT_RENDEZVOUS_H
+
+#include "channel.h"
+#include "dial.h"
+
+#define COOKIE_SIZE 16
+
+struct port_range {
+	u16 first;
+	u16 last;
+};
+
+#define DEFAULT_DATA_PORTS ((struct port_range){ 5302, 5365 })
+
+/* The far end.  `listen` gets the first port of @ports that is free. */
+int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
+		      struct sockets *listener, struct sgen_error *error);
+/* Exchange the listener in @sockets for the streams.  @client may be NULL for any. */
+int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
+		      const struct sgen_address *client, struct sockets *sockets,
+		      struct channel *channel, struct sgen_error *error);
+
+/* The near end */
+int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
+		       struct sockets *sockets, struct sgen_error *error);
+/* Datagrams get lost, so call this again and again until the far end is ready. */
+int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
+		      const struct sockets *sockets, struct sgen_error *error);
+
+#endif

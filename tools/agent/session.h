@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An agent's state, which setup.c prepares and agent.c runs */
+#ifndef SGEN_AGENT_SESSION_H
+#define SGEN_AGENT_SESSION_H
+
+#include "agent.h"
+#include "meter.h"
+
+struct agent_flow {
+	struct sgen_settings settings;
+	const struct engine_ops *engine;
+	struct sockets sockets; /* until the measured run takes them */
+	struct meter meter; /* it has an engine while it runs */
+	bool warming_up;
+};
+
+struct session {
+	struct channel *channel;
+	const struct hosting *hosting;
+	struct agent_flow flows[FLOWS_MAX];
+	u32 flow_count;
+	u64 interval_ns;
+	u64 test_deadline_ns;
+	int tests;
+};
+
+/* Each handles the message of its name, and answers it. */
+int session_listen(struct session *session, json_t *message, struct sgen_error *error);
+int session_connect(struct session *session, json_t *message, struct sgen_error *error);
+void session_clear(struct session *session);
+
+#endif

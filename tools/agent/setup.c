@@ -1,0 +1,218 @@
+// SPDX-License-Identifier: GPL-2.0
+/* From a runner's request to a test's sockets.  Nothing in the request is trusted. */
+#include <sodium.h>
+
+#include "core/plan.h"
+#include "output/json.h"
+#include "session.h"
+
+#define INSIST_FIRST_NS (5 * NSEC_PER_MSEC)
+#define INSIST_LATER_NS (100 * NSEC_PER_MSEC)
+#define START_PATIENCE_NS (60ULL * NSEC_PER_SEC)
+/* On top of --max-duration, to drain and to report */
+#define TEST_SLACK_NS (5ULL * NSEC_PER_SEC)
+
+static int malformed(const char *what, struct sgen_error *error)
+{
+	return sgen_fail(error, -EPROTO, "a control message has no valid '%s'", what);
+}
+
+static int read_settings(json_t *object, bool stranger, struct sgen_settings *settings,
+			 struct sgen_error *error)
+{
+	const char *name;
+	unsigned int id;
+	json_t *value;
+
+	if (!json_is_object(object))
+		return malformed("flows", error);
+	sgen_settings_init(settings);
+	json_object_foreach(object, name, value) {
+		for (id = 0; id < SGEN_SETTINGS && strcmp(name, sgen_setting_table[id].name); id++)
+			;
+		if (id == SGEN_SETTINGS)
+			return sgen_fail(error, -EOPNOTSUPP,
+					 "this sockgen has no setting '%.40s'; it may be too old",
+					 name);
+		if (stranger && sgen_setting_table[id].local)
+			return sgen_fail(error, -EACCES,
+					 "refused: a client cannot set %s on a server", name);
+		if (sgen_setting_parse(settings, id, json_string_value(value) ?: "?", error))
+			return error->code;
+	}
+	if (settings->protocol == SGEN_UDP)
+		settings->hello = 0;
+	return 0;
+}
+
+static int host_flow(const struct session *session, struct sgen_settings *settings,
+		     struct sgen_error *error)
+{
+	const struct hosting *hosting = session->hosting;
+
+	settings->listen = hosting->local;
+	strscpy(settings->cpus, hosting->cpus, sizeof(settings->cpus));
+	strscpy(settings->device, hosting->device, sizeof(settings->device));
+	return guard_check(hosting->guard, settings, session->flow_count, error);
+}
+
+void session_clear(struct session *session)
+{
+	while (session->flow_count) {
+		struct agent_flow *flow = &session->flows[--session->flow_count];
+
+		meter_destroy(&flow->meter);
+		sockets_close(&flow->sockets);
+	}
+}
+
+/* Read what both requests have, and put any note on the engine into @answer. */
+static int read_request(struct session *session, json_t *message, json_t *answer,
+			struct sgen_error *error)
+{
+	const struct hosting *hosting = session->hosting;
+	json_t *flows = json_object_get(message, "flows");
+	bool listens = is_message(message, "listen");
+	enum engine_choice choice;
+	struct sgen_error note;
+	u32 i;
+
+	session_clear(session);
+	if (!json_array_size(flows) || json_array_size(flows) > FLOWS_MAX)
+		return malformed("flows", error);
+	if (engine_parse(word(message, "engine"), &choice, error))
+		return error->code;
+	if (hosting && hosting->engine && choice && choice != hosting->engine)
+		return sgen_fail(error, -EOPNOTSUPP, "refused: this server runs only the %s engine",
+				 engine_name(hosting->engine));
+	session->flow_count = json_array_size(flows);
+	session->interval_ns = exact(message, "interval_ns") > 0 ?
+				       max(exact(message, "interval_ns"), SHORTEST_INTERVAL_NS) :
+				       0;
+
+	for (i = 0; i < session->flow_count; i++) {
+		struct agent_flow *flow = &session->flows[i];
+
+		if (read_settings(json_array_get(flows, i), hosting, &flow->settings, error))
+			return error->code;
+		if (listens)
+			flow->settings.listen.family = SGEN_FAMILY_ANY;
+		if ((hosting && host_flow(session, &flow->settings, error)) ||
+		    sgen_settings_check(&flow->settings, false, error))
+			return error->code;
+		flow->engine = engine_choose(choice	     ?:
+						     hosting ? hosting->engine :
+							       ENGINE_AUTO,
+					     &flow->settings, &note, error);
+		if (!flow->engine)
+			return error->code = -EOPNOTSUPP;
+		if (note.code)
+			json_object_set_new(answer, "note", text_to_json(note.text));
+	}
+	return 0;
+}
+
+static int choose_ports(const struct session *session, json_t *message, struct port_range *ports,
+			struct sgen_error *error)
+{
+	struct port_range own = session->hosting ? session->hosting->ports : DEFAULT_DATA_PORTS;
+	json_int_t first = own.first, last = own.last;
+
+	if (has(message, "ports") && (json_unpack(message, "{s:[II!]}", "ports", &first, &last) ||
+				      first < 1 || last < first || last > U16_MAX))
+		return malformed("ports", error);
+	if (session->hosting && (first < own.first || last > own.last))
+		return sgen_fail(error, -EACCES, "refused: this server's data ports are %u to %u",
+				 own.first, own.last);
+	*ports = (struct port_range){ first, last };
+	return 0;
+}
+
+/* The runner knows how long the test is, even where this end only follows. */
+static int check_duration(struct session *session, json_t *message, struct sgen_error *error)
+{
+	const struct guard *guard = session->hosting ? session->hosting->guard : NULL;
+
+	session->test_deadline_ns = SGEN_NEVER;
+	if (!guard)
+		return 0;
+	session->test_deadline_ns = sgen_time_after(now_ns() + TEST_SLACK_NS,
+						    guard->max_duration_ns);
+	return guard_check_duration(guard, figure(message, "expected_ns"), error);
+}
+
+int session_listen(struct session *session, json_t *message, struct sgen_error *error)
+{
+	json_t *answer = json_pack("{s:s, s:[]}", "type", "listening", "ports");
+	const struct hosting *hosting = session->hosting;
+	char text[2 * COOKIE_SIZE + 1];
+	struct port_range ports = {};
+	struct agent_flow *flow;
+	u8 cookie[COOKIE_SIZE];
+	int err;
+
+	err = read_request(session, message, answer, error)	    ?:
+		      choose_ports(session, message, &ports, error) ?:
+		      check_duration(session, message, error);
+	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++) {
+		err = rendezvous_listen(&flow->settings, ports, &flow->sockets, error);
+		json_array_append_new(json_object_get(answer, "ports"),
+				      json_integer(flow->settings.listen.port));
+	}
+	if (err) {
+		json_decref(answer);
+		return err;
+	}
+	randombytes_buf(cookie, sizeof(cookie));
+	json_object_set_new(answer, "cookie",
+			    json_string(
+				    sodium_bin2hex(text, sizeof(text), cookie, sizeof(cookie))));
+	err = channel_send(session->channel, answer, error);
+
+	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++)
+		err = rendezvous_gather(&flow->settings, cookie, hosting ? &hosting->client : NULL,
+					&flow->sockets, session->channel, error);
+	session->tests++;
+	return err ?: channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
+}
+
+/* Go on greeting until the runner, which hears from the far end, speaks again. */
+static int insist(struct session *session, const u8 *cookie, struct sgen_error *error)
+{
+	u64 deadline = now_ns() + START_PATIENCE_NS, gap = INSIST_FIRST_NS;
+	struct agent_flow *flow;
+	int err;
+
+	while ((err = channel_wait(session->channel, -1, now_ns() + gap, error)) == -ETIME &&
+	       now_ns() < deadline) {
+		gap = min_t(u64, 2 * gap, INSIST_LATER_NS);
+		for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
+			if (rendezvous_insist(&flow->settings, cookie, &flow->sockets, error))
+				return error->code;
+	}
+	return min(err, 0);
+}
+
+int session_connect(struct session *session, json_t *message, struct sgen_error *error)
+{
+	json_t *answer = json_pack("{s:s}", "type", "ready");
+	const char *text = word(message, "cookie");
+	u8 cookie[COOKIE_SIZE] = {};
+	struct agent_flow *flow;
+	int err;
+
+	if (session->hosting)
+		err = sgen_fail(error, -EACCES, "refused: a server connects to nobody");
+	else if (sodium_hex2bin(cookie, sizeof(cookie), text, strlen(text), NULL, NULL, NULL))
+		err = malformed("cookie", error);
+	else
+		err = read_request(session, message, answer, error);
+	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++)
+		err = rendezvous_connect(&flow->settings, cookie, &flow->sockets, error);
+	if (err) {
+		json_decref(answer);
+		return err;
+	}
+	session->test_deadline_ns = SGEN_NEVER;
+	return channel_send(session->channel, answer, error) ?: insist(session, cookie, error);
+}

@@ -1,0 +1,284 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "flags.h"
+#include "output/json.h"
+
+#define REPEAT_MAX 10000
+
+int options_set(struct options *options, enum sgen_setting_id id, const char *text,
+		struct sgen_error *error)
+{
+	if (id == SGEN_SETTING_rate)
+		options->rate_per_stream = false;
+	if (id == SGEN_SETTING_connect)
+		options->connect = text;
+	else if (id == SGEN_SETTING_listen)
+		options->listen = text;
+	else if (id == SGEN_SETTING_bind)
+		options->bind = text;
+	else
+		return sgen_setting_parse(&options->test.settings, id, text, error);
+	return 0;
+}
+
+static void *field_of(struct options *options, const struct flag *flag)
+{
+	return (char *)options + flag->target;
+}
+
+static int take_setting(struct options *options, const struct flag *flag, const char *text,
+			struct sgen_error *error)
+{
+	int err = options_set(options, flag->target, flag->implies ?: text, error);
+
+	if (flag->letter == 'b')
+		options->rate_per_stream = true;
+	if (flag->letter == 'w' && !err)
+		err = options_set(options, SGEN_SETTING_rcvbuf, text, error);
+	return err;
+}
+
+static int take_switch(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	*(bool *)field_of(options, flag) = true;
+	return 0;
+}
+
+static int take_text(struct options *options, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	*(const char **)field_of(options, flag) = text;
+	return 0;
+}
+
+static int quantity(const struct flag *flag, const char *text, u64 least, u64 most, u64 *value,
+		    struct sgen_error *error)
+{
+	char low[SGEN_QUANTITY_TEXT], high[SGEN_QUANTITY_TEXT], copy[SGEN_SETTING_TEXT];
+	struct sgen_error cause;
+
+	strscpy(copy, text, sizeof(copy));
+	if (sgen_quantity_parse(flag->unit, strim(copy), value, &cause))
+		return sgen_fail(error, cause.code, "%s: %s", flag->name, cause.text);
+	if (*value & SGEN_RATE_PPS)
+		return sgen_fail(error, -EINVAL, "%s: give it in bits a second, not in pps",
+				 flag->name);
+	if (*value < least || *value > most)
+		return sgen_fail(error, -ERANGE, "%s: '%.40s' is outside the range %s to %s",
+				 flag->name, text, sgen_quantity_format(flag->unit, least, low),
+				 sgen_quantity_format(flag->unit, most, high));
+	return 0;
+}
+
+static int take_amount(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	return quantity(flag, text, 0, SGEN_TIME_MAX, field_of(options, flag), error);
+}
+
+static int take_limit(struct options *options, const struct flag *flag, const char *text,
+		      struct sgen_error *error)
+{
+	return quantity(flag, text, 1, SGEN_TIME_MAX, field_of(options, flag), error);
+}
+
+static int take_repeat(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	return quantity(flag, text, 1, REPEAT_MAX, &options->repeat, error);
+}
+
+static int take_interval(struct options *options, const struct flag *flag, const char *text,
+			 struct sgen_error *error)
+{
+	u64 *interval_ns = &options->test.interval_ns;
+
+	if (take_amount(options, flag, text, error))
+		return error->code;
+	if (*interval_ns && *interval_ns < SHORTEST_INTERVAL_NS)
+		return sgen_fail(error, -ERANGE, "interval: the shortest is 10ms, and 0 is none");
+	return 0;
+}
+
+static int take_port(struct options *options, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	u64 port;
+
+	if (quantity(flag, text, 0, U16_MAX, &port, error))
+		return error->code;
+	options->port = port;
+	return 0;
+}
+
+static int take_ports(struct options *options, const struct flag *flag, const char *text,
+		      struct sgen_error *error)
+{
+	char copy[SGEN_SETTING_TEXT], *rest = copy;
+	u64 first, last;
+
+	strscpy(copy, text, sizeof(copy));
+	if (quantity(flag, strsep(&rest, "-:"), 1, U16_MAX, &first, error) ||
+	    quantity(flag, rest ?: copy, first, U16_MAX, &last, error))
+		return error->code;
+	options->test.ports = (struct port_range){ first, last };
+	return 0;
+}
+
+static int take_threshold(struct options *options, const struct flag *flag, const char *text,
+			  struct sgen_error *error)
+{
+	u64 value;
+
+	if (quantity(flag, text, 0, SGEN_QUANTITY_MAX, &value, error))
+		return error->code;
+	*(double *)field_of(options, flag) = value;
+	return 0;
+}
+
+static int take_percent(struct options *options, const struct flag *flag, const char *text,
+			struct sgen_error *error)
+{
+	char *end;
+	double value = strtod(text, &end);
+
+	if (end == text || !(value >= 0 && value <= 100) || end[strspn(end, " %")])
+		return sgen_fail(error, -EINVAL,
+				 "%s: '%.40s' is not a percentage, such as 0 or 0.1%%", flag->name,
+				 text);
+	*(double *)field_of(options, flag) = value;
+	return 0;
+}
+
+static int take_family(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	options->family = flag->target;
+	return 0;
+}
+
+static int take_engine(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	return engine_parse(text, &options->test.engines[flag->target], error);
+}
+
+static int take_format(struct options *options, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	if (options->format && options->format != flag->target)
+		return sgen_fail(error, -EINVAL,
+				 "choose one of -J, --json-stream, --csv and --ktap");
+	options->format = flag->target;
+	return 0;
+}
+
+static int take_label(struct options *options, const struct flag *flag, const char *text,
+		      struct sgen_error *error)
+{
+	const char *equals = strchr(text, '=');
+
+	if (!equals || equals == text ||
+	    json_object_setn_new(options->labels, text, equals - text, text_to_json(equals + 1)))
+		return sgen_fail(error, -EINVAL, "label: '%.40s' is not KEY=VALUE", text);
+	return 0;
+}
+
+static int take_allowed(struct options *options, const struct flag *flag, const char *text,
+			struct sgen_error *error)
+{
+	return guard_allow(&options->guard, text, error);
+}
+
+#define AT(field) offsetof(struct options, field)
+
+/* The letters mean what iperf3's do. */
+const struct flag flags[] = {
+	/* clang-format off */
+	{ 'u', "udp", NULL, FOR_TRAFFIC, "--protocol udp",
+	  take_setting, SGEN_SETTING_protocol, .implies = "udp" },
+	{ 't', "time", "TIME", FOR_TRAFFIC, "--duration", take_setting, SGEN_SETTING_duration },
+	{ 'n', NULL, "SIZE", FOR_TRAFFIC, "--bytes", take_setting, SGEN_SETTING_bytes },
+	{ 'k', NULL, "N", FOR_TRAFFIC, "--count", take_setting, SGEN_SETTING_count },
+	{ 'l', "length", "SIZE", FOR_TRAFFIC, "--size", take_setting, SGEN_SETTING_size },
+	{ 'b', "bitrate", "RATE", FOR_TRAFFIC, "--rate, but for each stream",
+	  take_setting, SGEN_SETTING_rate },
+	{ 'P', "parallel", "N", FOR_TRAFFIC, "--streams", take_setting, SGEN_SETTING_streams },
+	{ 'B', NULL, "ADDR", FOR_TRAFFIC | FOR_SERVE, "--bind", take_setting, SGEN_SETTING_bind },
+	{ 'w', "window", "SIZE", FOR_TRAFFIC, "--sndbuf and --rcvbuf",
+	  take_setting, SGEN_SETTING_sndbuf },
+	{ 'C', NULL, "NAME", FOR_TRAFFIC, "--congestion", take_setting, SGEN_SETTING_congestion },
+	{ 'N', NULL, NULL, FOR_TRAFFIC, "--nodelay",
+	  take_setting, SGEN_SETTING_nodelay, .implies = "1" },
+	{ 'M', NULL, "SIZE", FOR_TRAFFIC, "--mss", take_setting, SGEN_SETTING_mss },
+	{ 'S', NULL, "N", FOR_TRAFFIC, "--tos", take_setting, SGEN_SETTING_tos },
+	{ 'p', "port", "PORT", FOR_TRAFFIC | FOR_SERVE, "the port, where the address has none",
+	  take_port },
+	{ '4', NULL, NULL, FOR_TRAFFIC | FOR_SERVE, "IPv4 only", take_family, AF_INET },
+	{ '6', NULL, NULL, FOR_TRAFFIC | FOR_SERVE, "IPv6 only", take_family, AF_INET6 },
+
+	{ 'R', "reverse", NULL, FOR_PEERS, "the peer sends", take_switch, AT(test.reverse) },
+	{ 0, "bidir", NULL, FOR_RUN, "both ends send", take_switch, AT(test.both_ways) },
+	{ 0, "rr", NULL, FOR_PEERS, "time round trips of --size and --reply-size",
+	  take_setting, SGEN_SETTING_role, .implies = "request" },
+	{ 'O', "omit", "TIME", FOR_PEERS, "warm up for this long first",
+	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME },
+	{ 0, "repeat", "N", FOR_PEERS, "runs, for a median and spread (1; compare: 5)",
+	  take_repeat },
+	{ 0, "engine", "NAME", FOR_ALONE | FOR_RUN | FOR_SERVE,
+	  "auto, kernel, user or plain (auto)", take_engine, NEAR },
+	{ 0, "peer-engine", "NAME", FOR_PEERS, "the same for the peer", take_engine, FAR },
+	{ 0, "peer-cpus", "LIST", FOR_PEERS, "--cpus for an ssh: or netns: peer",
+	  take_text, AT(test.peer_cpus) },
+	{ 0, "peer-device", "NAME", FOR_PEERS, "--device, likewise",
+	  take_text, AT(test.peer_device) },
+	{ 0, "to", "ADDR", FOR_PEERS, "its address for data", take_text, AT(to) },
+	{ 0, "peer-program", "PATH", FOR_PEERS, "what ssh runs there (sockgen)",
+	  take_text, AT(peer_program) },
+	{ 0, "data-ports", "A-B", FOR_PEERS | FOR_SERVE, "the far end's ports for data (5302-5365)",
+	  take_ports },
+	{ 0, "key-file", "PATH", FOR_PEERS | FOR_SERVE, "a secret that both ends share",
+	  take_text, AT(key_file) },
+	{ 0, "timeout", "TIME", FOR_PEERS | FOR_SERVE, "give a silent peer up after this (15s)",
+	  take_limit, AT(timeout_ns), SGEN_UNIT_TIME },
+	{ 0, "timeout", "TIME", FOR_WAIT, "give up after this long",
+	  take_limit, AT(timeout_ns), SGEN_UNIT_TIME },
+
+	{ 0, "allow", "NETS", FOR_SERVE, "only these clients: 192.0.2.0/24,2001:db8::1",
+	  take_allowed },
+	{ 0, "max-duration", "TIME", FOR_SERVE, "of a test (1h)",
+	  take_limit, AT(guard.max_duration_ns), SGEN_UNIT_TIME },
+	{ 0, "max-rate", "RATE", FOR_SERVE, "that it sends to a client (0, for none)",
+	  take_amount, AT(guard.max_rate), SGEN_UNIT_RATE },
+	{ 0, "max-streams", "N", FOR_SERVE, "of a client, both ways together (512)",
+	  take_limit, AT(guard.max_streams), SGEN_UNIT_COUNT },
+	{ 0, "max-clients", "N", FOR_SERVE, "at once (16)",
+	  take_limit, AT(guard.max_clients), SGEN_UNIT_COUNT },
+	{ 0, "max-memory", "SIZE", FOR_SERVE, "in socket buffers that a client asks for (256M)",
+	  take_limit, AT(guard.max_memory), SGEN_UNIT_SIZE },
+	{ 0, "max-size", "SIZE", FOR_SERVE, "of a message (1M)",
+	  take_limit, AT(guard.max_size), SGEN_UNIT_SIZE },
+
+	{ 0, "min-rate", "RATE", FOR_RUN, "exit 3 if less is received",
+	  take_threshold, AT(thresholds.min_rate), SGEN_UNIT_RATE },
+	{ 0, "max-loss", "PERCENT", FOR_RUN, "exit 3 if more is lost",
+	  take_percent, AT(thresholds.max_loss_percent) },
+	{ 0, "max-p99", "TIME", FOR_RUN, "exit 3 if round trips are slower",
+	  take_threshold, AT(thresholds.max_p99_ns), SGEN_UNIT_TIME },
+
+	{ 'i', "interval", "TIME", FOR_TRAFFIC, "between lines (1s); 0 for none",
+	  take_interval, AT(test.interval_ns), SGEN_UNIT_TIME },
+	{ 0, "label", "KEY=VALUE", FOR_TRAFFIC, "to keep with the results", take_label },
+	{ 'J', "json", NULL, FOR_TRAFFIC | FOR_SHOW, "print one JSON document",
+	  take_format, FORMAT_JSON },
+	{ 0, "json-stream", NULL, FOR_PEERS, "print JSON lines while running",
+	  take_format, FORMAT_LINES },
+	{ 0, "csv", NULL, FOR_PEERS, "print a row for each run and direction",
+	  take_format, FORMAT_CSV },
+	{ 0, "ktap", NULL, FOR_RUN, "print KTAP", take_format, FORMAT_KTAP },
+	{ 'h', "help", NULL, ~0U, "print this", take_switch, AT(help) },
+	{},
+	/* clang-format on */
+};
+
+_Static_assert(ARRAY_SIZE(flags) <= FLAGS_MAX, "raise FLAGS_MAX");

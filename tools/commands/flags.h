@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options that are not simply a setting under its own name */
+#ifndef SGEN_COMMANDS_FLAGS_H
+#define SGEN_COMMANDS_FLAGS_H
+
+#include "commands.h"
+
+#define FLAGS_MAX 64
+
+struct flag {
+	char letter;
+	const char *name;
+	const char *value; /* what it is called in the help; NULL for a switch */
+	unsigned int commands;
+	const char *help;
+	int (*take)(struct options *options, const struct flag *flag, const char *text,
+		    struct sgen_error *error);
+	/* For @take: a setting, an offset in struct options, or a value */
+	size_t target;
+	enum sgen_unit unit;
+	const char *implies;
+};
+
+/* It ends with an entry that has no @take. */
+extern const struct flag flags[];
+
+int options_set(struct options *options, enum sgen_setting_id id, const char *text,
+		struct sgen_error *error);
+
+#endif

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "export.h"
+#include "report.h"
+#include "tool.h"
+
+/* Scripts may count on the order, so new columns go at the end. */
+static const char *const columns[][2] = {
+	{ NULL, "from" },
+	{ NULL, "to" },
+	{ "receiver", "bits_per_second" },
+	{ "receiver", "bytes" },
+	{ "receiver", "elapsed_ns" },
+	{ "receiver", "datagrams" },
+	{ "receiver", "lost" },
+	{ NULL, "loss_percent" },
+	{ "receiver", "jitter_ns" },
+	{ "receiver", "engine" },
+	{ "receiver", "calls" },
+	{ "receiver", "worker_cpu_ns" },
+	{ "receiver", "host_cpu_ns" },
+	{ "receiver", "device" },
+	{ "receiver", "driver" },
+	{ "sender", "bits_per_second" },
+	{ "sender", "bytes" },
+	{ "sender", "elapsed_ns" },
+	{ "sender", "datagrams" },
+	{ "sender", "retransmits" },
+	{ "sender", "size" },
+	{ "sender", "streams" },
+	{ "sender", "engine" },
+	{ "sender", "calls" },
+	{ "sender", "copied_bytes" },
+	{ "sender", "worker_cpu_ns" },
+	{ "sender", "host_cpu_ns" },
+	{ "sender", "device" },
+	{ "sender", "driver" },
+	{ "latency", "transactions" },
+	{ "latency", "p50_ns" },
+	{ "latency", "p99_ns" },
+	{ "latency", "p999_ns" },
+	{ "latency", "max_ns" },
+};
+
+/* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
+static void print_text_cell(const char *text)
+{
+	fputs(*text && strchr("=+-@\t\r", *text) ? ",\"'" : ",\"", stdout);
+	for (; *text; text++) {
+		if (*text == '"')
+			putchar('"');
+		putchar(*text);
+	}
+	putchar('"');
+}
+
+static void print_cell(const json_t *value)
+{
+	if (json_is_string(value))
+		print_text_cell(json_string_value(value));
+	else if (json_is_integer(value))
+		printf(",%lld", json_integer_value(value));
+	else if (json_is_real(value))
+		printf(",%.12g", json_real_value(value));
+	else
+		putchar(',');
+}
+
+static void print_row(size_t number, const json_t *run, const json_t *direction)
+{
+	const char *key;
+	unsigned int i;
+	json_t *label;
+
+	printf("%zu,%d", number, json_is_true(json_object_get(run, "complete")));
+	print_cell(json_object_get(json_object_get(run, "settings"), "protocol"));
+	for (i = 0; i < ARRAY_SIZE(columns); i++)
+		print_cell(json_object_get(columns[i][0] ?
+						   json_object_get(direction, columns[i][0]) :
+						   direction,
+					   columns[i][1]));
+	json_object_foreach(json_object_get(run, "labels"), key, label)
+		print_cell(label);
+	putchar('\n');
+}
+
+void print_csv(const json_t *runs)
+{
+	json_t *run, *direction, *label;
+	const char *key;
+	size_t i, j;
+
+	fputs("run,complete,protocol", stdout);
+	for (i = 0; i < ARRAY_SIZE(columns); i++)
+		printf(",%s%s%s", columns[i][0] ?: "", columns[i][0] ? "_" : "", columns[i][1]);
+	json_object_foreach(json_object_get(json_array_get(runs, 0), "labels"), key, label)
+		print_text_cell(human_format("label_%s", key).text);
+	putchar('\n');
+	json_array_foreach(runs, i, run)
+		json_array_foreach(json_object_get(run, "directions"), j, direction)
+			print_row(i + 1, run, direction);
+}
+
+/* A "#" in a description would begin a directive, such as SKIP. */
+static struct human description(struct human text)
+{
+	char *hash;
+
+	while ((hash = strchr(text.text, '#')))
+		*hash = '_';
+	return text;
+}
+
+void print_ktap(const json_t *document, int status)
+{
+	const json_t *checks = json_object_get(document, "thresholds");
+	json_t *check;
+	size_t i;
+
+	printf("KTAP version 1\n1..%zu\n", 1 + json_array_size(checks));
+	json_array_foreach(json_object_get(document, "summary"), i, check)
+		printf("# %s -> %s: %s\n", human_name(word(check, "from")).text,
+		       human_name(word(check, "to")).text,
+		       human_bits(figure(json_object_get(check, "bits_per_second"), "median")).text);
+	if (status == EXIT_MEASURED || status == EXIT_MISSED)
+		puts("ok 1 measured");
+	else if (status == EXIT_CANNOT_RUN)
+		printf("ok 1 measured # SKIP %s\n", word(document, "error"));
+	else
+		printf("# %s\nnot ok 1 measured\n", word(document, "error"));
+	/* The figure goes in a comment, so that a case keeps its name from run to run. */
+	json_array_foreach(checks, i, check)
+		printf("# %s\n%sok %zu %s to %s\n", describe_check(check).text,
+		       json_is_true(json_object_get(check, "met")) ? "" : "not ", i + 2,
+		       word(check, "name"), description(human_name(word(check, "to"))).text);
+}

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Tests between two ends, for people */
+#ifndef SGEN_OUTPUT_REPORT_H
+#define SGEN_OUTPUT_REPORT_H
+
+#include "human.h"
+#include "json.h"
+
+void print_both_intervals(const json_t *direction, const json_t *interval, bool labelled,
+			  u64 period_ns);
+/* Each direction's headline, and with @in_full its two ends side by side */
+void print_run(const json_t *run, bool in_full);
+void print_spreads(const json_t *summary);
+void print_turn(const json_t *run, u64 turn, u64 turns);
+void print_comparison(const json_t *comparison);
+struct human describe_check(const json_t *check);
+
+#endif

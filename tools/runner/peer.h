@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An agent as the runner sees it: started or reached, and past its hello */
+#ifndef SGEN_RUNNER_PEER_H
+#define SGEN_RUNNER_PEER_H
+
+#include "agent/agent.h"
+
+struct peer_options {
+	const struct sgen_settings *settings; /* for bind and device */
+	int family;
+	int port; /* -1 for the usual */
+	const char *to; /* the data address, or NULL to ask the agent */
+	const char *program; /* at the far end of ssh */
+	struct key key;
+	u64 silence_ns;
+};
+
+struct peer {
+	const char *name; /* as the user wrote it; NULL for this end */
+	struct channel channel;
+	pid_t child;
+	struct sgen_address address; /* for data */
+	char machine[40];
+	bool lost;
+};
+
+/* Does @name start its own agent, rather than name a running server? */
+bool peer_is_started(const char *name);
+/* @name is HOST[:PORT], ssh:HOST, netns:NAME, or NULL for this end. */
+int peer_open(struct peer *peer, const char *name, const struct peer_options *options,
+	      struct sgen_error *error);
+void peer_close(struct peer *peer);
+/* Give the peer up for @cause, which @error then tells with its name. */
+int peer_fail(struct peer *peer, const struct sgen_error *cause, struct sgen_error *error);
+/* Likewise for the error that it has sent, or a message that is out of place */
+int peer_fail_for(struct peer *peer, const json_t *message, struct sgen_error *error);
+
+#endif

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One set of settings becomes a flow at each end. */
+#include "output/json.h"
+#include "runner.h"
+
+static void make_follower(struct sgen_settings *settings)
+{
+	static const enum sgen_setting_id leaders_own[] = {
+		SGEN_SETTING_duration, SGEN_SETTING_bytes, SGEN_SETTING_count,
+		SGEN_SETTING_rate,     SGEN_SETTING_file,
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(leaders_own); i++)
+		sgen_setting_reset(settings, leaders_own[i]);
+	settings->role = settings->role == SGEN_REQUEST ? SGEN_REPLY : SGEN_SINK;
+	if (settings->role == SGEN_SINK) {
+		sgen_setting_reset(settings, SGEN_SETTING_size);
+		sgen_setting_reset(settings, SGEN_SETTING_congestion);
+	}
+}
+
+/* Only what is set is sent, so an older agent minds only what it is asked for. */
+static json_t *flow_to_json(const struct test *test, u32 flow, enum end end)
+{
+	struct sgen_settings settings = test->settings;
+	json_t *object = json_object();
+	char text[SGEN_SETTING_TEXT];
+	unsigned int id;
+
+	if (test_leader(test, flow) != end)
+		make_follower(&settings);
+	if (settings.bind.port)
+		settings.bind.port += flow * settings.streams;
+	for (id = 0; id < SGEN_SETTINGS; id++)
+		if (sgen_setting_is_set(&settings, id) &&
+		    (end == NEAR || !sgen_setting_table[id].local || id == SGEN_SETTING_file))
+			json_object_set_new(object, sgen_setting_table[id].name,
+					    text_to_json(sgen_setting_format(&settings, id, text)));
+	if (end == FAR && test->peer_cpus)
+		json_object_set_new(object, "cpus", text_to_json(test->peer_cpus));
+	if (end == FAR && test->peer_device)
+		json_object_set_new(object, "device", text_to_json(test->peer_device));
+	return object;
+}
+
+static json_t *request(const struct test *test, const char *type, enum end end)
+{
+	json_t *flows = json_array();
+	u32 flow;
+
+	for (flow = 0; flow < test_flows(test); flow++)
+		json_array_append_new(flows, flow_to_json(test, flow, end));
+	return json_pack("{s:s, s:s, s:I, s:o}", "type", type, "engine",
+			 engine_name(test->engines[end]), "interval_ns",
+			 (json_int_t)test->interval_ns, "flows", flows);
+}
+
+json_t *request_listen(const struct test *test)
+{
+	json_t *message = request(test, "listen", FAR);
+
+	json_object_set_new(message, "expected_ns",
+			    json_real(test->warm_up_ns + expected_ns(&test->settings)));
+	if (test->ports.first)
+		json_object_set_new(message, "ports",
+				    json_pack("[i, i]", test->ports.first, test->ports.last));
+	return message;
+}
+
+json_t *request_connect(const struct test *test, const struct sgen_address *address,
+			const json_t *listening)
+{
+	json_t *message = request(test, "connect", NEAR), *flow;
+	struct sgen_address to = *address;
+	char text[SGEN_ADDRESS_TEXT];
+	size_t i;
+
+	json_object_set_new(message, "cookie", json_string(word(listening, "cookie")));
+	json_array_foreach(json_object_get(message, "flows"), i, flow) {
+		to.port = json_integer_value(
+			json_array_get(json_object_get(listening, "ports"), i));
+		to.has_port = true;
+		json_object_set_new(flow, "connect", text_to_json(sgen_address_format(&to, text)));
+	}
+	return message;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Takes two agents through one test after another */
+#ifndef SGEN_RUNNER_H
+#define SGEN_RUNNER_H
+
+#include "peer.h"
+
+enum end {
+	NEAR,
+	FAR,
+	ENDS
+};
+
+struct test {
+	/* As for the end that leads; those that name things are the near end's. */
+	struct sgen_settings settings;
+	const char *peer_cpus;
+	const char *peer_device;
+	enum engine_choice engines[ENDS];
+	bool reverse;
+	bool both_ways;
+	u64 warm_up_ns;
+	u64 interval_ns;
+	struct port_range ports; /* 0: the far end's own */
+};
+
+struct runner {
+	struct peer peers[ENDS];
+	/* Called with each interval of a direction, once both ends have told it */
+	void (*on_interval)(const json_t *direction, const json_t *interval, void *context);
+	void *context;
+	bool noted[ENDS];
+};
+
+int runner_open(struct runner *runner, const char *peer, const struct peer_options *options,
+		struct sgen_error *error);
+void runner_close(struct runner *runner);
+/*
+ * Append a test's directions to @directions, even if it fails or is cut short
+ * after it has begun.  After a failure, the runner can only be closed.
+ */
+int runner_run(struct runner *runner, const struct test *test, json_t *directions,
+	       struct sgen_error *error);
+
+static inline u32 test_flows(const struct test *test)
+{
+	return test->both_ways ? 2 : 1;
+}
+
+/* The end that sends, or requests, in that flow */
+static inline enum end test_leader(const struct test *test, u32 flow)
+{
+	return (test->both_ways ? flow : test->reverse) ? FAR : NEAR;
+}
+
+/* request.c: what to ask of an end.  @listening is the far end's answer. */
+json_t *request_listen(const struct test *test);
+json_t *request_connect(const struct test *test, const struct sgen_address *address,
+			const json_t *listening);
+
+/* result.c: complete a direction from the two ends' results; either may be NULL. */
+void result_join(json_t *direction, json_t *leader, json_t *follower);
+
+#endif
