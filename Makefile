@@ -27,7 +27,7 @@ bench: guest-programs
 	@TIME_LIMIT=1800 selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh
 
 test: guest-programs unit
-	@selftests/vm/test.sh unit $(KERNELS)
+	@selftests/vm/test.sh unit bisect $(KERNELS)
 
 test-debug: guest-programs
 	@selftests/vm/test.sh debug

@@ -4,7 +4,7 @@ CFLAGS ?= -O2 -g
 override CFLAGS += -D_GNU_SOURCE -Wall -Wextra
 
 # Named as in the kernel's lib.mk
-TEST_PROGS := $(filter-out lib.sh,$(wildcard *.sh))
+TEST_PROGS := $(filter-out lib%.sh,$(wildcard *.sh))
 TEST_GEN_FILES := peer
 
 all: $(TEST_GEN_FILES)

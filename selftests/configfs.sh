@@ -59,7 +59,7 @@ every_setting_can_be_written_back()
 	flow f "$A" rate=3kpps duration=1500us bind=$A4 cpus=0 gso=7 congestion=reno
 	for file in "$DIR"/*; do
 		file=${file##*/}
-		[[ ! $file =~ ^(control|state|error|write_error|stats|stream_stats)$ ]] || continue
+		[[ ! $file =~ ^(control|state|error|write_error|stats|stream_stats|histogram)$ ]] || continue
 		get f "$file"
 		before=$VALUE
 		reads_back "$file=$before" "$before"
@@ -97,8 +97,11 @@ refusals_keep_the_old_value()
 	keeps cpus=1-0 'Invalid argument' 'CPU list'
 	keeps cpus=0,9999 'No such device or address' 'CPU 9999'
 	keeps device=a-name-that-is-too-long 'Invalid argument' '15 characters'
-	keeps "size=$(printf %0200d 1)" 'too long' '127 characters'
-	keeps "size=$(printf %05000d 1)" 'too long' ''
+	keeps "size=$(printf %0300d 1)" 'too long' '255 characters'
+	printf %05000d 1 >"$TMP/long"
+	dd if="$TMP/long" of="$DIR/fds" bs=5000 2>/dev/null && fail "5,000 bytes were accepted"
+	get f write_error
+	contains "write_error for 5,000 bytes" "$VALUE" 'at most 4094'
 	keeps $'size=1\e[2J' 'Invalid argument' '1?[2J'
 	refused f control=go 'Invalid argument' 'start, stop'
 	put f size=1

@@ -369,38 +369,6 @@ transfer()
 	finish tx rx
 }
 
-# ---- the tool
-
-# load_json NAME FILE...   into S, with keys such as NAME.error and NAME.sender.bytes:
-# the first run and its first direction are lifted to the top
-load_json()
-{
-	local key value
-
-	while read -r key value; do
-		S[$key]=$value
-	done < <(jq -r --arg name "$1" '. + (.runs[0] // {}) + (.runs[0].directions[0] // {}) |
-		tostream | select(length == 2) |
-		"\($name).\(.[0] | map(tostring) | join(".")) \(.[1] | if type == "number" then floor else . end)"' \
-		"$2")
-	[[ ${S[$1.version]} ]] || fail "$1 printed no JSON document: $(<"$2")"
-}
-
-# exits STATUS MESSAGE-PART COMMAND...   leaves its output in $TMP/command.out
-exits()
-{
-	"${@:3}" >"$TMP/command.out" 2>"$TMP/command.err"
-	is "exit status of ${*:3}" $? "$1"
-	contains "message of ${*:3}" "$(<"$TMP/command.err")" "$2"
-}
-
-# ended PID STATUS
-ended()
-{
-	wait "$1"
-	is "exit status" $? "$2"
-}
-
 # ---- running the cases
 
 end_jobs()

@@ -34,7 +34,9 @@ we_send()
 	meet "$1" "$2" receive
 	expect f bytes=500000
 	expect peer bytes=500000 wrong=0
-	[[ $1 == tcp ]] || expect peer datagrams=500 first=11 last=510 jumps=0 markers=7 announced=500
+	[[ $1 == tcp ]] || expect peer datagrams=500 markers=7 announced=500
+	# DCCP also transmits from whichever CPU takes an acknowledgment, so may reorder.
+	[[ $1 != udp ]] || expect peer first=11 last=510 jumps=0
 }
 
 we_sink()

@@ -3,8 +3,8 @@
 #
 # The sockgen command: send, sink, show, wait and stop, on both engines.
 
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=lib_tool.sh
+. "$(dirname "$0")/lib_tool.sh"
 
 # is_bound PROTOCOL
 is_bound()
@@ -30,23 +30,6 @@ send()
 	inside "$A" "$SOCKGEN" send "$@"
 }
 
-no_tool_flows()
-{
-	! compgen -G "$ROOT/tool.*" >/dev/null
-}
-
-# sum_of NAME LIST KEY   prints it
-sum_of()
-{
-	local i sum=0
-
-	for ((i = 0; ; i++)); do
-		[[ ${S[$1.$2.$i.$3]} ]] || break
-		((sum += S[$1.$2.$i.$3]))
-	done
-	echo $sum
-}
-
 # end_to_end PROTOCOL SENDING-ENGINE SINKING-ENGINE
 end_to_end()
 {
@@ -65,7 +48,7 @@ end_to_end()
 	expect rx receiver.engine="$3" receiver.bytes=$((1000000 - 1000 * PACKETS)) receiver.corrupt=0 \
 		receiver.streams=2 receiver.device=b0
 	[[ $1 == tcp ]] || expect rx receiver.lost="$PACKETS"
-	[[ $2 == kernel ]] || expect tx sender.copied_bytes=1000000 sender.copy_reason=engine
+	[[ $2 != plain ]] || expect tx sender.copied_bytes=1000000 sender.copy_reason=engine
 	is "the sender's intervals" "$(sum_of tx intervals sender.bytes)" 1000000
 	is "the sink's intervals" "$(sum_of rx intervals receiver.bytes)" "${S[rx.receiver.bytes]}"
 	is "the sink's streams" "$(sum_of rx streams receiver.bytes)" "${S[rx.receiver.bytes]}"
@@ -213,9 +196,10 @@ without_root()
 
 without_configfs_or_the_module()
 {
-	local hidden=(unshare --mount --pid --fork --mount-proc sh -c)
+	local hidden=(unshare --mount sh -c)
 
-	exits 4 'mount -t configfs' "${hidden[@]}" "umount /sys/kernel/config; $SOCKGEN sink --engine kernel"
+	exits 4 'mount -t configfs' "${hidden[@]}" \
+		"umount /sys/kernel/config; mount -t tmpfs none /proc; $SOCKGEN sink --engine kernel"
 	exits 4 'modprobe sockgen' "${hidden[@]}" "mount -t tmpfs none /sys/module; $SOCKGEN show"
 }
 
@@ -252,7 +236,8 @@ show_wait_and_stop()
 
 cases=()
 for protocol in tcp udp dccp; do
-	cases+=("end_to_end $protocol kernel user" "end_to_end $protocol user kernel")
+	cases+=("end_to_end $protocol kernel user" "end_to_end $protocol user plain"
+		"end_to_end $protocol plain kernel")
 done
 for engine in kernel user; do
 	cases+=("the_sink_connects tcp $engine" "the_sink_connects udp $engine" "text_output $engine"

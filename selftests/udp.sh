@@ -88,12 +88,12 @@ gso_falls_back_when_the_mtu_shrinks()
 
 a_full_queue_is_retried()
 {
-	tc -n "$A" qdisc add dev a0 root tbf rate 20mbit burst 4k limit 8k
+	tc -n "$A" qdisc add dev a0 root tbf rate 4mbit burst 4k limit 8k
 	rules "$B" "$DATA counter name seen"
-	transfer udp count=1000 size=1000
-	all_arrived 1000 1000000
+	transfer udp count=200 size=1000
+	all_arrived 200 200000
 	counter "$B" seen
-	is "on the wire" "$PACKETS" 1000
+	is "on the wire" "$PACKETS" 200
 	expect tx refused_sends=1.. elapsed_ns=390000000..
 	[[ $(tc -n "$A" -s qdisc show dev a0) =~ dropped\ ([0-9]+) ]]
 	is "the queue's drops" "${BASH_REMATCH[1]}" "${S[tx.refused_sends]}"

@@ -19,6 +19,7 @@ fi
 contenders=(
 	"TCP|iperf3|iperf3"
 	"TCP|iperf3 -Z -l 1M|iperf3|-Z -l 1M"
+	"TCP|sockgen, plain engine|plain"
 	"TCP|sockgen, user engine|user"
 	"TCP|sockgen|kernel"
 	"UDP 1472 B|iperf3|iperf3|-u -b 0 -l 1472 -w 4M"

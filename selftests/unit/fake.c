@@ -142,7 +142,7 @@ bool fake_run(struct fake *fake, u64 span_ns)
 	bool alive;
 
 	while ((alive = sgen_machine_run(&fake->machine, fake_now, &wait)) && fake_now < end_ns) {
-		if (wait.for_socket && fake->roster.settings.role == SGEN_SEND)
+		if (wait.for_socket == SGEN_READABLE_OR_WRITABLE)
 			wait.until_ns = min(wait.until_ns, fake_now + MS);
 		else if (wait.for_socket && fake->read < fake->count)
 			wait.until_ns = min(wait.until_ns, fake->wire[fake->read].time_ns);
@@ -157,6 +157,7 @@ bool fake_run(struct fake *fake, u64 span_ns)
 void fake_free(struct fake *fake)
 {
 	sgen_machine_free(&fake->machine);
+	sgen_roster_free(&fake->roster);
 	free(fake->wire);
 	free(fake);
 }

@@ -135,7 +135,7 @@ static void random_text(char *text, size_t room)
 
 static void any_text_is_refused_whole_or_reads_back(void **state)
 {
-	char text[256], shown[SGEN_SETTING_TEXT];
+	char text[512], shown[SGEN_SETTING_TEXT];
 	struct sgen_settings settings, before;
 	unsigned int round, accepted = 0;
 	struct sgen_error error;

@@ -10,11 +10,15 @@ PATH=$PATH:/usr/sbin:/sbin
 
 here=$(dirname "$(realpath "$0")")
 top=$(realpath "$here/../..")
+# shellcheck source=cache.sh
+. "$here/cache.sh"
 kernel=$1 module=$2 command=$3
 
-programs=(bash ethtool ip iperf3 jq modprobe nft nsenter setpriv socat ss tc unshare)
-modules=(configfs crc32c_generic dccp_ipv4 dccp_ipv6 inet_diag nf_tables nft_numgen
-	nft_reject_inet pktgen sch_netem sch_tbf tcp_diag udp_diag veth vrf)
+programs=(bash ethtool ip iperf3 jq modprobe nft nsenter setpriv socat ss ssh ssh-keygen tc
+	unshare)
+modules=(configfs crc32c_generic dccp_ipv4 dccp_ipv6 inet_diag nf_tables nft_chain_nat
+	nft_ct nft_nat nft_numgen nft_reject_inet null_blk pktgen sch_netem sch_tbf tcp_diag udp_diag
+	veth vrf)
 
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -47,6 +51,22 @@ add_programs()
 	cp -L --parents "$(realpath -s "$(gcc -print-file-name=libgcc_s.so.1)")" "$root"
 }
 
+# Without one, the tests that need it are skipped.
+add_sshd()
+{
+	local folder
+
+	if [[ $("$here/kernel.sh" --stock) == host ]]; then
+		return 0
+	fi
+	folder=$(cached sshd prepare_sshd)
+	cp "$folder/usr/sbin/sshd" "$root/usr/bin"
+	mkdir -p "$root/usr/lib" "$root/run/sshd"
+	cp -L "$folder"/usr/lib/*/libwrap.so.0 "$root/usr/lib"
+	add_libraries "$folder/usr/sbin/sshd" "$root/usr/lib/libwrap.so.0"
+	echo 'sshd:x:100:65534::/run/sshd:/bin/false' >>"$root/etc/passwd"
+}
+
 # Unpacked here, since that is slow under emulation
 add_modules()
 {
@@ -76,16 +96,18 @@ add_project()
 	strip --strip-debug "$root/sockgen/sockgen.ko"
 	cp "$command" "$root/command"
 	cp "$here/init" "$root/init"
-	echo 'root:x:0:0::/root:/bin/bash' >"$root/etc/passwd"
+	echo 'root:*:0:0::/root:/bin/sh' >"$root/etc/passwd"
 	printf '127.0.0.1 localhost\n::1 localhost\n' >"$root/etc/hosts"
 	echo 'hosts: files' >"$root/etc/nsswitch.conf"
 }
 
+umask 022
 mkdir -p "$root"/{bin,dev,etc,proc,root,run,sbin,sockgen,sys,tmp,usr/bin,var}
 ln -s /run "$root/var/run"
 add_programs
 add_modules
 add_project
+add_sshd
 chmod -R a+rX "$root"
 chmod 1777 "$root/tmp"
 cd "$root"

@@ -3,7 +3,6 @@
 #
 # usage: kernel.sh NAME     make a guest kernel ready, and print its folder
 #        kernel.sh --stock  print the names of the stock kernels to be had here
-#        kernel.sh --checkpatch  print the path of the kernel's checkpatch.pl
 #
 # NAME is 6.1 or 6.12 (Debian's packages), debug (built from Debian's 6.12
 # source), or host (the running kernel).  The folder holds vmlinuz, build (the
@@ -13,27 +12,8 @@ set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
 here=$(dirname "$(realpath "$0")")
-cache=${SOCKGEN_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/sockgen}
-source_package=linux-source-6.12
-
-die()
-{
-	echo "$*" >&2
-	exit 1
-}
-
-# Package lists of our own need no root, and are never older than the archive.
-apt_private()
-{
-	"$1" -o Dir::State::Lists="$cache/apt/lists" -o Dir::Cache="$cache/apt" \
-		-o APT::Sandbox::User="$(id -un)" "${@:2}"
-}
-
-apt_refresh()
-{
-	mkdir -p "$cache/apt/lists/partial"
-	apt_private apt-get -qq update >&2
-}
+# shellcheck source=cache.sh
+. "$here/cache.sh"
 
 # dependency PACKAGE PATTERN: the first package it needs whose name matches
 dependency()
@@ -42,20 +22,6 @@ dependency()
 		awk -v pattern="$2" '/Depends:/ && $2 ~ pattern && !seen++ { print $2 }
 			END { exit !seen }' ||
 		die "apt offers no $1; KERNELS=host uses the running kernel instead"
-}
-
-# unpack FOLDER PACKAGE...
-unpack()
-{
-	local folder=$1 deb
-
-	shift
-	echo "Downloading into $cache: $*" >&2
-	(cd "$folder" && apt_private apt-get -qq download "$@" >&2)
-	for deb in "$folder"/*.deb; do
-		dpkg -x "$deb" "$folder"
-		rm "$deb"
-	done
 }
 
 # prepare_stock FOLDER HEADERS-METAPACKAGE
@@ -77,17 +43,6 @@ prepare_stock()
 	ln -s "boot/vmlinuz-$release" "$folder/vmlinuz"
 	[[ -d $folder/lib/modules ]] || ln -s usr/lib "$folder/lib"
 	depmod -b "$folder" "$release"
-}
-
-prepare_source()
-{
-	local folder=$1
-
-	apt_refresh
-	unpack "$folder" $source_package
-	tar -C "$folder" -xf "$folder/usr/src/$source_package.tar.xz" \
-		--strip-components=1 --exclude='drivers/gpu/drm/amd/include'
-	rm -r "${folder:?}/usr/src" "${folder:?}/usr/share"
 }
 
 prepare_debug()
@@ -126,24 +81,6 @@ prepare_host()
 	ln -s "$image" "$folder/vmlinuz"
 }
 
-# cached NAME PREPARE [ARGUMENT]: fill the folder NAME once, and print its path
-cached()
-(
-	folder=$cache/$1
-
-	set -e
-	mkdir -p "$cache"
-	exec 9>"$folder.lock"
-	flock 9
-	if [[ ! -e $folder/.ready ]]; then
-		rm -rf "$folder"
-		mkdir "$folder"
-		"$2" "$folder" "${@:3}"
-		touch "$folder/.ready"
-	fi
-	echo "$folder"
-)
-
 # The caller's KDIR, M and the like are not meant for the kernel's own build.
 unset MAKEFLAGS MAKELEVEL
 
@@ -160,6 +97,5 @@ host) cached "host-$(uname -r)" prepare_host ;;
 		echo host
 	fi
 	;;
---checkpatch) source=$(cached source prepare_source) && echo "$source/scripts/checkpatch.pl" ;;
 *) die "unknown kernel '${1-}': choose 6.1, 6.12, debug or host" ;;
 esac

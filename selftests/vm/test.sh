@@ -3,8 +3,8 @@
 #
 # usage: test.sh SUITE...
 #
-# A suite is "unit", or the name of a kernel to run the selftests on; TESTS
-# narrows those.  The last line counts the cases of all suites.
+# A suite is "unit", "bisect", or the name of a kernel to run the selftests on;
+# TESTS narrows those.  The last line counts the cases of all suites.
 set -u
 
 here=$(dirname "$(realpath "$0")")
@@ -15,6 +15,10 @@ run_suite()
 {
 	if [[ $1 == unit ]]; then
 		CMOCKA_MESSAGE_OUTPUT=TAP "$build/unit/unit" 2>&1 | sed -u 's/^/  /'
+		return "${PIPESTATUS[0]}"
+	fi
+	if [[ $1 == bisect ]]; then
+		"$here/../host/bisect.sh" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
 	fi
 	# shellcheck disable=SC2086 # a list of names
