@@ -51,6 +51,7 @@ static int sgen_dccp_receive(struct sgen_machine *machine, u32 room)
 	struct kvec none = {};
 	struct sk_buff *skb;
 	bool ended;
+	int err;
 
 	lock_sock(sk);
 	skb = sgen_dccp_dequeue_data(sk);
@@ -67,8 +68,8 @@ static int sgen_dccp_receive(struct sgen_machine *machine, u32 room)
 		return sgen_stream_check_connection(stream) ?: -EAGAIN;
 
 	/* A Close is next, which recvmsg() answers; or a Reset, which it hides. */
-	return sock_error(sk) ?:
-		       kernel_recvmsg(stream->endpoint.sock, &msg, &none, 1, 0, MSG_DONTWAIT);
+	err = sock_error(sk);
+	return err ?: kernel_recvmsg(stream->endpoint.sock, &msg, &none, 1, 0, MSG_DONTWAIT);
 }
 
 const struct sgen_protocol sgen_dccp = {

@@ -96,8 +96,9 @@ int sgen_flow_set(struct sgen_flow *flow, enum sgen_setting_id id, const char *t
 	int err;
 
 	/* Tried out first, without the lock: opening a file may take any time. */
-	err = sgen_setting_parse(&trial, id, text, error) ?:
-							    sgen_run_check_setting(&trial, id, error);
+	err = sgen_setting_parse(&trial, id, text, error);
+	if (!err)
+		err = sgen_run_check_setting(&trial, id, error);
 	if (err)
 		return err;
 	if (*trial.file) {

@@ -25,8 +25,9 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 	enum sgen_copy copies = sgen_protocol_get(settings->protocol)->copies;
 	int err;
 
-	err = sgen_settings_check(settings, request->adoption->count, error) ?:
-		      sgen_crew_check_cpus(settings, error);
+	err = sgen_settings_check(settings, request->adoption->count, error);
+	if (!err)
+		err = sgen_crew_check_cpus(settings, error);
 	if (err)
 		return err;
 	if (copies && settings->role != SGEN_SINK && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Round trips: through configfs, against a plain echo, and on each engine.
+#
+# shellcheck disable=SC2119 # the server needs no options here
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

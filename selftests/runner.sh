@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # sockgen run and compare: directions, peers, warm-up, output and thresholds.
+#
+# shellcheck disable=SC2119 # the server needs no options here
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -58,9 +58,10 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 	if ((settings->role != SGEN_SEND && to_group) || (settings->role != SGEN_SINK && on_group))
 		return sgen_fail(error, -EINVAL,
 				 "a sender connects to a multicast group, and a sink listens on it");
-	return check_scope(settings, SGEN_SETTING_connect, error)	 ?:
-		       check_scope(settings, SGEN_SETTING_listen, error) ?:
-		       check_scope(settings, SGEN_SETTING_bind, error);
+	if (check_scope(settings, SGEN_SETTING_connect, error) ||
+	    check_scope(settings, SGEN_SETTING_listen, error))
+		return error->code;
+	return check_scope(settings, SGEN_SETTING_bind, error);
 }
 
 static int check_datagram_size(const struct sgen_settings *settings, const char *name, u64 size,
@@ -155,9 +156,9 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	if (sgen_exchanges(settings) && settings->reply_size != SGEN_AUTO)
 		err = check_datagram_size(settings, "reply_size", settings->reply_size, ipv6,
 					  error);
-	return err								?:
-		       check_datagram_size(settings, "size", size, ipv6, error) ?:
-		       check_last_datagram(settings, size, error);
+	if (!err)
+		err = check_datagram_size(settings, "size", size, ipv6, error);
+	return err ?: check_last_datagram(settings, size, error);
 }
 
 /* The largest datagram payload that needs no fragmenting */

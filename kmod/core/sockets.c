@@ -158,8 +158,9 @@ static int bind_to(struct sgen_socket *socket, const struct sgen_settings *setti
 	if (err)
 		return err;
 	len = sgen_address_to_sockaddr(address, socket->domain, &sockaddr);
-	err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, reuse) ?:
-		      socket->ops->bind(socket, &sockaddr, len);
+	err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, reuse);
+	if (!err)
+		err = socket->ops->bind(socket, &sockaddr, len);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot bind to %s (%s)",
 				       sgen_address_format(address, text),
@@ -245,8 +246,9 @@ int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *s
 	int err;
 
 	/* For UDP, reuse means sharing the port, which only a group can bear. */
-	err = create(socket, settings, address.family, error) ?:
-		      bind_to(socket, settings, &address, !udp || group, error);
+	err = create(socket, settings, address.family, error);
+	if (!err)
+		err = bind_to(socket, settings, &address, !udp || group, error);
 	if (err)
 		return err;
 

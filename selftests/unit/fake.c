@@ -29,7 +29,7 @@ static int transmit(struct fake *fake, const u8 *data, u32 len)
 {
 	u32 offset, step = fake->gso_size ?: (int)len;
 
-	for (offset = 0; offset < len; offset += step) {
+	for (offset = 0; offset < len && !fake->unrecorded; offset += step) {
 		struct fake_datagram datagram = { .len = min(step, len - offset),
 						  .time_ns = fake_now };
 

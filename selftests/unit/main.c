@@ -40,5 +40,6 @@ struct sgen_settings settings_from(const char *text)
 
 int main(void)
 {
-	return !!(test_text() | test_ledger() | test_pacer() | test_sender() | test_sink());
+	return !!(test_text() | test_ledger() | test_pacer() | test_sender() | test_sink() |
+		  test_exchange());
 }

@@ -27,6 +27,7 @@ int test_ledger(void);
 int test_pacer(void);
 int test_sender(void);
 int test_sink(void);
+int test_exchange(void);
 
 struct fake_datagram {
 	struct sgen_address source;
@@ -49,6 +50,7 @@ struct fake {
 	u64 acked;
 	u64 acked_ns;
 	int gso_size;
+	bool unrecorded; /* what it sends is not put on the wire */
 
 	/* What it sent, or what a sink has yet to read */
 	struct fake_datagram *wire;

@@ -17,8 +17,8 @@ kernel=$1 module=$2 command=$3
 programs=(bash ethtool ip iperf3 jq modprobe nft nsenter setpriv socat ss ssh ssh-keygen tc
 	unshare)
 modules=(configfs crc32c_generic dccp_ipv4 dccp_ipv6 inet_diag nf_tables nft_chain_nat
-	nft_ct nft_nat nft_numgen nft_reject_inet null_blk pktgen sch_netem sch_tbf tcp_diag udp_diag
-	veth vrf)
+	nft_ct nft_nat nft_numgen nft_objref nft_reject_inet null_blk pktgen sch_netem sch_tbf
+	tcp_diag udp_diag veth vrf)
 
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT

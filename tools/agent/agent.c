@@ -53,9 +53,10 @@ static int greet(struct session *session, struct sgen_error *error)
 	sodium_bin2hex(nonce, sizeof(nonce), random, sizeof(random));
 	hello = json_pack("{s:s, s:i, s:s, s:s*}", "type", "hello", "protocol", CONTROL_PROTOCOL,
 			  "version", SGEN_VERSION, "nonce", keyed ? nonce : NULL);
-	err = channel_send(session->channel, hello, error) ?:
-							     channel_wait(session->channel, -1,
-					  hosting ? now_ns() + HELLO_PATIENCE_NS : SGEN_NEVER, error);
+	err = channel_send(session->channel, hello, error);
+	if (!err)
+		err = channel_wait(session->channel, -1,
+				   hosting ? now_ns() + HELLO_PATIENCE_NS : SGEN_NEVER, error);
 	if (err < 0)
 		return err;
 
@@ -145,7 +146,8 @@ static void discard_leftovers(const struct agent_flow *flow)
 		recv(flow->sockets.fds[i], NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
 }
 
-static int report(struct session *session, struct agent_flow *flow, struct sgen_error *error)
+/* If the result cannot be sent, reading from the channel will tell why. */
+static void report(struct session *session, struct agent_flow *flow)
 {
 	struct meter *meter = &flow->meter;
 	struct sgen_error verdict = {};
@@ -166,7 +168,6 @@ static int report(struct session *session, struct agent_flow *flow, struct sgen_
 		discard_leftovers(flow);
 	channel_send(session->channel, result, &verdict);
 	meter_destroy(meter);
-	return 0;
 }
 
 static int tend_flow(struct session *session, struct agent_flow *flow, struct sgen_error *error)
@@ -186,7 +187,9 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 					       (int)(flow - session->flows), "figures", interval),
 				     error))
 		return error->code;
-	return meter_is_over(meter) ? report(session, flow, error) : 0;
+	if (meter_is_over(meter))
+		report(session, flow);
+	return 0;
 }
 
 static bool is_busy(const struct session *session)
@@ -217,17 +220,17 @@ static int serve(struct session *session, struct sgen_error *error)
 	u32 i;
 
 	while (!err) {
-		while ((err = channel_tend(session->channel, error)) > 0) {
+		/* One at a time, so that a flood of them escapes no deadline */
+		err = channel_tend(session->channel, error);
+		due = err ? 0 : channel_due(session->channel);
+		if (err > 0) {
 			json_t *message = channel_take(session->channel);
 
 			err = obey(session, message, error);
 			json_decref(message);
-			if (err)
-				return err;
 		}
 		if (is_busy(session))
 			idle_since = now_ns();
-		due = channel_due(session->channel);
 		for (i = 0; i < FLOWS_MAX; i++) {
 			struct meter *meter = &session->flows[i].meter;
 

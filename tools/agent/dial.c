@@ -103,8 +103,9 @@ static int await_connection(const struct sgen_settings *settings, int fd, struct
 {
 	int err;
 
-	err = await(fd, POLLOUT, sgen_time_after(now_ns(), settings->idle_timeout)) ?:
-		      -socket_option(fd, SOL_SOCKET, SO_ERROR);
+	err = await(fd, POLLOUT, sgen_time_after(now_ns(), settings->idle_timeout));
+	if (!err)
+		err = -socket_option(fd, SOL_SOCKET, SO_ERROR);
 	return err ? sgen_socket_connect_failed(settings, &settings->connect, err, error) : 0;
 }
 

@@ -85,6 +85,8 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 	if (hosting && hosting->engine && choice && choice != hosting->engine)
 		return sgen_fail(error, -EOPNOTSUPP, "refused: this server runs only the %s engine",
 				 engine_name(hosting->engine));
+	if (hosting && hosting->engine)
+		choice = hosting->engine;
 	session->flow_count = json_array_size(flows);
 	session->interval_ns = exact(message, "interval_ns") > 0 ?
 				       max(exact(message, "interval_ns"), SHORTEST_INTERVAL_NS) :
@@ -100,10 +102,7 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 		if ((hosting && host_flow(session, &flow->settings, error)) ||
 		    sgen_settings_check(&flow->settings, false, error))
 			return error->code;
-		flow->engine = engine_choose(choice	     ?:
-						     hosting ? hosting->engine :
-							       ENGINE_AUTO,
-					     &flow->settings, &note, error);
+		flow->engine = engine_choose(choice, &flow->settings, &note, error);
 		if (!flow->engine)
 			return error->code = -EOPNOTSUPP;
 		if (note.code)
@@ -151,9 +150,11 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 	u8 cookie[COOKIE_SIZE];
 	int err;
 
-	err = read_request(session, message, answer, error)	    ?:
-		      choose_ports(session, message, &ports, error) ?:
-		      check_duration(session, message, error);
+	err = read_request(session, message, answer, error);
+	if (!err)
+		err = choose_ports(session, message, &ports, error);
+	if (!err)
+		err = check_duration(session, message, error);
 	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++) {
 		err = rendezvous_listen(&flow->settings, ports, &flow->sockets, error);
 		json_array_append_new(json_object_get(answer, "ports"),
@@ -164,9 +165,8 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 		return err;
 	}
 	randombytes_buf(cookie, sizeof(cookie));
-	json_object_set_new(answer, "cookie",
-			    json_string(
-				    sodium_bin2hex(text, sizeof(text), cookie, sizeof(cookie))));
+	sodium_bin2hex(text, sizeof(text), cookie, sizeof(cookie));
+	json_object_set_new(answer, "cookie", json_string(text));
 	err = channel_send(session->channel, answer, error);
 
 	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++)

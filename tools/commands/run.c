@@ -204,7 +204,7 @@ static int run_run(struct options *options, json_t *document, struct sgen_error 
 	if (text && options->repeat > 1)
 		print_spreads(summary);
 	if (error->code == -EOPNOTSUPP && judged)
-		warn("with a threshold, 'auto' means the kernel engine; --engine and --peer-engine name another");
+		warn("with a threshold, 'auto' is 'kernel'; see --engine and --peer-engine");
 	if (error->code)
 		return status_of(error);
 	return judged ? judge(document, summary, &options->thresholds, error) : EXIT_MEASURED;
@@ -218,6 +218,7 @@ static int run_compare(struct options *options, json_t *document, struct sgen_er
 	const struct peer *peers;
 	struct campaign campaign;
 	json_t *run, *complete;
+	bool one_machine;
 	int status;
 
 	if (settings->duration == SGEN_AUTO && settings->bytes == SGEN_NEVER &&
@@ -243,12 +244,10 @@ static int run_compare(struct options *options, json_t *document, struct sgen_er
 	runner_close(&campaign.runner);
 
 	peers = campaign.runner.peers;
+	one_machine = *peers[NEAR].machine && !strcmp(peers[NEAR].machine, peers[FAR].machine);
 	complete = complete_runs(campaign.runs);
 	if (json_array_size(complete) >= ARRAY_SIZE(engines))
-		json_object_set_new(document, "comparison",
-				    compare_engines(complete, *peers[NEAR].machine &&
-								      !strcmp(peers[NEAR].machine,
-									      peers[FAR].machine)));
+		json_object_set_new(document, "comparison", compare_engines(complete, one_machine));
 	json_decref(complete);
 	if (has(document, "comparison") && options->format == FORMAT_TEXT)
 		print_comparison(json_object_get(document, "comparison"));

@@ -107,6 +107,7 @@ static void accept_until_told(struct server *server)
 static int prepare(struct server *server, struct options *options, struct sgen_settings *control,
 		   struct sgen_error *error)
 {
+	const char *address = options->operand_count ? options->operands[0] : options->bind;
 	const struct sgen_settings *settings = &options->test.settings;
 	struct addresses found;
 
@@ -114,10 +115,7 @@ static int prepare(struct server *server, struct options *options, struct sgen_s
 		return sgen_fail(error, -EINVAL, "give one address to listen on");
 	if (options->timeout_ns && options->timeout_ns < CONTROL_SILENCE_LEAST_NS)
 		return sgen_fail(error, -ERANGE, "timeout: the shortest is 2s");
-	if (resolve(options->operand_count ? options->operands[0] :
-		    options->bind	   ?:
-					     "",
-		    options->family, options->port, CONTROL_PORT, &found, error))
+	if (resolve(address ?: "", options->family, options->port, CONTROL_PORT, &found, error))
 		return error->code;
 	sgen_settings_init(control);
 	control->role = SGEN_SINK;

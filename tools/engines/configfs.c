@@ -189,8 +189,9 @@ int flow_dir_read_settings(const struct flow_dir *flow, struct sgen_settings *se
 
 	sgen_settings_init(settings);
 	for (id = 0; id < SGEN_SETTINGS; id++) {
-		err = read_file(flow, sgen_setting_table[id].name, text, &cause) ?:
-			      sgen_setting_parse(settings, id, text, &cause);
+		err = read_file(flow, sgen_setting_table[id].name, text, &cause);
+		if (!err)
+			err = sgen_setting_parse(settings, id, text, &cause);
 		/* An older module lacks the newer settings, so they are at their defaults. */
 		if (err && err != -EOPNOTSUPP) {
 			*error = cause;

@@ -97,9 +97,11 @@ static struct engine *kernel_start(const struct sgen_settings *settings, struct 
 		free(flow);
 		return NULL;
 	}
-	err = become_owner(engine, error)		   ?:
-		      write_settings(dir, settings, error) ?:
-		      write_fds(dir, "fds", sockets->fds, sockets->count, error);
+	err = become_owner(engine, error);
+	if (!err)
+		err = write_settings(dir, settings, error);
+	if (!err)
+		err = write_fds(dir, "fds", sockets->fds, sockets->count, error);
 	/* As their only holder, the module ends each stream as soon as it is over. */
 	sockets_close(sockets);
 	if (err || flow_dir_write(dir, "control", "start", error)) {

@@ -341,8 +341,8 @@ static int open_file(struct user_mode *mode, const char *path, struct sgen_error
 	return 0;
 }
 
-static struct engine *start(const struct engine_ops *ops, const struct sgen_settings *settings,
-			    struct sockets *sockets, struct sgen_error *error)
+static struct engine *user_start(const struct engine_ops *ops, const struct sgen_settings *settings,
+				 struct sockets *sockets, struct sgen_error *error)
 {
 	/* The roster keeps some of its fields on cache lines of their own. */
 	struct user_flow *flow = allocate_aligned(sizeof(*flow), __alignof__(*flow));
@@ -362,9 +362,10 @@ static struct engine *start(const struct engine_ops *ops, const struct sgen_sett
 			 clock_ns(CLOCK_REALTIME) - now_ns());
 
 	pthread_mutex_lock(&flow->lock);
-	err = err						    ?:
-		      find_cpus(settings, &flow->spare_cpus, error) ?:
-		      open_file(&flow->mode, settings->file, error);
+	if (!err)
+		err = find_cpus(settings, &flow->spare_cpus, error);
+	if (!err)
+		err = open_file(&flow->mode, settings->file, error);
 	if (!err && pthread_create(&flow->supervisor, NULL, supervise, flow))
 		err = sgen_fail(error, -EAGAIN, "cannot start a thread");
 	if (!err)
@@ -380,13 +381,13 @@ static struct engine *start(const struct engine_ops *ops, const struct sgen_sett
 static struct engine *best_start(const struct sgen_settings *settings, struct sockets *sockets,
 				 struct sgen_error *error)
 {
-	return start(&user_engine, settings, sockets, error);
+	return user_start(&user_engine, settings, sockets, error);
 }
 
 static struct engine *plain_start(const struct sgen_settings *settings, struct sockets *sockets,
 				  struct sgen_error *error)
 {
-	return start(&plain_engine, settings, sockets, error);
+	return user_start(&plain_engine, settings, sockets, error);
 }
 
 static void add_figures(struct user_stream *stream, void *total)

@@ -68,8 +68,8 @@ static int datagram_send(struct sgen_machine *machine, struct sgen_send *send)
 	sgen_send_stamp(plan, send, slots);
 	if (send->to) {
 		len = sgen_address_to_sockaddr(send->to, sgen_address_domain(send->to), &to);
-		return or_errno(
-			sendto(fd_of(machine), slots, send->len, MSG_DONTWAIT, &to.any, len));
+		len = sendto(fd_of(machine), slots, send->len, MSG_DONTWAIT, &to.any, len);
+		return or_errno(len);
 	}
 	if (send->len > plan->size && !plan->gso)
 		return note_result(machine, put_several(machine, slots, send->len / plan->size));

@@ -113,14 +113,15 @@ static struct human description(struct human text)
 void print_ktap(const json_t *document, int status)
 {
 	const json_t *checks = json_object_get(document, "thresholds");
-	json_t *check;
+	json_t *check, *entry;
 	size_t i;
 
 	printf("KTAP version 1\n1..%zu\n", 1 + json_array_size(checks));
-	json_array_foreach(json_object_get(document, "summary"), i, check)
-		printf("# %s -> %s: %s\n", human_name(word(check, "from")).text,
-		       human_name(word(check, "to")).text,
-		       human_bits(figure(json_object_get(check, "bits_per_second"), "median")).text);
+	json_array_foreach(json_object_get(document, "summary"), i, entry) {
+		double rate = figure(json_object_get(entry, "bits_per_second"), "median");
+
+		printf("# %s: %s\n", route_of(entry).text, human_bits(rate).text);
+	}
 	if (status == EXIT_MEASURED || status == EXIT_MISSED)
 		puts("ok 1 measured");
 	else if (status == EXIT_CANNOT_RUN)

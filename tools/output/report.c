@@ -3,7 +3,7 @@
 #include "text.h"
 #include "tool.h"
 
-static struct human route_of(const json_t *direction)
+struct human route_of(const json_t *direction)
 {
 	return human_format("%.60s -> %.60s", human_name(word(direction, "from")).text,
 			    human_name(word(direction, "to")).text);
@@ -235,11 +235,11 @@ void print_comparison(const json_t *comparison)
 		       cost_in(row, "sender_cost").text, cost_in(row, "receiver_cost").text,
 		       share_in(row).text);
 	}
-	puts("\nCPU is the whole machine's. What the kernel engine still spends is the stack and the driver.");
+	puts("\nCPU is the whole machine's; the kernel engine's is the stack and the driver.");
 	if (json_is_true(json_object_get(comparison, "one_machine")))
 		puts("Both ends are one machine, so each column holds the cost of both.");
 	if (json_is_true(json_object_get(comparison, "same_rate")))
-		puts("The link, or the rate asked for, limits all three alike: the difference is in CPU.");
+		puts("The link, or the rate asked for, limits all three: the difference is in CPU.");
 }
 
 struct human describe_check(const json_t *check)

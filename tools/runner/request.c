@@ -72,14 +72,14 @@ json_t *request_connect(const struct test *test, const struct sgen_address *addr
 			const json_t *listening)
 {
 	json_t *message = request(test, "connect", NEAR), *flow;
+	const json_t *ports = json_object_get(listening, "ports");
 	struct sgen_address to = *address;
 	char text[SGEN_ADDRESS_TEXT];
 	size_t i;
 
 	json_object_set_new(message, "cookie", json_string(word(listening, "cookie")));
 	json_array_foreach(json_object_get(message, "flows"), i, flow) {
-		to.port = json_integer_value(
-			json_array_get(json_object_get(listening, "ports"), i));
+		to.port = json_integer_value(json_array_get(ports, i));
 		to.has_port = true;
 		json_object_set_new(flow, "connect", text_to_json(sgen_address_format(&to, text)));
 	}

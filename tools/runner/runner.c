@@ -34,8 +34,9 @@ struct lap {
 int runner_open(struct runner *runner, const char *peer, const struct peer_options *options,
 		struct sgen_error *error)
 {
-	return peer_open(&runner->peers[NEAR], NULL, options, error) ?:
-		       peer_open(&runner->peers[FAR], peer, options, error);
+	if (peer_open(&runner->peers[NEAR], NULL, options, error))
+		return error->code;
+	return peer_open(&runner->peers[FAR], peer, options, error);
 }
 
 void runner_close(struct runner *runner)
