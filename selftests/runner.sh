@@ -68,6 +68,8 @@ a_namespace_as_the_peer()
 	expect r peer_address=$B4 receiver.bytes=102400 sender.local_port=7000 sender.workers=1
 	TARGET=netns:$B measure -u -k 10 --to 2001:db8::2
 	expect r "peer_address=$B6" receiver.datagrams=10
+	TARGET=netns:$B measure -6 -n 1
+	expect r "peer_address=$B6"
 	exits 1 'cannot enter the namespace' client netns:nowhere
 }
 
@@ -190,6 +192,19 @@ ctrl_c_prints_what_was_measured()
 	eventually server_is_at_rest
 }
 
+an_endless_test_ends_by_a_signal()
+{
+	serve
+	spawn_client command -t 0 -i 0.1 -b 1M
+	eventually has_printed command
+	# Twice, as timeout(1) does
+	kill -TERM "$PID"
+	sleep 0.01
+	kill -TERM "$PID"
+	ended "$PID" 0
+	grep -qE '^  bytes +([0-9]+) +\1$' "$TMP/command.out" || fail "$(<"$TMP/command.out")"
+}
+
 thresholds()
 {
 	serve
@@ -199,6 +214,7 @@ thresholds()
 	exits 3 'missed min-rate' client $B4 -n 10k -b 1M --min-rate 1G --ktap
 	is KTAP "$(grep -v '^#' "$TMP/command.out" | tr '\n' '|')" \
 		"KTAP version 1|1..2|ok 1 measured|not ok 2 min-rate to $B4|"
+	exits 3 'missed min-rate' client $B4 -u -b 10k -t 0.3 --min-rate 100k
 	netem delay 5ms
 	exits 3 'missed max-p99' client $B4 --rr -k 10 --max-p99 4ms
 	exits 0 '' client $B4 --rr -k 10 --max-p99 5s
@@ -228,6 +244,8 @@ mistakes()
 	exits 2 '--bidr is not an option' client $B4 --bidr
 	exits 2 "omit: '1x' is not a time" client $B4 -O 1x
 	exits 2 'exclude each other' client $B4 -R --bidir
+	exits 2 "there is no 'nothing'" client $B4 --file nothing
+	exits 2 'cannot go with file' client $B4 --file /bin/sh --verify
 	exits 2 'needs --rr' client $B4 --max-p99 1ms
 	exits 2 'not a percentage' client $B4 -u --max-loss lots
 	exits 2 'not a numeric address' client 192.0.2
@@ -247,4 +265,5 @@ done
 run_cases "${cases[@]}" "a_warm_up_is_left_out tcp -R" loss_is_exact_without_end_markers \
 	a_namespace_as_the_peer over_ssh auto_falls_back_and_says_so what_each_engine_copies \
 	text_output repeats json_lines_and_csv ctrl_c_prints_what_was_measured \
-	"on user ctrl_c_prints_what_was_measured -u -R" thresholds compare mistakes
+	"on user ctrl_c_prints_what_was_measured -u -R" an_endless_test_ends_by_a_signal thresholds \
+	compare mistakes

@@ -52,6 +52,51 @@ caps()
 	expect r receiver.datagrams=10 receiver.rcvbuf=262144
 }
 
+# Each run's one datagram is 0.4 s of the cap.
+the_rate_cap_holds_over_flows_and_runs()
+{
+	local began
+
+	serve --max-rate 20k
+	asks_for '"rate":"15k"},{"rate":"15k"'
+	contains "the answer" "$REPLY" '--max-rate of 20000'
+	tick
+	began=$NOW
+	exits 0 '' client $B4 -R -u -l 1000 -b 20k -t 5ms --repeat 8
+	tick
+	within "milliseconds for eight" $((NOW - began)) 2800 $((PATIENCE * 1000))
+}
+
+a_warm_up_leaves_nothing_sending()
+{
+	serve
+	tc -n "$B" qdisc add dev b0 root netem rate 1mbit limit 20
+	spawn_client gone -R -O 30 -w 1M
+	eventually has_queued 500000
+	kill -KILL "$PID"
+	eventually server_is_at_rest
+	promptly 1000 eventually has_queued 0
+}
+
+# has_queued BYTES   at least that many on a data port; or for 0, no such socket at all
+has_queued()
+{
+	local queued
+
+	read -r _ _ queued _ < <(ss -N "$B" -Htn 'sport = 5302')
+	(($1 ? ${queued:-0} >= $1 : ${queued:-0} == 0))
+}
+
+children_of_its_own_are_not_clients()
+{
+	spawn serve "$B" bash -c "trap '' CHLD; true & exec $SOCKGEN serve --max-clients 1"
+	SERVER=$PID
+	eventually logged serving
+	exits 0 '' client $B4 -n 1
+	eventually server_is_at_rest
+	exits 0 '' client $B4 -n 1
+}
+
 a_test_of_unknown_length_is_cut_off()
 {
 	serve --max-duration 100ms
@@ -166,5 +211,7 @@ the_usual_timeout()
 }
 
 run_cases a_client_chooses_nothing_of_the_servers caps a_test_of_unknown_length_is_cut_off \
+	the_rate_cap_holds_over_flows_and_runs "on kernel a_warm_up_leaves_nothing_sending" \
+	"on user a_warm_up_leaves_nothing_sending" children_of_its_own_are_not_clients \
 	too_many_clients an_allow_list a_shared_key garbage datagrams_go_only_to_who_has_answered \
 	the_usual_timeout

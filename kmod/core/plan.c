@@ -110,6 +110,9 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 				 "count is for a tcp sender; this end can count only bytes");
 	if (*settings->file && settings->role != SGEN_SEND)
 		return sgen_fail(error, -EINVAL, "file is for the role send");
+	if (*settings->file && settings->verify)
+		return sgen_fail(error, -EINVAL,
+				 "verify checks against payload, so cannot go with file");
 	if (!sgen_exchanges(settings))
 		return 0;
 	if (settings->gso != 1 || settings->gro || settings->cork)

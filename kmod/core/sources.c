@@ -15,21 +15,6 @@ void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
 	arrivals->last_ns = now;
 }
 
-/*
- * From first arrival to last there are N arrivals but N - 1 gaps, which would
- * overstate the rate.  So the clock starts earlier, by as long as the first
- * arrival's bytes take at the rate of the others.
- */
-static u64 lead_time(const struct sgen_arrivals *arrivals)
-{
-	u64 span = arrivals->last_ns - arrivals->first_ns;
-	u64 later_bytes = arrivals->bytes - arrivals->first_bytes;
-
-	if (arrivals->first_bytes > later_bytes)
-		return span;
-	return later_bytes ? mul_u64_u64_div_u64(span, arrivals->first_bytes, later_bytes) : 0;
-}
-
 void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
 			  struct sgen_stats *stats)
 {
@@ -44,8 +29,7 @@ void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns,
 		/* Most came at once, so the gaps tell little. */
 		sgen_stats_set_span(stats, min(earliest_ns, first_ns), arrivals->last_ns);
 	else
-		sgen_stats_set_span(stats, first_ns - min(lead_time(arrivals), first_ns - 1),
-				    arrivals->last_ns);
+		sgen_stats_set_arrivals(stats, first_ns, arrivals->first_bytes, arrivals->last_ns);
 }
 
 void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams)
@@ -178,6 +162,10 @@ void sgen_source_report(const struct sgen_source *source, bool numbered, u64 ear
 {
 	sgen_arrivals_report(&source->arrivals, earliest_ns, source->end ? 0 : now, stats);
 	sgen_stats_set(stats, SGEN_STAT_DATAGRAMS, source->datagrams);
+	if (source->end) {
+		stats->first_ns = source->arrivals.first_ns;
+		stats->first_bytes = source->arrivals.first_bytes;
+	}
 	if (!numbered)
 		return;
 	sgen_stats_set(stats, SGEN_STAT_LOST, sgen_ledger_lost(&source->ledger));

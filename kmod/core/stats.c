@@ -86,6 +86,40 @@ void sgen_stats_set_span(struct sgen_stats *stats, u64 start_ns, u64 end_ns)
 	sgen_stats_set(stats, SGEN_STAT_ELAPSED_NS, stats->end_ns - start_ns);
 }
 
+/*
+ * From first arrival to last there are N arrivals but N - 1 gaps, which would
+ * overstate the rate.  So the clock starts earlier, by as long as the first
+ * arrival's bytes take at the rate of the others.
+ */
+void sgen_stats_set_arrivals(struct sgen_stats *stats, u64 first_ns, u64 first_bytes, u64 last_ns)
+{
+	u64 later_bytes = stats->value[SGEN_STAT_BYTES] - first_bytes;
+	u64 lead_ns = last_ns - first_ns;
+
+	if (first_bytes < later_bytes)
+		lead_ns = mul_u64_u64_div_u64(lead_ns, first_bytes, later_bytes);
+	sgen_stats_set_span(stats, first_ns - min(lead_ns, first_ns - 1), last_ns);
+}
+
+/* Streams take turns, so the gap before the first datagram is the flow's, not one stream's. */
+static void merge_spans(struct sgen_stats *total, const struct sgen_stats *part)
+{
+	bool arrivals = part->first_ns && (total->first_ns || !total->start_ns);
+
+	if (!arrivals) {
+		total->first_ns = 0;
+	} else if (part->first_ns == total->first_ns) {
+		total->first_bytes += part->first_bytes;
+	} else if (!total->first_ns || part->first_ns < total->first_ns) {
+		total->first_ns = part->first_ns;
+		total->first_bytes = part->first_bytes;
+	}
+	sgen_stats_set_span(total, min(total->start_ns ?: SGEN_NEVER, part->start_ns),
+			    max(total->end_ns, part->end_ns));
+	if (arrivals && total->first_bytes <= total->value[SGEN_STAT_BYTES] / 2)
+		sgen_stats_set_arrivals(total, total->first_ns, total->first_bytes, total->end_ns);
+}
+
 void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part)
 {
 	unsigned int id;
@@ -108,8 +142,7 @@ void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part)
 			sgen_stats_set(total, id, value);
 	}
 	if (part->start_ns)
-		sgen_stats_set_span(total, min(total->start_ns ?: SGEN_NEVER, part->start_ns),
-				    max(total->end_ns, part->end_ns));
+		merge_spans(total, part);
 }
 
 static int format_pairs(const struct sgen_stats *stats, char equals, char separator, char *text,

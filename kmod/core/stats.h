@@ -70,6 +70,9 @@ struct sgen_stats {
 	/* What elapsed_ns spans, on the monotonic clock; 0 before the start */
 	u64 start_ns;
 	u64 end_ns;
+	/* The first arrival at a datagram sink, once it has ended; else 0 */
+	u64 first_ns;
+	u64 first_bytes;
 };
 
 /* One stream's figures */
@@ -105,6 +108,8 @@ static inline bool sgen_state_is_active(enum sgen_state state)
 
 void sgen_stats_set_name(struct sgen_stats *stats, enum sgen_stat id, const char *name);
 void sgen_stats_set_span(struct sgen_stats *stats, u64 start_ns, u64 end_ns);
+/* Span the arrivals of `bytes`, of which @first_bytes came at @first_ns. */
+void sgen_stats_set_arrivals(struct sgen_stats *stats, u64 first_ns, u64 first_bytes, u64 last_ns);
 void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part);
 
 const char *sgen_stat_word(enum sgen_stat id, u64 value);

@@ -81,6 +81,22 @@ static void the_rate_is_not_overstated_for_few_datagrams(void **state)
 	fake_free(sink);
 }
 
+static void streams_that_take_turns_share_one_clock(void **state)
+{
+	struct fake *sender = record("protocol=udp size=1250 count=2 rate=10k");
+	struct fake *sink = fake_start("protocol=udp role=sink streams=4", SGEN_UNCONNECTED);
+	u32 port, i;
+
+	for (port = 0; port < 4; port++)
+		for (i = 0; i < sender->count; i++)
+			arrive(sink, sender->wire[i], port + 1, port * 250 * MS);
+	qsort(sink->wire, sink->count, sizeof(*sink->wire), by_time);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_in_range(stat_of(sink, ELAPSED_NS), 2 * SECOND - MS, 2 * SECOND + MS);
+	fake_free(sender);
+	fake_free(sink);
+}
+
 static void jitter_settles_at_the_change_in_transit_time(void **state)
 {
 	struct fake *sender = record("protocol=udp count=500 rate=100pps");
@@ -150,6 +166,7 @@ int test_sink(void)
 	const struct CMUnitTest tests[] = {
 		TEST(sent_is_received_plus_lost_on_any_path),
 		TEST(the_rate_is_not_overstated_for_few_datagrams),
+		TEST(streams_that_take_turns_share_one_clock),
 		TEST(jitter_settles_at_the_change_in_transit_time),
 		TEST(ended_sources_make_room_for_new_ones),
 		TEST(garbage_is_survived_and_never_overcounted),

@@ -106,11 +106,33 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 	return meter_start(&flow->meter, flow->engine, &settings, &shared, 0, error);
 }
 
+/* A run's first datagram goes at once, so short runs on end would beat the cap. */
+static void book_rate(struct session *session, const struct agent_flow *flow)
+{
+	u64 rate = session->hosting ? session->hosting->guard->max_rate : 0;
+
+	if (rate && sgen_leads(&flow->settings))
+		session->paid_ns += 8e9 * flow->meter.stats.value[SGEN_STAT_BYTES] / rate;
+}
+
+static void pay_for_rate(struct session *session)
+{
+	struct pollfd interrupt = { interrupt_fd(), POLLIN };
+	struct sgen_error unheeded;
+
+	if (now_ns() < session->paid_ns &&
+	    channel_wait(session->channel, -1, session->paid_ns, &unheeded) != -ETIME)
+		poll_until(&interrupt, 1, session->paid_ns);
+	session->paid_ns = now_ns();
+}
+
 static int start(struct session *session, json_t *message, struct sgen_error *error)
 {
 	bool leaders = json_is_true(json_object_get(message, "leaders"));
 	struct agent_flow *flow;
 
+	if (leaders)
+		pay_for_rate(session);
 	for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
 		if (sgen_leads(&flow->settings) == leaders &&
 		    start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
@@ -166,6 +188,7 @@ static void report(struct session *session, struct agent_flow *flow)
 		json_object_set_new(result, "histogram", meter_histogram(meter));
 	if (flow->warming_up)
 		discard_leftovers(flow);
+	book_rate(session, flow);
 	channel_send(session->channel, result, &verdict);
 	meter_destroy(meter);
 }
@@ -251,12 +274,17 @@ int agent_serve(struct channel *channel, const struct hosting *hosting, struct s
 {
 	struct session session = { .channel = channel, .hosting = hosting };
 	int err = greet(&session, error) ?: serve(&session, error);
+	u32 i;
 
 	/* Between tests, closing is how a runner says that it has finished. */
 	if (err == -EPIPE && !is_busy(&session))
 		err = 0;
 	else
 		agent_refuse(channel, error);
+	for (i = 0; i < session.flow_count; i++)
+		if (session.flows[i].meter.engine)
+			book_rate(&session, &session.flows[i]);
 	session_clear(&session);
+	pay_for_rate(&session);
 	return err ?: session.tests;
 }

@@ -12,7 +12,7 @@
 void channel_init(struct channel *channel, int in, int out, size_t limit, u64 silence_ns)
 {
 	*channel = (struct channel){
-		in, out, limit, silence_ns, .heard_ns = now_ns(), .spoke_ns = now_ns()
+		in, out, limit, silence_ns, SGEN_NEVER, .heard_ns = now_ns(), .spoke_ns = now_ns()
 	};
 	fcntl(in, F_SETFL, fcntl(in, F_GETFL) | O_NONBLOCK);
 	fcntl(out, F_SETFL, fcntl(out, F_GETFL) | O_NONBLOCK);
@@ -57,10 +57,19 @@ static int broken(int code, struct sgen_error *error)
 	return sgen_fail_errno(error, code, "the control connection failed");
 }
 
+static int await_room(const struct channel *channel)
+{
+	struct pollfd fds[] = { { channel->out, POLLOUT }, { interrupt_fd(), POLLIN } };
+	u64 deadline = min(sgen_time_after(now_ns(), channel->silence_ns), channel->cutoff_ns);
+
+	if (now_ns() >= deadline || !poll_until(fds, ARRAY_SIZE(fds), deadline))
+		return -ETIMEDOUT;
+	return fds[1].revents ? -EINTR : 0;
+}
+
 int channel_send(struct channel *channel, json_t *message, struct sgen_error *error)
 {
 	char *text = json_dumps(message, JSON_COMPACT);
-	struct pollfd fd = { channel->out, POLLOUT };
 	size_t len = strlen(text) + 1, done = 0;
 	int sent = 0;
 
@@ -69,9 +78,7 @@ int channel_send(struct channel *channel, json_t *message, struct sgen_error *er
 	while (sent >= 0 && done < len) {
 		sent = put(channel, text + done, len - done);
 		if (sent == -EAGAIN)
-			sent = poll_until(&fd, 1, sgen_time_after(now_ns(), channel->silence_ns)) ?
-				       0 :
-				       -ETIMEDOUT;
+			sent = await_room(channel);
 		done += max(sent, 0);
 	}
 	free(text);

@@ -20,6 +20,7 @@ struct channel {
 	int out;
 	size_t limit;
 	u64 silence_ns;
+	u64 cutoff_ns; /* no send waits beyond this */
 	bool skips_chatter; /* such as a login script's, before the first message */
 
 	u64 heard_ns;

@@ -3,6 +3,7 @@
 
 #include "core/plan.h"
 #include "guard.h"
+#include "meter.h"
 #include "tool.h"
 
 /* An eavesdropper can try guesses against a proof, so a word will not do. */
@@ -107,6 +108,8 @@ double expected_ns(const struct sgen_settings *settings)
 	double ns = settings->duration == SGEN_AUTO ? SGEN_NEVER : settings->duration;
 	double bytes = settings->bytes;
 
+	if (runs_until_stopped(settings))
+		return 0;
 	if (settings->bytes == SGEN_NEVER && settings->count == SGEN_NEVER)
 		return settings->duration == SGEN_AUTO ? SGEN_DEFAULT_DURATION_NS : ns;
 	if (settings->count != SGEN_NEVER)
@@ -123,12 +126,13 @@ int guard_check_duration(const struct guard *guard, double ns, struct sgen_error
 	return 0;
 }
 
-static int check_pace(const struct guard *guard, const struct sgen_settings *settings,
+static int check_pace(const struct guard *guard, const struct sgen_settings *settings, double *rate,
 		      struct sgen_error *error)
 {
+	*rate += rate_of(settings);
 	/* A replier sends as fast as it is asked, which no cap can bound. */
 	if (guard->max_rate && settings->role != SGEN_SINK &&
-	    (!settings->rate || rate_of(settings) > guard->max_rate))
+	    (!settings->rate || *rate > guard->max_rate))
 		return refuse(settings->rate ? "the rate" : "unpaced traffic", "--max-rate",
 			      SGEN_UNIT_RATE, guard->max_rate, error);
 	return sgen_leads(settings) ? guard_check_duration(guard, expected_ns(settings), error) : 0;
@@ -153,7 +157,7 @@ static int check_memory(const struct guard *guard, struct sgen_settings *setting
 	return 0;
 }
 
-int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 flows,
+int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 flows, double *rate,
 		struct sgen_error *error)
 {
 	u64 streams = settings->streams * flows;
@@ -167,7 +171,8 @@ int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 f
 			      error);
 	if (*settings->congestion && check_congestion(settings->congestion, error))
 		return error->code;
-	return check_pace(guard, settings, error) ?: check_memory(guard, settings, streams, error);
+	return check_pace(guard, settings, rate, error) ?:
+		       check_memory(guard, settings, streams, error);
 }
 
 int key_load(struct key *key, const char *path, struct sgen_error *error)

@@ -34,12 +34,15 @@ extern const struct guard default_guard;
 /* Add a comma-separated list of ADDR or ADDR/BITS. */
 int guard_allow(struct guard *guard, const char *text, struct sgen_error *error);
 bool guard_admits(const struct guard *guard, const struct sgen_address *client);
-/* For one of a test's @flows.  It may give a sink a smaller buffer than usual. */
-int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 flows,
+/*
+ * For each of a test's @flows in turn; @rate adds up what they send.  It may give
+ * a sink a smaller buffer than usual.
+ */
+int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 flows, double *rate,
 		struct sgen_error *error);
 
 int guard_check_duration(const struct guard *guard, double ns, struct sgen_error *error);
-/* The least that a leader with these settings will run for; 0 if the path decides */
+/* The least that a leader with these settings will run for; 0 if it cannot be told */
 double expected_ns(const struct sgen_settings *settings);
 
 /* A NULL @path leaves the key absent. */

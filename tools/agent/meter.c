@@ -71,14 +71,6 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	return 0;
 }
 
-/* Without a limit, being stopped is the only way to end. */
-static bool runs_until_stopped(const struct sgen_settings *settings)
-{
-	return settings->persist ||
-	       (settings->duration == SGEN_NEVER && settings->bytes == SGEN_NEVER &&
-		settings->count == SGEN_NEVER);
-}
-
 int meter_judge(const struct meter *meter, struct sgen_error *error)
 {
 	const u64 *value = meter->stats.value;

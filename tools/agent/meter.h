@@ -34,6 +34,14 @@ static inline bool meter_is_over(const struct meter *meter)
 	return !sgen_state_is_active(meter->stats.value[SGEN_STAT_STATE]);
 }
 
+/* Without a limit, being stopped is the only way to end. */
+static inline bool runs_until_stopped(const struct sgen_settings *settings)
+{
+	return settings->persist ||
+	       (settings->duration == SGEN_NEVER && settings->bytes == SGEN_NEVER &&
+		settings->count == SGEN_NEVER);
+}
+
 /* Fails unless the flow, which is over, made the measurement it was asked for. */
 int meter_judge(const struct meter *meter, struct sgen_error *error);
 /* The interval that the latest sample has ended; else NULL */

@@ -8,7 +8,7 @@
 /* For each next connection, and for each next stream to prove itself */
 #define CONNECT_PATIENCE_NS (8ULL * NSEC_PER_SEC)
 #define GATHER_PATIENCE_NS (10ULL * NSEC_PER_SEC)
-/* Room for sockets that will never prove themselves */
+/* Room for strangers, where the near end's address is not known */
 #define SPARE_CANDIDATES 16
 
 enum token_kind {
@@ -72,17 +72,22 @@ int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 	if (err == -EADDRINUSE)
 		return sgen_fail(error, err, "the %s data ports %u to %u are all in use",
 				 sgen_protocol_name(settings->protocol), ports.first, ports.last);
-	if (err || settings->protocol != SGEN_UDP)
+	if (err)
 		return err;
-	expect_greetings(listener->fds[0]);
+	if (settings->protocol == SGEN_UDP)
+		expect_greetings(listener->fds[0]);
+	else
+		listen(listener->fds[0], settings->streams);
 	return 0;
 }
 
 static bool may_join(const struct gathering *gathering, const struct sgen_address *peer)
 {
+	/* Each has the buffers that the client asked for, so a client gets few. */
+	u32 spare = gathering->client ? 1 : SPARE_CANDIDATES;
 	struct sgen_address host = *peer;
 
-	if (gathering->candidate_count == gathering->settings->streams + SPARE_CANDIDATES)
+	if (gathering->candidate_count == gathering->settings->streams + spare)
 		return false;
 	if (!gathering->client)
 		return true;

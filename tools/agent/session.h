@@ -21,6 +21,7 @@ struct session {
 	u32 flow_count;
 	u64 interval_ns;
 	u64 test_deadline_ns;
+	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;
 };
 

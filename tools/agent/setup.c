@@ -45,7 +45,7 @@ static int read_settings(json_t *object, bool stranger, struct sgen_settings *se
 	return 0;
 }
 
-static int host_flow(const struct session *session, struct sgen_settings *settings,
+static int host_flow(const struct session *session, struct sgen_settings *settings, double *rate,
 		     struct sgen_error *error)
 {
 	const struct hosting *hosting = session->hosting;
@@ -53,15 +53,20 @@ static int host_flow(const struct session *session, struct sgen_settings *settin
 	settings->listen = hosting->local;
 	strscpy(settings->cpus, hosting->cpus, sizeof(settings->cpus));
 	strscpy(settings->device, hosting->device, sizeof(settings->device));
-	return guard_check(hosting->guard, settings, session->flow_count, error);
+	return guard_check(hosting->guard, settings, session->flow_count, rate, error);
 }
 
 void session_clear(struct session *session)
 {
+	u32 i;
+
 	while (session->flow_count) {
 		struct agent_flow *flow = &session->flows[--session->flow_count];
 
 		meter_destroy(&flow->meter);
+		/* What a warm-up left queued must not outlive the test. */
+		for (i = 0; i < flow->sockets.count; i++)
+			socket_set_abort(flow->sockets.fds[i], true);
 		sockets_close(&flow->sockets);
 	}
 }
@@ -75,6 +80,7 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 	bool listens = is_message(message, "listen");
 	enum engine_choice choice;
 	struct sgen_error note;
+	double rate = 0;
 	u32 i;
 
 	session_clear(session);
@@ -99,12 +105,12 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 			return error->code;
 		if (listens)
 			flow->settings.listen.family = SGEN_FAMILY_ANY;
-		if ((hosting && host_flow(session, &flow->settings, error)) ||
+		if ((hosting && host_flow(session, &flow->settings, &rate, error)) ||
 		    sgen_settings_check(&flow->settings, false, error))
 			return error->code;
 		flow->engine = engine_choose(choice, &flow->settings, &note, error);
 		if (!flow->engine)
-			return error->code = -EOPNOTSUPP;
+			return error->code = error->code == -ENXIO ? -ENXIO : -EOPNOTSUPP;
 		if (note.code)
 			json_object_set_new(answer, "note", text_to_json(note.text));
 	}
@@ -137,6 +143,7 @@ static int check_duration(struct session *session, json_t *message, struct sgen_
 		return 0;
 	session->test_deadline_ns = sgen_time_after(now_ns() + TEST_SLACK_NS,
 						    guard->max_duration_ns);
+	session->channel->cutoff_ns = session->test_deadline_ns;
 	return guard_check_duration(guard, figure(message, "expected_ns"), error);
 }
 

@@ -2,7 +2,7 @@
 #include "flags.h"
 #include "output/json.h"
 
-#define REPEAT_MAX 10000
+#define TIMES_MAX 10000
 
 int options_set(struct options *options, enum sgen_setting_id id, const char *text,
 		struct sgen_error *error)
@@ -82,10 +82,10 @@ static int take_limit(struct options *options, const struct flag *flag, const ch
 	return quantity(flag, text, 1, SGEN_TIME_MAX, field_of(options, flag), error);
 }
 
-static int take_repeat(struct options *options, const struct flag *flag, const char *text,
-		       struct sgen_error *error)
+static int take_times(struct options *options, const struct flag *flag, const char *text,
+		      struct sgen_error *error)
 {
-	return quantity(flag, text, 1, REPEAT_MAX, &options->repeat, error);
+	return quantity(flag, text, 1, TIMES_MAX, field_of(options, flag), error);
 }
 
 static int take_interval(struct options *options, const struct flag *flag, const char *text,
@@ -224,7 +224,7 @@ const struct flag flags[] = {
 	{ 'O', "omit", "TIME", FOR_PEERS, "warm up for this long first",
 	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME },
 	{ 0, "repeat", "N", FOR_PEERS, "runs, for a median and spread (1; compare: 5)",
-	  take_repeat },
+	  take_times, AT(repeat) },
 	{ 0, "engine", "NAME", FOR_ALONE | FOR_RUN | FOR_SERVE,
 	  "auto, kernel, user or plain (auto)", take_engine, NEAR },
 	{ 0, "peer-engine", "NAME", FOR_PEERS, "the same for the peer", take_engine, FAR },
@@ -253,7 +253,7 @@ const struct flag flags[] = {
 	{ 0, "max-streams", "N", FOR_SERVE, "of a client, both ways together (512)",
 	  take_limit, AT(guard.max_streams), SGEN_UNIT_COUNT },
 	{ 0, "max-clients", "N", FOR_SERVE, "at once (16)",
-	  take_limit, AT(guard.max_clients), SGEN_UNIT_COUNT },
+	  take_times, AT(guard.max_clients), SGEN_UNIT_COUNT },
 	{ 0, "max-memory", "SIZE", FOR_SERVE, "in socket buffers that a client asks for (256M)",
 	  take_limit, AT(guard.max_memory), SGEN_UNIT_SIZE },
 	{ 0, "max-size", "SIZE", FOR_SERVE, "of a message (1M)",

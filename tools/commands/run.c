@@ -2,6 +2,7 @@
 /* run and compare: each builds a list of tests for the runner, and reports on them */
 #include <math.h>
 
+#include "agent/meter.h"
 #include "commands.h"
 #include "core/plan.h"
 #include "output/json.h"
@@ -14,6 +15,7 @@ struct campaign {
 	struct options *options;
 	struct runner runner;
 	json_t *runs;
+	bool interrupted;
 	bool live; /* print intervals as text */
 };
 
@@ -72,6 +74,9 @@ static int check(struct options *options, struct peer_options *peer, struct sgen
 	    sgen_setting_parse(&trial, SGEN_SETTING_cpus, test->peer_cpus ?: "", error) ||
 	    sgen_setting_parse(&trial, SGEN_SETTING_device, test->peer_device ?: "", error))
 		return error->code;
+
+	if (*trial.file && !test->reverse && access(trial.file, R_OK))
+		return sgen_file_failed(trial.file, -errno, error);
 
 	*peer = (struct peer_options){
 		.settings = &test->settings,
@@ -132,6 +137,11 @@ static json_t *run_test(struct campaign *campaign, const struct test *test,
 		json_decref(directions);
 		return NULL;
 	}
+	/* That is how a test without a limit ends. */
+	campaign->interrupted = error->code == -EINTR;
+	if (campaign->interrupted && runs_until_stopped(&test->settings) &&
+	    has(json_array_get(directions, 0), "receiver"))
+		error->code = 0;
 	peer.has_port = false;
 	run = json_pack("{s:o, s:o, s:o, s:I, s:b, s:o}", "settings",
 			settings_to_json(&test->settings), "labels",
@@ -190,7 +200,8 @@ static int run_run(struct options *options, json_t *document, struct sgen_error 
 	if (status)
 		return status;
 	campaign.live = text;
-	for (round = 0; !error->code && round < (options->repeat ?: 1); round++) {
+	for (round = 0; !error->code && !campaign.interrupted && round < (options->repeat ?: 1);
+	     round++) {
 		run = run_test(&campaign, test, error);
 		if (run && text)
 			print_run(run, options->repeat <= 1);
@@ -227,7 +238,7 @@ static int run_compare(struct options *options, json_t *document, struct sgen_er
 	status = open_campaign(&campaign, options, document, error);
 	if (status)
 		return status;
-	for (turn = 0; !error->code && turn < count; turn++) {
+	for (turn = 0; !error->code && !campaign.interrupted && turn < count; turn++) {
 		struct test test = options->test;
 
 		/* Each round begins with another, so that none always follows the same. */

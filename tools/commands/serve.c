@@ -15,6 +15,7 @@ struct server {
 	struct key key;
 	u64 silence_ns;
 	int listener;
+	pid_t *children;
 	u64 clients;
 };
 
@@ -47,10 +48,16 @@ static void host(struct server *server, struct channel *channel, pid_t parent)
 	_exit(tests < 0);
 }
 
+/* A server that was exec'd, or is init, has children that are not clients. */
 static void reap(struct server *server)
 {
-	while (waitpid(-1, NULL, WNOHANG) > 0)
-		server->clients--;
+	pid_t child;
+	u64 i;
+
+	while ((child = waitpid(-1, NULL, WNOHANG)) > 0)
+		for (i = 0; i < server->clients; i++)
+			if (server->children[i] == child)
+				server->children[i] = server->children[--server->clients];
 }
 
 static void admit(struct server *server, int fd)
@@ -78,7 +85,8 @@ static void admit(struct server *server, int fd)
 			host(server, &channel, parent);
 		if (child < 0)
 			sgen_fail_errno(&refusal, -errno, "the server cannot start an agent");
-		server->clients += child > 0;
+		else
+			server->children[server->clients++] = child;
 	}
 	if (refusal.code) {
 		note(&hosting->client, refusal.text);
@@ -146,7 +154,7 @@ static int run_serve(struct options *options, json_t *document, struct sgen_erro
 	if (prepare(&server, options, &control, error))
 		return EXIT_USAGE;
 	if (!engine_choose(server.hosting.engine, &options->test.settings, &remark, error))
-		return EXIT_CANNOT_RUN;
+		return error->code == -ENXIO ? EXIT_USAGE : EXIT_CANNOT_RUN;
 	if (remark.code)
 		warn("%s", remark.text);
 	if (dial_listen(&control, &sockets, error))
@@ -158,8 +166,11 @@ static int run_serve(struct options *options, json_t *document, struct sgen_erro
 	       sgen_address_format(&control.listen, address), server.hosting.ports.first,
 	       server.hosting.ports.last);
 	fflush(stdout);
+	signal(SIGCHLD, SIG_DFL);
+	server.children = allocate(options->guard.max_clients * sizeof(*server.children));
 	server.listener = sockets.fds[0];
 	accept_until_told(&server);
+	free(server.children);
 	sockets_close(&sockets);
 	return EXIT_MEASURED;
 }

@@ -179,7 +179,7 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		return status;
 	engine = engine_choose(options->test.engines[NEAR], traffic.settings, &note, error);
 	if (!engine)
-		return EXIT_CANNOT_RUN;
+		return error->code == -ENXIO ? EXIT_USAGE : EXIT_CANNOT_RUN;
 	if (note.code)
 		warn("%s", note.text);
 	interrupt_fd();

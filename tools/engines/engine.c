@@ -35,8 +35,12 @@ const struct engine_ops *engine_choose(enum engine_choice choice,
 		return user_engine.check(settings, error) ? NULL : &user_engine;
 	if (!kernel_engine.check(settings, &why))
 		return &kernel_engine;
-	if (choice == ENGINE_KERNEL || user_engine.check(settings, &user_error)) {
+	if (choice == ENGINE_KERNEL) {
 		*error = why;
+		return NULL;
+	}
+	if (user_engine.check(settings, &user_error)) {
+		sgen_fail(error, user_error.code, "%s; and %s", user_error.text, why.text);
 		return NULL;
 	}
 	sgen_fail(note, why.code, "using the user engine, because %s", why.text);

@@ -116,7 +116,7 @@ static void forget_oldest(struct user_flow *flow)
 static void retire(struct user_flow *flow, struct user_stream *stream)
 {
 	sgen_roster_leave(&flow->roster, &stream->machine, now_ns());
-	socket_set_abort(stream->socket.fd, stream->machine.undelivered && !flow->mode.shared);
+	socket_set_abort(stream->socket.fd, stream->machine.undelivered || flow->mode.shared);
 	close(stream->socket.fd);
 	if (stream->timer_fd >= 0)
 		close(stream->timer_fd);

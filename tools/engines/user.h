@@ -13,7 +13,7 @@
 /* How a flow does its I/O; constant once its first stream has joined */
 struct user_mode {
 	bool best;
-	bool shared; /* the sockets will be used again: never shut or reset them */
+	bool shared; /* the sockets will be used again: never shut them down */
 	int file; /* -1 without one */
 	u64 file_size;
 	enum sgen_copy send_copy; /* why TCP cannot use sendfile(), if it cannot */

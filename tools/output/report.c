@@ -239,7 +239,7 @@ void print_comparison(const json_t *comparison)
 	if (json_is_true(json_object_get(comparison, "one_machine")))
 		puts("Both ends are one machine, so each column holds the cost of both.");
 	if (json_is_true(json_object_get(comparison, "same_rate")))
-		puts("The link, or the rate asked for, limits all three: the difference is in CPU.");
+		puts("The link or the set rate limits all three: the difference is in CPU.");
 }
 
 struct human describe_check(const json_t *check)

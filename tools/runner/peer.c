@@ -161,6 +161,7 @@ static json_t *expect(struct peer *peer, const char *type, struct sgen_error *er
 static int find_data_address(struct peer *peer, const json_t *offered,
 			     const struct peer_options *options, struct sgen_error *error)
 {
+	struct sgen_error unsuited;
 	struct addresses found;
 	size_t i;
 
@@ -172,7 +173,7 @@ static int find_data_address(struct peer *peer, const json_t *offered,
 	}
 	for (i = 0; i < json_array_size(offered); i++) {
 		if (!resolve(json_string_value(json_array_get(offered, i)) ?: "", options->family,
-			     -1, 0, &found, error)) {
+			     -1, 0, &found, &unsuited)) {
 			peer->address = found.list[0];
 			return 0;
 		}
@@ -186,6 +187,7 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 	      struct sgen_error *error)
 {
 	char proof[PROOF_TEXT] = "";
+	struct sgen_error unheeded;
 	json_t *message;
 	int err;
 
@@ -204,7 +206,7 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 	channel_send(&peer->channel,
 		     json_pack("{s:s, s:i, s:s*}", "type", "hello", "protocol", CONTROL_PROTOCOL,
 			       "proof", *proof ? proof : NULL),
-		     error);
+		     &unheeded);
 	message = expect(peer, "welcome", error);
 	if (!message)
 		return error->code;

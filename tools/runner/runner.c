@@ -10,6 +10,8 @@
 /* How long a follower may go on by itself once its leader has finished */
 #define TCP_GRACE_NS (10ULL * NSEC_PER_SEC)
 #define DATAGRAM_GRACE_NS NSEC_PER_SEC
+/* timeout(1) signals its child, and then the group: that is one interrupt. */
+#define SAME_SIGNAL_NS (300 * NSEC_PER_MSEC)
 #define STOP_PATIENCE_NS (10ULL * NSEC_PER_SEC)
 
 /* One flow at one end */
@@ -27,7 +29,7 @@ struct lap {
 	bool warming_up;
 	json_t *directions[FLOWS_MAX];
 	struct half halves[FLOWS_MAX][ENDS];
-	bool interrupted;
+	u64 interrupted_ns;
 	struct sgen_error *error; /* the first */
 };
 
@@ -277,9 +279,10 @@ static void collect(struct lap *lap)
 	while (chase(lap, &due)) {
 		end = next_message(lap->runner, due, &message, &cause);
 		/* A second Ctrl-C waits for nobody. */
-		if (end == -EINTR && lap->interrupted)
+		if (end == -EINTR && !lap->interrupted_ns)
+			lap->interrupted_ns = now_ns();
+		if (end == -EINTR && now_ns() > lap->interrupted_ns + SAME_SIGNAL_NS)
 			return;
-		lap->interrupted |= end == -EINTR;
 		if (end < 0)
 			cut_short(lap, &cause);
 		else if (message)
