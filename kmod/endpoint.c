@@ -88,11 +88,23 @@ void sgen_endpoint_init(struct sgen_endpoint *endpoint, struct net *net)
 	*endpoint = (struct sgen_endpoint){ .socket.ops = &sgen_endpoint_ops, .net = net };
 }
 
+u32 sgen_endpoint_mtu(struct sgen_endpoint *endpoint)
+{
+	struct dst_entry *dst = sk_dst_get(endpoint->sock->sk);
+
+	if (dst)
+		endpoint->mtu = dst_mtu(dst);
+	dst_release(dst);
+	return endpoint->mtu;
+}
+
 void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock)
 {
 	sgen_endpoint_init(endpoint, NULL);
 	get_file(sock->file);
 	endpoint->sock = sock;
+	/* Setting tos or mark will make the socket forget its route. */
+	sgen_endpoint_mtu(endpoint);
 	endpoint->socket.domain = sock->sk->sk_family;
 }
 
@@ -106,22 +118,29 @@ int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *l
 	return err ?: sgen_endpoint_own(endpoint, sock);
 }
 
+static bool sgen_lingers(const struct sock *sk)
+{
+	return sock_flag(sk, SOCK_LINGER) && READ_ONCE(sk->sk_lingertime);
+}
+
 void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort)
 {
 	struct socket *sock = endpoint->sock;
 
 	if (!sock)
 		return;
-	if (abort && !sgen_endpoint_is_shared(endpoint))
+	/* Never wait out a linger time that an adopted socket came with. */
+	if (!sgen_endpoint_is_shared(endpoint) && abort)
 		sock_no_linger(sock->sk);
+	else if (!sgen_endpoint_is_shared(endpoint) && sgen_lingers(sock->sk))
+		sock_reset_flag(sock->sk, SOCK_LINGER);
 	endpoint->sock = NULL;
 
 	/*
 	 * A kthread's fput() is put off for a tick, and a flow that says it is
-	 * done must have let its port go.  But never wait out an owner's linger.
+	 * done must have let its port go.
 	 */
-	if ((current->flags & PF_KTHREAD) &&
-	    !(sock_flag(sock->sk, SOCK_LINGER) && READ_ONCE(sock->sk->sk_lingertime)))
+	if ((current->flags & PF_KTHREAD) && !sgen_lingers(sock->sk))
 		__fput_sync(sock->file);
 	else
 		fput(sock->file);

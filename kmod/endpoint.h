@@ -11,6 +11,7 @@ struct sgen_endpoint {
 	struct sgen_socket socket; /* for the sgen_socket_*() functions */
 	struct net *net; /* only while they make the socket */
 	struct socket *sock;
+	u32 mtu;
 };
 
 /*
@@ -33,6 +34,8 @@ void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort);
 /* Returns 0 once connected, -EINPROGRESS, or why it never will be. */
 int sgen_endpoint_connected(struct sgen_endpoint *endpoint);
 void sgen_endpoint_peer(const struct sgen_endpoint *endpoint, struct sgen_address *peer);
+/* Of its route, or of the last one that it had; else 0 */
+u32 sgen_endpoint_mtu(struct sgen_endpoint *endpoint);
 u16 sgen_endpoint_port(const struct sgen_endpoint *endpoint);
 
 #endif

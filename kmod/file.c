@@ -3,6 +3,7 @@
 #include <linux/file.h>
 #include <linux/magic.h>
 #include <linux/module.h>
+#include <linux/namei.h>
 #include <linux/pagemap.h>
 #include <linux/shmem_fs.h>
 
@@ -14,6 +15,7 @@
 struct sgen_file {
 	struct kref refs;
 	struct file *file;
+	struct page *zeros; /* stands in for the holes of a tmpfs file */
 	struct work_struct load;
 	unsigned long loading; /* bit 0; whoever sets it owns @wanted */
 	pgoff_t wanted;
@@ -32,6 +34,25 @@ static u64 sgen_file_size(const struct sgen_file *file)
 	return i_size_read(file->file->f_mapping->host);
 }
 
+/* Reading one through the page cache would fill it, for good. */
+static bool sgen_is_hole(struct address_space *mapping, pgoff_t index)
+{
+	return sgen_is_tmpfs(mapping) && !xa_load(&mapping->i_pages, index);
+}
+
+static struct page *sgen_file_read_page(struct sgen_file *file, pgoff_t index)
+{
+	struct address_space *mapping = file->file->f_mapping;
+	struct page *page;
+
+	if (sgen_is_tmpfs(mapping))
+		return shmem_read_mapping_page(mapping, index);
+	filemap_invalidate_lock_shared(mapping);
+	page = read_mapping_page(mapping, index, file->file);
+	filemap_invalidate_unlock_shared(mapping);
+	return page;
+}
+
 static void sgen_file_load(struct work_struct *work)
 {
 	struct sgen_file *file = container_of(work, struct sgen_file, load);
@@ -44,10 +65,9 @@ static void sgen_file_load(struct work_struct *work)
 	vfs_fadvise(file->file, (loff_t)index << PAGE_SHIFT, 2 * SZ_1M, POSIX_FADV_WILLNEED);
 	/* Once ours is the last reference, nobody wants the rest. */
 	for (; index < end && kref_read(&file->refs) > 1; index++) {
-		if (sgen_is_tmpfs(mapping))
-			page = shmem_read_mapping_page(mapping, index);
-		else
-			page = read_mapping_page(mapping, index, file->file);
+		if (sgen_is_hole(mapping, index))
+			continue;
+		page = sgen_file_read_page(file, index);
 		if (IS_ERR(page)) {
 			if (index == file->wanted)
 				WRITE_ONCE(file->error, PTR_ERR(page));
@@ -61,12 +81,48 @@ static void sgen_file_load(struct work_struct *work)
 	module_put(THIS_MODULE);
 }
 
+static bool sgen_is_on_configfs(const char *directory)
+{
+	struct path path;
+	bool found;
+
+	if (kern_path(directory, LOOKUP_FOLLOW, &path))
+		return false;
+	found = !strcmp(path.dentry->d_sb->s_type->name, "configfs");
+	path_put(&path);
+	return found;
+}
+
+/*
+ * This is called within a write to configfs, which rmdir waits for with its
+ * directories locked.  So a look-up must stop short of those.
+ */
+static bool sgen_enters_configfs(const char *path)
+{
+	char directory[SGEN_SETTING_TEXT];
+	const char *slash = path;
+
+	if (*path != '/' && sgen_is_on_configfs("."))
+		return true;
+	while ((slash = strchr(slash + 1, '/'))) {
+		strscpy(directory, path, slash - path + 1);
+		if (sgen_is_on_configfs(directory))
+			return true;
+	}
+	return false;
+}
+
 struct sgen_file *sgen_file_open(const char *path, struct sgen_error *error)
 {
 	struct address_space *mapping;
 	struct sgen_file *file;
 	struct file *opened;
 
+	if (sgen_enters_configfs(path)) {
+		sgen_fail(error, -EINVAL, "file: '%.100s' leads into configfs; give its full path",
+			  path);
+		return NULL;
+	}
 	/* Not to wait for the other end of a FIFO */
 	opened = filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK | O_NOCTTY, 0);
 	if (IS_ERR(opened)) {
@@ -80,15 +136,19 @@ struct sgen_file *sgen_file_open(const char *path, struct sgen_error *error)
 		goto put_file;
 	}
 	file = kzalloc(sizeof(*file), GFP_KERNEL);
-	if (!file) {
+	if (file)
+		file->zeros = alloc_page(GFP_KERNEL | __GFP_ZERO);
+	if (!file || !file->zeros) {
 		sgen_file_failed(path, -ENOMEM, error);
-		goto put_file;
+		goto free_file;
 	}
 	kref_init(&file->refs);
 	INIT_WORK(&file->load, sgen_file_load);
 	file->file = opened;
 	return file;
 
+free_file:
+	kfree(file);
 put_file:
 	fput(opened);
 	return NULL;
@@ -105,6 +165,7 @@ static void sgen_file_release(struct kref *refs)
 	struct sgen_file *file = container_of(refs, struct sgen_file, refs);
 
 	fput(file->file);
+	put_page(file->zeros);
 	kfree(file);
 }
 
@@ -132,6 +193,21 @@ static int sgen_file_miss(struct sgen_file *file, pgoff_t index)
 	return -EINPROGRESS;
 }
 
+/* Returns a reference, or NULL if the page has yet to be read. */
+static struct page *sgen_file_find_page(struct sgen_file *file, pgoff_t index)
+{
+	struct page *page = find_get_page(file->file->f_mapping, index);
+
+	if (page && PageUptodate(page))
+		return page;
+	if (page)
+		put_page(page);
+	if (!sgen_is_hole(file->file->f_mapping, index))
+		return NULL;
+	get_page(file->zeros);
+	return file->zeros;
+}
+
 int sgen_file_lookup(struct sgen_file *file, u64 offset, u32 len, struct bio_vec *pieces, int room)
 {
 	int count;
@@ -139,13 +215,9 @@ int sgen_file_lookup(struct sgen_file *file, u64 offset, u32 len, struct bio_vec
 	if (offset + len > sgen_file_size(file))
 		return -ENODATA;
 	for (count = 0; len && count < room; count++) {
-		struct page *page = find_get_page(file->file->f_mapping, offset >> PAGE_SHIFT);
+		struct page *page = sgen_file_find_page(file, offset >> PAGE_SHIFT);
 		struct bio_vec *piece = &pieces[count];
 
-		if (page && !PageUptodate(page)) {
-			put_page(page);
-			page = NULL;
-		}
 		if (!page)
 			return count ?: sgen_file_miss(file, offset >> PAGE_SHIFT);
 		piece->bv_page = page;

@@ -97,18 +97,21 @@ void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats
  * The stack takes pages whatever the device can do, and silently copies them
  * later on.  Offloads and routes can change, so ask before every send.
  */
-static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream)
+static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream,
+						 const struct sgen_address *to)
 {
-	netdev_features_t features, checksum;
+	netdev_features_t checksum = to->family == SGEN_FAMILY_IPV6 ? NETIF_F_IPV6_CSUM :
+								      NETIF_F_IP_CSUM;
+	struct net_device *dev;
 	struct dst_entry *dst;
 
 	rcu_read_lock();
 	dst = __sk_dst_get(sgen_stream_sk(stream));
-	if (dst && READ_ONCE(dst->dev)->ifindex) {
-		features = READ_ONCE(dst->dev)->features;
-		checksum = dst->ops->family == AF_INET6 ? NETIF_F_IPV6_CSUM : NETIF_F_IP_CSUM;
-		if ((features & NETIF_F_SG) && (features & (checksum | NETIF_F_HW_CSUM)) &&
-		    !dst_xfrm(dst))
+	/* An unconnected replier has no route; its best guess is where requests come in. */
+	dev = dst ? READ_ONCE(dst->dev) : sgen_stream_device(stream);
+	if (dev && dev->ifindex) {
+		if ((dev->features & NETIF_F_SG) &&
+		    (dev->features & (checksum | NETIF_F_HW_CSUM)) && !(dst && dst_xfrm(dst)))
 			stream->obstacle = SGEN_COPY_NONE;
 		else
 			stream->obstacle = SGEN_COPY_DEVICE;
@@ -117,18 +120,25 @@ static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream)
 	return stream->obstacle;
 }
 
-int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
+int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send, struct msghdr *msg)
 {
-	enum sgen_zerocopy mode = machine->roster->settings.zerocopy;
-	struct sgen_stream *stream = to_stream(machine);
+	enum sgen_zerocopy mode = stream->machine.roster->settings.zerocopy;
 
-	if (mode == SGEN_ZEROCOPY_OFF)
-		send->copied = SGEN_COPY_SETTING;
-	else
-		send->copied = stream->protocol->copies ?: sgen_stream_route_obstacle(stream);
+	send->copied = mode == SGEN_ZEROCOPY_OFF ? SGEN_COPY_SETTING : stream->protocol->copies;
+	if (!send->copied)
+		send->copied = sgen_stream_route_obstacle(stream,
+							  send->to ?: &stream->machine.peer);
 	if (send->copied && mode == SGEN_ZEROCOPY_REQUIRE)
 		return -EOPNOTSUPP;
-	return sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send);
+	msg->msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+	return sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
+}
+
+int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	struct msghdr msg = {};
+
+	return sgen_stream_send_message(to_stream(machine), send, &msg);
 }
 
 int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire)

@@ -29,6 +29,7 @@ struct sgen_stream {
 
 	enum sgen_copy obstacle; /* to lending pages, on the last known route */
 	int ifindex; /* where the last datagram came in */
+	struct sgen_address asked_at; /* where the last request was sent to */
 	u32 end_seq; /* TCP: just past our last byte */
 	u32 retransmits_before;
 };
@@ -53,6 +54,9 @@ int sgen_stream_node(struct sgen_stream *stream);
 
 /* For the protocols' operations */
 int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send);
+/* Likewise, with the address and control data in @msg */
+int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
+			     struct msghdr *msg);
 int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire);
 void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats);
 /* Should a sender throw away what its socket receives? */

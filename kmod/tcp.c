@@ -17,11 +17,20 @@ static void sgen_tcp_begin(struct sgen_stream *stream, struct sgen_path *path)
 	release_sock(sk);
 }
 
+/* An adopted socket's owner may put TLS on it at any time. */
+static bool sgen_tcp_is_layered(const struct sock *sk)
+{
+	return READ_ONCE(inet_csk(sk)->icsk_ulp_ops);
+}
+
 static int sgen_tcp_send(struct sgen_machine *machine, struct sgen_send *send)
 {
 	struct sgen_stream *stream = to_stream(machine);
-	int sent = sgen_stream_send(machine, send);
+	int sent;
 
+	if (sgen_tcp_is_layered(sgen_stream_sk(stream)))
+		return -EPROTO;
+	sent = sgen_stream_send(machine, send);
 	if (sent > 0)
 		stream->end_seq = READ_ONCE(tcp_sk(sgen_stream_sk(stream))->write_seq);
 	return sent;
@@ -41,7 +50,7 @@ static u64 sgen_tcp_unacked(struct sgen_stream *stream)
 {
 	s32 ahead = stream->end_seq - READ_ONCE(tcp_sk(sgen_stream_sk(stream))->snd_una);
 
-	return min_t(u64, max(ahead, 0), stream->machine.stats.value[SGEN_STAT_BYTES]);
+	return min_t(u64, max(ahead, 0), sgen_machine_sent(&stream->machine));
 }
 
 /* With MSG_TRUNC, TCP frees what it has received and touches no buffer. */
@@ -49,6 +58,8 @@ static int sgen_tcp_discard(struct sgen_stream *stream, size_t len)
 {
 	struct msghdr msg = {};
 
+	if (sgen_tcp_is_layered(sgen_stream_sk(stream)))
+		return -EPROTO;
 	iov_iter_discard(&msg.msg_iter, READ, len);
 	return sock_recvmsg(stream->endpoint.sock, &msg, MSG_DONTWAIT | MSG_TRUNC);
 }
@@ -106,7 +117,7 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 		return sgen_tcp_discard(stream, room);
 
 	lock_sock(sk);
-	got = tcp_read_sock(sk, &desc, sgen_tcp_inspect);
+	got = sgen_tcp_is_layered(sk) ? -EPROTO : tcp_read_sock(sk, &desc, sgen_tcp_inspect);
 	release_sock(sk);
 	if (got)
 		return got;

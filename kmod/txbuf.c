@@ -140,7 +140,7 @@ static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *
 		send->copied = SGEN_COPY_SMALL;
 	if (!send->copied && plan->header->len && !sgen_txbuf_take_slots(txbuf, piece)) {
 		if (required)
-			return -ENOBUFS;
+			return -ENOMEM;
 		send->copied = SGEN_COPY_BUFFERS;
 	}
 	sgen_send_stamp(plan, send, page_address(piece->bv_page) + piece->bv_offset);
@@ -161,10 +161,9 @@ static int sgen_txbuf_lay_stream(struct sgen_txbuf *txbuf, const struct sgen_sen
 	return piece - txbuf->pieces;
 }
 
-int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send)
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
+		    struct msghdr *msg)
 {
-	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
-	union sgen_sockaddr to;
 	int count, sent, i;
 	size_t len = 0;
 
@@ -178,15 +177,10 @@ int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_s
 	if (count < 0)
 		return count;
 
-	if (send->to) {
-		msg.msg_name = &to;
-		msg.msg_namelen = sgen_address_to_sockaddr(send->to, sgen_address_domain(send->to),
-							   &to);
-	}
 	for (i = 0; i < count; i++)
 		len += txbuf->pieces[i].bv_len;
-	iov_iter_bvec(&msg.msg_iter, WRITE, txbuf->pieces, count, len);
-	sent = send->copied ? sock_sendmsg(sock, &msg) : sgen_lend_pages(sock, &msg);
+	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
+	sent = send->copied ? sock_sendmsg(sock, msg) : sgen_lend_pages(sock, msg);
 
 	for (i = 0; txbuf->file && i < count; i++)
 		put_page(txbuf->pieces[i].bv_page);

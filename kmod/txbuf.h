@@ -16,9 +16,11 @@ struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sg
 void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);
 
 /*
+ * @msg gets its data here.
  * @send->copied comes in as what stands in the way of lending pages, if
  * anything, and goes out as why the payload was copied, if it was.
  */
-int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send);
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
+		    struct msghdr *msg);
 
 #endif

@@ -9,11 +9,8 @@
 
 static void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
 {
-	struct dst_entry *dst = sk_dst_get(sgen_stream_sk(stream));
-
-	path->mtu = dst ? dst_mtu(dst) : 0;
+	path->mtu = sgen_endpoint_mtu(&stream->endpoint);
 	path->max_segments = UDP_MAX_SEGMENTS;
-	dst_release(dst);
 }
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
@@ -32,8 +29,36 @@ static int sgen_udp_sent(struct sgen_machine *machine, int result)
 	return result;
 }
 
+/* A requester takes replies only from the address that it asked at. */
+static int sgen_udp_reply(struct sgen_stream *stream, struct sgen_send *send)
+{
+	struct {
+		struct cmsghdr header;
+		union {
+			struct in_pktinfo v4;
+			struct in6_pktinfo v6;
+		};
+	} from = {};
+	union sgen_sockaddr to;
+	struct msghdr msg = { .msg_name = &to, .msg_control = &from };
+
+	msg.msg_namelen = sgen_address_to_sockaddr(send->to, sgen_address_domain(send->to), &to);
+	if (send->to->family == SGEN_FAMILY_IPV4) {
+		from.header = (struct cmsghdr){ CMSG_LEN(sizeof(from.v4)), SOL_IP, IP_PKTINFO };
+		memcpy(&from.v4.ipi_spec_dst, stream->asked_at.ip, sizeof(from.v4.ipi_spec_dst));
+	} else {
+		from.header = (struct cmsghdr){ CMSG_LEN(sizeof(from.v6)), SOL_IPV6, IPV6_PKTINFO };
+		memcpy(&from.v6.ipi6_addr, stream->asked_at.ip, sizeof(from.v6.ipi6_addr));
+		from.v6.ipi6_ifindex = stream->asked_at.ifindex;
+	}
+	msg.msg_controllen = from.header.cmsg_len;
+	return sgen_stream_send_message(stream, send, &msg);
+}
+
 static int sgen_udp_send(struct sgen_machine *machine, struct sgen_send *send)
 {
+	if (send->to)
+		return sgen_udp_reply(to_stream(machine), send);
 	return sgen_udp_sent(machine, sgen_stream_send(machine, send));
 }
 
@@ -72,6 +97,8 @@ static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 		step = skb_shinfo(skb)->gso_size;
 	stream->ifindex = skb->skb_iif;
 	sgen_udp_address(&source, skb, true);
+	if (stream->machine.roster->settings.role == SGEN_REPLY)
+		sgen_udp_address(&stream->asked_at, skb, false);
 	do {
 		sgen_receive_datagram(&stream->machine, &stream->worker->rxbuf, &source, skb,
 				      offset, min(step, skb->len - offset));

@@ -39,6 +39,14 @@ connected_sockets()
 	is "fds after the run" "$VALUE" none
 }
 
+options_do_not_cost_the_mtu()
+{
+	flow f "$A" protocol=udp count=1 tos=0x10 mark=1
+	in_shell "$A" -- "exec 3<>/dev/udp/$B4/5001; echo 3 >fds; echo start >control"
+	finish f
+	expect f size=1472
+}
+
 the_owner_goes_on_using_its_socket()
 {
 	spawn socat "$B" socat -u TCP-LISTEN:5001 "CREATE:$TMP/got"
@@ -129,4 +137,4 @@ the_flow_stops_with_its_owner()
 run_cases "connected_sockets tcp" "connected_sockets udp" the_owner_goes_on_using_its_socket \
 	both_ways_on_one_socket "a_listener tcp tcp-listener" "a_listener udp udp-bound" \
 	wrong_descriptors a_refused_write_adds_nothing the_owner_hears_each_state \
-	the_flow_stops_with_its_owner
+	the_flow_stops_with_its_owner options_do_not_cost_the_mtu

@@ -21,6 +21,7 @@ arrives_whole()
 	exits 0 '' inside "$A" "$SOCKGEN" send $B4 --engine "$ENGINE" --file file -J
 	wait "$PID"
 	cmp got file || fail "socat got other bytes"
+	[[ $ENGINE != kernel ]] || within "KiB that the sparse file takes" "$(du -k file | cut -f1)" 900 1500
 	load_json r "$TMP/command.out"
 	expect r sender.acked_bytes=3001000 sender.end_reason=end_of_file
 	[[ $ENGINE == plain ]] || expect r sender.copied_bytes=0
@@ -50,6 +51,9 @@ only_what_the_writer_may_read()
 	refused tx file="$TMP/fifo" 'Invalid argument' 'not a file'
 	refused tx file=/proc/version 'Invalid argument' 'page cache'
 	refused tx file="$TMP/missing" 'No such file' 'there is no'
+	refused tx file="$DIR/stats" 'Invalid argument' configfs
+	cd $ROOT || fail "cannot enter $ROOT"
+	refused tx file=data 'Invalid argument' 'full path'
 	get tx file
 	is file "$VALUE" none
 }

@@ -230,7 +230,7 @@ over_a_second_pair()
 with_hosts()
 {
 	# shellcheck disable=SC2016 # for the inner shell
-	inside "$A" unshare --mount sh -c 'mount --bind "$0" /etc/hosts && exec "$@"' "$TMP/hosts" \
+	RESOLV_MULTI=on inside "$A" unshare --mount sh -c 'mount --bind "$0" /etc/hosts && exec "$@"' "$TMP/hosts" \
 		"$SOCKGEN" run both --engine "$ENGINE" -n 1000 "$@"
 }
 

@@ -29,6 +29,24 @@ through_configfs()
 	is "the histogram's total" $total 100
 }
 
+# A connected requester would drop replies from the route's own choice of source.
+replies_come_from_where_was_asked()
+{
+	configure "$B" <<<$'address add 192.0.2.77/24 dev b0\naddress add 2001:db8::77/64 dev b0 nodad preferred_lft 0'
+	offloads "$B" b0 sg off
+	start rx "$B" protocol=udp role=reply listen=:5001 reply_size=1000
+	start tx "$A" protocol=udp role=request "connect=$1:5001" count=5 reply_timeout=3
+	finish tx rx
+	expect tx transactions=5 reply_bytes=5000
+	expect rx copied_bytes=5000
+}
+
+a_replier_that_cannot_start_fails()
+{
+	start rx "$B" protocol=udp role=reply listen=:5001 persist=1 size=65520
+	fails rx 65507
+}
+
 against_an_echo()
 {
 	spawn socat "$B" socat "$1-LISTEN:5001" PIPE
@@ -108,4 +126,6 @@ done
 run_cases "through_configfs tcp $B4" "through_configfs udp $B4" "through_configfs udp $B6" \
 	"through_configfs dccp $B4" "against_an_echo tcp" "against_an_echo udp" \
 	"a_replier_that_goes_silent tcp" "a_replier_that_goes_silent udp" \
+	"replies_come_from_where_was_asked 192.0.2.77" \
+	"replies_come_from_where_was_asked [2001:db8::77]" a_replier_that_cannot_start_fails \
 	a_stop_does_not_wait_for_a_reply "${cases[@]}"

@@ -169,6 +169,24 @@ a_closed_port_is_reported()
 	is "on the wire" "$PACKETS" 100
 }
 
+# own_firewall RULE
+own_firewall()
+{
+	inside "$A" nft -f - <<<"table inet own { chain out { type filter hook output priority 0; $1; }; }" ||
+		fail "cannot load the rule"
+}
+
+the_own_firewall_refuses()
+{
+	own_firewall "$DATA numgen inc mod 101 != 0 drop"
+	transfer udp count=4 size=100
+	all_arrived 4 400
+	expect tx refused_sends=300
+	own_firewall "$DATA drop"
+	put tx control=start
+	fails tx 'not permitted'
+}
+
 a_sink_stops_at_its_count()
 {
 	transfer udp count=200 gso=8 -- count=101 gro=on
@@ -198,4 +216,4 @@ run_cases "exact_bytes 5000000 5000" "exact_bytes 2500 3" "exact_bytes 2001 3" \
 	gso_falls_back_when_the_mtu_shrinks a_full_queue_is_retried the_clock_waits_for_the_queue \
 	many_streams_one_sink "sink_connects $A4" "sink_connects $A6" \
 	answers_from_the_address_that_was_greeted multicast4 multicast6 a_closed_port_is_reported \
-	a_sink_stops_at_its_count counts_pktgen
+	the_own_firewall_refuses a_sink_stops_at_its_count counts_pktgen

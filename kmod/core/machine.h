@@ -170,6 +170,13 @@ void sgen_machine_report(struct sgen_machine *machine, u64 now, struct sgen_stat
 void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 		       void (*visit)(const struct sgen_row *row, void *context), void *context);
 
+static inline u64 sgen_machine_sent(const struct sgen_machine *machine)
+{
+	bool replies = machine->roster->settings.role == SGEN_REPLY;
+
+	return machine->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
+}
+
 /* For the engine's send operation: stamp the datagrams that lie in @slots. */
 void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send, u8 *slots);
 /* For the engine's receive operation */

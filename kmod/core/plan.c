@@ -21,7 +21,8 @@ static int check_scope(const struct sgen_settings *settings, enum sgen_setting_i
 {
 	const struct sgen_address *address = sgen_setting_value(settings, id);
 
-	if (!sgen_address_needs_scope(address) || *address->scope || *settings->device)
+	if (!sgen_address_needs_scope(address) || *address->scope || address->ifindex ||
+	    *settings->device)
 		return 0;
 	return sgen_fail(error, -EINVAL,
 			 "%s: a link-local address needs its scope, as in [fe80::1%%eth0]:5001",

@@ -77,7 +77,7 @@ void sgen_roster_stream_failed(struct sgen_roster *roster, const struct sgen_err
 	if (sgen_roster_stopped_at(roster))
 		return;
 	roster->failed++;
-	if (roster->settings.persist)
+	if (roster->settings.persist && roster->origin == SGEN_ACCEPTED)
 		roster->error = *error;
 	else
 		sgen_roster_fail(roster, error, now);

@@ -20,6 +20,8 @@
 
 /* An error from ICMP is reported once; one that keeps coming is local. */
 #define UDP_ERRORS_IN_A_ROW 64
+/* About two seconds' worth */
+#define FIREWALL_REFUSALS_IN_A_ROW 1600
 
 static enum sgen_protocol_id protocol_of(const struct sgen_machine *machine)
 {
@@ -138,6 +140,8 @@ static u64 next_check(const struct sgen_machine *machine)
 
 static struct sgen_wait fail(struct sgen_machine *machine, int err)
 {
+	if (machine->sender.segmenting)
+		set_segmenting(machine, false);
 	machine->stats.end_ns = err == -ETIME ? machine->progress_ns : machine->now;
 	sgen_machine_fail(machine, err);
 	return SGEN_AGAIN;
@@ -206,6 +210,10 @@ static int send_once(struct sgen_machine *machine)
 	int sent;
 
 	sent = machine->ops->send(machine, &send);
+	if (sender->file_asked_ns && sent != -EINPROGRESS) {
+		counters[SGEN_STAT_FILE_WAIT_NS] += machine->now - sender->file_asked_ns;
+		sender->file_asked_ns = 0;
+	}
 	if (sent <= 0)
 		return sent ?: -EAGAIN;
 
@@ -224,9 +232,6 @@ static int send_once(struct sgen_machine *machine)
 	if (plan->rate)
 		sgen_pacer_charge(&sender->pacer, sent, atomic_read(&machine->roster->sharers),
 				  machine->now);
-	if (sender->file_asked_ns)
-		counters[SGEN_STAT_FILE_WAIT_NS] += machine->now - sender->file_asked_ns;
-	sender->file_asked_ns = 0;
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
 	return sent;
@@ -244,8 +249,11 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 {
 	struct sgen_sender *sender = &machine->sender;
 
-	if (err == -ENOBUFS || err == -ENOMEM) {
-		machine->stats.value[SGEN_STAT_REFUSED_SENDS]++;
+	/* EPERM is the host's own firewall, which may only be limiting the rate. */
+	if (err == -EPERM && sender->refusals_in_a_row >= FIREWALL_REFUSALS_IN_A_ROW)
+		return fail(machine, err);
+	if (err == -ENOBUFS || err == -EPERM || err == -ENOMEM) {
+		machine->stats.value[SGEN_STAT_REFUSED_SENDS] += err != -ENOMEM;
 		return retry_soon(machine);
 	}
 	/* These are how a route says that it cannot do GSO. */
@@ -259,9 +267,6 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 		return stop_sending(machine, SGEN_END_PEER_CLOSED);
 	if (++sender->errors_in_a_row > UDP_ERRORS_IN_A_ROW || err == -EOPNOTSUPP)
 		return fail(machine, err);
-	/* The host's own firewall */
-	if (err == -EPERM)
-		machine->stats.value[SGEN_STAT_REFUSED_SENDS]++;
 	return SGEN_AGAIN;
 }
 

@@ -299,8 +299,13 @@ static void review_sources(struct sgen_machine *machine)
 
 static struct sgen_wait finish(struct sgen_machine *machine, enum sgen_end end, int error)
 {
+	struct sgen_backlog backlog;
 	struct sgen_source *source;
 
+	if (replies(machine) && end != SGEN_END_PEER_CLOSED) {
+		machine->ops->backlog(machine, &backlog);
+		machine->undelivered = backlog.bytes;
+	}
 	for (source = machine->sink.sources.first; source; source = source->next)
 		end_source(machine, source, end);
 	if (error)

@@ -61,16 +61,9 @@ static int datagram_send(struct sgen_machine *machine, struct sgen_send *send)
 {
 	const struct sgen_plan *plan = &machine->roster->plan;
 	u8 *slots = buffers_of(machine)->out;
-	union sgen_sockaddr to;
-	int len;
 
 	send->copied = SGEN_COPY_ENGINE;
 	sgen_send_stamp(plan, send, slots);
-	if (send->to) {
-		len = sgen_address_to_sockaddr(send->to, sgen_address_domain(send->to), &to);
-		len = sendto(fd_of(machine), slots, send->len, MSG_DONTWAIT, &to.any, len);
-		return or_errno(len);
-	}
 	if (send->len > plan->size && !plan->gso)
 		return note_result(machine, put_several(machine, slots, send->len / plan->size));
 	return note_result(machine, put(machine, slots, send->len));

@@ -80,7 +80,7 @@ static u64 tcp_unacked(struct sgen_machine *machine)
 	/* The FIN takes a sequence number too. */
 	int bytes = queued_bytes(machine) - to_stream(machine)->shut;
 
-	return min_t(u64, max(bytes, 0), machine->stats.value[SGEN_STAT_BYTES]);
+	return min_t(u64, max(bytes, 0), sgen_machine_sent(machine));
 }
 
 static int tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
