@@ -23,7 +23,7 @@ die()
 }
 
 case $accel in
-tcg) machine=(-accel "tcg,thread=multi") ;;
+tcg) machine=(-accel "tcg,thread=multi" -cpu "qemu64,+rdrand") ;;
 kvm) machine=(-accel kvm -cpu host) ;;
 *) die "ACCEL is '$accel'; it can be tcg or kvm" ;;
 esac
@@ -44,17 +44,37 @@ trap 'rm -rf "$scratch"' EXIT
 options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1
 	hung_task_panic=1 tsc=reliable no_timer_check rcupdate.rcu_expedited=1)
 console=$build/console.log
-timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 2G \
-	-nodefaults -no-user-config -nic none -display none -no-reboot \
-	-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
-	-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \
-	</dev/null || verdict="it did not finish within $limit seconds, or QEMU failed"
-cp "$scratch/console" "$console"
 
-: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
+boot()
+{
+	verdict=
+	timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 2G \
+		-nodefaults -no-user-config -nic none -display none -no-reboot \
+		-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
+		-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \
+		</dev/null || verdict="it did not finish within $limit seconds, or QEMU failed"
+	cp "$scratch/console" "$console"
+	: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
+}
+
+# The kernel patches its own code by way of a breakpoint, and now and then an
+# emulated CPU runs that after it has gone.  The proof is a first oops for an
+# int3 whose own dump shows no such instruction (cc) before the <marked> byte.
+ran_stale_code()
+{
+	[[ $accel == tcg && $(grep -m1 -E 'BUG[: ]|WARNING:|Oops|int3:' "$console") == *int3:* &&
+		$(grep -m1 ' Code: ' "$console") != *' cc <'* ]]
+}
+
+boot
+for _ in 1 2; do
+	ran_stale_code || break
+	printf '\n# The emulator ran stale code, so the guest starts again.\n'
+	boot
+done
+
 complaint='BUG[: ]|WARNING:|Oops|UBSAN:|Call Trace|Kernel panic|self-detected stall|waiting for .* to become free'
-if grep -qE "$complaint" \
-	"$console"; then
+if grep -qE "$complaint" "$console"; then
 	verdict="the kernel complained"
 fi
 [[ $verdict != exit\ * ]] || exit "${verdict#exit }"

@@ -32,6 +32,9 @@ for suite; do
 	run_suite "$suite" | tee "$log"
 	status=${PIPESTATUS[0]}
 
+	# Where the guest had to start again, only its last attempt counts.
+	restart=$(grep -n '^# The emulator' "$log" | tail -n 1)
+	[[ ! $restart ]] || sed -i "1,${restart%%:*}d" "$log"
 	skips=$(grep -c '^  ok .* # SKIP' "$log")
 	passes=$(($(grep -c '^  ok ' "$log") - skips))
 	failures=$(grep -c '^  not ok ' "$log")
