@@ -47,7 +47,7 @@ static int send_token(int fd, enum token_kind kind, u32 stream, const u8 *secret
 {
 	struct token token = { "sockgen1", cpu_to_be32(kind), cpu_to_be32(stream) };
 
-	_Static_assert(sizeof(token) == SGEN_NOTICE_SIZE, "a token is a notice");
+	static_assert(sizeof(token) == SGEN_NOTICE_SIZE, "a token is a notice");
 	memcpy(token.secret, secret, COOKIE_SIZE);
 	return or_errno(send(fd, &token, sizeof(token), MSG_DONTWAIT | MSG_NOSIGNAL));
 }

@@ -281,4 +281,4 @@ const struct flag flags[] = {
 	/* clang-format on */
 };
 
-_Static_assert(ARRAY_SIZE(flags) <= FLAGS_MAX, "raise FLAGS_MAX");
+static_assert(ARRAY_SIZE(flags) <= FLAGS_MAX, "raise FLAGS_MAX");

@@ -4,6 +4,7 @@
 #define SGEN_KERNEL_API_H
 
 #include <arpa/inet.h>
+#include <assert.h>
 #include <ctype.h>
 #include <endian.h>
 #include <errno.h>
