@@ -153,8 +153,23 @@ bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stam
 		source->has_jitter = true;
 	}
 	source->transit_ns = transit;
+	source->first_sent_us = source->first_sent_us ?: sent_us;
 	source->sent_us = sent_us;
 	return together;
+}
+
+/* Arrivals tell nothing of a burst that was read at once, but its stamps do. */
+static void borrow_senders_span(const struct sgen_source *source, struct sgen_stats *stats)
+{
+	const struct sgen_arrivals *arrivals = &source->arrivals;
+	u64 span_us = source->marker_us - source->first_sent_us;
+
+	if (arrivals->first_bytes > arrivals->bytes / 2 && source->first_sent_us &&
+	    span_us < div64_u64(arrivals->last_ns, NSEC_PER_USEC))
+		sgen_stats_set_span(stats,
+				    min(arrivals->last_ns - span_us * NSEC_PER_USEC,
+					arrivals->first_ns),
+				    arrivals->last_ns);
 }
 
 void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,
@@ -163,6 +178,7 @@ void sgen_source_report(const struct sgen_source *source, bool numbered, u64 ear
 	sgen_arrivals_report(&source->arrivals, earliest_ns, source->end ? 0 : now, stats);
 	sgen_stats_set(stats, SGEN_STAT_DATAGRAMS, source->datagrams);
 	if (source->end) {
+		borrow_senders_span(source, stats);
 		stats->first_ns = source->arrivals.first_ns;
 		stats->first_bytes = source->arrivals.first_bytes;
 	}

@@ -30,6 +30,7 @@ struct sgen_source {
 	u64 reordered;
 	u64 duplicates;
 	u64 late;
+	u64 first_sent_us;
 	u64 sent_us;
 	u64 transit_ns;
 	u64 jitter_16ths;

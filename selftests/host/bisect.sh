@@ -34,13 +34,14 @@ exec $tools/sockgen "\$@" \$(cat options)
 END
 chmod +x slowed
 git init -q repository && cd repository || exit
+# A server refuses --peer-cpus, which stands in for a test that breaks down.
 commit first '-b 20M'
 commit fast '-b 20M'
 commit culprit '-b 1M'
 commit slow '-b 1M'
-commit unmeasurable '--file missing'
+commit unmeasurable '--peer-cpus 0'
 commit unbuildable '-b 20M' broken
-commit unmeasurable '--file missing'
+commit unmeasurable '--peer-cpus 0'
 commit last '-b 1M'
 
 git bisect start HEAD HEAD~7 >../bisect 2>&1

@@ -81,6 +81,21 @@ static void the_rate_is_not_overstated_for_few_datagrams(void **state)
 	fake_free(sink);
 }
 
+static void a_burst_read_at_once_takes_the_senders_time(void **state)
+{
+	struct fake *sender = record("protocol=udp size=1250 count=10 rate=1M");
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 i;
+
+	for (i = 0; i < sender->count; i++)
+		arrive(sink, sender->wire[i], 1, 0);
+	fake_now += SECOND;
+	assert_true(fake_run(sink, SECOND));
+	assert_in_range(stat_of(sink, ELAPSED_NS), 100 * MS, 101 * MS);
+	fake_free(sender);
+	fake_free(sink);
+}
+
 static void streams_that_take_turns_share_one_clock(void **state)
 {
 	struct fake *sender = record("protocol=udp size=1250 count=2 rate=10k");
@@ -166,6 +181,7 @@ int test_sink(void)
 	const struct CMUnitTest tests[] = {
 		TEST(sent_is_received_plus_lost_on_any_path),
 		TEST(the_rate_is_not_overstated_for_few_datagrams),
+		TEST(a_burst_read_at_once_takes_the_senders_time),
 		TEST(streams_that_take_turns_share_one_clock),
 		TEST(jitter_settles_at_the_change_in_transit_time),
 		TEST(ended_sources_make_room_for_new_ones),

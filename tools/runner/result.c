@@ -14,18 +14,6 @@ static void settle_loss(const json_t *sender, json_t *receiver)
 	json_object_set_new(receiver, "tail_unknown", json_integer(0));
 }
 
-/* One datagram has no rate of its own, so it takes the time that it was sent in. */
-static void settle_rate(json_t *sender, json_t *receiver)
-{
-	double elapsed_ns = figure(sender, "elapsed_ns");
-
-	if (exact(receiver, "datagrams") != 1 || elapsed_ns <= figure(receiver, "elapsed_ns"))
-		return;
-	json_object_set(receiver, "elapsed_ns", json_object_get(sender, "elapsed_ns"));
-	json_object_set_new(receiver, "bits_per_second",
-			    json_real(8e9 * figure(receiver, "bytes") / elapsed_ns));
-}
-
 static json_t *join_streams(json_t *leader, json_t *follower)
 {
 	json_t *senders = json_object_get(leader, "streams"),
@@ -72,7 +60,6 @@ void result_join(json_t *direction, json_t *leader, json_t *follower)
 	json_object_set(direction, "receiver", receiver);
 	json_object_set_new(direction, "streams", join_streams(leader, follower));
 	settle_loss(sender, receiver);
-	settle_rate(sender, receiver);
 	if (has(leader, "histogram"))
 		json_object_set_new(direction, "latency",
 				    latency_of(sender, json_object_get(leader, "histogram")));
