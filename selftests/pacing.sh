@@ -39,7 +39,7 @@ the_rate_is_for_the_whole_flow()
 
 with_gso()
 {
-	transfer udp rate=40M gso=auto size=1000 duration=1 -- rcvbuf=32M
+	transfer udp rate=40M gso=auto size=1000 duration=1 -- rcvbuf=32M gro=on
 	keeps_to 40000000 1000 5000
 	expect tx gso_segments=5
 }

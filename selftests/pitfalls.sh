@@ -97,8 +97,9 @@ the_end_does_not_overtake_the_data()
 {
 	serve
 	netem rate 10mbit delay 100ms
-	rules "$A" "tcp sport $DATA_PORTS tcp flags & rst != 0 counter name seen"
-	rules "$B" "tcp dport $DATA_PORTS tcp flags & rst != 0 counter name seen"
+	# An abort has both flags; a bare RST only answers a repeated last ACK.
+	rules "$A" "tcp sport $DATA_PORTS tcp flags & (rst | ack) == rst | ack counter name seen"
+	rules "$B" "tcp dport $DATA_PORTS tcp flags & (rst | ack) == rst | ack counter name seen"
 	measure -n 1048576
 	expect r sender.acked_bytes=1048576 receiver.bytes=1048576 receiver.bits_per_second=1..10000000
 	counter "$A" seen

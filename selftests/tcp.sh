@@ -69,7 +69,7 @@ clock_stops_at_the_last_acknowledgment()
 	all_arrived 1048576
 	expect tx elapsed_ns=838860800.. rtt_ns=50000000.. sndbuf=8388608
 	expect rx elapsed_ns=800000000..
-	is "resets" "$(snmp "$A" Tcp OutRsts) $(snmp "$B" Tcp OutRsts)" "0 0"
+	is "resets" "$(snmp "$A" Tcp EstabResets) $(snmp "$B" Tcp EstabResets)" "0 0"
 }
 
 through_loss_and_reordering()
