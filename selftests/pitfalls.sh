@@ -165,7 +165,9 @@ a_rate_past_32_bits()
 	serve
 	measure -b 34.4G -t 0.5
 	# Wrapped, it would be 40 Mbit/s in calls of 50 kB, with no stall.
-	expect r settings.rate=34400000000 sender.size=262144 receiver.bytes=3000000..
+	expect r settings.rate=34400000000 sender.size=262144
+	within "bytes, with those that stalls excuse" \
+		$((${S[r.receiver.bytes]} + ${S[r.sender.stalled_ns]} * 43 / 10)) 2100000000 2200000000
 }
 
 ten_kilobits_are_spread_out()

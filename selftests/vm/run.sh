@@ -58,12 +58,25 @@ boot()
 }
 
 # The kernel patches its own code by way of a breakpoint, and now and then an
-# emulated CPU runs that after it has gone.  The proof is a first oops for an
-# int3 whose own dump shows no such instruction (cc) before the <marked> byte.
+# emulated CPU goes on running that after it has gone.  One proof is a first oops
+# for an int3 whose own dump has none (cc) before the <marked> byte.  The other,
+# from kernels that retry instead, is a CPU found twice on one patchable
+# instruction (a jump or a no-op) of the kernel's own.
 ran_stale_code()
 {
-	[[ $accel == tcg && $(grep -m1 -E 'BUG[: ]|WARNING:|Oops|int3:' "$console") == *int3:* &&
-		$(grep -m1 ' Code: ' "$console") != *' cc <'* ]]
+	local code places
+
+	[[ $accel == tcg ]] || return 1
+	code=$(grep -m1 ' Code: ' "$console")
+	mapfile -t places < <(grep -o 'RIP: 0010:.*' "$console")
+	case $(grep -m1 -E 'BUG[: ]|WARNING:|Oops|int3:|self-detected stall' "$console") in
+	*int3:*) [[ $code != *' cc <'* ]] ;;
+	*'self-detected stall'* | *'soft lockup'*)
+		[[ ${places[0]-} == "${places[1]-none}" && ${places[0]} != *sockgen* &&
+			$code =~ \<(eb|e9|66\>\ 90|0f\>\ 1f) ]]
+		;;
+	*) return 1 ;;
+	esac
 }
 
 boot
