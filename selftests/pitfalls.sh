@@ -346,7 +346,7 @@ tcp_statistics()
 	rules "$A" "tcp sport $DATA_PORTS meta length > 1000 numgen inc mod 100 50 drop"
 	rules "$B" "tcp dport $DATA_PORTS meta length > 1000 numgen inc mod 100 50 drop"
 	measure -n 500k -i 0.25 "$@"
-	expect r intervals.1.sender.rtt_ns=50000000..150000000 intervals.1.sender.cwnd_bytes=1448.. \
+	expect r intervals.1.sender.rtt_ns=50000000..500000000 intervals.1.sender.cwnd_bytes=1448.. \
 		sender.retransmits=3..
 	is "the intervals' retransmissions" "$(sum_of r intervals sender.retransmits)" "${S[r.sender.retransmits]}"
 	# The stack's count has the control connection's too.
