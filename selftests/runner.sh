@@ -233,7 +233,7 @@ compare()
 		[(.estimate - 1 + ($c[0] / $c[2] * $c[5] / $c[4] | sqrt) | fabs) < 1e-6,
 		.low <= .estimate, .estimate <= .high]')" '[true,true,true]'
 
-	tc -n "$A" qdisc add dev a0 root tbf rate 2mbit burst 3k limit 200k
+	netem rate 700kbit
 	exits 0 '' inside "$A" "$SOCKGEN" compare $B4 -u -k 250 -l 1000 --repeat 1
 	contains output "$(<"$TMP/command.out")" 'the difference is in CPU'
 }
