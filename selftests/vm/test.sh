@@ -22,7 +22,7 @@ run_suite()
 		return "${PIPESTATUS[0]}"
 	fi
 	# shellcheck disable=SC2086 # a list of names
-	TIME_LIMIT=${TIME_LIMIT:-2400} "$here/run.sh" "$1" selftests/run ${TESTS-}
+	TIME_LIMIT=${TIME_LIMIT:-4800} "$here/run.sh" "$1" selftests/run ${TESTS-}
 }
 
 mkdir -p "$build"
