@@ -3,6 +3,8 @@
 KDIR ?= /lib/modules/$(shell uname -r)/build
 # The guests' kernels: any of 6.1, 6.12, debug and host
 KERNELS ?= $(shell selftests/vm/kernel.sh --stock)
+# These need no module, so no guest.
+HOST_TESTS := $(basename $(notdir $(filter-out selftests/host/lib%,$(wildcard selftests/host/*.sh))))
 
 module:
 	@test -e $(KDIR)/Makefile || { \
@@ -27,7 +29,7 @@ bench: guest-programs
 	@TIME_LIMIT=1800 selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh
 
 test: guest-programs unit
-	@selftests/vm/test.sh unit bisect $(KERNELS)
+	@selftests/vm/test.sh unit $(HOST_TESTS) $(KERNELS)
 
 test-debug: guest-programs
 	@selftests/vm/test.sh debug

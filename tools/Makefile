@@ -9,7 +9,7 @@ override CPPFLAGS += -D_GNU_SOURCE -I. -Iinclude -I../kmod
 override CFLAGS += -std=gnu11 -funsigned-char -pthread $(WARNINGS)
 override LDLIBS += -ljansson -lmnl -lsodium -lm
 
-sources := $(wildcard *.c */*.c)
+sources := $(wildcard *.c */*.c */*/*.c)
 core := $(wildcard ../kmod/core/*.c)
 objects := $(sources:%.c=$(O)/%.o) $(core:../kmod/%.c=$(O)/%.o)
 

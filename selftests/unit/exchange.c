@@ -80,13 +80,10 @@ static void a_late_reply_is_not_taken_for_the_next(void **state)
 	fake_free(fake);
 }
 
-int test_exchange(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(percentiles_are_within_a_percent_of_the_sorted_samples),
-		TEST(absurd_times_stay_in_the_histogram),
-		TEST(a_late_reply_is_not_taken_for_the_next),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(percentiles_are_within_a_percent_of_the_sorted_samples),
+	TEST(absurd_times_stay_in_the_histogram),
+	TEST(a_late_reply_is_not_taken_for_the_next),
+};
 
-	return cmocka_run_group_tests_name("exchange", tests, NULL, NULL);
-}
+GROUP(exchange)

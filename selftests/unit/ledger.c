@@ -77,13 +77,10 @@ static void a_sender_may_begin_earlier_than_expected(void **state)
 	assert_int_equal(sgen_ledger_lost(&ledger), 1);
 }
 
-int test_ledger(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(agrees_with_a_model),
-		TEST(counts_past_32_bits),
-		TEST(a_sender_may_begin_earlier_than_expected),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(agrees_with_a_model),
+	TEST(counts_past_32_bits),
+	TEST(a_sender_may_begin_earlier_than_expected),
+};
 
-	return cmocka_run_group_tests_name("ledger", tests, NULL, NULL);
-}
+GROUP(ledger)

@@ -2,6 +2,7 @@
 #include "unit.h"
 
 static unsigned short generator[3];
+static struct group *groups;
 
 int reseed(void **state)
 {
@@ -38,8 +39,24 @@ struct sgen_settings settings_from(const char *text)
 	return settings;
 }
 
-int main(void)
+void group_add(struct group *group)
 {
-	return !!(test_text() | test_ledger() | test_pacer() | test_sender() | test_sink() |
-		  test_exchange());
+	group->next = groups;
+	groups = group;
+}
+
+/* The arguments, if any, name the groups to run. */
+int main(int argc, char **argv)
+{
+	const struct group *group;
+	int failed = 0, i;
+
+	for (group = groups; group; group = group->next) {
+		for (i = 1; i < argc && strcmp(argv[i], group->name); i++)
+			;
+		if (argc == 1 || i < argc)
+			failed |= _cmocka_run_group_tests(group->name, group->tests, group->count,
+							  NULL, NULL);
+	}
+	return !!failed;
 }

@@ -56,13 +56,10 @@ static void the_extremes_do_not_overflow(void **state)
 	assert_int_equal(sgen_pacer_next(&pacer) - fake_now, 879609302);
 }
 
-int test_pacer(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(no_rounding_builds_up),
-		TEST(catching_up_is_bounded),
-		TEST(the_extremes_do_not_overflow),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(no_rounding_builds_up),
+	TEST(catching_up_is_bounded),
+	TEST(the_extremes_do_not_overflow),
+};
 
-	return cmocka_run_group_tests_name("pacer", tests, NULL, NULL);
-}
+GROUP(pacer)

@@ -196,19 +196,16 @@ static void a_lasting_udp_error_fails_the_flow(void **state)
 	fake_free(fake);
 }
 
-int test_sender(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(any_byte_limit_is_exact),
-		TEST(shares_add_up),
-		TEST(ten_seconds_by_default),
-		TEST(tcp_at_ten_kilobits),
-		TEST(the_clock_stops_at_the_last_acknowledgment),
-		TEST(a_dead_peer_is_missed_within_the_timeout),
-		TEST(a_stop_is_prompt_with_a_stuck_queue),
-		TEST(gso_falls_back_and_keeps_the_sequence),
-		TEST(a_lasting_udp_error_fails_the_flow),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(any_byte_limit_is_exact),
+	TEST(shares_add_up),
+	TEST(ten_seconds_by_default),
+	TEST(tcp_at_ten_kilobits),
+	TEST(the_clock_stops_at_the_last_acknowledgment),
+	TEST(a_dead_peer_is_missed_within_the_timeout),
+	TEST(a_stop_is_prompt_with_a_stuck_queue),
+	TEST(gso_falls_back_and_keeps_the_sequence),
+	TEST(a_lasting_udp_error_fails_the_flow),
+};
 
-	return cmocka_run_group_tests_name("sender", tests, NULL, NULL);
-}
+GROUP(sender)

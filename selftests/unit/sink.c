@@ -176,17 +176,14 @@ static void garbage_is_survived_and_never_overcounted(void **state)
 	fake_free(sink);
 }
 
-int test_sink(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(sent_is_received_plus_lost_on_any_path),
-		TEST(the_rate_is_not_overstated_for_few_datagrams),
-		TEST(a_burst_read_at_once_takes_the_senders_time),
-		TEST(streams_that_take_turns_share_one_clock),
-		TEST(jitter_settles_at_the_change_in_transit_time),
-		TEST(ended_sources_make_room_for_new_ones),
-		TEST(garbage_is_survived_and_never_overcounted),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(sent_is_received_plus_lost_on_any_path),
+	TEST(the_rate_is_not_overstated_for_few_datagrams),
+	TEST(a_burst_read_at_once_takes_the_senders_time),
+	TEST(streams_that_take_turns_share_one_clock),
+	TEST(jitter_settles_at_the_change_in_transit_time),
+	TEST(ended_sources_make_room_for_new_ones),
+	TEST(garbage_is_survived_and_never_overcounted),
+};
 
-	return cmocka_run_group_tests_name("sink", tests, NULL, NULL);
-}
+GROUP(sink)

@@ -213,17 +213,14 @@ static void verification_counts_each_wrong_byte(void **state)
 	}
 }
 
-int test_text(void)
-{
-	const struct CMUnitTest tests[] = {
-		TEST(quantities),
-		TEST(bad_quantities),
-		TEST(addresses),
-		TEST(any_text_is_refused_whole_or_reads_back),
-		TEST(defaults_read_back_as_not_set),
-		TEST(the_longest_stats_survive_both_forms),
-		TEST(verification_counts_each_wrong_byte),
-	};
+static const struct CMUnitTest tests[] = {
+	TEST(quantities),
+	TEST(bad_quantities),
+	TEST(addresses),
+	TEST(any_text_is_refused_whole_or_reads_back),
+	TEST(defaults_read_back_as_not_set),
+	TEST(the_longest_stats_survive_both_forms),
+	TEST(verification_counts_each_wrong_byte),
+};
 
-	return cmocka_run_group_tests_name("text", tests, NULL, NULL);
-}
+GROUP(text)

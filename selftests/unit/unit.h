@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tests of kmod/core/.  SEED=N in the environment picks other random cases. */
+/* Tests of the core and the tool.  SEED=N in the environment picks other random cases. */
 #ifndef SGEN_UNIT_H
 #define SGEN_UNIT_H
 
@@ -22,12 +22,22 @@ u64 random_below(u64 bound);
 /* Settings from "name=value name=value", which must be valid */
 struct sgen_settings settings_from(const char *text);
 
-int test_text(void);
-int test_ledger(void);
-int test_pacer(void);
-int test_sender(void);
-int test_sink(void);
-int test_exchange(void);
+struct group {
+	const char *name;
+	const struct CMUnitTest *tests;
+	size_t count;
+	struct group *next;
+};
+
+void group_add(struct group *group);
+
+/* The last line of a file, which has its array `tests` run */
+#define GROUP(name)                                                              \
+	static void __attribute__((constructor)) add_##name(void)                \
+	{                                                                        \
+		static struct group group = { #name, tests, ARRAY_SIZE(tests) }; \
+		group_add(&group);                                               \
+	}
 
 struct fake_datagram {
 	struct sgen_address source;

@@ -3,8 +3,9 @@
 #
 # usage: test.sh SUITE...
 #
-# A suite is "unit", "bisect", or the name of a kernel to run the selftests on;
-# TESTS narrows those.  The last line counts the cases of all suites.
+# A suite is "unit", the name of a script in ../host, or the name of a kernel to
+# run the selftests on; TESTS narrows those.  The last line counts the cases of
+# all suites.
 set -u
 
 here=$(dirname "$(realpath "$0")")
@@ -17,8 +18,8 @@ run_suite()
 		CMOCKA_MESSAGE_OUTPUT=TAP "$build/unit/unit" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
 	fi
-	if [[ $1 == bisect ]]; then
-		"$here/../host/bisect.sh" 2>&1 | sed -u 's/^/  /'
+	if [[ -x $here/../host/$1.sh ]]; then
+		"$here/../host/$1.sh" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
 	fi
 	# shellcheck disable=SC2086 # a list of names
