@@ -36,6 +36,8 @@ struct options {
 	const char *to;
 	const char *peer_program;
 	const char *key_file;
+	const char *loop;
+	const char *observers[OBSERVERS_MAX + 1];
 	int family; /* AF_UNSPEC, or what -4 or -6 asked for */
 	int port; /* -1 without -p */
 	bool rate_per_stream;

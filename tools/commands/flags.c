@@ -190,6 +190,20 @@ static int take_allowed(struct options *options, const struct flag *flag, const 
 	return guard_allow(&options->guard, text, error);
 }
 
+static int take_observer(struct options *options, const struct flag *flag, const char *text,
+			 struct sgen_error *error)
+{
+	unsigned int i;
+
+	for (i = 0; i < OBSERVERS_MAX; i++) {
+		if (!options->observers[i]) {
+			options->observers[i] = text;
+			return 0;
+		}
+	}
+	return sgen_fail(error, -E2BIG, "observe: the most is %d peers", OBSERVERS_MAX);
+}
+
 #define AT(field) offsetof(struct options, field)
 
 /* The letters mean what iperf3's do. */
@@ -233,6 +247,9 @@ const struct flag flags[] = {
 	{ 0, "peer-device", "NAME", FOR_PEERS, "--device, likewise",
 	  take_text, AT(test.peer_device) },
 	{ 0, "to", "ADDR", FOR_PEERS, "its address for data", take_text, AT(to) },
+	{ 0, "loop", "DEV,DEV", FOR_PEERS, "in place of PEER: two cabled ports of this machine",
+	  take_text, AT(loop) },
+	{ 0, "observe", "PEER", FOR_PEERS, "add the facts of a router on the path", take_observer },
 	{ 0, "peer-program", "PATH", FOR_PEERS, "what ssh runs there (sockgen)",
 	  take_text, AT(peer_program) },
 	{ 0, "data-ports", "A-B", FOR_PEERS | FOR_SERVE, "the far end's ports for data (5302-5365)",

@@ -5,7 +5,7 @@
 
 #include "commands.h"
 
-#define FLAGS_MAX 64
+#define FLAGS_MAX 96
 
 struct flag {
 	char letter;

@@ -28,9 +28,13 @@ static bool has_thresholds(const struct thresholds *thresholds)
 static int check_flags(const struct options *options, struct sgen_error *error)
 {
 	const struct test *test = &options->test;
-	bool started = options->operand_count == 1 && peer_is_started(options->operands[0]);
+	bool started = options->loop ||
+		       (options->operand_count == 1 && peer_is_started(options->operands[0]));
 
-	if (options->operand_count != 1)
+	if (options->loop && (options->operand_count || options->to))
+		return sgen_fail(error, -EINVAL,
+				 "--loop is both ends, so takes no peer and no --to");
+	if (!options->loop && options->operand_count != 1)
 		return sgen_fail(error, -EINVAL,
 				 "name one peer: HOST[:PORT], ssh:HOST or netns:NAME");
 	if (test->reverse && test->both_ways)
@@ -61,7 +65,9 @@ static int check(struct options *options, struct peer_options *peer, struct sgen
 
 	if (check_flags(options, error) || options_resolve_bind(options, error))
 		return error->code;
-	host = peer_is_started(options->operands[0]) ? options->to : options->operands[0];
+	host = options->operands[0];
+	if (options->loop || peer_is_started(host))
+		host = options->to;
 	if (host && resolve(host, options->family, options->port, CONTROL_PORT, &found, error))
 		return error->code;
 	if (host && address_is_wildcard(&found.list[0]))
@@ -84,6 +90,8 @@ static int check(struct options *options, struct peer_options *peer, struct sgen
 		.port = options->port,
 		.to = options->to,
 		.program = options->peer_program ?: "sockgen",
+		.loop = options->loop,
+		.observers = options->observers,
 		.silence_ns = options->timeout_ns ?: CONTROL_SILENCE_NS,
 	};
 	return key_load(&peer->key, options->key_file, error);
@@ -118,7 +126,7 @@ static int open_campaign(struct campaign *campaign, struct options *options, jso
 	if (check(options, &peer, error))
 		return error->code == -EHOSTUNREACH ? EXIT_FAILED : EXIT_USAGE;
 	interrupt_fd();
-	if (!runner_open(&campaign->runner, options->operands[0], &peer, error))
+	if (!runner_open(&campaign->runner, NULL, options->operands[0], &peer, error))
 		return 0;
 	runner_close(&campaign->runner);
 	return status_of(error);

@@ -5,12 +5,16 @@
 
 #include "agent/agent.h"
 
+#define OBSERVERS_MAX 4
+
 struct peer_options {
 	const struct sgen_settings *settings; /* for bind and device */
 	int family;
 	int port; /* -1 for the usual */
 	const char *to; /* the data address, or NULL to ask the agent */
 	const char *program; /* at the far end of ssh */
+	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
+	const char *const *observers; /* peers on the path; it ends with NULL */
 	struct key key;
 	u64 silence_ns;
 };

@@ -33,12 +33,12 @@ struct lap {
 	struct sgen_error *error; /* the first */
 };
 
-int runner_open(struct runner *runner, const char *peer, const struct peer_options *options,
-		struct sgen_error *error)
+int runner_open(struct runner *runner, const char *near, const char *far,
+		const struct peer_options *options, struct sgen_error *error)
 {
-	if (peer_open(&runner->peers[NEAR], NULL, options, error))
+	if (peer_open(&runner->peers[NEAR], near, options, error))
 		return error->code;
-	return peer_open(&runner->peers[FAR], peer, options, error);
+	return peer_open(&runner->peers[FAR], far, options, error);
 }
 
 void runner_close(struct runner *runner)
@@ -295,7 +295,7 @@ static int run_lap(struct runner *runner, const struct test *test, json_t *direc
 		   struct sgen_error *error)
 {
 	struct lap lap = { runner, test, .warming_up = !directions, .error = error };
-	const char *names[ENDS] = { "local", runner->peers[FAR].name };
+	const char *names[ENDS] = { runner->peers[NEAR].name ?: "local", runner->peers[FAR].name };
 	u32 flow;
 
 	start(&lap, false);

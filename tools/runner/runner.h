@@ -32,8 +32,9 @@ struct runner {
 	bool noted[ENDS];
 };
 
-int runner_open(struct runner *runner, const char *peer, const struct peer_options *options,
-		struct sgen_error *error);
+/* @near is NULL for this end, or else a peer that can be started. */
+int runner_open(struct runner *runner, const char *near, const char *far,
+		const struct peer_options *options, struct sgen_error *error);
 void runner_close(struct runner *runner);
 /*
  * Append a test's directions to @directions, even if it fails or is cut short
