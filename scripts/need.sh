@@ -18,7 +18,8 @@ declare -A groups=(
 		kmod:depmod xz-utils:xz"
 	[guest]="qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
-		util-linux:setpriv openssh-client:ssh git:git"
+		util-linux:setpriv openssh-client:ssh git:git iperf:iperf nuttcp:nuttcp
+		sockperf:sockperf netperfmeter:netperfmeter"
 	[kernel]="flex:flex bison:bison bc:bc perl:perl"
 	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
 		shellcheck:shellcheck python3-sphinx:sphinx-build"

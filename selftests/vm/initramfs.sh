@@ -14,11 +14,12 @@ top=$(realpath "$here/../..")
 . "$here/cache.sh"
 kernel=$1 module=$2 command=$3
 
-programs=(bash ethtool ip iperf3 jq modprobe nft nsenter setpriv socat ss ssh ssh-keygen tc
-	unshare)
-modules=(configfs crc32c_generic dccp_ipv4 dccp_ipv6 inet_diag nf_tables nft_chain_nat
-	nft_ct nft_nat nft_numgen nft_objref nft_reject_inet null_blk pktgen sch_netem sch_tbf
-	tcp_diag udp_diag veth vrf)
+programs=(bash ethtool ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv socat
+	sockperf ss ssh ssh-keygen tc unshare)
+modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_ipv6 inet_diag
+	nf_tables nft_chain_nat nft_ct nft_nat nft_numgen nft_objref nft_reject_inet null_blk pktgen
+	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf tcp_diag udp_diag veth vrf
+	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci)
 
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -67,6 +68,15 @@ add_sshd()
 	echo 'sshd:x:100:65534::/run/sshd:/bin/false' >>"$root/etc/passwd"
 }
 
+# Programs that Debian does not package, for the tests and benchmarks that can use them
+add_peers()
+{
+	[[ ${PEERS-} ]] || return 0
+	[[ -d $PEERS ]] || die "PEERS is '$PEERS', which is not a folder"
+	cp -rL "$PEERS" "$root/peers"
+	add_libraries "$PEERS"/*
+}
+
 # Unpacked here, since that is slow under emulation
 add_modules()
 {
@@ -108,6 +118,7 @@ add_programs
 add_modules
 add_project
 add_sshd
+add_peers
 chmod -R a+rX "$root"
 chmod 1777 "$root/tmp"
 cd "$root"

@@ -6,7 +6,9 @@
 # Run a command in a guest that has the module loaded, and exit as it did.  The
 # guest has no network and no disk.  An oops, a warning, a leak or a hang fails.
 #
-# ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.
+# ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.  NICS lists
+# drivers: the guest gets two cards for each, cabled to one another.  PEERS is a
+# folder of further programs.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -29,12 +31,25 @@ kvm) machine=(-accel kvm -cpu host) ;;
 esac
 [[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
 
+# Each driver's card, as QEMU calls it
+declare -A models=([8139cp]=rtl8139 [e100]=i82557b [e1000]=e1000 [e1000e]=e1000e [pcnet32]=pcnet
+	[tulip]=tulip [virtio_net]=virtio-net-pci)
+hub=0
+for driver in ${NICS-}; do
+	[[ ${models[$driver]-} ]] || die "NICS names '$driver'; the drivers are: ${!models[*]}"
+	hub=$((hub + 1))
+	for port in 1 2; do
+		machine+=(-netdev "hubport,id=port$hub.$port,hubid=$hub" -device
+			"${models[$driver]},netdev=port$hub.$port,mac=02:00:00:00:0$hub:0$port,romfile=")
+	done
+done
+
 kernel=$("$here/kernel.sh" "$name")
 "$here/module.sh" "$name" "$build" >&2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
-	echo "export ACCEL=$accel"
+	echo "export ACCEL=$accel NICS='${NICS-}' ${PEERS:+PEERS=/peers}"
 	[[ $name != debug ]] || echo "export KSFT_MACHINE_SLOW=yes"
 	printf '%q ' "$@"
 } >"$scratch/command"
