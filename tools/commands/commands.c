@@ -3,6 +3,11 @@
 #include "output/export.h"
 #include "output/json.h"
 
+const struct command *const all_commands[] = {
+	&serve_command, &run_command,  &compare_command, &send_command, &sink_command,
+	&agent_command, &show_command, &wait_command,	 &stop_command, NULL,
+};
+
 /* A script gets its document whatever went wrong. */
 static void print_document(json_t *document, enum format format, int status)
 {

@@ -66,6 +66,8 @@ struct command {
 extern const struct command send_command, sink_command, run_command, compare_command;
 extern const struct command serve_command, agent_command;
 extern const struct command show_command, wait_command, stop_command;
+/* All of them, in the order of the help; NULL ends it. */
+extern const struct command *const all_commands[];
 
 /* Parse, run, and report the outcome.  Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
