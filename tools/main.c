@@ -6,11 +6,6 @@
 #include "commands/commands.h"
 #include "core/version.h"
 
-static const struct command *const commands[] = {
-	&serve_command, &run_command,  &compare_command, &send_command, &sink_command,
-	&agent_command, &show_command, &wait_command,	 &stop_command,
-};
-
 static void print_help(FILE *out)
 {
 	unsigned int i;
@@ -23,10 +18,10 @@ static void print_help(FILE *out)
 	      "  sockgen compare far-host           how much of the cost is userspace's\n"
 	      "\nCommands:\n",
 	      out);
-	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		if (commands[i]->summary)
-			fprintf(out, "  %-7s %-13s  %s\n", commands[i]->name, commands[i]->operands,
-				commands[i]->summary);
+	for (i = 0; all_commands[i]; i++)
+		if (all_commands[i]->summary)
+			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
+				all_commands[i]->operands, all_commands[i]->summary);
 	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.\n"
 	      "'sockgen COMMAND --help' lists a command's options.\n"
 	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed,\n"
@@ -62,9 +57,9 @@ static int dispatch(int argc, char **argv)
 		puts("sockgen " SGEN_VERSION);
 		return 0;
 	}
-	for (i = 0; i < ARRAY_SIZE(commands); i++)
-		if (!strcmp(argv[1], commands[i]->name))
-			return command_run(commands[i], argc - 1, argv + 1);
+	for (i = 0; all_commands[i]; i++)
+		if (!strcmp(argv[1], all_commands[i]->name))
+			return command_run(all_commands[i], argc - 1, argv + 1);
 	sgen_fail(&error, -EINVAL, "'%.40s' is not a command; see sockgen --help", argv[1]);
 	warn("%s", error.text);
 	return EXIT_USAGE;
