@@ -29,6 +29,7 @@ bench: guest-programs
 	@TIME_LIMIT=1800 selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh
 
 test: guest-programs unit
+	@scripts/need.sh report
 	@selftests/vm/test.sh unit $(HOST_TESTS) $(KERNELS)
 
 test-debug: guest-programs

@@ -9,7 +9,7 @@
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
-# Each word is PACKAGE:PROOF.  A proof is a command, or a C header.
+# Each word is PACKAGE:PROOF.  A proof is a command, a C header or a Python module.
 declare -A groups=(
 	[tool]="gcc:gcc make:make libc6-dev:stdio.h libjansson-dev:jansson.h
 		libmnl-dev:libmnl/libmnl.h libsodium-dev:sodium.h"
@@ -22,13 +22,15 @@ declare -A groups=(
 		sockperf:sockperf netperfmeter:netperfmeter"
 	[kernel]="flex:flex bison:bison bc:bc perl:perl"
 	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
-		shellcheck:shellcheck python3-sphinx:sphinx-build"
+		shellcheck:shellcheck python3-sphinx:sphinx-build mypy:mypy python3-matplotlib:matplotlib.py"
+	[report]="python3-matplotlib:matplotlib.py chromium:chromium"
 )
 
 present()
 {
 	case $1 in
 	*.h) echo "#include <$1>" | gcc -E - >/dev/null 2>&1 ;;
+	*.py) /usr/bin/python3 -c "import ${1%.py}" 2>/dev/null ;;
 	*) command -v "$1" >/dev/null ;;
 	esac
 }

@@ -165,6 +165,55 @@ host_up()
 	END
 }
 
+# nic_ports DRIVER   prints the names of its two cabled cards
+nic_ports()
+{
+	local card ports=()
+
+	[[ " $NICS " == *" $1 "* ]] || return
+	modprobe -qa "$1" virtio_pci
+	for card in /sys/class/net/*; do
+		[[ $(realpath "$card/device/driver" 2>/dev/null) != */"$1" ]] || ports+=("${card##*/}")
+	done
+	((${#ports[@]} == 2)) && echo "${ports[*]}"
+}
+
+has_carrier()
+{
+	[[ $(ip -n "$1" link show "$2") == *LOWER_UP* ]]
+}
+
+# use_nic DRIVER   its two cards take the veth pair's place
+use_nic()
+{
+	local ports
+
+	read -ra ports < <(nic_ports "$1")
+	((${#ports[@]})) || skip "there are no cabled cards for $1; see NICS"
+	echo "${ports[*]}" >"$TMP/.ports"
+	configure "$A" <<<"link delete a0"
+	ip -batch - <<-END || fail "cannot take the cards of $1"
+		link set ${ports[0]} netns $A name a0 address 02:00:00:00:00:01
+		link set ${ports[1]} netns $B name b0 address 02:00:00:00:00:02
+	END
+	host_up "$A" a0 1 2
+	host_up "$B" b0 2 1
+	eventually has_carrier "$A" a0
+	eventually has_carrier "$B" b0
+}
+
+# A deleted namespace would give them back too, but only later, and under our names.
+return_cards()
+{
+	local first second
+
+	[[ -e $TMP/.ports ]] || return 0
+	read -r first second <"$TMP/.ports"
+	rm "$TMP/.ports"
+	configure "$A" <<<"link set a0 down"$'\n'"link set a0 netns $$ name $first"
+	configure "$B" <<<"link set b0 down"$'\n'"link set b0 netns $$ name $second"
+}
+
 # netem ARGUMENT...   on the way from A to B
 netem()
 {
@@ -386,6 +435,7 @@ clean_up()
 	local flows=("$ROOT/test$$"-*)
 
 	[[ ! -d ${flows[0]} ]] || rmdir "${flows[@]}"
+	return_cards
 	ip -force -batch - <<<"netns delete $A"$'\n'"netns delete $B" 2>/dev/null
 }
 

@@ -101,7 +101,7 @@ add_modules()
 add_project()
 {
 	(cd "$top" && cp -r --parents tools/sockgen selftests/{*.sh,run,settings,peer,bench} \
-		"$root/sockgen")
+		Documentation "$root/sockgen")
 	cp "$module" "$root/sockgen/sockgen.ko"
 	strip --strip-debug "$root/sockgen/sockgen.ko"
 	cp "$command" "$root/command"

@@ -40,7 +40,7 @@ for driver in ${NICS-}; do
 	hub=$((hub + 1))
 	for port in 1 2; do
 		machine+=(-netdev "hubport,id=port$hub.$port,hubid=$hub" -device
-			"${models[$driver]},netdev=port$hub.$port,mac=02:00:00:00:0$hub:0$port,romfile=")
+			"${models[$driver]},netdev=port$hub.$port,mac=52:54:00:00:0$hub:0$port,romfile=")
 	done
 done
 
@@ -67,7 +67,8 @@ boot()
 		-nodefaults -no-user-config -nic none -display none -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
 		-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \
-		</dev/null || verdict="it did not finish within $limit seconds, or QEMU failed"
+		</dev/null 2> >(grep -v 'hub .* is not connected to host network' >&2) ||
+		verdict="it did not finish within $limit seconds, or QEMU failed"
 	cp "$scratch/console" "$console"
 	: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
 }

@@ -11,9 +11,23 @@ set -u
 here=$(dirname "$(realpath "$0")")
 build=$here/../../build
 passed=0 failed=0 skipped=0
+last=${!#}
+
+# A script that tests only userspace says so, and runs on the last kernel alone.
+tests_for()
+(
+	cd "$here/.." || exit
+	for test in ${TESTS:-*.sh}; do
+		[[ $test != lib*.sh ]] || continue
+		[[ $1 != "$last" && ! ${TESTS-} ]] && grep -qx '# kernels: newest' "$test" && continue
+		echo "$test"
+	done
+)
 
 run_suite()
 {
+	local tests
+
 	if [[ $1 == unit ]]; then
 		CMOCKA_MESSAGE_OUTPUT=TAP "$build/unit/unit" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
@@ -22,8 +36,9 @@ run_suite()
 		"$here/../host/$1.sh" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
 	fi
-	# shellcheck disable=SC2086 # a list of names
-	TIME_LIMIT=${TIME_LIMIT:-4800} "$here/run.sh" "$1" selftests/run ${TESTS-}
+	mapfile -t tests < <(tests_for "$1")
+	NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${tests[@]}" | tr ' ' '\n' | sort -u | xargs) \
+		TIME_LIMIT=${TIME_LIMIT:-4800} "$here/run.sh" "$1" selftests/run "${tests[@]}"
 }
 
 mkdir -p "$build"
