@@ -129,7 +129,7 @@ static int await(struct runner *runner, unsigned int ends, const char *type, jso
 	return err;
 }
 
-static int set_up(struct runner *runner, const struct test *test, struct sgen_error *error)
+int runner_prepare(struct runner *runner, const struct test *test, struct sgen_error *error)
 {
 	struct peer *near = &runner->peers[NEAR], *far = &runner->peers[FAR];
 	json_t *listening = NULL;
@@ -331,10 +331,18 @@ static int run_lap(struct runner *runner, const struct test *test, json_t *direc
 	return error->code;
 }
 
+int runner_measure(struct runner *runner, const struct test *test, json_t *directions,
+		   struct sgen_error *error)
+{
+	if (test->warm_up_ns && run_lap(runner, test, NULL, error))
+		return error->code;
+	return run_lap(runner, test, directions, error);
+}
+
 int runner_run(struct runner *runner, const struct test *test, json_t *directions,
 	       struct sgen_error *error)
 {
-	if (set_up(runner, test, error) || (test->warm_up_ns && run_lap(runner, test, NULL, error)))
+	if (runner_prepare(runner, test, error))
 		return error->code;
-	return run_lap(runner, test, directions, error);
+	return runner_measure(runner, test, directions, error);
 }

@@ -42,6 +42,10 @@ void runner_close(struct runner *runner);
  */
 int runner_run(struct runner *runner, const struct test *test, json_t *directions,
 	       struct sgen_error *error);
+/* The same in two halves, between which several runners can wait for each other */
+int runner_prepare(struct runner *runner, const struct test *test, struct sgen_error *error);
+int runner_measure(struct runner *runner, const struct test *test, json_t *directions,
+		   struct sgen_error *error);
 
 static inline u32 test_flows(const struct test *test)
 {
