@@ -15,6 +15,7 @@ struct sockets {
 	int *fds;
 	u32 count;
 	bool shared; /* someone keeps duplicates, to use after the flow */
+	struct conduit *conduit; /* for the plain engine alone; or NULL */
 };
 
 /* @fd is -1 for a socket that the core is to make. */
