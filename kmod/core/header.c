@@ -42,9 +42,97 @@ static bool pktgen_read(const u8 *head, struct sgen_stamp *stamp)
 	return wire.magic == cpu_to_be32(PKTGEN_MAGIC);
 }
 
+static void put_word(u8 *head, unsigned int index, u32 value)
+{
+	__be32 word = cpu_to_be32(value);
+
+	memcpy(head + index * sizeof(word), &word, sizeof(word));
+}
+
+static u32 get_word(const u8 *head, unsigned int index)
+{
+	__be32 word;
+
+	memcpy(&word, head + index * sizeof(word), sizeof(word));
+	return be32_to_cpu(word);
+}
+
+static void iperf3_write(u8 *head, const struct sgen_stamp *stamp)
+{
+	put_word(head, 0, stamp->seconds);
+	put_word(head, 1, stamp->microseconds);
+	put_word(head, 2, stamp->sequence);
+}
+
+/* It has no magic number, so only an impossible time gives a stranger away. */
+static bool iperf3_read(const u8 *head, struct sgen_stamp *stamp)
+{
+	stamp->seconds = get_word(head, 0);
+	stamp->microseconds = get_word(head, 1);
+	stamp->sequence = get_word(head, 2);
+	return stamp->microseconds <= USEC_PER_SEC;
+}
+
+static void iperf3_64_write(u8 *head, const struct sgen_stamp *stamp)
+{
+	iperf3_write(head, stamp);
+	put_word(head, 2, stamp->sequence >> 32);
+	put_word(head, 3, stamp->sequence);
+}
+
+static bool iperf3_64_read(const u8 *head, struct sgen_stamp *stamp)
+{
+	bool valid = iperf3_read(head, stamp);
+
+	stamp->sequence = stamp->sequence << 32 | get_word(head, 3);
+	return valid;
+}
+
+static void iperf2_write(u8 *head, const struct sgen_stamp *stamp)
+{
+	const struct sgen_iperf2_wire wire = {
+		.id = cpu_to_be32((u32)stamp->sequence),
+		.seconds = cpu_to_be32(stamp->seconds),
+		.microseconds = cpu_to_be32(stamp->microseconds),
+		.id_high = cpu_to_be32(stamp->sequence >> 32),
+		.flags = cpu_to_be32(SGEN_IPERF2_WIDE_ID),
+	};
+
+	memcpy(head, &wire, sizeof(wire));
+}
+
+static bool iperf2_read(const u8 *head, struct sgen_stamp *stamp)
+{
+	struct sgen_iperf2_wire wire;
+
+	memcpy(&wire, head, sizeof(wire));
+	stamp->sequence = (s32)be32_to_cpu(wire.id);
+	if (wire.flags & cpu_to_be32(SGEN_IPERF2_WIDE_ID))
+		stamp->sequence = (u64)be32_to_cpu(wire.id_high) << 32 | be32_to_cpu(wire.id);
+	stamp->seconds = be32_to_cpu(wire.seconds);
+	stamp->microseconds = be32_to_cpu(wire.microseconds);
+	return (s64)stamp->sequence >= 0 && stamp->microseconds <= USEC_PER_SEC;
+}
+
+/* lat_udp's is a counter alone, and a negative one would shut its server down. */
+static void lmbench_write(u8 *head, const struct sgen_stamp *stamp)
+{
+	put_word(head, 0, stamp->sequence & U32_MAX / 2);
+}
+
+static bool lmbench_read(const u8 *head, struct sgen_stamp *stamp)
+{
+	*stamp = (struct sgen_stamp){ .sequence = get_word(head, 0) };
+	return stamp->sequence <= U32_MAX / 2;
+}
+
 const struct sgen_header sgen_header_table[] = {
-	[SGEN_HEADER_PKTGEN] = { sizeof(struct pktgen_wire), pktgen_write, pktgen_read },
+	[SGEN_HEADER_PKTGEN] = { sizeof(struct pktgen_wire), pktgen_write, pktgen_read, true },
 	[SGEN_HEADER_NONE] = { 0, NULL, NULL },
+	[SGEN_HEADER_IPERF3] = { 12, iperf3_write, iperf3_read },
+	[SGEN_HEADER_IPERF3_64] = { 16, iperf3_64_write, iperf3_64_read },
+	[SGEN_HEADER_IPERF2] = { sizeof(struct sgen_iperf2_wire), iperf2_write, iperf2_read },
+	[SGEN_HEADER_LMBENCH] = { 4, lmbench_write, lmbench_read },
 };
 
 void sgen_stamp_set_time(struct sgen_stamp *stamp, u64 wall_ns)

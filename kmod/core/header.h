@@ -12,6 +12,10 @@
 enum sgen_header_id {
 	SGEN_HEADER_PKTGEN,
 	SGEN_HEADER_NONE,
+	SGEN_HEADER_IPERF3,
+	SGEN_HEADER_IPERF3_64,
+	SGEN_HEADER_IPERF2,
+	SGEN_HEADER_LMBENCH,
 };
 
 struct sgen_stamp {
@@ -26,7 +30,20 @@ struct sgen_header {
 	void (*write)(u8 *head, const struct sgen_stamp *stamp);
 	/* Returns false if the bytes are not this header. */
 	bool (*read)(const u8 *head, struct sgen_stamp *stamp);
+	/* The stream ends with notices, which other programs would take for data. */
+	bool marks_end;
 };
+
+/* iperf 2's header.  Its last datagram has a negative number, and is the tool's. */
+struct sgen_iperf2_wire {
+	__be32 id;
+	__be32 seconds;
+	__be32 microseconds;
+	__be32 id_high; /* only with SGEN_IPERF2_WIDE_ID */
+	__be32 flags;
+};
+
+#define SGEN_IPERF2_WIDE_ID 0x08000000
 
 extern const struct sgen_header sgen_header_table[];
 

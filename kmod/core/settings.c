@@ -28,6 +28,10 @@ static const struct sgen_word zerocopy_modes[] = {
 
 static const struct sgen_word headers[] = {
 	{ "pktgen", SGEN_HEADER_PKTGEN },
+	{ "iperf3", SGEN_HEADER_IPERF3 },
+	{ "iperf3-64", SGEN_HEADER_IPERF3_64 },
+	{ "iperf2", SGEN_HEADER_IPERF2 },
+	{ "lmbench", SGEN_HEADER_LMBENCH },
 	{ "none", SGEN_HEADER_NONE },
 	{},
 };

@@ -61,7 +61,7 @@ SGEN_SETTING(gro, .words = sgen_switch_words, .initial = "off", .only = BIT(SGEN
 	     .option = { IPPROTO_UDP, UDP_GRO },
 	     .help = "receive UDP datagrams in batches")
 SGEN_SETTING(header, .words = headers, .initial = "pktgen",
-	     .help = "datagram header: pktgen or none")
+	     .help = "pktgen, iperf3, iperf3-64, iperf2, lmbench or none")
 SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial = "1",
 	     .help = "number of the first datagram")
 SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
