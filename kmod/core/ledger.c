@@ -63,9 +63,23 @@ void sgen_ledger_enter(struct sgen_ledger *ledger, u32 sequence)
 	ledger->received++;
 }
 
+void sgen_ledger_repeat(struct sgen_ledger *ledger, u32 sequence)
+{
+	ledger->repeats++;
+	if (position_of(ledger, sequence) + 1 != ledger->next)
+		return;
+	ledger->top_repeats = ledger->top_next == ledger->next ? ledger->top_repeats + 1 : 1;
+	ledger->top_next = ledger->next;
+}
+
 u64 sgen_ledger_lost(const struct sgen_ledger *ledger)
 {
 	u64 sent = ledger->announced ?: (u64)(ledger->next - ledger->lowest);
+	u64 received = ledger->received;
 
-	return sent > ledger->received ? sent - ledger->received : 0;
+	/* Repeats fill the gap after their number, and the highest has no gap yet. */
+	if (!ledger->announced)
+		received += ledger->repeats -
+			    (ledger->top_next == ledger->next ? ledger->top_repeats : 0);
+	return sent > received ? sent - received : 0;
 }

@@ -24,12 +24,17 @@ struct sgen_ledger {
 	s64 next; /* one past the highest position that arrived */
 	u64 received; /* different datagrams */
 	u64 announced; /* by an end marker; 0 without one */
+	u64 repeats; /* datagrams that bore an earlier one's number in place of their own */
+	u64 top_repeats; /* those of the highest position, while @next was @top_next */
+	s64 top_next;
 };
 
 void sgen_ledger_init(struct sgen_ledger *ledger, u64 first, u64 *seen, u32 window);
 enum sgen_verdict sgen_ledger_judge(const struct sgen_ledger *ledger, u32 sequence);
 /* Only for a datagram that was judged in order or reordered */
 void sgen_ledger_enter(struct sgen_ledger *ledger, u32 sequence);
+/* For one that was judged a duplicate, from a sender whose counter runs on meanwhile */
+void sgen_ledger_repeat(struct sgen_ledger *ledger, u32 sequence);
 u64 sgen_ledger_lost(const struct sgen_ledger *ledger);
 
 #endif

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A sinking machine: count what comes, and know when no more will */
 #include "machine.h"
+#include "payload.h"
 
 /* After a stop, what is in the socket still counts, if it can be read this soon. */
 #define STOP_READ_NS (100 * NSEC_PER_MSEC)
@@ -167,13 +168,29 @@ static void restart_source(struct sgen_machine *machine, struct sgen_source *sou
 	begin_stream(machine, source);
 }
 
-static struct sgen_source *source_of(struct sgen_machine *machine,
-				     const struct sgen_datagram *datagram)
+/* pktgen and sockgen have one header, but pktgen's payload is always zeros. */
+static bool is_from_pktgen(const struct sgen_machine *machine, const struct sgen_datagram *datagram)
 {
-	const struct sgen_address *peer = connected(machine) ? &machine->peer : datagram->source;
-	struct sgen_sources *sources = &machine->sink.sources;
-	struct sgen_source *source = sgen_sources_find(sources, peer);
+	const struct sgen_settings *settings = &machine->roster->settings;
+	u32 at = machine->roster->plan.header->len, end = min_t(u32, datagram->len, SGEN_HEAD_SIZE);
 
+	if (connected(machine) || replies(machine) || settings->header != SGEN_HEADER_PKTGEN ||
+	    settings->payload == SGEN_PAYLOAD_ZERO || at >= end)
+		return false;
+	while (at < end && !datagram->head[at])
+		at++;
+	return at == end;
+}
+
+static struct sgen_source *add_source(struct sgen_machine *machine, const struct sgen_address *peer,
+				      const struct sgen_datagram *datagram,
+				      const struct sgen_stamp *stamp)
+{
+	bool pktgen = stamp && is_from_pktgen(machine, datagram);
+	struct sgen_sources *sources = &machine->sink.sources;
+	struct sgen_source *source;
+
+	source = pktgen ? sgen_sources_find_spread(sources, peer, stamp->sequence) : NULL;
 	if (source)
 		return source;
 	if (sources->count == sources->capacity && machine->sink.open < sources->count) {
@@ -183,17 +200,29 @@ static struct sgen_source *source_of(struct sgen_machine *machine,
 		sgen_sources_remove_ended(sources);
 	}
 	source = sgen_sources_add(sources, peer);
-	if (source)
-		begin_stream(machine, source);
-	else
+	if (!source) {
 		sgen_stats_add(&machine->stats, SGEN_STAT_UNTRACKED, 1);
+		return NULL;
+	}
+	source->pktgen = pktgen;
+	begin_stream(machine, source);
 	return source;
+}
+
+static struct sgen_source *source_of(struct sgen_machine *machine,
+				     const struct sgen_datagram *datagram,
+				     const struct sgen_stamp *stamp)
+{
+	const struct sgen_address *peer = connected(machine) ? &machine->peer : datagram->source;
+
+	return sgen_sources_find(&machine->sink.sources, peer) ?:
+		       add_source(machine, peer, datagram, stamp);
 }
 
 static void note_marker(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			const struct sgen_notice *marker)
 {
-	struct sgen_source *source = source_of(machine, datagram);
+	struct sgen_source *source = source_of(machine, datagram, NULL);
 	u64 sent_us = marker->sent_us ?: 1;
 
 	if (!source || sent_us < source->marker_us)
@@ -206,9 +235,28 @@ static void note_marker(struct sgen_machine *machine, const struct sgen_datagram
 	hear(machine, source);
 }
 
+static void count_datagram(struct sgen_machine *machine, struct sgen_source *source, u32 len)
+{
+	source->datagrams++;
+	machine->sink.batch_datagrams++;
+	machine->sink.batch_cost += len + DATAGRAM_OVERHEAD;
+	sgen_arrivals_note(&source->arrivals, len, machine->now);
+	sgen_machine_count(machine, len, machine->receive_copy);
+}
+
+/* With clone_skb or burst, pktgen sends one packet many times, and counts each. */
+static void note_repeat(struct sgen_machine *machine, struct sgen_source *source,
+			const struct sgen_datagram *datagram, const struct sgen_stamp *stamp)
+{
+	if (!take_datagram(machine, datagram->len))
+		return;
+	sgen_ledger_repeat(&source->ledger, stamp->sequence);
+	count_datagram(machine, source, datagram->len);
+}
+
 /* Returns true if the datagram is one that has not come before. */
 static bool is_new(struct sgen_machine *machine, struct sgen_source *source,
-		   const struct sgen_stamp *stamp)
+		   const struct sgen_datagram *datagram, const struct sgen_stamp *stamp)
 {
 	enum sgen_verdict verdict = sgen_ledger_judge(&source->ledger, stamp->sequence);
 
@@ -217,22 +265,27 @@ static bool is_new(struct sgen_machine *machine, struct sgen_source *source,
 		restart_source(machine, source);
 		return true;
 	}
-	source->duplicates += verdict == SGEN_DUPLICATE;
+	if (verdict == SGEN_IN_ORDER)
+		return true;
+	if (verdict == SGEN_DUPLICATE && source->pktgen)
+		note_repeat(machine, source, datagram, stamp);
+	else
+		source->duplicates += verdict == SGEN_DUPLICATE;
 	source->late += verdict == SGEN_LATE;
 	source->reordered += verdict == SGEN_REORDERED;
-	return verdict == SGEN_IN_ORDER || verdict == SGEN_REORDERED;
+	return verdict == SGEN_REORDERED;
 }
 
 static void note_data(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 		      const struct sgen_stamp *stamp)
 {
-	struct sgen_source *source = source_of(machine, datagram);
+	struct sgen_source *source = source_of(machine, datagram, stamp);
 
 	if (!source)
 		return;
 	if (datagram->damaged) {
 		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
-	} else if ((!stamp || is_new(machine, source, stamp)) &&
+	} else if ((!stamp || is_new(machine, source, datagram, stamp)) &&
 		   take_datagram(machine, datagram->len)) {
 		/* It had only paused. */
 		if (source->end && !source->marker_us)
@@ -242,11 +295,7 @@ static void note_data(struct sgen_machine *machine, const struct sgen_datagram *
 			machine->sink.bursting = sgen_source_note_transit(source, stamp,
 									  machine->now);
 		}
-		source->datagrams++;
-		machine->sink.batch_datagrams++;
-		machine->sink.batch_cost += datagram->len + DATAGRAM_OVERHEAD;
-		sgen_arrivals_note(&source->arrivals, datagram->len, machine->now);
-		sgen_machine_count(machine, datagram->len, machine->receive_copy);
+		count_datagram(machine, source, datagram->len);
 	}
 	if (stamp && replies(machine) && !datagram->damaged)
 		sgen_reply_note_request(machine, datagram, stamp);

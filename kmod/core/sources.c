@@ -76,6 +76,27 @@ struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct
 	return source;
 }
 
+/* A number that has come already shows a counter of its own, as of another thread. */
+struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
+					     const struct sgen_address *peer, u32 sequence)
+{
+	struct sgen_address host = *peer;
+	struct sgen_source *source;
+	enum sgen_verdict verdict;
+
+	for (source = sources->first; source; source = source->next) {
+		host.port = source->peer.port;
+		if (!source->pktgen || source->marker_us ||
+		    !sgen_address_equal(&source->peer, &host))
+			continue;
+		verdict = sgen_ledger_judge(&source->ledger, sequence);
+		source->spread |= verdict == SGEN_IN_ORDER || verdict == SGEN_REORDERED;
+		if (source->spread)
+			return source;
+	}
+	return NULL;
+}
+
 static void link_source(struct sgen_sources *sources, struct sgen_source *source)
 {
 	struct sgen_source **bucket = bucket_of(sources, &source->peer);
@@ -134,6 +155,8 @@ void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *so
 		.next_in_bucket = source->next_in_bucket,
 		.next = source->next,
 		.peer = source->peer,
+		.pktgen = source->pktgen,
+		.spread = source->spread,
 		.index = index,
 	};
 	sgen_ledger_init(&source->ledger, first_sequence, source->seen, sources->window);

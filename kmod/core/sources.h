@@ -19,6 +19,8 @@ struct sgen_source {
 	struct sgen_source *next_in_bucket;
 	struct sgen_source *next;
 	struct sgen_address peer;
+	bool pktgen; /* the real one, by the look of its first datagram */
+	bool spread; /* its counter runs over several source ports */
 	u64 index;
 	enum sgen_end end;
 	u64 heard_ns;
@@ -62,6 +64,9 @@ void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams);
 void sgen_sources_free(struct sgen_sources *sources);
 struct sgen_source *sgen_sources_find(struct sgen_sources *sources,
 				      const struct sgen_address *peer);
+/* For pktgen's datagram from a new port: the source whose counter it goes on with, or NULL */
+struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
+					     const struct sgen_address *peer, u32 sequence);
 /* NULL if the table is full, or memory is short.  It may sleep. */
 struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer);
 void sgen_sources_remove_ended(struct sgen_sources *sources);

@@ -16,6 +16,9 @@ static void arrive(struct fake *sink, struct fake_datagram datagram, u16 port, u
 {
 	sgen_address_set_ipv4(&datagram.source, "\xc0\0\2\1", port);
 	datagram.time_ns += delay_ns;
+	/* The fake sends no payload, and zeros would pass for pktgen's. */
+	if (datagram.head[0] != 's')
+		datagram.head[SGEN_HEAD_SIZE - 1] = '?';
 	fake_append(sink, &datagram);
 }
 
@@ -176,6 +179,70 @@ static void garbage_is_survived_and_never_overcounted(void **state)
 	fake_free(sink);
 }
 
+/* pktgen's packet number @n, from 0: each is sent @copies times, from the next of @ports. */
+static void arrive_from_pktgen(struct fake *sink, u32 n, u32 copies, u32 ports, u16 first_port)
+{
+	const struct sgen_stamp stamp = { .sequence = 1 + n / copies * copies };
+	struct fake_datagram datagram = { .len = 18, .time_ns = fake_now };
+
+	sgen_header_table[SGEN_HEADER_PKTGEN].write(datagram.head, &stamp);
+	sgen_address_set_ipv4(&datagram.source, "\xc0\0\2\1", first_port + n / copies % ports);
+	fake_append(sink, &datagram);
+}
+
+static void pktgen_is_counted_whatever_its_ports_and_repeats(void **state)
+{
+	u32 round, n, lost;
+
+	for (round = 0; round < 200; round++) {
+		struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+		u32 copies = 1 + random_below(3) * random_below(20), total = 100 * copies;
+		u32 ports = 1 + random_below(2) * random_below(5000), loss = random_below(3) * 10;
+
+		/* Loss among the last packet's copies is loss at the tail, which is unknown. */
+		for (n = 0, lost = 0; n < total; n++)
+			if (n < total - copies && random_below(100) < loss)
+				lost++;
+			else
+				arrive_from_pktgen(sink, n, copies, ports, 9);
+		assert_true(fake_run(sink, 60 * SECOND));
+		assert_int_equal(stat_of(sink, DATAGRAMS), total - lost);
+		assert_int_equal(stat_of(sink, BYTES), 18 * (total - lost));
+		assert_int_equal(stat_of(sink, LOST), lost);
+		assert_int_equal(stat_of(sink, DUPLICATES) + stat_of(sink, REORDERED), 0);
+		assert_int_equal(stat_of(sink, STREAMS), 1);
+		fake_free(sink);
+	}
+}
+
+static void pktgen_is_reordered_across_ports(void **state)
+{
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 n;
+
+	for (n = 0; n < 100; n++)
+		arrive_from_pktgen(sink, n ^ 1, 1, 16, 9);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_int_equal(stat_of(sink, REORDERED), 50);
+	assert_int_equal(stat_of(sink, LOST), 0);
+	fake_free(sink);
+}
+
+static void pktgen_threads_with_a_port_each_are_streams(void **state)
+{
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 n;
+
+	for (n = 0; n < 400; n++)
+		if (n != 202)
+			arrive_from_pktgen(sink, n / 4, 1, 1, 9 + n % 4);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_int_equal(stat_of(sink, STREAMS), 4);
+	assert_int_equal(stat_of(sink, DATAGRAMS), 399);
+	assert_int_equal(stat_of(sink, LOST), 1);
+	fake_free(sink);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(sent_is_received_plus_lost_on_any_path),
 	TEST(the_rate_is_not_overstated_for_few_datagrams),
@@ -184,6 +251,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(jitter_settles_at_the_change_in_transit_time),
 	TEST(ended_sources_make_room_for_new_ones),
 	TEST(garbage_is_survived_and_never_overcounted),
+	TEST(pktgen_is_counted_whatever_its_ports_and_repeats),
+	TEST(pktgen_is_reordered_across_ports),
+	TEST(pktgen_threads_with_a_port_each_are_streams),
 };
 
 GROUP(sink)
