@@ -48,6 +48,7 @@ struct sgen_io_ops {
 	/*
 	 * Returns the bytes taken, in whole datagrams.  For a file, -EINPROGRESS
 	 * means that it is still being read, and -ENODATA that it cannot be.
+	 * -ENOMSG is the end of a source whose length was not known.
 	 */
 	int (*send)(struct sgen_machine *machine, struct sgen_send *send);
 	int (*send_notice)(struct sgen_machine *machine, const u8 *wire);

@@ -286,6 +286,8 @@ static struct sgen_wait send_failed(struct sgen_machine *machine, int err)
 
 	if (err == -EINPROGRESS)
 		return await_file(machine);
+	if (err == -ENOMSG)
+		return stop_sending(machine, SGEN_END_FILE);
 	if (protocol_of(machine) == SGEN_UDP)
 		return err == -EAGAIN ? sgen_write_until(SGEN_NEVER) :
 					udp_send_failed(machine, err);
@@ -378,7 +380,7 @@ static struct sgen_wait stop_clock(struct sgen_machine *machine)
 	struct sgen_stamp stamp;
 
 	machine->stats.end_ns = machine->now;
-	if (!machine->roster->plan.header->len) {
+	if (!machine->roster->plan.header->marks_end) {
 		sgen_machine_finish(machine, machine->end);
 		return SGEN_AGAIN;
 	}

@@ -354,6 +354,7 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 		err = sgen_fail_errno(error, -errno, "cannot start the user engine");
 	flow->mode = (struct user_mode){ .best = ops == &user_engine,
 					 .shared = sockets->shared,
+					 .conduit = sockets->conduit,
 					 .file = -1 };
 	flow->listener = -1;
 	TAILQ_INIT(&flow->ended);

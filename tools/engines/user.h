@@ -14,6 +14,7 @@
 struct user_mode {
 	bool best;
 	bool shared; /* the sockets will be used again: never shut them down */
+	struct conduit *conduit; /* or NULL */
 	int file; /* -1 without one */
 	u64 file_size;
 	enum sgen_copy send_copy; /* why TCP cannot use sendfile(), if it cannot */

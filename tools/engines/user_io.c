@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "conduit.h"
 #include "core/payload.h"
 #include "probe/probe.h"
 #include "user_io.h"
@@ -151,7 +152,7 @@ int user_stream_join(struct user_stream *stream, struct sgen_roster *roster,
 	struct sgen_machine *machine = &stream->machine;
 	struct sgen_path path;
 
-	machine->ops = &protocol->io;
+	machine->ops = conduit_over(stream->mode->conduit, &protocol->io);
 	machine->socket = &stream->socket.socket;
 	machine->receive_copy = receive_copy(stream->mode, settings);
 	socket_peer(stream->socket.fd, &machine->peer);
