@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 O ?= ../build/tools
+PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # As in the kernel: operations ignore arguments, and tables leave fields zero.
 WARNINGS := -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers \
@@ -26,8 +27,12 @@ needs:
 
 objects: $(objects)
 
+install: sockgen
+	install -D -t $(DESTDIR)$(PREFIX)/bin sockgen sockgen-bisect
+	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/sockgen/report report/*.py report/*.css
+
 clean:
 	$(RM) -r sockgen $(O)
 
 -include $(objects:.o=.d)
-.PHONY: needs objects clean
+.PHONY: needs objects install clean

@@ -81,6 +81,16 @@ void *allocate_aligned(size_t size, size_t alignment)
 	return memset(or_exit(aligned_alloc(alignment, size)), 0, size);
 }
 
+FILE *memory_stream(char **data, size_t *len)
+{
+	return or_exit(open_memstream(data, len));
+}
+
+char *copy_text(const char *text)
+{
+	return or_exit(strdup(text));
+}
+
 bool read_line(const char *path, char *line, size_t room)
 {
 	FILE *file = fopen(path, "re");

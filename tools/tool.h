@@ -31,6 +31,9 @@ void close_inherited(void);
 /* Zeroed.  The tool ends if memory runs out. */
 void *allocate(size_t size);
 void *allocate_aligned(size_t size, size_t alignment);
+/* open_memstream(): after fclose(), @data is for the caller to free. */
+FILE *memory_stream(char **data, size_t *len);
+char *copy_text(const char *text);
 /* The first line of a file, without its ending */
 bool read_line(const char *path, char *line, size_t room);
 /* A line on standard error */

@@ -2,10 +2,13 @@
 #include "commands.h"
 #include "output/export.h"
 #include "output/json.h"
+#include "results/store.h"
 
 const struct command *const all_commands[] = {
-	&serve_command, &run_command,  &compare_command, &send_command, &sink_command,
-	&agent_command, &show_command, &wait_command,	 &stop_command, NULL,
+	&serve_command, &run_command,	 &compare_command, &matrix_command,
+	&diff_command,	&report_command, &send_command,	   &sink_command,
+	&agent_command, &show_command,	 &wait_command,	   &stop_command,
+	NULL,
 };
 
 /* A script gets its document whatever went wrong. */
@@ -21,6 +24,34 @@ static void print_document(json_t *document, enum format format, int status)
 		print_ktap(document, status);
 }
 
+/* Returns the exit status, which a failure to save makes a failure. */
+static int save(const char *path, json_t *document, int status, struct sgen_error *error)
+{
+	struct sgen_error cause;
+
+	if (!results_save(path, document, &cause))
+		return status;
+	if (status)
+		warn("%s", error->text);
+	*error = cause;
+	json_object_set_new(document, "error", text_to_json(error->text));
+	return EXIT_FAILED;
+}
+
+/* An hour's work must not end at a folder that is not there. */
+static int run_and_save(struct options *options, json_t *document, struct sgen_error *error)
+{
+	int status;
+
+	if (options->save && file_check_writable(options->save, error))
+		return EXIT_FAILED;
+	status = options->command->run(options, document, error);
+	json_object_set_new(document, "error", text_to_json(status ? error->text : NULL));
+	if (options->save && status != EXIT_USAGE)
+		return save(options->save, document, status, error);
+	return status;
+}
+
 int command_run(const struct command *command, int argc, char **argv)
 {
 	json_t *document = document_create(command->list ?: "runs");
@@ -29,7 +60,7 @@ int command_run(const struct command *command, int argc, char **argv)
 	int status = EXIT_USAGE;
 
 	if (!options_parse(command, argc, argv, &options, &error) && !options.help)
-		status = command->run(&options, document, &error);
+		status = run_and_save(&options, document, &error);
 	if (options.help) {
 		options_print_help(command);
 		status = 0;
@@ -42,5 +73,6 @@ int command_run(const struct command *command, int argc, char **argv)
 	json_decref(document);
 	json_decref(options.labels);
 	free(options.operands);
+	free(options.receivers);
 	return status;
 }

@@ -15,7 +15,12 @@ enum {
 	FOR_SHOW = BIT(4),
 	FOR_WAIT = BIT(5),
 	FOR_OTHERS = BIT(6),
-	FOR_PEERS = FOR_RUN | FOR_COMPARE,
+	FOR_MATRIX = BIT(7),
+	FOR_DIFF = BIT(8),
+	FOR_REPORT = BIT(9),
+	FOR_ONE_PEER = FOR_RUN | FOR_COMPARE,
+	FOR_SWEEPS = FOR_RUN | FOR_MATRIX,
+	FOR_PEERS = FOR_ONE_PEER | FOR_MATRIX,
 	FOR_TRAFFIC = FOR_ALONE | FOR_PEERS,
 };
 
@@ -27,7 +32,11 @@ enum format {
 	FORMAT_KTAP,
 };
 
+#define SWEEPS_MAX 6
+#define MATRIX_PEERS_MAX 256
+
 struct options {
+	const struct command *command;
 	struct test test;
 	/* These may hold host names, so they are kept as they were written. */
 	const char *connect;
@@ -40,9 +49,21 @@ struct options {
 	const char *observers[OBSERVERS_MAX + 1];
 	int family; /* AF_UNSPEC, or what -4 or -6 asked for */
 	int port; /* -1 without -p */
-	bool rate_per_stream;
+	u64 stream_rate; /* from -b; 0 once --rate has the last word */
+	u64 frame_size; /* 0: `size` says it */
 	u64 timeout_ns; /* 0: the command's own */
 	u64 repeat; /* likewise */
+	const char *sweeps[SWEEPS_MAX + 1]; /* each is NAME=VALUE,VALUE... */
+	bool lossless;
+	double resolution_percent;
+	bool at_once;
+	const char **receivers; /* it ends with NULL */
+	double confidence_percent;
+	double tolerance_percent;
+	const char *save;
+	const char *page;
+	const char *title;
+	const char *group_by;
 	struct thresholds thresholds;
 	struct guard guard;
 	json_t *labels;
@@ -65,6 +86,7 @@ struct command {
 
 extern const struct command send_command, sink_command, run_command, compare_command;
 extern const struct command serve_command, agent_command;
+extern const struct command matrix_command, diff_command, report_command;
 extern const struct command show_command, wait_command, stop_command;
 /* All of them, in the order of the help; NULL ends it. */
 extern const struct command *const all_commands[];
@@ -74,6 +96,11 @@ int command_run(const struct command *command, int argc, char **argv);
 
 int options_parse(const struct command *command, int argc, char **argv, struct options *options,
 		  struct sgen_error *error);
+/* Settle what depends on several options.  It may be called again after a change. */
+int options_finish(struct options *options, struct sgen_error *error);
+/* Set `size` as --frame-size asks, now that the address family is known. */
+int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
+		      struct sgen_error *error);
 void options_print_help(const struct command *command);
 /* Look `bind` up, and let it decide the address family. */
 int options_resolve_bind(struct options *options, struct sgen_error *error);

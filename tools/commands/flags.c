@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "flags.h"
+#include "amounts.h"
 #include "output/json.h"
 
-#define TIMES_MAX 10000
+#define AT(field) offsetof(struct options, field)
 
 int options_set(struct options *options, enum sgen_setting_id id, const char *text,
 		struct sgen_error *error)
 {
 	if (id == SGEN_SETTING_rate)
-		options->rate_per_stream = false;
+		options->stream_rate = 0;
 	if (id == SGEN_SETTING_connect)
 		options->connect = text;
 	else if (id == SGEN_SETTING_listen)
@@ -20,18 +20,13 @@ int options_set(struct options *options, enum sgen_setting_id id, const char *te
 	return 0;
 }
 
-static void *field_of(struct options *options, const struct flag *flag)
-{
-	return (char *)options + flag->target;
-}
-
 static int take_setting(struct options *options, const struct flag *flag, const char *text,
 			struct sgen_error *error)
 {
 	int err = options_set(options, flag->target, flag->implies ?: text, error);
 
 	if (flag->letter == 'b')
-		options->rate_per_stream = true;
+		options->stream_rate = options->test.settings.rate;
 	if (flag->letter == 'w' && !err)
 		err = options_set(options, SGEN_SETTING_rcvbuf, text, error);
 	return err;
@@ -48,105 +43,6 @@ static int take_text(struct options *options, const struct flag *flag, const cha
 		     struct sgen_error *error)
 {
 	*(const char **)field_of(options, flag) = text;
-	return 0;
-}
-
-static int quantity(const struct flag *flag, const char *text, u64 least, u64 most, u64 *value,
-		    struct sgen_error *error)
-{
-	char low[SGEN_QUANTITY_TEXT], high[SGEN_QUANTITY_TEXT], copy[SGEN_SETTING_TEXT];
-	struct sgen_error cause;
-
-	strscpy(copy, text, sizeof(copy));
-	if (sgen_quantity_parse(flag->unit, strim(copy), value, &cause))
-		return sgen_fail(error, cause.code, "%s: %s", flag->name, cause.text);
-	if (*value & SGEN_RATE_PPS)
-		return sgen_fail(error, -EINVAL, "%s: give it in bits a second, not in pps",
-				 flag->name);
-	if (*value < least || *value > most)
-		return sgen_fail(error, -ERANGE, "%s: '%.40s' is outside the range %s to %s",
-				 flag->name, text, sgen_quantity_format(flag->unit, least, low),
-				 sgen_quantity_format(flag->unit, most, high));
-	return 0;
-}
-
-static int take_amount(struct options *options, const struct flag *flag, const char *text,
-		       struct sgen_error *error)
-{
-	return quantity(flag, text, 0, SGEN_TIME_MAX, field_of(options, flag), error);
-}
-
-static int take_limit(struct options *options, const struct flag *flag, const char *text,
-		      struct sgen_error *error)
-{
-	return quantity(flag, text, 1, SGEN_TIME_MAX, field_of(options, flag), error);
-}
-
-static int take_times(struct options *options, const struct flag *flag, const char *text,
-		      struct sgen_error *error)
-{
-	return quantity(flag, text, 1, TIMES_MAX, field_of(options, flag), error);
-}
-
-static int take_interval(struct options *options, const struct flag *flag, const char *text,
-			 struct sgen_error *error)
-{
-	u64 *interval_ns = &options->test.interval_ns;
-
-	if (take_amount(options, flag, text, error))
-		return error->code;
-	if (*interval_ns && *interval_ns < SHORTEST_INTERVAL_NS)
-		return sgen_fail(error, -ERANGE, "interval: the shortest is 10ms, and 0 is none");
-	return 0;
-}
-
-static int take_port(struct options *options, const struct flag *flag, const char *text,
-		     struct sgen_error *error)
-{
-	u64 port;
-
-	if (quantity(flag, text, 0, U16_MAX, &port, error))
-		return error->code;
-	options->port = port;
-	return 0;
-}
-
-static int take_ports(struct options *options, const struct flag *flag, const char *text,
-		      struct sgen_error *error)
-{
-	char copy[SGEN_SETTING_TEXT], *rest = copy;
-	u64 first, last;
-
-	strscpy(copy, text, sizeof(copy));
-	if (quantity(flag, strsep(&rest, "-:"), 1, U16_MAX, &first, error) ||
-	    quantity(flag, rest ?: copy, first, U16_MAX, &last, error))
-		return error->code;
-	options->test.ports = (struct port_range){ first, last };
-	return 0;
-}
-
-static int take_threshold(struct options *options, const struct flag *flag, const char *text,
-			  struct sgen_error *error)
-{
-	u64 value;
-
-	if (quantity(flag, text, 0, SGEN_QUANTITY_MAX, &value, error))
-		return error->code;
-	*(double *)field_of(options, flag) = value;
-	return 0;
-}
-
-static int take_percent(struct options *options, const struct flag *flag, const char *text,
-			struct sgen_error *error)
-{
-	char *end;
-	double value = strtod(text, &end);
-
-	if (end == text || !(value >= 0 && value <= 100) || end[strspn(end, " %")])
-		return sgen_fail(error, -EINVAL,
-				 "%s: '%.40s' is not a percentage, such as 0 or 0.1%%", flag->name,
-				 text);
-	*(double *)field_of(options, flag) = value;
 	return 0;
 }
 
@@ -190,74 +86,122 @@ static int take_allowed(struct options *options, const struct flag *flag, const 
 	return guard_allow(&options->guard, text, error);
 }
 
-static int take_observer(struct options *options, const struct flag *flag, const char *text,
-			 struct sgen_error *error)
+static int append(const char **list, unsigned int most, const struct flag *flag, const char *text,
+		  struct sgen_error *error)
 {
 	unsigned int i;
 
-	for (i = 0; i < OBSERVERS_MAX; i++) {
-		if (!options->observers[i]) {
-			options->observers[i] = text;
+	for (i = 0; i < most; i++) {
+		if (!list[i]) {
+			list[i] = text;
 			return 0;
 		}
 	}
-	return sgen_fail(error, -E2BIG, "observe: the most is %d peers", OBSERVERS_MAX);
+	return sgen_fail(error, -E2BIG, "%s: the most is %u", flag->name, most);
 }
 
-#define AT(field) offsetof(struct options, field)
+static int take_observer(struct options *options, const struct flag *flag, const char *text,
+			 struct sgen_error *error)
+{
+	return append(options->observers, OBSERVERS_MAX, flag, text, error);
+}
+
+static int take_sweep(struct options *options, const struct flag *flag, const char *text,
+		      struct sgen_error *error)
+{
+	return append(options->sweeps, SWEEPS_MAX, flag, text, error);
+}
+
+static int take_receiver(struct options *options, const struct flag *flag, const char *text,
+			 struct sgen_error *error)
+{
+	return append(options->receivers, MATRIX_PEERS_MAX, flag, text, error);
+}
+
+enum sgen_setting_id flag_setting(const struct flag *flag)
+{
+	return flag->take == take_setting ? flag->target : SGEN_SETTINGS;
+}
+
+const char *flag_value(struct options *options, const struct flag *flag, const char *text,
+		       char room[SGEN_SETTING_TEXT])
+{
+	if (flag->take == take_setting)
+		return sgen_setting_format(&options->test.settings, flag->target, room);
+	if (flag->unit)
+		return sgen_quantity_format(flag->unit, *(u64 *)field_of(options, flag), room);
+	return text;
+}
 
 /* The letters mean what iperf3's do. */
 const struct flag flags[] = {
 	/* clang-format off */
 	{ 'u', "udp", NULL, FOR_TRAFFIC, "--protocol udp",
 	  take_setting, SGEN_SETTING_protocol, .implies = "udp" },
-	{ 't', "time", "TIME", FOR_TRAFFIC, "--duration", take_setting, SGEN_SETTING_duration },
+	{ 't', "time", "TIME", FOR_TRAFFIC, "--duration",
+	  take_setting, SGEN_SETTING_duration, .sweeps = true },
 	{ 'n', NULL, "SIZE", FOR_TRAFFIC, "--bytes", take_setting, SGEN_SETTING_bytes },
 	{ 'k', NULL, "N", FOR_TRAFFIC, "--count", take_setting, SGEN_SETTING_count },
-	{ 'l', "length", "SIZE", FOR_TRAFFIC, "--size", take_setting, SGEN_SETTING_size },
+	{ 'l', "length", "SIZE", FOR_TRAFFIC, "--size",
+	  take_setting, SGEN_SETTING_size, .sweeps = true },
+	{ 0, "frame-size", "SIZE", FOR_TRAFFIC, "--size, as an Ethernet frame's: 64 to 1518",
+	  take_limit, AT(frame_size), SGEN_UNIT_SIZE, .sweeps = true },
 	{ 'b', "bitrate", "RATE", FOR_TRAFFIC, "--rate, but for each stream",
-	  take_setting, SGEN_SETTING_rate },
-	{ 'P', "parallel", "N", FOR_TRAFFIC, "--streams", take_setting, SGEN_SETTING_streams },
-	{ 'B', NULL, "ADDR", FOR_TRAFFIC | FOR_SERVE, "--bind", take_setting, SGEN_SETTING_bind },
+	  take_setting, SGEN_SETTING_rate, .sweeps = true },
+	{ 'P', "parallel", "N", FOR_TRAFFIC, "--streams",
+	  take_setting, SGEN_SETTING_streams, .sweeps = true },
+	{ 'B', NULL, "ADDR", FOR_ALONE | FOR_ONE_PEER | FOR_SERVE, "--bind",
+	  take_setting, SGEN_SETTING_bind },
 	{ 'w', "window", "SIZE", FOR_TRAFFIC, "--sndbuf and --rcvbuf",
-	  take_setting, SGEN_SETTING_sndbuf },
+	  take_setting, SGEN_SETTING_sndbuf, .sweeps = true },
 	{ 'C', NULL, "NAME", FOR_TRAFFIC, "--congestion", take_setting, SGEN_SETTING_congestion },
 	{ 'N', NULL, NULL, FOR_TRAFFIC, "--nodelay",
 	  take_setting, SGEN_SETTING_nodelay, .implies = "1" },
 	{ 'M', NULL, "SIZE", FOR_TRAFFIC, "--mss", take_setting, SGEN_SETTING_mss },
 	{ 'S', NULL, "N", FOR_TRAFFIC, "--tos", take_setting, SGEN_SETTING_tos },
-	{ 'p', "port", "PORT", FOR_TRAFFIC | FOR_SERVE, "the port, where the address has none",
-	  take_port },
+	{ 'p', "port", "PORT", FOR_ALONE | FOR_ONE_PEER | FOR_SERVE,
+	  "the port, where the address has none", take_port },
 	{ '4', NULL, NULL, FOR_TRAFFIC | FOR_SERVE, "IPv4 only", take_family, AF_INET },
 	{ '6', NULL, NULL, FOR_TRAFFIC | FOR_SERVE, "IPv6 only", take_family, AF_INET6 },
 
-	{ 'R', "reverse", NULL, FOR_PEERS, "the peer sends", take_switch, AT(test.reverse) },
+	{ 'R', "reverse", NULL, FOR_ONE_PEER, "the peer sends", take_switch, AT(test.reverse) },
 	{ 0, "bidir", NULL, FOR_RUN, "both ends send", take_switch, AT(test.both_ways) },
 	{ 0, "rr", NULL, FOR_PEERS, "time round trips of --size and --reply-size",
 	  take_setting, SGEN_SETTING_role, .implies = "request" },
 	{ 'O', "omit", "TIME", FOR_PEERS, "warm up for this long first",
-	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME },
+	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME, .sweeps = true },
 	{ 0, "repeat", "N", FOR_PEERS, "runs, for a median and spread (1; compare: 5)",
 	  take_times, AT(repeat) },
-	{ 0, "engine", "NAME", FOR_ALONE | FOR_RUN | FOR_SERVE,
-	  "auto, kernel, user or plain (auto)", take_engine, NEAR },
-	{ 0, "peer-engine", "NAME", FOR_PEERS, "the same for the peer", take_engine, FAR },
+	{ 0, "sweep", "NAME=A,B", FOR_SWEEPS, "a run for each value of a setting", take_sweep },
+	{ 0, "lossless", NULL, FOR_RUN, "search for the highest datagram rate without loss",
+	  take_switch, AT(lossless) },
+	{ 0, "resolution", "PERCENT", FOR_RUN, "of that search (1)",
+	  take_inner_percent, AT(resolution_percent) },
+	{ 0, "receiver", "PEER", FOR_MATRIX, "receive only here; the operands then only send",
+	  take_receiver },
+	{ 0, "at-once", NULL, FOR_MATRIX, "all pairs together, not in turn",
+	  take_switch, AT(at_once) },
+	{ 0, "engine", "NAME", FOR_ALONE | FOR_SWEEPS | FOR_SERVE,
+	  "auto, kernel, user or plain (auto)", take_engine, NEAR, .sweeps = true },
+	{ 0, "peer-engine", "NAME", FOR_PEERS, "the same for the peer",
+	  take_engine, FAR, .sweeps = true },
 	{ 0, "peer-cpus", "LIST", FOR_PEERS, "--cpus for an ssh: or netns: peer",
-	  take_text, AT(test.peer_cpus) },
+	  take_text, AT(test.peer_cpus), .sweeps = true },
 	{ 0, "peer-device", "NAME", FOR_PEERS, "--device, likewise",
-	  take_text, AT(test.peer_device) },
-	{ 0, "to", "ADDR", FOR_PEERS, "its address for data", take_text, AT(to) },
-	{ 0, "loop", "DEV,DEV", FOR_PEERS, "in place of PEER: two cabled ports of this machine",
+	  take_text, AT(test.peer_device), .sweeps = true },
+	{ 0, "to", "ADDR", FOR_ONE_PEER, "its address for data", take_text, AT(to) },
+	{ 0, "loop", "DEV,DEV", FOR_ONE_PEER, "in place of PEER: two cabled ports of this machine",
 	  take_text, AT(loop) },
-	{ 0, "observe", "PEER", FOR_PEERS, "add the facts of a router on the path", take_observer },
+	{ 0, "observe", "PEER", FOR_ONE_PEER, "add the facts of a router on the path",
+	  take_observer },
 	{ 0, "peer-program", "PATH", FOR_PEERS, "what ssh runs there (sockgen)",
 	  take_text, AT(peer_program) },
 	{ 0, "data-ports", "A-B", FOR_PEERS | FOR_SERVE, "the far end's ports for data (5302-5365)",
 	  take_ports },
-	{ 0, "key-file", "PATH", FOR_PEERS | FOR_SERVE, "a secret that both ends share",
+	{ 0, "key-file", "PATH", FOR_ONE_PEER | FOR_SERVE, "a secret that both ends share",
 	  take_text, AT(key_file) },
 	{ 0, "timeout", "TIME", FOR_PEERS | FOR_SERVE, "give a silent peer up after this (15s)",
-	  take_limit, AT(timeout_ns), SGEN_UNIT_TIME },
+	  take_silence, AT(timeout_ns), SGEN_UNIT_TIME },
 	{ 0, "timeout", "TIME", FOR_WAIT, "give up after this long",
 	  take_limit, AT(timeout_ns), SGEN_UNIT_TIME },
 
@@ -276,23 +220,34 @@ const struct flag flags[] = {
 	{ 0, "max-size", "SIZE", FOR_SERVE, "of a message (1M)",
 	  take_limit, AT(guard.max_size), SGEN_UNIT_SIZE },
 
-	{ 0, "min-rate", "RATE", FOR_RUN, "exit 3 if less is received",
+	{ 0, "min-rate", "RATE", FOR_SWEEPS, "exit 3 if less is received",
 	  take_threshold, AT(thresholds.min_rate), SGEN_UNIT_RATE },
-	{ 0, "max-loss", "PERCENT", FOR_RUN, "exit 3 if more is lost",
+	{ 0, "max-loss", "PERCENT", FOR_SWEEPS, "exit 3 if more is lost",
 	  take_percent, AT(thresholds.max_loss_percent) },
-	{ 0, "max-p99", "TIME", FOR_RUN, "exit 3 if round trips are slower",
+	{ 0, "max-p99", "TIME", FOR_SWEEPS, "exit 3 if round trips are slower",
 	  take_threshold, AT(thresholds.max_p99_ns), SGEN_UNIT_TIME },
+
+	{ 0, "confidence", "PERCENT", FOR_DIFF, "that all the intervals hold together (95)",
+	  take_inner_percent, AT(confidence_percent) },
+	{ 0, "tolerance", "PERCENT", FOR_DIFF, "a smaller change is no regression (1)",
+	  take_percent, AT(tolerance_percent) },
+	{ 'o', "output", "PAGE", FOR_REPORT, "the HTML file to write", take_text, AT(page) },
+	{ 0, "title", "TEXT", FOR_REPORT, "of the page", take_text, AT(title) },
+	{ 0, "by", "ROWS[,COLUMNS]", FOR_REPORT, "tabulate by these labels, or by sender.driver...",
+	  take_text, AT(group_by) },
 
 	{ 'i', "interval", "TIME", FOR_TRAFFIC, "between lines (1s); 0 for none",
 	  take_interval, AT(test.interval_ns), SGEN_UNIT_TIME },
 	{ 0, "label", "KEY=VALUE", FOR_TRAFFIC, "to keep with the results", take_label },
-	{ 'J', "json", NULL, FOR_TRAFFIC | FOR_SHOW, "print one JSON document",
+	{ 0, "save", "FILE", FOR_TRAFFIC, "keep the results, for diff and report",
+	  take_text, AT(save) },
+	{ 'J', "json", NULL, FOR_TRAFFIC | FOR_SHOW | FOR_DIFF, "print one JSON document",
 	  take_format, FORMAT_JSON },
-	{ 0, "json-stream", NULL, FOR_PEERS, "print JSON lines while running",
+	{ 0, "json-stream", NULL, FOR_ONE_PEER, "print JSON lines while running",
 	  take_format, FORMAT_LINES },
-	{ 0, "csv", NULL, FOR_PEERS, "print a row for each run and direction",
+	{ 0, "csv", NULL, FOR_PEERS | FOR_REPORT, "print a row for each run and direction",
 	  take_format, FORMAT_CSV },
-	{ 0, "ktap", NULL, FOR_RUN, "print KTAP", take_format, FORMAT_KTAP },
+	{ 0, "ktap", NULL, FOR_SWEEPS, "print KTAP", take_format, FORMAT_KTAP },
 	{ 'h', "help", NULL, ~0U, "print this", take_switch, AT(help) },
 	{},
 	/* clang-format on */

@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <math.h>
 
+#include "core/header.h"
 #include "flags.h"
 
 /* What getopt_long() returns for a setting, or for a flag without a letter */
@@ -10,13 +11,15 @@
 #define FIRST_FLAG 0x200
 #define OPERAND 1
 #define NAME_ROOM 24
+/* Ethernet's header and checksum, and UDP's header */
+#define FRAME_OVERHEAD (14 + 4 + 8)
 
 static bool takes_flag(const struct command *command, const struct flag *flag)
 {
 	return command->kind & flag->commands;
 }
 
-static bool takes_setting(const struct command *command, enum sgen_setting_id id)
+bool takes_setting(const struct command *command, enum sgen_setting_id id)
 {
 	switch (id) {
 	case SGEN_SETTING_role: /* the command's name, or --rr */
@@ -30,6 +33,7 @@ static bool takes_setting(const struct command *command, enum sgen_setting_id id
 	case SGEN_SETTING_reply_timeout:
 		return command->kind & FOR_PEERS;
 	case SGEN_SETTING_bind:
+		return command->kind & (FOR_ALONE | FOR_ONE_PEER | FOR_SERVE);
 	case SGEN_SETTING_cpus:
 	case SGEN_SETTING_device:
 		return command->kind & (FOR_TRAFFIC | FOR_SERVE);
@@ -163,14 +167,38 @@ static int take_option(const struct command *command, int key, int argc, char **
 			 word, command->name, command->name);
 }
 
-static int spread_rate(struct sgen_settings *settings, struct sgen_error *error)
+int options_finish(struct options *options, struct sgen_error *error)
 {
-	u64 total = (settings->rate & ~SGEN_RATE_PPS) * settings->streams;
+	struct sgen_settings *settings = &options->test.settings;
+	u64 total = (options->stream_rate & ~SGEN_RATE_PPS) * settings->streams;
 
+	if (options->frame_size && settings->size != SGEN_AUTO)
+		return sgen_fail(error, -EINVAL, "--frame-size and --size exclude each other");
+	if (!options->stream_rate)
+		return 0;
 	if (total > SGEN_RATE_MAX)
 		return sgen_fail(error, -ERANGE, "-b times the number of streams is above %llu",
 				 SGEN_RATE_MAX);
-	settings->rate = total | (settings->rate & SGEN_RATE_PPS);
+	settings->rate = total | (options->stream_rate & SGEN_RATE_PPS);
+	return 0;
+}
+
+int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
+		      struct sgen_error *error)
+{
+	u32 overhead = FRAME_OVERHEAD + (ipv6 ? 40 : 20);
+	u32 least = overhead + max_t(u32, sgen_header_table[settings->header].len, 1);
+
+	if (!options->frame_size)
+		return 0;
+	if (settings->protocol != SGEN_UDP)
+		return sgen_fail(error, -EINVAL,
+				 "--frame-size is for udp, whose headers have one length; add -u");
+	if (options->frame_size < least)
+		return sgen_fail(error, -ERANGE,
+				 "frame-size: %llu is below %u, the least that holds the headers over %s",
+				 options->frame_size, least, ipv6 ? "IPv6" : "IPv4");
+	settings->size = options->frame_size - overhead;
 	return 0;
 }
 
@@ -182,7 +210,12 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 	int key;
 
 	*options = (struct options){
+		.command = command,
 		.port = -1,
+		.resolution_percent = 1,
+		.confidence_percent = 95,
+		.tolerance_percent = 1,
+		.receivers = allocate(argc * sizeof(*options->receivers)),
 		.test.interval_ns = NSEC_PER_SEC,
 		.thresholds = { NAN, NAN, NAN },
 		.guard = default_guard,
@@ -197,9 +230,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		take_option(command, key, argc, argv, options, error->code ? &later : error);
 	while (optind < argc)
 		options->operands[options->operand_count++] = argv[optind++];
-	if (!error->code && options->rate_per_stream)
-		spread_rate(&options->test.settings, error);
-	return error->code;
+	return error->code ?: options_finish(options, error);
 }
 
 int options_resolve_bind(struct options *options, struct sgen_error *error)

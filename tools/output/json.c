@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "core/version.h"
 #include "json.h"
 #include "tool.h"
 
-#define FORMAT_VERSION 1
 #define LONGEST_CHARACTER 4
 
 /* The length of the character that begins @text, or 0 if it is not UTF-8 */
@@ -135,13 +135,26 @@ json_t *row_to_json(const struct sgen_row *row, const char *key)
 
 json_t *document_create(const char *list)
 {
-	return json_pack("{s:i, s:n, s:[]}", "version", FORMAT_VERSION, "error", list);
+	return json_pack("{s:i, s:s, s:n, s:[]}", "version", FORMAT_VERSION, "sockgen",
+			 SGEN_VERSION, "error", list);
+}
+
+void write_json(const json_t *object, bool on_one_line, FILE *out)
+{
+	json_dumpf(object, out,
+		   (on_one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(12));
+	putc('\n', out);
+}
+
+json_t *member(json_t *object, const char *key, json_t *(*create)(void))
+{
+	if (!has(object, key))
+		json_object_set_new(object, key, create());
+	return json_object_get(object, key);
 }
 
 void print_json(const json_t *object, bool on_one_line)
 {
-	json_dumpf(object, stdout,
-		   (on_one_line ? JSON_COMPACT : JSON_INDENT(2)) | JSON_REAL_PRECISION(12));
-	putchar('\n');
+	write_json(object, on_one_line, stdout);
 	fflush(stdout);
 }

@@ -11,6 +11,9 @@
 #include "core/settings.h"
 #include "core/stats.h"
 
+/* Keys are only ever added, so this changes only if one must change its meaning. */
+#define FORMAT_VERSION 1
+
 /* Bytes that are not UTF-8 become U+FFFD; NULL becomes null. */
 json_t *text_to_json(const char *text);
 json_t *settings_to_json(const struct sgen_settings *settings);
@@ -22,7 +25,10 @@ json_t *row_to_json(const struct sgen_row *row, const char *key);
 
 /* With its version, no error, and an empty array of that name */
 json_t *document_create(const char *list);
+void write_json(const json_t *object, bool on_one_line, FILE *out);
 void print_json(const json_t *object, bool on_one_line);
+/* What @object has at @key; if nothing yet, then what @create makes */
+json_t *member(json_t *object, const char *key, json_t *(*create)(void));
 
 static inline bool has(const json_t *figures, const char *key)
 {

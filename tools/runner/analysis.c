@@ -3,6 +3,8 @@
 
 #include "analysis.h"
 #include "output/json.h"
+#include "results/series.h"
+#include "results/statistics.h"
 #include "tool.h"
 
 /* Rates this close have the same limit, which is not the CPU. */
@@ -13,13 +15,6 @@ static const char *const engines[] = { "kernel", "user", "plain" };
 static const json_t *direction_of(const json_t *run, size_t index)
 {
 	return json_array_get(json_object_get(run, "directions"), index);
-}
-
-static double number_in(const json_t *direction, const char *part, const char *key)
-{
-	const json_t *object = part ? json_object_get(direction, part) : direction;
-
-	return has(object, key) ? figure(object, key) : NAN;
 }
 
 static int by_value(const void *a, const void *b)
@@ -39,51 +34,90 @@ static json_t *spread_of(double *values, size_t count)
 			 values[count - 1]);
 }
 
-/* The spread of one figure over @runs, leaving out those that lack it */
-static json_t *spread_over(const json_t *runs, size_t index, const char *part, const char *key)
+static json_t *spread_over(const json_t *series, const struct measure *measure)
 {
-	double *values = allocate(json_array_size(runs) * sizeof(*values));
-	size_t count = 0, i;
-	json_t *spread;
+	struct sample sample = series_sample(series, measure);
+	json_t *spread = spread_of(sample.values, sample.count);
 
-	for (i = 0; i < json_array_size(runs); i++) {
-		const json_t *direction = direction_of(json_array_get(runs, i), index);
-
-		values[count] = number_in(direction, part, key);
-		/* A receiver that got nothing has no clock, but a rate all the same. */
-		if (!number_in(direction, part, "bytes") && !strcmp(key, "bits_per_second"))
-			values[count] = 0;
-		count += isfinite(values[count]);
-	}
-	spread = spread_of(values, count);
-	free(values);
+	free(sample.values);
 	return spread;
+}
+
+/* The cause that most of its runs name; NULL if none does */
+static json_t *usual_limit(const json_t *series)
+{
+	json_t *votes = json_object(), *direction;
+	const char *usual = NULL;
+	size_t i;
+
+	json_array_foreach(json_object_get(series, "directions"), i, direction) {
+		const char *cause = word(json_object_get(direction, "limit"), "cause");
+
+		json_object_set_new(votes, cause, json_integer(exact(votes, cause) + 1));
+		if (*cause && (!usual || exact(votes, cause) > exact(votes, usual)))
+			usual = cause;
+	}
+	json_decref(votes);
+	return json_string(usual);
 }
 
 json_t *summarise(const json_t *runs)
 {
-	static const char *const figures[][2] = {
-		{ "receiver", "bits_per_second" },
-		{ NULL, "loss_percent" },
-		{ "latency", "transactions_per_second" },
-		{ "latency", "p50_ns" },
-		{ "latency", "p99_ns" },
-	};
-	const json_t *first = json_array_get(runs, 0);
-	json_t *summary = json_array();
-	size_t index, i;
+	json_t *all = series_of(runs), *summary = json_array(), *series;
+	const struct measure *measure;
+	size_t i;
 
-	for (index = 0; direction_of(first, index); index++) {
-		json_t *entry = json_pack("{s:s, s:s, s:I}", "from",
-					  word(direction_of(first, index), "from"), "to",
-					  word(direction_of(first, index), "to"), "runs",
-					  (json_int_t)json_array_size(runs));
+	json_array_foreach(all, i, series) {
+		json_t *entry = series_heading(series);
 
-		for (i = 0; i < ARRAY_SIZE(figures); i++)
-			json_object_set_new(entry, figures[i][1],
-					    spread_over(runs, index, figures[i][0], figures[i][1]));
+		json_object_set_new(entry, "runs",
+				    json_integer(json_array_size(json_object_get(series, "runs"))));
+		for (measure = measures; measure < measures + MEASURES; measure++)
+			json_object_set_new(entry, measure->key, spread_over(series, measure));
+		/* What limits a trial is the rate that the search chose. */
+		if (!has(series_first_run(series), "trial"))
+			json_object_set_new(entry, "limit", usual_limit(series));
 		json_array_append_new(summary, entry);
 	}
+	json_decref(all);
+	return summary;
+}
+
+json_t *total_by_receiver(const json_t *runs)
+{
+	json_t *totals = json_object(), *list = json_array(), *run, *summary;
+	size_t i;
+
+	json_array_foreach(runs, i, run) {
+		const json_t *direction = direction_of(run, 0);
+		const json_t *cell = json_object_get(direction, "receiver");
+		json_t *total = json_pack("{s:O*, s:O*, s:[{s:s, s:s}]}", "round",
+					  json_object_get(run, "round"), "sweep",
+					  json_object_get(run, "sweep"), "directions", "from",
+					  "all", "to", word(direction, "to"));
+		char *key = json_dumps(total, JSON_COMPACT);
+		double bytes, ns;
+		json_t *sum;
+
+		if (!has(totals, key)) {
+			json_object_set(totals, key, total);
+			json_array_append(list, total);
+		}
+		json_decref(total);
+		total = json_object_get(totals, key);
+		free(key);
+		if (!run_counts(run))
+			json_object_set_new(total, "complete", json_false());
+		sum = member((json_t *)direction_of(total, 0), "receiver", json_object);
+		bytes = figure(sum, "bytes") + figure(cell, "bytes");
+		ns = fmax(figure(sum, "elapsed_ns"), figure(cell, "elapsed_ns"));
+		json_object_set_new(sum, "bytes", json_real(bytes));
+		json_object_set_new(sum, "elapsed_ns", json_real(ns));
+		json_object_set_new(sum, "bits_per_second", json_real(8e9 * bytes / ns));
+	}
+	summary = summarise(list);
+	json_decref(list);
+	json_decref(totals);
 	return summary;
 }
 
@@ -96,9 +130,10 @@ static void check(json_t *checks, const json_t *entry, const char *name, const c
 	if (isnan(limit))
 		return;
 	json_array_append_new(checks,
-			      json_pack("{s:s, s:s, s:s, s:f, s:o?, s:b}", "name", name, "from",
-					word(entry, "from"), "to", word(entry, "to"), "limit",
-					limit, "value", json_real(value), "met",
+			      json_pack("{s:s, s:s, s:s, s:O*, s:f, s:o?, s:b}", "name", name,
+					"from", word(entry, "from"), "to", word(entry, "to"),
+					"sweep", json_object_get(entry, "sweep"), "limit", limit,
+					"value", json_real(value), "met",
 					least ? value >= limit : value <= limit));
 }
 
@@ -109,39 +144,21 @@ json_t *check_thresholds(const json_t *summary, const struct thresholds *thresho
 
 	json_array_foreach(summary, i, entry) {
 		check(checks, entry, "min-rate", "bits_per_second", thresholds->min_rate, true);
-		check(checks, entry, "max-loss", "loss_percent", thresholds->max_loss_percent,
-		      false);
+		if (strcmp(word(json_object_get(entry, "sweep"), "protocol"), "tcp"))
+			check(checks, entry, "max-loss", "loss_percent",
+			      thresholds->max_loss_percent, false);
 		check(checks, entry, "max-p99", "p99_ns", thresholds->max_p99_ns, false);
 	}
 	return checks;
 }
 
-/* Whole-machine CPU seconds for a gigabyte, or for a million round trips */
-static double cost_at(const json_t *direction, const char *side)
-{
-	double work = number_in(direction, "receiver", "bytes") / 1e9;
-
-	if (has(direction, "latency"))
-		work = number_in(direction, "latency", "transactions") / 1e6;
-	return number_in(direction, side, "host_cpu_ns") / 1e9 / work;
-}
-
 static double cost_of(const json_t *run, bool one_machine)
 {
 	const json_t *direction = direction_of(run, 0);
-	double both = cost_at(direction, "sender") + cost_at(direction, "receiver");
+	double both = measures[MEASURE_SENDER_COST].of(direction) +
+		      measures[MEASURE_RECEIVER_COST].of(direction);
 
 	return one_machine ? both / 2 : both;
-}
-
-/* Student's t for a two-sided 95% interval */
-static double t_95(size_t freedom)
-{
-	static const double table[] = { 12.706, 4.303, 3.182, 2.776, 2.571,
-					2.447,	2.365, 2.306, 2.262 };
-
-	return freedom <= ARRAY_SIZE(table) ? table[freedom - 1] :
-					      1.96 + 2.372 / freedom + 3.1 / (freedom * freedom);
 }
 
 /* One less the geometric mean of each round's cost ratio, so that drift cancels */
@@ -166,27 +183,12 @@ static json_t *share_of(const json_t *kernel, const json_t *other, bool one_mach
 	mean = sum / count;
 	share = json_pack("{s:f}", "estimate", 1 - exp(mean));
 	if (count > 1) {
-		margin = t_95(count - 1) *
+		margin = student_t(0.95, count - 1) *
 			 sqrt(fmax(squares - sum * mean, 0) / (count - 1) / count);
 		json_object_set_new(share, "low", json_real(1 - exp(mean + margin)));
 		json_object_set_new(share, "high", json_real(1 - exp(mean - margin)));
 	}
 	return share;
-}
-
-static json_t *cost_spread(const json_t *runs, const char *side)
-{
-	double *values = allocate(json_array_size(runs) * sizeof(*values));
-	size_t count = 0, i;
-	json_t *spread;
-
-	for (i = 0; i < json_array_size(runs); i++) {
-		values[count] = cost_at(direction_of(json_array_get(runs, i), 0), side);
-		count += isfinite(values[count]);
-	}
-	spread = spread_of(values, count);
-	free(values);
-	return spread;
 }
 
 static json_t *runs_of(const json_t *runs, const char *engine)
@@ -195,7 +197,8 @@ static json_t *runs_of(const json_t *runs, const char *engine)
 	size_t i;
 
 	json_array_foreach(runs, i, run)
-		if (!strcmp(word(json_object_get(run, "labels"), "engine"), engine))
+		if (run_counts(run) &&
+		    !strcmp(word(json_object_get(run, "labels"), "engine"), engine))
 			json_array_append(chosen, run);
 	return chosen;
 }
@@ -212,8 +215,6 @@ json_t *compare_engines(const json_t *runs, bool one_machine)
 		double rate;
 
 		json_object_update(row, json_array_get(summary, 0));
-		json_object_set_new(row, "sender_cost", cost_spread(own, "sender"));
-		json_object_set_new(row, "receiver_cost", cost_spread(own, "receiver"));
 		json_object_set_new(row, "userspace_share",
 				    i ? share_of(kernel, own, one_machine) : NULL);
 		rate = figure(json_object_get(row, "bits_per_second"), "median");

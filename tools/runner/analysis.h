@@ -13,8 +13,10 @@ struct thresholds {
 	double max_p99_ns;
 };
 
-/* For each direction: the median, least and most of its main figures */
+/* For each series: the median, least and most of its main figures */
 json_t *summarise(const json_t *runs);
+/* Likewise for what each receiver took from all its senders, who sent at once */
+json_t *total_by_receiver(const json_t *runs);
 /* For each direction of a summary and each threshold: was it met? */
 json_t *check_thresholds(const json_t *summary, const struct thresholds *thresholds);
 /*

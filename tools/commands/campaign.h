@@ -1,0 +1,70 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The runs of one command, from the checks before the first to the verdict after the last */
+#ifndef SGEN_COMMANDS_CAMPAIGN_H
+#define SGEN_COMMANDS_CAMPAIGN_H
+
+#include "output/progress.h"
+#include "sweep.h"
+
+#define CAMPAIGN_STEPS_MAX 100000
+
+struct campaign {
+	struct options *options;
+	json_t *document;
+	json_t *runs;
+	struct sweep sweep;
+	struct key key;
+	struct progress progress;
+	u64 round; /* from 1 */
+	struct sgen_error error; /* the first failure, or an interrupt */
+	bool over;
+
+	/* For commands with one peer */
+	struct runner runner;
+	const struct point *open_for; /* NULL while the runner is closed */
+	bool live; /* print intervals as text */
+};
+
+/* Find what mistakes can be found before any peer is troubled.  Returns an exit status. */
+int campaign_begin(struct campaign *campaign, struct options *options, json_t *document,
+		   struct sgen_error *error);
+/* Round by round, so that drift falls on all points alike */
+void campaign_repeat(struct campaign *campaign,
+		     void (*measure)(struct campaign *campaign, struct point *point));
+/* Plan for @steps at each point in each round, each of about @runs_in_step runs. */
+int campaign_plan(struct campaign *campaign, u64 steps, double runs_in_step,
+		  struct sgen_error *error);
+/* Sum up, and judge by any thresholds.  Returns the exit status. */
+int campaign_judge(struct campaign *campaign, struct sgen_error *error);
+/* The exit status that the failures come to */
+int campaign_status(const struct campaign *campaign, struct sgen_error *error);
+/* Due even if campaign_begin() failed */
+void campaign_end(struct campaign *campaign);
+
+struct peer_options campaign_peer_options(const struct campaign *campaign,
+					  const struct options *options);
+/* Run @test with the one peer.  Returns as measure_run() does; a failure marks @point. */
+json_t *campaign_test(struct campaign *campaign, struct point *point, struct test *test);
+/* Take over @run, which may be NULL. */
+void campaign_add(struct campaign *campaign, const struct point *point, json_t *run);
+/* Between runs: keep what --save would, in case the next takes the machine down. */
+void campaign_checkpoint(const struct campaign *campaign);
+/* @from and @to are NULL but in a matrix. */
+void campaign_fail(struct campaign *campaign, const struct point *point, const char *from,
+		   const char *to, const struct sgen_error *cause);
+
+/* Set up @test, with the size that --frame-size comes to on this path. */
+int prepare_run(struct runner *runner, const struct options *options, struct test *test,
+		struct sgen_error *error);
+/* Returns the run, if it got so far as to be one, even on failure. */
+json_t *measure_run(struct runner *runner, const struct options *options, const struct test *test,
+		    struct sgen_error *error);
+
+/* check.c: refuse a command line, and each point of its sweep, that cannot work */
+int check_peer_flags(const struct options *options, struct sgen_error *error);
+int check_sweep(struct sweep *sweep, struct sgen_error *error);
+/* A duration for a test that was given no limit */
+void default_duration(struct options *options, u64 duration_ns);
+bool has_thresholds(const struct thresholds *thresholds);
+
+#endif

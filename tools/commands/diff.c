@@ -1,0 +1,76 @@
+// SPDX-License-Identifier: GPL-2.0
+/* diff: two saved results, and a verdict */
+#include "commands.h"
+#include "output/tables.h"
+#include "results/difference.h"
+#include "results/store.h"
+
+static json_t *load(const char *path, struct sgen_error *error)
+{
+	json_t *results = results_load(path, error), *run;
+	const char *why = json_string_value(json_array_get(json_object_get(results, "errors"), 0));
+	size_t counted = 0, cut_short = 0, i;
+
+	if (!results)
+		return NULL;
+	json_array_foreach(json_object_get(results, "runs"), i, run) {
+		counted += run_counts(run);
+		cut_short += json_is_false(json_object_get(run, "complete"));
+	}
+	if (counted && cut_short)
+		warn("%s: runs that were cut short are left out: %zu", human_name(path).text,
+		     cut_short);
+	if (counted)
+		return results;
+	sgen_fail(error, -ENODATA, "'%.100s' has no complete run%s%s", path, why ? ": " : "",
+		  why ?: "");
+	json_decref(results);
+	return NULL;
+}
+
+static int conclude(const json_t *difference, struct sgen_error *error)
+{
+	if (!has(difference, "verdict")) {
+		sgen_fail(error, -ENODATA, "the two files have no measurement in common");
+		return EXIT_FAILED;
+	}
+	if (strcmp(word(difference, "verdict"), "regression"))
+		return EXIT_MEASURED;
+	sgen_fail(error, -EDOM, "regression: %s", describe_regression(difference).text);
+	return EXIT_MISSED;
+}
+
+static int run_diff(struct options *options, json_t *document, struct sgen_error *error)
+{
+	int status = EXIT_FAILED;
+	json_t *a, *b;
+
+	if (options->operand_count != 2) {
+		sgen_fail(error, -EINVAL,
+			  "name two saved results, as in: sockgen diff old.json new.json");
+		return EXIT_USAGE;
+	}
+	a = load(options->operands[0], error);
+	b = a ? load(options->operands[1], error) : NULL;
+	if (b) {
+		json_object_set_new(document, "a", text_to_json(options->operands[0]));
+		json_object_set_new(document, "b", text_to_json(options->operands[1]));
+		find_difference(document, json_object_get(a, "runs"), json_object_get(b, "runs"),
+				options->confidence_percent, options->tolerance_percent);
+		if (options->format == FORMAT_TEXT)
+			print_difference(document);
+		status = conclude(document, error);
+	}
+	json_decref(a);
+	json_decref(b);
+	return status;
+}
+
+const struct command diff_command = {
+	.name = "diff",
+	.operands = "A B",
+	.summary = "whether two saved results differ, and what else changed",
+	.kind = FOR_DIFF,
+	.list = "comparisons",
+	.run = run_diff,
+};

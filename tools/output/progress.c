@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "human.h"
+#include "progress.h"
+
+/* Shorter work goes unannounced, and no two lines come closer together. */
+#define LONG_WORK_NS 30e9
+#define GAP_NS (2ULL * NSEC_PER_SEC)
+
+static struct human roughly(double ns)
+{
+	double seconds = ns / 1e9;
+
+	if (seconds < 100)
+		return human_format("%.0f s", max(seconds, 1.0));
+	if (seconds < 100 * 60)
+		return human_format("%.0f min", seconds / 60);
+	return human_format("%.1f h", seconds / 3600);
+}
+
+void progress_begin(struct progress *progress, u64 total, const char *noun, double expected_ns)
+{
+	*progress = (struct progress){ noun, total, .started_ns = now_ns(), .told_ns = now_ns() };
+	if (total > 1 && expected_ns >= LONG_WORK_NS)
+		warn("%llu %s will take about %s; Ctrl-C keeps those that are finished", total,
+		     noun, roughly(expected_ns).text);
+}
+
+void progress_within(struct progress *progress, double share)
+{
+	double done = progress->done + share;
+	u64 now = now_ns();
+
+	if (!done || done >= progress->total || now < progress->told_ns + GAP_NS)
+		return;
+	progress->told_ns = now;
+	warn("%llu of %llu %s done, about %s left", progress->done, progress->total, progress->noun,
+	     roughly((now - progress->started_ns) / done * (progress->total - done)).text);
+}
+
+void progress_advance(struct progress *progress, u64 steps)
+{
+	progress->done += steps;
+	progress_within(progress, 0);
+}
