@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# Style checks on everything, and type checks on the module and the tool.
+# Style checks on everything, and type checks on the module, the tool and the report.
 #
 # shellcheck disable=SC2317 # functions are called through check()
 set -u
@@ -72,5 +72,8 @@ check "without DCCP" silent selftests/vm/module.sh "${kernels##* }" build/lint-n
 	CONFIG_IP_DCCP=n KCFLAGS=-Werror
 check "tool, -Wall -Wextra -Werror" make -s -j"$(nproc)" -C tools objects \
 	O=../build/lint-tools CFLAGS="-O2 -Werror"
+# Debian's matplotlib has no types.
+check "mypy --strict" mypy --strict --ignore-missing-imports --no-error-summary \
+	--cache-dir build/mypy tools/report/*.py
 check documentation sphinx-build -q -W -C -D root_doc=index Documentation build/html
 exit $status

@@ -162,7 +162,7 @@ void print_difference(const json_t *difference)
 	printf("B: %s\n", human_name(word(difference, "b")).text);
 	print_comparisons(json_object_get(difference, "comparisons"));
 	if (json_array_size(json_object_get(difference, "comparisons")))
-		puts("\nCPU is the machine's, for a GB or a million round trips. Brackets: not judged.");
+		puts("\nCPU is for a GB, or a million round trips. Brackets mean not judged.");
 	print_unpaired(json_object_get(difference, "only_in_a"), 'A');
 	print_unpaired(json_object_get(difference, "only_in_b"), 'B');
 	if (json_array_size(json_object_get(difference, "comparisons")))

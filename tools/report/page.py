@@ -1,0 +1,92 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The page as a whole.  It has no script, and fetches nothing."""
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import grids
+import latency
+import losses
+import sweeps
+import tables
+import timeline
+import units
+from markup import Markup, join, tag
+from results import Node, Series, counts, group, series_of
+
+FILES_NAMED_MAX = 8
+CAUTIONS_MAX = 12
+HEAD = Markup("""<meta charset="utf-8">
+<meta http-equiv="Content-Security-Policy"
+ content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+""")
+
+
+def provenance(document: Node) -> str:
+    names = [file["name"].text for file in document["files"]]
+    times = sorted(run["started"].text[:16].replace("T", " ") for run in document["runs"]
+                   if run["started"])
+    text = units.plural(len(list(document["runs"])), "run") + " from "
+    text += ", ".join(names) if len(names) <= FILES_NAMED_MAX else units.plural(len(names), "file")
+    if times:
+        text += ", measured " + " to ".join(dict.fromkeys((times[0], times[-1]))) + " UTC"
+    return text + "."
+
+
+def cautions(document: Node, series: Sequence[Series]) -> Markup:
+    lines = []
+    for file in document["files"]:
+        causes = group(file["failures"], lambda failure: failure["error"].text)
+        lines += [f"{file['name'].text}: {units.plural(len(failures), 'test')} failed: {cause}"
+                  for cause, failures in causes.items()]
+        lines += [f"{file['name'].text}: {error.text}" for error in file["errors"] if not causes]
+    if lines[CAUTIONS_MAX:]:
+        lines[CAUTIONS_MAX:] = [f"There are {len(lines) - CAUTIONS_MAX:,} more such errors."]
+    if cut_short := sum(not run["complete"] for run in document["runs"]):
+        lines.append(f"Left out, because they were cut short: {units.plural(cut_short, 'run')}.")
+    if any(each.directions[0]["loopback"] for each in series):
+        lines.append("Traffic that went over loopback says nothing about any NIC or driver.")
+    if not series:
+        lines.append("There is no complete run to show.")
+    return tag("ul", *(tag("li", line) for line in lines), class_="cautions") if lines else join([])
+
+
+def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]]:
+    if not series:
+        return {}
+    parts = {
+        "Results": tables.results(series),
+        "Side by side": grids.draw(series, document),
+        "Sweeps": sweeps.draw(series),
+        "Over time": timeline.draw(series),
+        "Round trips": latency.draw(series),
+        "Lost datagrams": losses.draw(series),
+        "Limits": tables.limits(series),
+        "Cost": tables.costs(series),
+        "Machines": tables.machines(series),
+    }
+    return {title: content for title, content in parts.items() if content}
+
+
+def anchor(title: str) -> str:
+    return title.lower().replace(" ", "-")
+
+
+def render(document: Node) -> str:
+    series = series_of(filter(counts, document["runs"]))
+    parts = sections(document, series)
+    title = document["title"].text or "sockgen report"
+    style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))
+    body = tag(
+        "body",
+        tag("header", tag("h1", title), tag("p", provenance(document), class_="note"),
+            tag("nav", *(tag("a", name, href=f"#{anchor(name)}") for name in parts))),
+        cautions(document, series),
+        *(tag("section", tag("h2", name), *content, id=anchor(name))
+          for name, content in parts.items()),
+        tag("footer", f"Made by sockgen {document['sockgen'].text}. Rates are payload, as the "
+            "receiver counted it, and figures are medians unless they say otherwise."))
+    head = tag("head", HEAD, tag("title", title), tag("style", style))
+    return "<!DOCTYPE html>\n" + tag("html", head, body, lang="en").source + "\n"

@@ -1,0 +1,140 @@
+# SPDX-License-Identifier: GPL-2.0
+"""A figure against the setting that was swept, and against the ceiling."""
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+import units
+from canvas import COLOURS, INK, Axes, Canvas, label, scale_axis
+from markup import Markup, note
+from results import (CEILING, DATAGRAMS, LOSS, P50, P99, RECEIVED, Measure, Series, group,
+                     name_apart)
+
+PLOTS_MAX = 8
+TICKS_MAX = 12
+CEILING_STYLE = {"linestyle": (0, (4, 3)), "linewidth": 1.1}
+NANOSECONDS = {"s": 1e9, "ms": 1e6, "us": 1e3}
+UNIT_NAMES: dict[Measure, Sequence[str]] = {
+    RECEIVED: units.BITS,
+    DATAGRAMS: ("", "thousands", "millions"),
+    LOSS: ("%",),
+    P50: units.TIMES,
+    P99: units.TIMES,
+}
+
+
+def quantity(value: str) -> float | None:
+    match = re.fullmatch(r"([1-9][0-9]{0,19})(s|ms|us|ns|pps)?", value)
+    return int(match[1]) * NANOSECONDS.get(match[2], 1) if match else None
+
+
+class Scale:
+    """Where each value of the setting goes: by its size, or in a row if any is a word."""
+
+    def __init__(self, name: str, values: Sequence[str]) -> None:
+        self.name = name
+        self.places = {value: quantity(value) or 0 for value in values}
+        self.numeric = all(self.places.values()) and len(self.places) > 1
+        if not self.numeric:
+            self.places = {value: i for i, value in enumerate(self.places)}
+
+    def mark(self, axes: Axes) -> None:
+        ticks = sorted(self.places.items(), key=lambda tick: tick[1])
+        ticks = ticks[::(len(ticks) - 1) // TICKS_MAX + 1]
+        gaps = [b[1] - a[1] for a, b in zip(ticks, ticks[1:])]
+        if self.numeric and min(gaps) < sum(gaps) / 15:
+            axes.set_xscale("log")
+            axes.minorticks_off()
+        texts = [label(units.setting(self.name, value), 20) for value, _ in ticks]
+        axes.set_xticks([place for _, place in ticks])
+        axes.set_xticklabels(texts, rotation=30 if sum(map(len, texts)) > 36 else 0)
+        axes.set_xlabel(label(self.name))
+        axes.xaxis.grid(self.numeric)
+
+
+def axis_of(series: Sequence[Series]) -> str:
+    """The setting with the most values, of those that every point has."""
+    names = [name for name in series[0].sweep if all(name in each.sweep for each in series)]
+    return max(reversed(names), key=lambda name: len({each.sweep[name] for each in series}),
+               default="")
+
+
+def draw_line(axes: Axes, scale: Scale, line: Sequence[Series], measure: Measure, size: float,
+              colour: str, slot: tuple[float, float]) -> None:
+    """@slot is the offset and the width of this line's bars, where it is drawn as bars."""
+    points = sorted((scale.places[each.sweep[scale.name]] + (0 if scale.numeric else slot[0]),
+                     (each.median(measure) or 0) / size, min(values) / size, max(values) / size)
+                    for each in line if (values := each.values(measure)))
+    if not points:
+        return
+    places, medians, lows, highs = zip(*points)
+    if measure is CEILING and scale.numeric:
+        axes.plot(places, medians, color=colour, **CEILING_STYLE)
+    elif measure is CEILING:
+        axes.hlines(medians, [x - slot[1] / 2 for x in places], [x + slot[1] / 2 for x in places],
+                    color=INK, linestyles=[CEILING_STYLE["linestyle"]], linewidth=1.1)
+    elif scale.numeric:
+        axes.plot(places, medians, color=colour, marker="o", markersize=4, clip_on=False)
+        axes.vlines(places, lows, highs, color=colour, linewidth=1)
+    else:
+        axes.bar(places, medians, slot[1] * 0.9, color=colour)
+        axes.vlines(places, lows, highs, color="#1f2328", linewidth=1)
+
+
+def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
+    series = [each for line in lines for each in line]
+    scale = Scale(name, [each.sweep[name] for each in series])
+
+    def highest(measure: Measure) -> float:
+        return max((value for each in series for value in each.values(measure)), default=0)
+
+    wanted = [P50, P99] if series[0].headline is P50 else [RECEIVED, DATAGRAMS, LOSS]
+    if "size" not in name and name != "length" and DATAGRAMS in wanted:
+        wanted.remove(DATAGRAMS)
+    measures = [measure for measure in wanted if measure is wanted[0] or highest(measure)]
+    canvas = Canvas(1, len(measures), 3.3)
+    width = 0.7 / len(lines)
+    for axes, measure in zip(canvas.panels, measures):
+        shown = [measure, CEILING] if measure is RECEIVED else [measure]
+        most = max(map(highest, shown))
+        size = scale_axis(axes.yaxis, measure.title, most, UNIT_NAMES[measure])
+        for i, line in enumerate(lines):
+            for each in shown:
+                draw_line(axes, scale, line, each, size, COLOURS[i],
+                          ((i + 0.5) * width - 0.35, width))
+        scale.mark(axes)
+        axes.set_ylim(0, 1.1 * most / size or 1)
+
+    names, caption = name_apart([without(line[0].facets, name) for line in lines])
+    for colour, text in zip(COLOURS, names if len(lines) > 1 else []):
+        canvas.name(text, colour, linewidth=1.5 if scale.numeric else 6)
+    if highest(CEILING):
+        canvas.name("the link's ceiling", INK, **CEILING_STYLE)
+    if any(len(each.directions) > 1 for each in series):
+        caption += (". " if caption else "") + "Medians, with the range of the repeats."
+    return canvas.render(f"{measures[0].title} against {name}", caption)
+
+
+def without(facets: dict[str, str], name: str) -> dict[str, str]:
+    """What is left to tell lines apart; a rate for each stream makes the total follow."""
+    left_out = (name, "rate") if name in ("streams", "parallel") else (name,)
+    return {key: text for key, text in facets.items() if key not in left_out}
+
+
+def draw(series: Sequence[Series]) -> list[Markup]:
+    swept = [each for each in series if each.sweep]
+    by_file = group(swept, lambda each: each.run["file"].text)
+    axes = {file: axis_of(members) for file, members in by_file.items()}
+    groups = group(swept, lambda each: (axes[each.run["file"].text], each.headline))
+    batches: list[tuple[str, list[list[Series]]]] = []
+    for (name, _), members in groups.items():
+        lines = list(group(members,
+                           lambda each: frozenset(without(each.facets, name).items())).values())
+        batches += [(name, lines[i:i + len(COLOURS)])
+                    for i in range(0, len(lines), len(COLOURS)) if name]
+    parts = [plot(*batch) for batch in batches[:PLOTS_MAX]]
+    if batches[PLOTS_MAX:]:
+        parts.append(note(f"{units.plural(len(batches) - PLOTS_MAX, 'more plot')} would follow; "
+                          "report on fewer files to see them."))
+    return parts

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: GPL-2.0
+"""The page's lists: results, limits, costs and machines."""
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+
+import units
+from markup import Content, Markup, join, note, table, tag
+from results import (DATAGRAMS, LOSS, OF_CEILING, P50, P99, SENT, TRIPS, Measure, Node, Series,
+                     group, name_apart, names_of)
+
+SIDES = {"sender": "from", "receiver": "to"}
+
+
+def shown(value: float | None, show: Callable[[float], str]) -> str:
+    return "" if value is None else show(value)
+
+
+def results(series: Sequence[Series]) -> list[Markup]:
+    def median(each: Series, measure: Measure) -> str:
+        return shown(each.median(measure), measure.show)
+
+    rates = [each.median(each.headline) or 0 for each in series if each.headline is not P50]
+    fastest = max(rates, default=0) or 1
+    rows: list[list[Content]] = []
+    for name, each in zip(names_of(series), series):
+        measure, values = each.headline, each.values(each.headline)
+        streams = measure is not P50
+        share = (each.median(measure) or 0) / fastest
+        rows.append([
+            name,
+            median(each, measure) + " sent" * (measure is SENT) if streams else "",
+            tag("span", tag("span", style=f"width: {100 * share:.1f}%"), class_="bar")
+            if streams and len(rates) > 1 else "",
+            median(each, OF_CEILING),
+            median(each, DATAGRAMS) if streams else "",
+            median(each, LOSS), median(each, TRIPS), median(each, P50), median(each, P99),
+            str(len(each.directions)),
+            f"{measure.show(min(values))} to {measure.show(max(values))}" if values[1:] else "",
+        ])
+    titles = ["test", "received", "", OF_CEILING.title, DATAGRAMS.title, LOSS.title, TRIPS.title,
+              "p50", P99.title, "runs", "range"]
+    shared = name_apart([each.facets for each in series])[1] if series[1:] else ""
+    return [note(f"All: {shared}." if shared else ""), table(titles, rows, range(1, len(titles)))]
+
+
+def limits(series: Sequence[Series]) -> list[Markup]:
+    """What limits a search's trial is only the rate that the search chose."""
+    judged = [each for each in series if each.typical["limit"] and not each.run["trial"]]
+    if not judged:
+        return []
+    rows: list[list[Content]] = []
+    advised = set()
+    for name, each in zip(names_of(judged), judged):
+        limit = each.typical["limit"]
+        advice = limit["advice"].text
+        rows.append([name, tag("code", limit["cause"].text),
+                     join([limit["evidence"].text,
+                           tag("small", "" if advice in advised else advice)])])
+        advised.add(advice)
+    return [table(["median run of", "limit", "evidence"], rows)]
+
+
+def costs(series: Sequence[Series]) -> list[Markup]:
+    def seconds(ns: float) -> str:
+        return f"{ns / 1e9:.3f}"
+
+    columns: dict[str, tuple[str, Callable[[float], str]]] = {
+        "bytes": ("bytes", units.count),
+        "real s": ("elapsed_ns", seconds),
+        "worker CPU s": ("worker_cpu_ns", seconds),
+        "machine CPU s": ("host_cpu_ns", seconds),
+        "per real s": ("bits_per_second", units.bits),
+        "per CPU s": ("bits_per_cpu_second", units.bits),
+        "calls": ("calls", units.count),
+    }
+    rows = []
+    for name, each in zip(names_of(series), series):
+        direction = each.typical
+        for i, side in enumerate(side for side in SIDES if direction[side]):
+            end = direction[side]
+            rows.append(["" if i else name, side, end["engine"].text,
+                         *(shown(end[key].number, show) for key, show in columns.values())])
+    return [table(["median run of", "end", "engine", *columns], rows, range(3, 3 + len(columns)))]
+
+
+def machine(name: str, end: Node, device: Node) -> tuple[str, ...]:
+    facts = end["facts"]
+    driver = [(device["driver"] or end["driver"]).text, device["driver_version"].text]
+    kernel = (facts["kernel"] or end["kernel"]).text
+    link = [shown(device["speed_bits_per_second"].number, units.bits),
+            device["duplex"].text and f"{device['duplex'].text} duplex"]
+    # An in-tree driver gives the kernel's version as its own.
+    return (name, (device["name"] or end["device"]).text,
+            " ".join(word for word in driver if word and not kernel.startswith(word)),
+            ", ".join(filter(None, link)), device["mtu"].text, device["qdisc"].text, kernel,
+            facts["cpu_model"].text)
+
+
+def machines(series: Sequence[Series]) -> list[Markup]:
+    seen: list[tuple[tuple[str, ...], str]] = []
+    for each in series:
+        direction = each.directions[0]
+        rows = [machine(direction[key].text or side, end, end["facts"]["devices"][0])
+                for side, key in SIDES.items() if (end := direction[side])]
+        rows += [machine(f"{observer['name'].text} (observed)", observer, device)
+                 for observer in direction["observers"] for device in observer["facts"]["devices"]]
+        seen += [(row, each.run["file"].text) for row in rows]
+    files = {file for _, file in seen}
+    listed = []
+    for row, uses in group(seen, lambda use: use[0]).items():
+        used_in = dict.fromkeys(file for _, file in uses)
+        listed.append([*row, "" if len(used_in) == len(files) else ", ".join(used_in)])
+    return [table(["host", "device", "driver", "link", "MTU", "qdisc", "kernel", "CPU", "only in"],
+                  listed)]
