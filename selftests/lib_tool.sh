@@ -6,7 +6,7 @@
 # shellcheck disable=SC2034 # the tests use these variables
 
 # shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 ENGINE=kernel
 
