@@ -5,8 +5,8 @@ obj-m := sockgen.o
 sockgen-core := address cpulist error exchange header histogram ledger machine \
 		pacer payload plan roster sender settings sink sockets sources \
 		stats units
-sockgen-parts := adopt configfs crew endpoint file flow main netns owner \
-		 protocol receive report run stream tcp txbuf udp watch worker
+sockgen-parts := adopt configfs crew endpoint file flow loan main netns \
+		 owner protocol receive report run stream tcp txbuf udp watch worker
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
 sockgen-parts += dccp
@@ -17,7 +17,7 @@ sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o)
 ccflags-y += -I$(obj)
 
 # Compile probes; see kmod/compat/compat.h
-sockgen-probes := sendpage
+sockgen-probes := sendpage sg_from_iter_socket ubuf_ops
 
 quiet_cmd_probe = PROBE   $@
       cmd_probe = for probe in $(sockgen-probes); do \

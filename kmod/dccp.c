@@ -53,6 +53,8 @@ static int sgen_dccp_receive(struct sgen_machine *machine, u32 room)
 	bool ended;
 	int err;
 
+	if (sgen_stream_is_quiet(stream))
+		return -EAGAIN;
 	lock_sock(sk);
 	skb = sgen_dccp_dequeue_data(sk);
 	if (skb) {

@@ -15,9 +15,12 @@ static int __init sgen_init(void)
 	err = sgen_files_init();
 	if (err)
 		goto exit_netns;
-	err = sgen_flows_init();
+	err = sgen_streams_init();
 	if (err)
 		goto exit_files;
+	err = sgen_flows_init();
+	if (err)
+		goto exit_streams;
 	err = sgen_configfs_init();
 	if (err)
 		goto exit_flows;
@@ -25,6 +28,8 @@ static int __init sgen_init(void)
 
 exit_flows:
 	sgen_flows_exit();
+exit_streams:
+	sgen_streams_exit();
 exit_files:
 	sgen_files_exit();
 exit_netns:
@@ -37,6 +42,7 @@ static void __exit sgen_exit(void)
 {
 	sgen_configfs_exit();
 	sgen_flows_exit();
+	sgen_streams_exit();
 	sgen_files_exit();
 	sgen_netns_exit();
 }

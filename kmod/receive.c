@@ -64,7 +64,8 @@ void sgen_receive_datagram(struct sgen_machine *machine, const struct sgen_rxbuf
 	datagram.head = skb_header_pointer(skb, offset, min_t(u32, len, sizeof(head)), head);
 	if (!datagram.head)
 		return;
-	datagram.damaged = sgen_receive_payload(rxbuf, skb, offset + header_len, len - header_len,
-						header_len);
+	if (rxbuf->image || rxbuf->copy)
+		datagram.damaged = sgen_receive_payload(rxbuf, skb, offset + header_len,
+							len - header_len, header_len);
 	sgen_sink_datagram(machine, &datagram);
 }

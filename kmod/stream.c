@@ -1,14 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/ip.h>
+#include <linux/ipv6.h>
+#include <linux/udp.h>
 #include <net/dst.h>
 #include <net/tcp_states.h>
 
+#include "compat/compat.h"
 #include "stream.h"
 #include "txbuf.h"
 #include "worker.h"
 
+/* Aligned, so that two workers' streams never share a cache line */
+static struct kmem_cache *sgen_stream_cache;
+
+int sgen_streams_init(void)
+{
+	static_assert(sizeof(struct sgen_stream) < SZ_2K - SMP_CACHE_BYTES);
+	sgen_stream_cache = KMEM_CACHE(sgen_stream, SLAB_HWCACHE_ALIGN);
+	return sgen_stream_cache ? 0 : -ENOMEM;
+}
+
+void sgen_streams_exit(void)
+{
+	kmem_cache_destroy(sgen_stream_cache);
+}
+
 struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol)
 {
-	struct sgen_stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
+	struct sgen_stream *stream = kmem_cache_zalloc(sgen_stream_cache, GFP_KERNEL);
 
 	if (!stream)
 		return NULL;
@@ -23,7 +42,7 @@ void sgen_stream_destroy(struct sgen_stream *stream)
 {
 	sgen_endpoint_close(&stream->endpoint, true);
 	sgen_machine_free(&stream->machine);
-	kfree(stream);
+	kmem_cache_free(sgen_stream_cache, stream);
 }
 
 int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
@@ -95,13 +114,11 @@ void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats
 
 /*
  * The stack takes pages whatever the device can do, and silently copies them
- * later on.  Offloads and routes can change, so ask before every send.
+ * later on.  Offloads and routes can change, so look before every batch.
  */
-static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream,
-						 const struct sgen_address *to)
+static void sgen_stream_survey(struct sgen_stream *stream, bool ipv6)
 {
-	netdev_features_t checksum = to->family == SGEN_FAMILY_IPV6 ? NETIF_F_IPV6_CSUM :
-								      NETIF_F_IP_CSUM;
+	netdev_features_t checksum = ipv6 ? NETIF_F_IPV6_CSUM : NETIF_F_IP_CSUM;
 	struct net_device *dev;
 	struct dst_entry *dst;
 
@@ -110,28 +127,63 @@ static enum sgen_copy sgen_stream_route_obstacle(struct sgen_stream *stream,
 	/* An unconnected replier has no route; its best guess is where requests come in. */
 	dev = dst ? READ_ONCE(dst->dev) : sgen_stream_device(stream);
 	if (dev && dev->ifindex) {
-		if ((dev->features & NETIF_F_SG) &&
-		    (dev->features & (checksum | NETIF_F_HW_CSUM)) && !(dst && dst_xfrm(dst)))
-			stream->obstacle = SGEN_COPY_NONE;
-		else
-			stream->obstacle = SGEN_COPY_DEVICE;
+		stream->route_copies = !(dev->features & NETIF_F_SG) ||
+				       !(dev->features & (checksum | NETIF_F_HW_CSUM)) ||
+				       (dst && dst_xfrm(dst));
+		stream->ip_room = (dst ? dst_mtu(dst) : READ_ONCE(dev->mtu)) -
+				  (ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr));
 	}
 	rcu_read_unlock();
-	return stream->obstacle;
+	stream->surveyed_ns = stream->machine.now;
+}
+
+/* UDP takes a loan only for a datagram, or a GSO batch, that goes out whole. */
+static bool sgen_stream_must_splice(const struct sgen_stream *stream, u32 len)
+{
+	const struct sgen_plan *plan = &stream->machine.roster->plan;
+
+	return plan->datagrams &&
+	       (stream->loan_refused ||
+		min(len, plan->size) + sizeof(struct udphdr) > (stream->ip_room ?: U32_MAX));
+}
+
+/* What stands in the way of lending, if anything */
+static enum sgen_copy sgen_stream_obstacle(struct sgen_stream *stream, const struct sgen_send *send,
+					   struct msghdr *msg)
+{
+	const struct sgen_machine *machine = &stream->machine;
+
+	if (machine->roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
+		return SGEN_COPY_SETTING;
+	if (stream->protocol->copies)
+		return stream->protocol->copies;
+	if (stream->surveyed_ns != machine->now || send->to)
+		sgen_stream_survey(stream,
+				   (send->to ?: &machine->peer)->family == SGEN_FAMILY_IPV6);
+	if (stream->route_copies)
+		return SGEN_COPY_DEVICE;
+	if (!sgen_stream_must_splice(stream, send->len))
+		return SGEN_COPY_NONE;
+	msg->msg_flags |= SGEN_MSG_SPLICE_PAGES;
+	return SGEN_MSG_SPLICE_PAGES ? SGEN_COPY_NONE : SGEN_COPY_KERNEL;
 }
 
 int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send, struct msghdr *msg)
 {
-	enum sgen_zerocopy mode = stream->machine.roster->settings.zerocopy;
+	enum sgen_copy obstacle;
+	int sent;
 
-	send->copied = mode == SGEN_ZEROCOPY_OFF ? SGEN_COPY_SETTING : stream->protocol->copies;
-	if (!send->copied)
-		send->copied = sgen_stream_route_obstacle(stream,
-							  send->to ?: &stream->machine.peer);
-	if (send->copied && mode == SGEN_ZEROCOPY_REQUIRE)
-		return -EOPNOTSUPP;
 	msg->msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
-	return sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
+	obstacle = sgen_stream_obstacle(stream, send, msg);
+	if (obstacle && stream->machine.roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE) {
+		stream->machine.forbidden_copy = obstacle;
+		return -EOPNOTSUPP;
+	}
+	send->copied = obstacle;
+	sent = sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
+	if (!obstacle && send->copied == SGEN_COPY_KERNEL)
+		stream->loan_refused = true;
+	return sent;
 }
 
 int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)

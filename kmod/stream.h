@@ -5,6 +5,8 @@
 
 #include <linux/llist.h>
 #include <linux/timerqueue.h>
+#include <net/busy_poll.h>
+#include <net/tcp_states.h>
 
 #include "protocol.h"
 #include "watch.h"
@@ -27,7 +29,12 @@ struct sgen_stream {
 	struct llist_node handover; /* to the worker when woken, and back at the end */
 	unsigned long queued; /* bit 0: on @ready or @handover, or has ended */
 
-	enum sgen_copy obstacle; /* to lending pages, on the last known route */
+	/* Of the last known route */
+	u64 surveyed_ns;
+	u32 ip_room; /* for a packet's contents; 0 before the first survey */
+	bool route_copies;
+	bool loan_refused; /* for a reason that the survey cannot see, such as IP options */
+
 	int ifindex; /* where the last datagram came in */
 	struct sgen_address asked_at; /* where the last request was sent to */
 	u32 end_seq; /* TCP: just past our last byte */
@@ -43,6 +50,22 @@ static inline struct sock *sgen_stream_sk(const struct sgen_stream *stream)
 {
 	return stream->endpoint.sock->sk;
 }
+
+/*
+ * Has a connection nothing to tell?  To take its lock just to find that out
+ * would send the packets that come meanwhile round by its backlog.
+ */
+static inline bool sgen_stream_is_quiet(const struct sgen_stream *stream)
+{
+	struct sock *sk = sgen_stream_sk(stream);
+
+	return skb_queue_empty_lockless(&sk->sk_receive_queue) && !READ_ONCE(sk->sk_err) &&
+	       READ_ONCE(sk->sk_state) == TCP_ESTABLISHED && !READ_ONCE(sk->sk_shutdown) &&
+	       !sk_can_busy_loop(sk);
+}
+
+int sgen_streams_init(void);
+void sgen_streams_exit(void);
 
 struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
 void sgen_stream_destroy(struct sgen_stream *stream);

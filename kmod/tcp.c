@@ -113,6 +113,8 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 	u8 byte;
 	int got;
 
+	if (sgen_stream_is_quiet(stream))
+		return -EAGAIN;
 	if (!rxbuf->image && !rxbuf->copy)
 		return sgen_tcp_discard(stream, room);
 

@@ -11,6 +11,7 @@
 
 #include "compat/compat.h"
 #include "core/payload.h"
+#include "loan.h"
 #include "txbuf.h"
 
 #define SGEN_CHUNK_SIZE SGEN_IMAGE_SIZE
@@ -161,28 +162,53 @@ static int sgen_txbuf_lay_stream(struct sgen_txbuf *txbuf, const struct sgen_sen
 	return piece - txbuf->pieces;
 }
 
-int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
-		    struct msghdr *msg)
+static int sgen_txbuf_transmit(struct socket *sock, struct sgen_send *send, struct msghdr *msg)
+{
+	bool taken;
+	int sent;
+
+	if (send->copied)
+		msg->msg_flags &= ~SGEN_MSG_SPLICE_PAGES;
+	if (send->copied || (msg->msg_flags & SGEN_MSG_SPLICE_PAGES))
+		return sock_sendmsg(sock, msg);
+	sent = sgen_loan_send(sock, msg, &taken);
+	if (sent > 0 && !taken)
+		send->copied = SGEN_COPY_KERNEL;
+	return sent;
+}
+
+static int sgen_txbuf_send_file(struct sgen_txbuf *txbuf, struct socket *sock,
+				struct sgen_send *send, struct msghdr *msg)
 {
 	int count, sent, i;
 	size_t len = 0;
 
+	count = sgen_file_lookup(txbuf->file, send->offset, send->len, txbuf->pieces,
+				 SGEN_PIECES_MAX);
+	if (count < 0)
+		return count;
+	for (i = 0; i < count; i++)
+		len += txbuf->pieces[i].bv_len;
+	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
+	sent = sgen_txbuf_transmit(sock, send, msg);
+	for (i = 0; i < count; i++)
+		put_page(txbuf->pieces[i].bv_page);
+	return sent;
+}
+
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
+		    struct msghdr *msg)
+{
+	int count;
+
 	if (txbuf->file)
-		count = sgen_file_lookup(txbuf->file, send->offset, send->len, txbuf->pieces,
-					 SGEN_PIECES_MAX);
-	else if (txbuf->roster->plan.datagrams)
+		return sgen_txbuf_send_file(txbuf, sock, send, msg);
+	if (txbuf->roster->plan.datagrams)
 		count = sgen_txbuf_lay_datagrams(txbuf, send);
 	else
 		count = sgen_txbuf_lay_stream(txbuf, send);
 	if (count < 0)
 		return count;
-
-	for (i = 0; i < count; i++)
-		len += txbuf->pieces[i].bv_len;
-	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
-	sent = send->copied ? sock_sendmsg(sock, msg) : sgen_lend_pages(sock, msg);
-
-	for (i = 0; txbuf->file && i < count; i++)
-		put_page(txbuf->pieces[i].bv_page);
-	return sent;
+	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, send->len);
+	return sgen_txbuf_transmit(sock, send, msg);
 }

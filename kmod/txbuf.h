@@ -16,7 +16,7 @@ struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sg
 void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);
 
 /*
- * @msg gets its data here.
+ * @msg gets its data here; its flags say whether lending has to be by splicing.
  * @send->copied comes in as what stands in the way of lending pages, if
  * anything, and goes out as why the payload was copied, if it was.
  */

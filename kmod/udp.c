@@ -3,7 +3,6 @@
 #include <linux/ipv6.h>
 #include <net/udp.h>
 
-#include "compat/compat.h"
 #include "stream.h"
 #include "worker.h"
 
@@ -91,14 +90,16 @@ static void sgen_udp_address(struct sgen_address *address, const struct sk_buff 
 static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 {
 	u32 step = skb->len, offset = 0;
-	struct sgen_address source;
+	struct sgen_address source = stream->machine.peer;
 
 	if ((skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4) && skb_is_gso(skb))
 		step = skb_shinfo(skb)->gso_size;
 	stream->ifindex = skb->skb_iif;
-	sgen_udp_address(&source, skb, true);
-	if (stream->machine.roster->settings.role == SGEN_REPLY)
-		sgen_udp_address(&stream->asked_at, skb, false);
+	if (stream->machine.roster->origin == SGEN_UNCONNECTED) {
+		sgen_udp_address(&source, skb, true);
+		if (stream->machine.roster->settings.role == SGEN_REPLY)
+			sgen_udp_address(&stream->asked_at, skb, false);
+	}
 	do {
 		sgen_receive_datagram(&stream->machine, &stream->worker->rxbuf, &source, skb,
 				      offset, min(step, skb->len - offset));
@@ -171,7 +172,6 @@ const struct sgen_protocol sgen_udp = {
 	.io.backlog = sgen_udp_backlog,
 	.io.receive = sgen_udp_receive,
 	.io.describe = sgen_stream_describe,
-	.copies = SGEN_UDP_TAKES_PAGES ? SGEN_COPY_NONE : SGEN_COPY_KERNEL,
 	.begin = sgen_udp_begin,
 	.accept = sgen_udp_accept,
 };

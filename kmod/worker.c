@@ -78,8 +78,10 @@ static void sgen_worker_hand_back(struct sgen_worker *worker, struct sgen_stream
 	worker->crew->notify(worker->crew->context);
 }
 
-static void sgen_worker_serve(struct sgen_worker *worker, struct sgen_stream *stream, u64 now)
+/* Returns the time, if the batch has read the clock at its end; else 0. */
+static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 {
+	struct sgen_stream *stream = list_first_entry(&worker->ready, struct sgen_stream, ready);
 	struct sgen_machine *machine = &stream->machine;
 	enum sgen_phase phase = machine->phase;
 	struct sgen_wait wait;
@@ -95,7 +97,7 @@ static void sgen_worker_serve(struct sgen_worker *worker, struct sgen_stream *st
 
 	if (!alive) {
 		sgen_worker_hand_back(worker, stream);
-		return;
+		return 0;
 	}
 	if (machine->phase != phase)
 		worker->crew->notify(worker->crew->context);
@@ -114,6 +116,8 @@ static void sgen_worker_serve(struct sgen_worker *worker, struct sgen_stream *st
 		sgen_worker_requeue(worker, stream);
 	else
 		sgen_worker_set_timer(worker, stream, wait.until_ns);
+	return machine->now != now && !sgen_exchanges(&machine->roster->settings) ? machine->now :
+										    0;
 }
 
 static void sgen_worker_sleep(struct sgen_worker *worker)
@@ -129,20 +133,20 @@ static void sgen_worker_sleep(struct sgen_worker *worker)
 static int sgen_worker_thread(void *data)
 {
 	struct sgen_worker *worker = data;
+	bool was_frozen;
+	u64 now = 0;
 
 	set_freezable();
-	while (!kthread_freezable_should_stop(NULL)) {
-		u64 now = ktime_get_ns();
-
+	while (!kthread_freezable_should_stop(&was_frozen)) {
+		if (cond_resched() || was_frozen || !now)
+			now = ktime_get_ns();
 		sgen_worker_gather(worker, now);
-		if (list_empty(&worker->ready))
+		if (list_empty(&worker->ready)) {
 			sgen_worker_sleep(worker);
-		else
-			sgen_worker_serve(worker,
-					  list_first_entry(&worker->ready, struct sgen_stream,
-							   ready),
-					  now);
-		cond_resched();
+			now = 0;
+		} else {
+			now = sgen_worker_serve(worker, now);
+		}
 	}
 	return 0;
 }
@@ -157,8 +161,10 @@ static void sgen_worker_free(struct sgen_worker *worker)
 
 static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 {
-	const struct sgen_roster *roster = worker->crew->roster;
+	struct sgen_roster *roster = worker->crew->roster;
 
+	if (sgen_roster_add_histogram(roster, node, &worker->latency))
+		return -ENOMEM;
 	if (roster->settings.role != SGEN_SEND &&
 	    sgen_rxbuf_init(&worker->rxbuf, &roster->settings, node))
 		return -ENOMEM;

@@ -28,6 +28,7 @@ struct sgen_worker {
 	struct timerqueue_head timers;
 	struct sgen_txbuf *txbuf;
 	struct sgen_rxbuf rxbuf;
+	struct sgen_histogram *latency;
 };
 
 struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu);

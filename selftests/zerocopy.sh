@@ -6,11 +6,6 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-udp_lends_pages()
-{
-	grep -q '^zerocopy_send.*udp' $ROOT/features
-}
-
 # Memory is the witness: 64 MiB wait unread in a peer's socket, and copies of
 # them take that much room, where references to one chunk take hardly any.
 # held_by_a_peer PROTOCOL ZEROCOPY
@@ -36,10 +31,8 @@ held_by_a_peer()
 	fi
 	if [[ $2 == off ]]; then
 		expect tx copy_reason=setting
-	elif [[ $1 == tcp ]] || udp_lends_pages; then
-		expect tx copied_bytes=0
 	else
-		expect tx copy_reason=kernel
+		expect tx copied_bytes=0
 	fi
 }
 
@@ -60,7 +53,6 @@ a_device_without()
 	transfer "$2" count=100 size=1000 -- verify=1
 	expect rx bytes=100000 corrupt=0
 	expect tx copied_bytes=100000 zerocopy_bytes=0
-	[[ $2 == tcp ]] || udp_lends_pages || return 0
 	expect tx copy_reason=device
 
 	put rx control=start
@@ -88,23 +80,48 @@ require_with_dccp()
 
 require_with_udp()
 {
-	if udp_lends_pages; then
-		transfer udp count=100 size=20 zerocopy=require -- verify=1
-		expect tx zerocopy_bytes=2000 copied_bytes=0
-		expect rx datagrams=100 corrupt=0
+	transfer udp count=100 size=20 zerocopy=require -- verify=1
+	expect tx zerocopy_bytes=2000 copied_bytes=0
+	expect rx datagrams=100 corrupt=0
+	put tx zerocopy=auto control=start
+	finish tx
+	expect tx copied_bytes=2000 copy_reason=small
+}
+
+# fragments ADDRESS LARGEST-WHOLE-SIZE   only a kernel that splices pages can lend these
+fragments()
+{
+	start rx "$B" protocol=udp role=sink listen=:5001 verify=1 persist=1
+	start tx "$A" protocol=udp connect="$1:5001" size="$2" count=10 zerocopy=require
+	finish tx
+	expect tx zerocopy_bytes=$((10 * $2))
+	put tx size=$(($2 + 1)) control=start
+	if grep -qw kernel_sendpage /proc/kallsyms; then
+		fails tx 'zerocopy is required, but this kernel'
+		expect tx bytes=0
 		put tx zerocopy=auto control=start
 		finish tx
-		expect tx copied_bytes=2000 copy_reason=small
+		expect tx copied_bytes=$((10 * ($2 + 1))) copy_reason=kernel
 	else
-		flow tx "$A" protocol=udp connect=$B4:5001 zerocopy=require
-		refused tx control=start 'not supported' "this kernel's UDP copies"
+		finish tx
+		expect tx zerocopy_bytes=$((10 * ($2 + 1)))
 	fi
+	eventually has_reached rx datagrams 20
+	expect rx datagrams=20 corrupt=0
+}
+
+# lent_pages_survive_loss SIZE   TCP splits and merges them; a slip in its accounts would warn
+lent_pages_survive_loss()
+{
+	netem loss 5% delay 1ms reorder 10%
+	transfer tcp bytes=8M size="$1" zerocopy=require -- verify=1
+	expect tx zerocopy_bytes=$((8 << 20)) retransmits=1..
+	expect rx bytes=$((8 << 20)) corrupt=0
 }
 
 # Each 40,000-byte datagram takes a chunk, and the peer keeps them all.
 buffers_in_flight_are_capped()
 {
-	udp_lends_pages || skip "this kernel's UDP takes no pages"
 	configure "$A" <<<'link set a0 mtu 65535'
 	configure "$B" <<<'link set b0 mtu 65535'
 	spawn peer "$B" "$PEER" udp listen 0.0.0.0 5001 receive
@@ -123,4 +140,5 @@ run_cases "held_by_a_peer tcp auto" "held_by_a_peer tcp off" "held_by_a_peer udp
 	"held_by_a_peer udp off" "a_sink_copies_only_on_request tcp" \
 	"a_sink_copies_only_on_request udp" "a_device_without sg tcp" "a_device_without tx tcp" \
 	"a_device_without sg udp" require_notices_a_change_of_offloads require_with_dccp \
-	require_with_udp buffers_in_flight_are_capped
+	require_with_udp "fragments $B4 1472" "fragments $B6 1452" "lent_pages_survive_loss 256k" \
+	"lent_pages_survive_loss 1000" buffers_in_flight_are_capped

@@ -7,49 +7,51 @@
 #ifndef SGEN_COMPAT_H
 #define SGEN_COMPAT_H
 
-#include <linux/bvec.h>
-#include <linux/net.h>
-#include <linux/uio.h>
+#include <net/sock.h>
 
 #include "sgen_probed.h"
 
+/* 0 where the stack cannot splice pages */
 #ifdef SGEN_HAVE_SENDPAGE
-
-/* udp_sendpage() copies. */
-#define SGEN_UDP_TAKES_PAGES false
-
-/* Like sock_sendmsg() of a bvec, but by reference to its pages */
-static inline int sgen_lend_pages(struct socket *sock, struct msghdr *msg)
-{
-	const struct bio_vec *pieces = msg->msg_iter.bvec;
-	unsigned long count = msg->msg_iter.nr_segs;
-	int total = 0;
-
-	for (; count--; pieces++) {
-		int flags = count ? MSG_MORE | MSG_SENDPAGE_NOTLAST : 0;
-		int sent;
-
-		sent = kernel_sendpage(sock, pieces->bv_page, pieces->bv_offset, pieces->bv_len,
-				       flags | msg->msg_flags);
-		if (sent <= 0)
-			return total ?: sent;
-		total += sent;
-		if (sent < pieces->bv_len)
-			break;
-	}
-	return total;
-}
-
+#define SGEN_MSG_SPLICE_PAGES 0
 #else
+#define SGEN_MSG_SPLICE_PAGES MSG_SPLICE_PAGES
+#endif
 
-#define SGEN_UDP_TAKES_PAGES true
-
-static inline int sgen_lend_pages(struct socket *sock, struct msghdr *msg)
+static inline void sgen_ubuf_ignore(struct sk_buff *skb, struct ubuf_info *ubuf, bool success)
 {
-	msg->msg_flags |= MSG_SPLICE_PAGES;
-	return sock_sendmsg(sock, msg);
 }
 
+/* A member of the initialiser of a struct ubuf_info */
+#ifdef SGEN_HAVE_UBUF_OPS
+#define SGEN_UBUF_IGNORE_COMPLETION .ops = &sgen_ubuf_ops
+static const struct ubuf_info_ops sgen_ubuf_ops = { .complete = sgen_ubuf_ignore };
+#else
+#define SGEN_UBUF_IGNORE_COMPLETION .callback = sgen_ubuf_ignore
+#endif
+
+/* loan.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
+int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
+
+#ifdef SGEN_HAVE_SG_FROM_ITER_SOCKET
+static inline int sgen_sg_from_iter(struct sock *sk, struct sk_buff *skb, struct iov_iter *from,
+				    size_t len)
+{
+	unsigned int before = skb->truesize;
+	int err = sgen_loan_fill(skb, from, len);
+	int added = skb->truesize - before;
+
+	if (!sk || sk->sk_type != SOCK_STREAM) {
+		refcount_add(added, &skb->sk->sk_wmem_alloc);
+		return err;
+	}
+	sk_wmem_queued_add(sk, added);
+	if (!skb_zcopy_pure(skb))
+		sk_mem_charge(sk, added);
+	return err;
+}
+#else
+#define sgen_sg_from_iter sgen_loan_fill
 #endif
 
 #endif

@@ -33,7 +33,7 @@ static void answered(struct sgen_machine *machine)
 
 	machine->now = machine->ops->clock();
 	machine->progress_ns = machine->now;
-	sgen_histogram_add(machine->roster->latency, machine->now - exchange->asked_ns);
+	sgen_histogram_add(machine->latency, machine->now - exchange->asked_ns);
 	machine->stats.value[SGEN_STAT_TRANSACTIONS]++;
 	exchange->awaiting = false;
 	exchange->unanswered_ns = 0;

@@ -22,38 +22,44 @@ static struct sgen_bucket bucket_at(const struct sgen_histogram *histogram, u32 
 {
 	u32 shift = max_t(u32, index >> SGEN_BUCKET_BITS, 1) - 1;
 	u64 from_ns = (u64)(index - (shift << SGEN_BUCKET_BITS)) << shift;
+	u64 count = 0;
 
-	return (struct sgen_bucket){ from_ns, from_ns + BIT_ULL(shift) - 1,
-				     atomic64_read(&histogram->counts[index]) };
+	for (; histogram; histogram = histogram->next)
+		count += atomic64_read_acquire(&histogram->counts[index]);
+	return (struct sgen_bucket){ from_ns, from_ns + BIT_ULL(shift) - 1, count };
 }
 
 static void raise_to(atomic64_t *record, u64 value)
 {
-	u64 old;
-
-	while ((old = atomic64_read(record)) < value)
-		atomic64_cmpxchg(record, old, value);
+	if ((u64)atomic64_read(record) < value)
+		atomic64_set(record, value);
 }
 
 void sgen_histogram_add(struct sgen_histogram *histogram, u64 ns)
 {
+	atomic64_t *count = &histogram->counts[index_of(ns)];
+
 	raise_to(&histogram->least_inverted, ~ns);
 	raise_to(&histogram->most, ns);
-	atomic64_fetch_add(1, &histogram->counts[index_of(ns)]);
+	/* Whoever sees the count sees the extremes. */
+	atomic64_set_release(count, atomic64_read(count) + 1);
 }
 
 void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats)
 {
-	u64 total = 0, below = 0, least, most;
+	u64 total = 0, below = 0, least = U64_MAX, most = 0;
+	const struct sgen_histogram *part;
 	struct sgen_bucket bucket = {};
 	u32 index, i;
 
 	for (index = 0; index < SGEN_BUCKETS; index++)
-		total += atomic64_read(&histogram->counts[index]);
+		total += bucket_at(histogram, index).count;
 	if (!total)
 		return;
-	least = ~atomic64_read(&histogram->least_inverted);
-	most = atomic64_read(&histogram->most);
+	for (part = histogram; part; part = part->next) {
+		least = min_t(u64, least, ~atomic64_read(&part->least_inverted));
+		most = max_t(u64, most, atomic64_read(&part->most));
+	}
 	sgen_stats_set(stats, SGEN_STAT_MIN_NS, least);
 	sgen_stats_set(stats, SGEN_STAT_MAX_NS, most);
 

@@ -9,8 +9,12 @@
 /* Up to 2^40 ns, or 18 minutes; longer times go into the last bucket. */
 #define SGEN_BUCKETS ((40 - SGEN_BUCKET_BITS + 1) << SGEN_BUCKET_BITS)
 
-/* Zeroed, it is empty.  Any thread may add to it or read it at any time. */
+/*
+ * Zeroed, it is empty.  One thread adds to it, and any may read it at any time.
+ * What is read is the sum of it and of those that follow it.
+ */
 struct sgen_histogram {
+	struct sgen_histogram *next;
 	atomic64_t least_inverted;
 	atomic64_t most;
 	atomic64_t counts[SGEN_BUCKETS];

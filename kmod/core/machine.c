@@ -83,9 +83,9 @@ void sgen_machine_explain(const struct sgen_machine *machine, struct sgen_error 
 	else if (machine->error == -EINPROGRESS)
 		sgen_fail(error, -ETIMEDOUT, "file: '%.100s' gave nothing within idle_timeout",
 			  settings->file);
-	else if (machine->error == -EOPNOTSUPP && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+	else if (machine->error == -EOPNOTSUPP && machine->forbidden_copy)
 		sgen_fail(error, machine->error, "%s %s (%s): zerocopy is required, but %s", action,
-			  peer, protocol, sgen_copy_explain(SGEN_COPY_DEVICE));
+			  peer, protocol, sgen_copy_explain(machine->forbidden_copy));
 	else
 		sgen_fail_errno(error, machine->error, "%s %s (%s)", action, peer, protocol);
 }
@@ -97,15 +97,6 @@ bool sgen_machine_run(struct sgen_machine *machine, u64 now, struct sgen_wait *w
 	machine->now = now;
 	*wait = sends(machine) ? sgen_sender_run(machine) : sgen_sink_run(machine);
 	return machine->phase != SGEN_ENDED;
-}
-
-void sgen_machine_count(struct sgen_machine *machine, u64 bytes, enum sgen_copy copied)
-{
-	struct sgen_stats *stats = &machine->stats;
-
-	stats->value[copied ? SGEN_STAT_COPIED_BYTES : SGEN_STAT_ZEROCOPY_BYTES] += bytes;
-	if (copied && !sgen_stats_has(stats, SGEN_STAT_COPY_REASON))
-		sgen_stats_set(stats, SGEN_STAT_COPY_REASON, copied);
 }
 
 static void snapshot(struct sgen_machine *machine, u64 now, struct sgen_stats *stats)

@@ -14,10 +14,6 @@
 #include "sockets.h"
 #include "sources.h"
 
-/* One batch is no more than this, so that no stream or stop waits long. */
-#define SGEN_BATCH_CALLS 32
-#define SGEN_BATCH_BYTES SZ_1M
-
 struct sgen_machine;
 
 struct sgen_send {
@@ -110,8 +106,9 @@ struct sgen_sink {
 	u32 open; /* sources that have not ended */
 	u64 review_ns; /* no source can end before this */
 	enum sgen_end last_end; /* of a source */
-	u64 batch_ns; /* when the last batch that held any datagrams began */
-	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
+	u64 surveyed_ns; /* when TCP's rcvbuf was last read; 0 before that */
+	u64 batch_ns; /* of the last batch that held any data */
+	u64 batch_cost; /* of this batch's data in socket memory, roughly */
 	u32 batch_datagrams;
 	bool bursting; /* the last two datagrams were sent in one batch */
 };
@@ -135,12 +132,15 @@ struct sgen_machine {
 	struct sgen_socket *socket;
 	struct sgen_address peer;
 	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
+	/* And before it runs: its worker's, for a requester */
+	struct sgen_histogram *latency;
 
 	struct sgen_roster *roster;
 	u64 index;
 	enum sgen_phase phase;
 	enum sgen_end end;
 	int error;
+	enum sgen_copy forbidden_copy; /* what `zerocopy require` has failed for */
 	/* Sent data may still be queued: the socket should be aborted. */
 	bool undelivered;
 	bool begun;
@@ -189,7 +189,16 @@ void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster,
 void sgen_machine_enter(struct sgen_machine *machine, enum sgen_phase phase);
 void sgen_machine_finish(struct sgen_machine *machine, enum sgen_end end);
 void sgen_machine_explain(const struct sgen_machine *machine, struct sgen_error *error);
-void sgen_machine_count(struct sgen_machine *machine, u64 bytes, enum sgen_copy copied);
+
+static inline void sgen_machine_count(struct sgen_machine *machine, u64 bytes,
+				      enum sgen_copy copied)
+{
+	struct sgen_stats *stats = &machine->stats;
+
+	stats->value[copied ? SGEN_STAT_COPIED_BYTES : SGEN_STAT_ZEROCOPY_BYTES] += bytes;
+	if (copied && !sgen_stats_has(stats, SGEN_STAT_COPY_REASON))
+		sgen_stats_set(stats, SGEN_STAT_COPY_REASON, copied);
+}
 
 void sgen_sender_init(struct sgen_machine *machine);
 struct sgen_wait sgen_sender_run(struct sgen_machine *machine);

@@ -18,7 +18,24 @@ void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *se
 
 void sgen_roster_free(struct sgen_roster *roster)
 {
-	kvfree(roster->latency);
+	struct sgen_histogram *histogram;
+
+	while ((histogram = roster->latency)) {
+		roster->latency = histogram->next;
+		kvfree(histogram);
+	}
+}
+
+int sgen_roster_add_histogram(struct sgen_roster *roster, int node, struct sgen_histogram **added)
+{
+	if (roster->settings.role != SGEN_REQUEST)
+		return 0;
+	*added = kvzalloc_node(sizeof(**added), GFP_KERNEL, node);
+	if (!*added)
+		return -ENOMEM;
+	(*added)->next = roster->latency;
+	roster->latency = *added;
+	return 0;
 }
 
 static void count_sharers(struct sgen_roster *roster)
@@ -35,11 +52,6 @@ int sgen_roster_join(struct sgen_roster *roster, struct sgen_machine *machine,
 		err = sgen_plan_make(&roster->plan, &roster->settings, path, error);
 		if (err)
 			return err;
-	}
-	if (roster->settings.role == SGEN_REQUEST && !roster->latency) {
-		roster->latency = kvzalloc(sizeof(*roster->latency), GFP_KERNEL);
-		if (!roster->latency)
-			return sgen_fail_errno(error, -ENOMEM, "cannot make the histogram");
 	}
 	sgen_machine_init(machine, roster, roster->joined++, now);
 	roster->live++;

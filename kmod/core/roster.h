@@ -27,7 +27,6 @@ struct sgen_roster {
 	struct sgen_plan plan;
 	enum sgen_origin origin;
 	u64 wall_offset_ns; /* wall clock minus monotonic clock */
-	struct sgen_histogram *latency; /* a requester's */
 
 	/* Read for each batch, and seldom written */
 	atomic64_t start_ns;
@@ -48,12 +47,15 @@ struct sgen_roster {
 	enum sgen_end end;
 	struct sgen_error error;
 	bool over;
+	struct sgen_histogram *latency; /* a requester's: one for each worker */
 	struct sgen_stats past; /* the sum of the streams that have left */
 };
 
 void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *settings,
 		      enum sgen_origin origin, u64 wall_offset_ns);
 void sgen_roster_free(struct sgen_roster *roster);
+/* For a new worker's machines, if the role needs one.  It lasts as long as the roster. */
+int sgen_roster_add_histogram(struct sgen_roster *roster, int node, struct sgen_histogram **added);
 /* Only the first stream's @path is used.  After success, leaving is a must. */
 int sgen_roster_join(struct sgen_roster *roster, struct sgen_machine *machine,
 		     const struct sgen_path *path, u64 now, struct sgen_error *error);

@@ -313,7 +313,7 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 	if (plan->header->len)
 		sgen_stamp_set_time(&sender->stamp, machine->now + machine->roster->wall_offset_ns);
 
-	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES; calls++) {
+	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < plan->turn_bytes; calls++) {
 		bool early = plan->rate && sgen_pacer_next(&sender->pacer) > machine->now;
 
 		if (!sender->left && !(early && plan->datagrams))
@@ -332,6 +332,29 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 		bytes += sent;
 	}
 	return SGEN_AGAIN;
+}
+
+/* A paced TCP call is paid for first, so at the end a part of one has been. */
+static void send_remainder(struct sgen_machine *machine)
+{
+	const struct sgen_roster *roster = machine->roster;
+	struct sgen_sender *sender = &machine->sender;
+	u32 len = next_length(machine);
+	struct sgen_pacer schedule;
+	u64 unpaid;
+
+	if (!roster->plan.rate || roster->plan.datagrams || sender->message_left ||
+	    roster->settings.role != SGEN_SEND)
+		return;
+	unpaid = sgen_pacer_unpaid(&sender->pacer, atomic_read(&roster->sharers),
+				   machine->deadline_ns);
+	if (unpaid >= len)
+		return;
+	sender->message_left = len - unpaid;
+	/* A full socket is not waited for, and nothing that comes after the end is a stall. */
+	schedule = sender->pacer;
+	send_once(machine);
+	sender->pacer = schedule;
 }
 
 static u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
@@ -363,6 +386,7 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		return stop_sending(machine, SGEN_END_STOPPED);
 	if (machine->now >= machine->deadline_ns) {
 		sgen_pacer_settle(&machine->sender.pacer, machine->deadline_ns);
+		send_remainder(machine);
 		return stop_sending(machine, SGEN_END_DURATION);
 	}
 	if (machine->now >= next_check(machine)) {

@@ -1,6 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "sockets.h"
 
+/* What all of a flow's TCP streams may have queued and not yet sent */
+#define UNSENT_BYTES SZ_64M
+/* Up to this many, their buffers' own limits come to no more. */
+#define FEW_STREAMS 16
+
 static const struct {
 	int type;
 	int number;
@@ -67,8 +72,14 @@ static int prepare_to_send(struct sgen_socket *socket, const struct sgen_setting
 	/* DCCP's own queue holds 5 packets; let the send buffer push back. */
 	if (settings->protocol == SGEN_DCCP)
 		return sgen_socket_set_int(socket, SOL_DCCP, SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN, 0);
-	if (settings->protocol != SGEN_UDP || settings->role != SGEN_SEND)
+	if (settings->role != SGEN_SEND)
 		return 0;
+	if (settings->protocol == SGEN_TCP) {
+		if (settings->streams <= FEW_STREAMS || settings->sndbuf != SGEN_AUTO)
+			return 0;
+		return sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT,
+					   UNSENT_BYTES / (u32)settings->streams);
+	}
 
 	/* Without this, a datagram that the local queue drops looks sent. */
 	err = set_ip_option(socket, IP_RECVERR, IPV6_RECVERR, 1);

@@ -5,16 +5,6 @@
 #define NARROW_WINDOW 4096
 #define WIDE_WINDOW_STREAMS 256
 
-void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
-{
-	if (!arrivals->first_ns)
-		arrivals->first_ns = now;
-	if (now == arrivals->first_ns)
-		arrivals->first_bytes += bytes;
-	arrivals->bytes += bytes;
-	arrivals->last_ns = now;
-}
-
 void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
 			  struct sgen_stats *stats)
 {

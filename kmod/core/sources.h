@@ -51,7 +51,16 @@ struct sgen_sources {
 	u32 count;
 };
 
-void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now);
+static inline void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
+{
+	if (!arrivals->first_ns)
+		arrivals->first_ns = now;
+	if (now == arrivals->first_ns)
+		arrivals->first_bytes += bytes;
+	arrivals->bytes += bytes;
+	arrivals->last_ns = now;
+}
+
 /*
  * Set the time span of @stats; @now is 0 once no more will arrive.  Nothing can
  * have been sent before @earliest_ns.

@@ -14,21 +14,23 @@ static void percentiles_are_within_a_percent_of_the_sorted_samples(void **state)
 		{ SGEN_STAT_P99_NS, 990 },
 		{ SGEN_STAT_P999_NS, 999 },
 	};
-	static struct sgen_histogram histogram;
+	static struct sgen_histogram workers[3];
 	static u64 samples[5000];
 	u32 round, count, i;
 
 	for (round = 0; round < 200; round++) {
 		struct sgen_stats stats = {};
 
-		memset(&histogram, 0, sizeof(histogram));
+		memset(workers, 0, sizeof(workers));
+		workers[0].next = &workers[1];
+		workers[1].next = &workers[2];
 		count = 1 + random_below(ARRAY_SIZE(samples));
 		for (i = 0; i < count; i++) {
 			samples[i] = random_below(BIT_ULL(1 + random_below(40)));
-			sgen_histogram_add(&histogram, samples[i]);
+			sgen_histogram_add(&workers[random_below(3)], samples[i]);
 		}
 		qsort(samples, count, sizeof(*samples), by_value);
-		sgen_histogram_report(&histogram, &stats);
+		sgen_histogram_report(workers, &stats);
 		assert_int_equal(stats.value[SGEN_STAT_MIN_NS], samples[0]);
 		assert_int_equal(stats.value[SGEN_STAT_MAX_NS], samples[count - 1]);
 		for (i = 0; i < ARRAY_SIZE(marks); i++) {

@@ -132,6 +132,7 @@ struct fake *fake_start(const char *text, enum sgen_origin origin)
 		free(fake);
 		return NULL;
 	}
+	assert_int_equal(sgen_roster_add_histogram(&fake->roster, -1, &fake->machine.latency), 0);
 	return fake;
 }
 

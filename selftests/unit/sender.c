@@ -100,6 +100,35 @@ static void ten_seconds_by_default(void **state)
 	fake_free(fake);
 }
 
+static void paced_tcp_is_exact_at_any_size(void **state)
+{
+	char text[128];
+	int round;
+
+	for (round = 0; round < 300; round++) {
+		u64 rate = 10000 + random_below(1000000), ms = 1 + random_below(3000);
+		struct fake *fake;
+
+		sprintf(text, "rate=%llu duration=%llums size=%llu", rate, ms,
+			50 + random_below(20000));
+		fake = fake_start(text, SGEN_CONNECTED);
+		assert_true(fake_run(fake, 4 * SECOND));
+		assert_in_range(stat_of(fake, BYTES), rate * ms / 8000, rate * ms / 8000 + 1);
+		assert_int_equal(stat_of(fake, STALLED_NS), 0);
+		fake_free(fake);
+	}
+}
+
+static void many_streams_take_short_turns(void **state)
+{
+	struct fake *fake = fake_start("streams=10000", SGEN_CONNECTED);
+	struct sgen_wait wait;
+
+	assert_true(sgen_machine_run(&fake->machine, fake_now, &wait));
+	assert_int_equal(fake->machine.stats.value[SGEN_STAT_BYTES], SZ_64K);
+	fake_free(fake);
+}
+
 static void tcp_at_ten_kilobits(void **state)
 {
 	struct fake *fake = fake_start("rate=10k duration=20", SGEN_CONNECTED);
@@ -107,7 +136,7 @@ static void tcp_at_ten_kilobits(void **state)
 	assert_false(fake_run(fake, SECOND));
 	assert_in_range(stat_of(fake, BYTES), 1250 - 64, 1250);
 	assert_true(fake_run(fake, 20 * SECOND));
-	assert_in_range(stat_of(fake, BYTES), 25000 - 64, 25000);
+	assert_int_equal(stat_of(fake, BYTES), 25000);
 	fake_free(fake);
 }
 
@@ -201,6 +230,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(shares_add_up),
 	TEST(ten_seconds_by_default),
 	TEST(tcp_at_ten_kilobits),
+	TEST(paced_tcp_is_exact_at_any_size),
+	TEST(many_streams_take_short_turns),
 	TEST(the_clock_stops_at_the_last_acknowledgment),
 	TEST(a_dead_peer_is_missed_within_the_timeout),
 	TEST(a_stop_is_prompt_with_a_stuck_queue),

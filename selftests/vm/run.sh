@@ -8,7 +8,9 @@
 #
 # ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.  NICS lists
 # drivers: the guest gets two cards for each, cabled to one another.  PEERS is a
-# folder of further programs.
+# folder of further programs, and PROGRAMS names some of this machine's.  With
+# ICOUNT=1 the guest has one CPU, on which an instruction takes a nanosecond.  With
+# NUMA=1 each CPU is a node, and the cards are on the second.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -24,12 +26,23 @@ die()
 	exit 1
 }
 
+cpus=2 threads=multi
+[[ ! ${ICOUNT-} ]] || cpus=1 threads=single
 case $accel in
-tcg) machine=(-accel "tcg,thread=multi" -cpu "qemu64,+rdrand") ;;
+tcg) machine=(-accel "tcg,thread=$threads" -cpu "qemu64,+rdrand") ;;
 kvm) machine=(-accel kvm -cpu host) ;;
 *) die "ACCEL is '$accel'; it can be tcg or kvm" ;;
 esac
 [[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
+
+[[ ! ${ICOUNT-} ]] || machine+=(-icount "shift=0,sleep=off")
+if [[ ${NUMA-} ]]; then
+	for node in 0 1; do
+		machine+=(-object "memory-backend-ram,id=ram$node,size=1G"
+			-numa "node,nodeid=$node,cpus=$node,memdev=ram$node")
+	done
+	machine+=(-device "pxb,id=second,bus_nr=32,numa_node=1")
+fi
 
 # Each driver's card, as QEMU calls it
 declare -A models=([8139cp]=rtl8139 [e100]=i82557b [e1000]=e1000 [e1000e]=e1000e [pcnet32]=pcnet
@@ -40,7 +53,7 @@ for driver in ${NICS-}; do
 	hub=$((hub + 1))
 	for port in 1 2; do
 		machine+=(-netdev "hubport,id=port$hub.$port,hubid=$hub" -device
-			"${models[$driver]},netdev=port$hub.$port,mac=52:54:00:00:0$hub:0$port,romfile=")
+			"${models[$driver]},netdev=port$hub.$port,mac=52:54:00:00:0$hub:0$port,romfile=${NUMA:+,bus=second,addr=$((2 * hub + port))}")
 	done
 done
 
@@ -49,7 +62,7 @@ kernel=$("$here/kernel.sh" "$name")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
-	echo "export ACCEL=$accel NICS='${NICS-}' ${PEERS:+PEERS=/peers}"
+	echo "export ACCEL=$accel NICS='${NICS-}' ICOUNT=${ICOUNT-} ${PEERS:+PEERS=/peers}"
 	[[ $name != debug ]] || echo "export KSFT_MACHINE_SLOW=yes"
 	printf '%q ' "$@"
 } >"$scratch/command"
@@ -63,7 +76,7 @@ console=$build/console.log
 boot()
 {
 	verdict=
-	timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp 2 -m 2G \
+	timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp "$cpus${NUMA:+,sockets=2}" -m 2G \
 		-nodefaults -no-user-config -nic none -display none -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
 		-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \

@@ -4,8 +4,8 @@
 # usage: test.sh SUITE...
 #
 # A suite is "unit", the name of a script in ../host, or the name of a kernel to
-# run the selftests on; TESTS narrows those.  The last line counts the cases of
-# all suites.
+# run the selftests on; TESTS narrows those.  "numa" runs numa.sh on the last
+# kernel, in a guest with two nodes.  The last line counts the cases of all suites.
 set -u
 
 here=$(dirname "$(realpath "$0")")
@@ -18,7 +18,7 @@ tests_for()
 (
 	cd "$here/.." || exit
 	for test in ${TESTS:-*.sh}; do
-		[[ $test != lib*.sh ]] || continue
+		[[ $test != lib*.sh && ($test != numa.sh || ${TESTS-}) ]] || continue
 		[[ $1 != "$last" && ! ${TESTS-} ]] && grep -qx '# kernels: newest' "$test" && continue
 		echo "$test"
 	done
@@ -35,6 +35,10 @@ run_suite()
 	if [[ -x $here/../host/$1.sh ]]; then
 		"$here/../host/$1.sh" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
+	fi
+	if [[ $1 == numa ]]; then
+		NUMA=1 NICS=e1000 "$here/run.sh" "$last" selftests/run numa.sh
+		return
 	fi
 	mapfile -t tests < <(tests_for "$1")
 	NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${tests[@]}" | tr ' ' '\n' | sort -u | xargs) \

@@ -57,6 +57,7 @@ struct user_worker {
 	int wake_fd;
 	atomic_bool quit;
 	struct user_buffers buffers;
+	struct sgen_histogram *latency;
 	struct user_streams ready;
 
 	/* Under the flow's lock */
@@ -70,8 +71,8 @@ struct user_worker {
 };
 
 /* user_worker.c; @cpu is -1 to leave the thread to the scheduler. */
-struct user_worker *user_worker_start(const struct sgen_roster *roster, bool best, int cpu,
-				      int notify_fd, struct sgen_error *error);
+struct user_worker *user_worker_start(struct sgen_roster *roster, bool best, int cpu, int notify_fd,
+				      struct sgen_error *error);
 /* Only once it has handed back every stream.  Returns its CPU time. */
 u64 user_worker_stop(struct user_worker *worker);
 u64 user_worker_cpu_ns(const struct user_worker *worker);

@@ -55,8 +55,10 @@ static int tcp_send(struct sgen_machine *machine, struct sgen_send *send)
 	u32 offset = send->offset % SGEN_IMAGE_SIZE;
 
 	send->copied = mode->send_copy;
-	if (send->copied && required)
+	if (send->copied && required) {
+		machine->forbidden_copy = send->copied;
 		return -EOPNOTSUPP;
+	}
 	if (mode->file >= 0)
 		return send_from_file(machine, send);
 	if (!send->copied && !required && machine->roster->plan.size < SENDFILE_LEAST)

@@ -149,8 +149,8 @@ static int start_thread(struct user_worker *worker, int cpu)
 	return err;
 }
 
-struct user_worker *user_worker_start(const struct sgen_roster *roster, bool best, int cpu,
-				      int notify_fd, struct sgen_error *error)
+struct user_worker *user_worker_start(struct sgen_roster *roster, bool best, int cpu, int notify_fd,
+				      struct sgen_error *error)
 {
 	struct user_worker *worker = allocate(sizeof(*worker));
 	int err;
@@ -168,6 +168,8 @@ struct user_worker *user_worker_start(const struct sgen_roster *roster, bool bes
 	worker->wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (worker->epoll_fd < 0 || worker->wake_fd < 0)
 		err = -errno;
+	else if (sgen_roster_add_histogram(roster, -1, &worker->latency))
+		err = -ENOMEM;
 	else
 		err = watch(worker, worker->wake_fd, EPOLLIN, NULL) ?: start_thread(worker, cpu);
 	if (!err)
@@ -187,6 +189,7 @@ int user_worker_add(struct user_worker *worker, struct user_stream *stream,
 	if (err)
 		return sgen_fail_errno(error, err, "cannot make a timer for a stream");
 	stream->worker = worker;
+	stream->machine.latency = worker->latency;
 	TAILQ_INSERT_TAIL(&worker->streams, stream, link);
 	worker->stream_count++;
 	return 0;

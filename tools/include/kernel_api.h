@@ -37,6 +37,8 @@ typedef __s64 s64;
 #define SZ_1M 0x100000
 #define SZ_4M 0x400000
 #define SZ_16M 0x1000000
+#define SZ_64M 0x04000000
+#define SZ_256M 0x10000000
 #define SZ_512M 0x20000000
 
 #define NSEC_PER_USEC 1000L
@@ -89,6 +91,8 @@ typedef atomic_llong atomic64_t;
 #define atomic_add(amount, value) atomic_fetch_add(value, amount)
 #define atomic64_read atomic_load
 #define atomic64_set atomic_store
+#define atomic64_read_acquire atomic_load
+#define atomic64_set_release atomic_store
 #define atomic64_fetch_add(amount, value) atomic_fetch_add(value, amount)
 
 static inline s64 atomic64_cmpxchg(atomic64_t *value, s64 old, s64 new)
@@ -103,6 +107,11 @@ static inline s64 atomic64_cmpxchg(atomic64_t *value, s64 old, s64 new)
 static inline void *kvzalloc(size_t size, int flags)
 {
 	return calloc(1, size);
+}
+
+static inline void *kvzalloc_node(size_t size, int flags, int node)
+{
+	return kvzalloc(size, flags);
 }
 
 static inline int fls64(u64 value)

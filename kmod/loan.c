@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * MSG_SPLICE_PAGES cuts a compound page into a fragment for each PAGE_SIZE, so
+ * a packet pays for sixteen references and cannot grow to BIG TCP's size.  With
+ * msg_ubuf, the caller fills in the fragments.
+ *
+ * A ubuf is meant for user memory, whose owner must learn when the packet has
+ * gone, and local delivery and packet taps copy it so as not to keep the owner
+ * waiting.  Our pages are the kernel's, and a reference count says all there is
+ * to say.  So this ubuf lacks SKBFL_ZEROCOPY_ENABLE: the packet is an ordinary
+ * one with shared fragments, which nobody copies, and which never calls back.
+ */
+#include <net/sock.h>
+
+#include "compat/compat.h"
+#include "loan.h"
+
+struct sgen_loan {
+	struct ubuf_info ubuf;
+	bool taken;
+};
+
+int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len)
+{
+	struct msghdr *msg = container_of(from, struct msghdr, msg_iter);
+
+	container_of(msg->msg_ubuf, struct sgen_loan, ubuf)->taken = true;
+	len = min(len, iov_iter_count(from));
+	while (len) {
+		const struct bio_vec *piece = from->bvec;
+		u32 part = min_t(size_t, len, piece->bv_len - from->iov_offset);
+		u32 offset = piece->bv_offset + from->iov_offset;
+		int frags = skb_shinfo(skb)->nr_frags;
+
+		if (skb_can_coalesce(skb, frags, piece->bv_page, offset)) {
+			skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], part);
+		} else if (frags < MAX_SKB_FRAGS) {
+			get_page(piece->bv_page);
+			skb_fill_page_desc_noacc(skb, frags, piece->bv_page, offset, part);
+		} else {
+			return -EMSGSIZE;
+		}
+		skb_len_add(skb, part);
+		iov_iter_advance(from, part);
+		len -= part;
+	}
+	return 0;
+}
+
+int sgen_loan_send(struct socket *sock, struct msghdr *msg, bool *taken)
+{
+	struct sgen_loan loan = { { SGEN_UBUF_IGNORE_COMPLETION, .refcnt = REFCOUNT_INIT(1),
+				    .flags = SKBFL_SHARED_FRAG } };
+	int sent;
+
+	msg->msg_flags |= MSG_ZEROCOPY;
+	msg->msg_ubuf = &loan.ubuf;
+	msg->sg_from_iter = sgen_sg_from_iter;
+	sent = sock_sendmsg(sock, msg);
+	*taken = loan.taken;
+	return sent;
+}
