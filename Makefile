@@ -25,12 +25,39 @@ unit:
 demo: guest-programs
 	@selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh demo
 
+# PARTS narrows it.  With a PEER it runs on this machine itself, as root.
+BENCH = selftests/bench/bench.sh
+GUEST = TIME_LIMIT=7200 selftests/vm/run.sh $(lastword $(KERNELS))
+BENCH_SETTINGS = $(foreach name,ROUNDS SECONDS_EACH ONLY,$(if $($(name)),'$(name)=$($(name))'))
+# The first cards get the main works, and the rest a short comparison.
+BENCH_NICS ?= virtio_net e1000e
+BENCH_OTHER_NICS ?= e1000 e100 tulip pcnet32 8139cp
+
+ifdef PEER
+bench: tools
+	@$(BENCH) $(PARTS)
+else
 bench: guest-programs
-	@TIME_LIMIT=1800 selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh
+	@$(GUEST) env $(BENCH_SETTINGS) $(BENCH) $(PARTS)
+ifndef PARTS
+	@$(MAKE) -s bench-nics bench-costs
+endif
+endif
+
+bench-nics: guest-programs
+	@set -e; for nic in $(BENCH_NICS); do \
+		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) nic; done
+	@set -e; for nic in $(BENCH_OTHER_NICS); do \
+		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) brief; done
+
+bench-costs: guest-programs
+	@scripts/need.sh profile
+	@PROGRAMS=perf $(GUEST) $(BENCH) profile
+	@ICOUNT=1 $(GUEST) env ROUNDS=1 $(BENCH) instructions
 
 test: guest-programs unit
 	@scripts/need.sh report
-	@selftests/vm/test.sh unit $(HOST_TESTS) $(KERNELS)
+	@selftests/vm/test.sh unit $(HOST_TESTS) numa $(KERNELS)
 
 test-debug: guest-programs
 	@selftests/vm/test.sh debug
@@ -44,4 +71,4 @@ clean:
 	$(MAKE) -C selftests clean
 	test ! -e $(KDIR)/Makefile || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: module tools guest-programs unit demo bench test test-debug lint clean
+.PHONY: module tools guest-programs unit demo bench bench-nics bench-costs test test-debug lint clean

@@ -20,6 +20,7 @@ declare -A groups=(
 		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
 		util-linux:setpriv openssh-client:ssh git:git iperf:iperf nuttcp:nuttcp
 		sockperf:sockperf netperfmeter:netperfmeter"
+	[profile]="linux-perf:perf"
 	[kernel]="flex:flex bison:bison bc:bc perl:perl"
 	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
 		shellcheck:shellcheck python3-sphinx:sphinx-build mypy:mypy python3-matplotlib:matplotlib.py"

@@ -1,157 +1,101 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: bench.sh [demo]
+# usage: bench.sh [PART...]
 #
-# sockgen beside iperf3 on a veth pair.  Every contender sends on CPU 0 and
-# receives on CPU 1, they take turns in each round, and the figure is always the
-# receiver's.  ROUNDS and SECONDS_EACH change the defaults.
+# A part is a work of works.sh, a check of limits.sh, "profile" or "instructions"
+# of costs.sh, or a choice of works: "demo", "nic" or "brief".  Without any, it is
+# all works and checks.  From the environment:
+#
+#   PEER=ssh:HOST  the far end, in place of a second namespace; TO is its address
+#   NIC=DRIVER     a guest's two cabled cards, in place of a veth pair
+#   PEERS=FOLDER   further programs: a newer iperf3, netperf, neper
+#   ROUNDS, SECONDS_EACH, NEAR_CPU, FAR_CPU, and ONLY, a pattern for the contenders
+
+# shellcheck disable=SC2030,SC2031 # each part runs in a subshell, to keep its settings
+
+# lib.sh has a PEER of its own.
+REMOTE=${PEER-}
+: "${ROUNDS:=5}" "${SECONDS_EACH:=2}" "${NEAR_CPU:=0}" "${FAR_CPU:=1}"
 
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
+# shellcheck source=path.sh
+. "$HERE/bench/path.sh"
+# shellcheck source=programs.sh
+. "$HERE/bench/programs.sh"
+# shellcheck source=works.sh
+. "$HERE/bench/works.sh"
+# shellcheck source=limits.sh
+. "$HERE/bench/limits.sh"
+# shellcheck source=costs.sh
+. "$HERE/bench/costs.sh"
 
-if [[ $1 == demo ]]; then
-	ROUNDS=1 SECONDS_EACH=2
-fi
-: "${ROUNDS:=5}" "${SECONDS_EACH:=3}"
-
-# WORK|NAME|PROGRAM|SENDER'S OPTIONS|RECEIVER'S OPTIONS; a work's first row is its baseline.
-contenders=(
-	"TCP|iperf3|iperf3"
-	"TCP|iperf3 -Z -l 1M|iperf3|-Z -l 1M"
-	"TCP|sockgen, plain engine|plain"
-	"TCP|sockgen, user engine|user"
-	"TCP|sockgen|kernel"
-	"UDP 1472 B|iperf3|iperf3|-u -b 0 -l 1472 -w 4M"
-	"UDP 1472 B|sockgen, user engine|user|-u -l 1472 -w 4M|-u -w 4M"
-	"UDP 1472 B|sockgen|kernel|-u -l 1472 -w 4M|-u -w 4M"
-	"UDP 1472 B|sockgen, GSO|kernel|-u -l 1472 -w 4M --gso auto|-u -w 4M"
-	"UDP 1472 B|sockgen, GSO and GRO|kernel|-u -l 1472 -w 4M --gso auto|-u -w 4M --gro"
-	"DCCP 1424 B|sockgen, user engine|user|--protocol dccp|--protocol dccp"
-	"DCCP 1424 B|sockgen|kernel|--protocol dccp|--protocol dccp"
-)
-
-# rate_after KEY FILE   prints the first bits_per_second after that JSON key
-rate_after()
+# race WORK   prints "run;NAME;RATE", and any busy CPUs, for each run; the contenders take turns
+race()
 {
-	awk -v key="\"$1\":" '$1 == key { found = 1 }
-		found && $1 == "\"bits_per_second\":" { printf "%.0f\n", $2; exit }' "$2"
-}
-
-measure_iperf3()
-{
-	spawn receiver "$B" iperf3 -s -1 -J -i 0
-	eventually listening "$B" tcp 5201
-	# shellcheck disable=SC2086 # a list of options
-	inside "$A" iperf3 -c $B4 -A 0,1 -i 0 -t "$SECONDS_EACH" $1 >"$TMP/sender.out" 2>&1 &&
-		wait "$PID" && rate_after sum_received "$TMP/receiver.out"
-}
-
-# measure_sockgen ENGINE SENDER-OPTIONS RECEIVER-OPTIONS
-# shellcheck disable=SC2086 # lists of options
-measure_sockgen()
-{
-	spawn receiver "$B" "$SOCKGEN" sink --engine "$1" --cpus 1 -J -i 0 $3
-	sleep 0.5
-	inside "$A" "$SOCKGEN" send $B4 --engine "$1" --cpus 0 -i 0 -t "$SECONDS_EACH" $2 \
-		>"$TMP/sender.out" 2>&1 && wait "$PID" && rate_after receiver "$TMP/receiver.out"
-}
-
-# Prints "WORK|NAME|RATE" for each run.
-run_rounds()
-{
-	local round contender work name program sender receiver rate
+	local round row name rate
 
 	for ((round = 1; round <= ROUNDS; round++)); do
-		echo "round $round of $ROUNDS" >&2
-		for contender in "${contenders[@]}"; do
-			IFS='|' read -r work name program sender receiver <<<"$contender"
-			[[ $work != DCCP* || $DCCP ]] || continue
-			if [[ $program == iperf3 ]]; then
-				rate=$(measure_iperf3 "$sender")
-			else
-				rate=$(measure_sockgen "$program" "$sender" "$receiver")
-			fi
-			[[ $rate ]] || fail "$work with $name failed: $(cat "$TMP"/*.{out,err})" >&2
-			echo "$work|$name|$rate"
+		for row in "${CONTENDERS[@]}"; do
+			name=${row%%|*}
+			rate=$(measure "${row#*|}") || fail "$1 with $name failed: $rate" >&2
+			echo "run;$name;$rate${BESIDE_CLIENT:+;$(cpus_busy)}"
 		done
 	done
 }
 
-tabulate()
-{
-	awk -F'|' '
-	{
-		key = $1 FS $2
-		if (!(key in count))
-			order[++rows] = key
-		for (i = ++count[key]; i > 1 && rate[key, i - 1] > $3; i--)
-			rate[key, i] = rate[key, i - 1]
-		rate[key, i] = $3 + 0
-	}
-	END {
-		printf "%-12s %-22s %9s %17s %7s\n", "work", "sender and sink", "Mbit/s", "range", "ratio"
-		for (row = 1; row <= rows; row++) {
-			key = order[row]
-			n = count[key]
-			split(key, part, FS)
-			median = (rate[key, int((n + 1) / 2)] + rate[key, int(n / 2) + 1]) / 2
-			if (!(part[1] in baseline))
-				baseline[part[1]] = median
-			range = n > 1 ? sprintf("%.0f-%.0f", rate[key, 1] / 1e6, rate[key, n] / 1e6) : "-"
-			printf "%-12s %-22s %9.0f %17s %6.2fx\n", part[1], part[2], median / 1e6, range,
-				median / baseline[part[1]]
-		}
-	}' "$1"
-}
+run_work()
+(
+	load_work "$1" || exit 0
+	[[ $UNIT != CPU* ]] || watch_cpus 1 4
+	race "$1" >"$TMP/runs" || exit
+	printf '\n%s: %s\n' "$1" "$TITLE"
+	printf '%s\n' "${TARGETS[@]}" | awk -F';' -v unit="$UNIT" -v divisor="$DIVISOR" \
+		-f "$HERE/bench/table.awk" "$TMP/runs" -
+)
 
-# The least of some readings, since packets in flight come and go.  Sets USED, in KiB.
-memory_in_use()
+# run_works WORK...
+run_works()
 {
-	local reading now
+	local work
 
-	USED=$((1 << 40))
-	for ((reading = 0; reading < 20; reading++)); do
-		now=$(($(meminfo MemTotal) - $(meminfo MemFree)))
-		((USED = now < USED ? now : USED))
+	for work; do
+		run_work "$work" || exit
 	done
 }
 
-memory_over_time()
+demo()
 {
-	local protocol early moved
-
-	printf '\n%-12s %22s %18s\n' protocol "MiB moved in 20 s" "growth in KiB"
-	for protocol in tcp udp ${DCCP:+dccp}; do
-		start rx "$B" protocol="$protocol" role=sink listen=:5001
-		start tx "$A" protocol="$protocol" connect=$B4:5001 duration=forever
-		sleep 3
-		memory_in_use
-		sample rx
-		early=$USED moved=${S[rx.bytes]}
-		sleep 20
-		memory_in_use
-		sample rx
-		printf '%-12s %22d %18d\n' "$protocol" $(((${S[rx.bytes]} - moved) >> 20)) $((USED - early))
-		remove tx
-		remove rx
-	done
+	ROUNDS=1 ONLY='^(iperf3( -Z -l 1M)?$|sockgen)' NO_TARGETS=1 run_works tcp udp-1472 dccp
 }
 
-missing=$(missing_requirement)
-[[ ! $missing ]] || fail "$missing"
-TMP=$(mktemp -d)
-trap 'end_jobs; clean_up; rm -rf "$TMP"' EXIT
-network_up
-DCCP=$( (need_dccp && echo yes))
-# The cap is the whole machine's, and iperf3 refuses a -w that it does not get.
-sysctl -qw net.core.rmem_max=4194304 net.core.wmem_max=4194304
+# The works that depend most on the device, with the peers that are fastest over veth
+nic()
+{
+	ONLY=${ONLY:-'^(iperf3|new iperf3 (-Z|--gsro)|neper --skip|netperf$|pktgen|user engine( --gso.*)?$|sockgen( --gso.*)?$)'} \
+		run_works tcp udp-18 udp-1472 rr-udp
+}
 
-run_rounds >"$TMP/rates" || exit
-read -r _ version _ < <(iperf3 --version)
-echo
-echo "Linux $(uname -r), $(nproc) CPUs$([[ $ACCEL != tcg ]] || echo ", EMULATED"), veth, iperf3 $version"
-echo "The receiver's count; median of $ROUNDS run(s) of $SECONDS_EACH s; ratio to each work's first row"
-[[ $DCCP ]] || echo "DCCP is left out: $(<"$TMP/skip")"
-tabulate "$TMP/rates"
-[[ $1 == demo ]] || memory_over_time
+brief()
+{
+	ONLY=${ONLY:-'^(iperf3|sockgen)$'} NO_TARGETS=1 run_works tcp udp-1472
+}
+
+others=(demo nic brief profile instructions)
+parts=("$@")
+(($#)) || parts=("${WORKS[@]}" "${CHECKS[@]}")
+for part in "${parts[@]}"; do
+	[[ " ${WORKS[*]} ${CHECKS[*]} ${others[*]} " == *" $part "* ]] ||
+		fail "'$part' is not one of: ${WORKS[*]} ${CHECKS[*]} ${others[*]}"
+done
+path_up
+describe_path
+describe_programs
+for part in "${parts[@]}"; do
+	if [[ " ${WORKS[*]} " == *" $part "* ]]; then
+		run_work "$part" || exit
+	else
+		"${part//-/_}" || exit
+	fi
+done

@@ -16,9 +16,11 @@ kernel=$1 module=$2 command=$3
 
 programs=(bash ethtool ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv socat
 	sockperf ss ssh ssh-keygen tc unshare)
+read -ra wanted <<<"${PROGRAMS-}"
+programs+=("${wanted[@]}")
 modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_ipv6 inet_diag
 	nf_tables nft_chain_nat nft_ct nft_nat nft_numgen nft_objref nft_reject_inet null_blk pktgen
-	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf tcp_diag udp_diag veth vrf
+	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp tcp_diag udp_diag veth vrf
 	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci)
 
 root=$(mktemp -d)
@@ -108,7 +110,8 @@ add_project()
 	cp "$here/init" "$root/init"
 	echo 'root:*:0:0::/root:/bin/sh' >"$root/etc/passwd"
 	printf '127.0.0.1 localhost\n::1 localhost\n' >"$root/etc/hosts"
-	echo 'hosts: files' >"$root/etc/nsswitch.conf"
+	printf 'tcp 6 TCP\nudp 17 UDP\n' >"$root/etc/protocols"
+	printf 'hosts: files\nprotocols: files\n' >"$root/etc/nsswitch.conf"
 }
 
 umask 022

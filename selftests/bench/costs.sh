@@ -1,0 +1,97 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What the traffic costs: CPU time, instructions, and where the time goes.
+#
+# shellcheck disable=SC2034 # programs.sh uses these variables
+# shellcheck disable=SC2016 # for other shells, and awk
+# shellcheck disable=SC2030,SC2031 # each part runs in a subshell, to keep its settings
+
+# Prints how many CPUs were busy on average, for $2 seconds from $1 seconds on.
+# Idle time is measured, where busy time is only sampled at the tick.
+BUSY_METER='
+	cpus=$(grep -c ^processor /proc/cpuinfo)
+	sleep $1
+	read -r _ idle_from </proc/uptime; from=$EPOCHREALTIME
+	sleep $2
+	read -r _ idle_to </proc/uptime; to=$EPOCHREALTIME
+	awk "BEGIN { print $cpus - ($idle_to - $idle_from) / ($to - $from) }"'
+
+meter_cpus()
+{
+	[[ ! $REMOTE ]] || far env LC_ALL=C bash -c "$BUSY_METER" bash "$@" >"$TMP/far.busy" &
+	bash -c "$BUSY_METER" bash "$@" >"$TMP/near.busy"
+	wait $!
+}
+
+# watch_cpus SETTLING-SECONDS SECONDS   from now on, in the steady part of each run
+watch_cpus()
+{
+	BESIDE_CLIENT="meter_cpus $1 $2"
+	SECONDS_EACH=$(calculate "int($1 + $2) + 1")
+	SECONDS_EACH=${SECONDS_EACH%.*}
+}
+
+cpus_busy()
+{
+	awk '{ sum += $1 } END { print sum }' "$TMP"/*.busy
+}
+
+# QEMU's -icount makes an instruction a nanosecond, so busy time counts them.
+instructions()
+(
+	[[ ${ICOUNT-} ]] || fail "instructions are counted in a guest that runs with ICOUNT=1"
+	: "${ONLY:=^(iperf3|pktgen|sockgen|user engine)( -Z -l 1M| --cork| --gso --gro)?$|^netperf$}"
+	watch_cpus 0.3 0.5
+	ROUNDS=1
+	printf '\nInstructions, of both ends and the stack, for what was received\n'
+	printf '  %-10s %-26s %12s %12s\n' work "" "per packet" "per MB"
+	for work in ${COUNTED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp}; do
+		load_work "$work" || continue
+		[[ $work != dccp ]] || DIVISOR=$((8000 * 1424))
+		race "$work" | awk -F';' -v work="$work" -v divisor="$DIVISOR" '{
+			trips = work ~ /^rr/
+			each = $4 * 1e9 / $3 * (trips ? 1 : divisor / 1000)
+			printf "  %-10s %-26s %12s %12s\n", work, $2,
+				work == "tcp" ? "-" : sprintf("%.0f", each),
+				trips ? "-" : sprintf("%.0f", $4 * 8e15 / $3) }'
+		((!PIPESTATUS[0])) || exit
+	done
+)
+
+sample_cpus()
+{
+	sleep 1
+	perf record -q -a -B -N -e cpu-clock -F 499 -o "$TMP/perf.data" sleep 3
+}
+
+# The module's share of the samples that are not idle, and the functions with the most.
+# perf takes a module's samples for the kernel's own, so they are told by address.
+summarise_samples()
+{
+	local code
+
+	mapfile -t code < <(grep -i ' t .*\[sockgen\]' /proc/kallsyms | cut -d' ' -f1 | sort)
+	grep -Ev 'safe_halt|_idle$|^ *[0-9a-f]+ intel_idle' "$TMP/samples" >"$TMP/busy"
+	awk -v title="$1" -v from="x${code[0]}" -v to="x$(printf %x $((0x${code[-1]} + 4096)))" '
+		{ ours += "x" $1 >= from && "x" $1 < to }
+		END { printf "\n%s: %.1f%% of %d samples in sockgen\n", title, 100 * ours / NR, NR }' \
+		"$TMP/busy"
+	awk '{ count[$2]++ } END { for (name in count) printf "  %5.1f%% %s\n", 100 * count[name] / NR, name }' \
+		"$TMP/busy" | sort -rn | head -n "${FUNCTIONS:-6}"
+}
+
+profile()
+(
+	command -v perf >/dev/null || fail "the profile needs perf"
+	: "${ONLY:=^sockgen( --cork| --gso --gro)?$}"
+	BESIDE_CLIENT=sample_cpus SECONDS_EACH=6
+	for work in ${PROFILED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp}; do
+		load_work "$work" || continue
+		for row in "${CONTENDERS[@]}"; do
+			measure "${row#*|}" >"$TMP/rate" || fail "$(<"$TMP/rate")"
+			perf script -i "$TMP/perf.data" -F ip,sym >"$TMP/samples" 2>/dev/null
+			summarise_samples "$work, ${row%%|*}"
+		done
+	done
+)

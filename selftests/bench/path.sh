@@ -1,0 +1,122 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# A benchmark's two ends: two namespaces of this machine, or this machine and
+# another.  Sets TO (the far end's address), DEVICE (the near end's) and DCCP.
+#
+# shellcheck disable=SC2034 # the other files use these variables
+
+# What to run a command through at the near end; arrays, so that $! is the command
+NEAR=()
+UNDO=()
+BUFFER=$((4 << 20))
+
+near()
+{
+	"${NEAR[@]}" "$@"
+}
+
+far()
+{
+	if [[ $REMOTE ]]; then
+		"${SSH[@]}" "PATH=\$PATH:/usr/sbin:/sbin; ${*@Q}" </dev/null
+	else
+		inside "$B" "$@"
+	fi
+}
+
+# on_exit COMMAND...   these run last first
+on_exit()
+{
+	UNDO=("${*@Q}" "${UNDO[@]}")
+}
+
+undo_all()
+{
+	local step
+
+	for step in "${UNDO[@]}"; do
+		eval "$step"
+	done
+}
+
+# The caps are the whole machine's, and some peers refuse a buffer that they do not get.
+raise_buffer_caps()
+{
+	local cap was
+
+	for cap in net.core.rmem_max net.core.wmem_max; do
+		was=$("$@" sysctl -n "$cap")
+		((was < BUFFER)) || continue
+		on_exit "$@" sysctl -qw "$cap=$was"
+		"$@" sysctl -qw "$cap=$BUFFER" || fail "cannot raise $cap"
+	done
+}
+
+reach_remote()
+{
+	[[ $REMOTE == ssh:?* ]] || fail "PEER is '$REMOTE'; it must be ssh:HOST"
+	SSH=(ssh -o ControlMaster=auto -o "ControlPath=$TMP/.ssh" -o ControlPersist=60 --
+		"${REMOTE#ssh:}")
+	far true || fail "cannot log in to ${REMOTE#ssh:}"
+	on_exit ssh -q -O exit "${SSH[@]:1}"
+	# shellcheck disable=SC2016 # for the far shell
+	[[ ${TO-} ]] || read -r _ _ TO _ < <(far sh -c 'echo $SSH_CONNECTION')
+	[[ $TO =~ ^[0-9.]+$ ]] || fail "set TO to the far end's IPv4 address; it is '$TO'"
+	FAR_SOCKGEN=${FAR_SOCKGEN:-sockgen}
+	if ! far test -w "$ROOT" || ! far "$FAR_SOCKGEN" --version >/dev/null; then
+		fail "${REMOTE#ssh:} needs a root login, the module, and sockgen (or FAR_SOCKGEN)"
+	fi
+	raise_buffer_caps far
+}
+
+make_namespaces()
+{
+	on_exit clean_up
+	network_up
+	[[ ! ${NIC-} ]] || (use_nic "$NIC") || fail "there are no cabled cards for $NIC; see NICS"
+	NEAR=(nsenter --net="/run/netns/$A")
+	TO=$B4 FAR_SOCKGEN=$SOCKGEN
+	# One CPU is how instructions are counted.
+	(($(nproc) > 1)) || FAR_CPU=0
+}
+
+path_up()
+{
+	((EUID == 0)) || fail "the benchmark needs root"
+	[[ -d $ROOT ]] || modprobe -q sockgen || fail "the module is not loaded"
+	TMP=$(mktemp -d)
+	trap 'end_jobs; undo_all; rm -rf "$TMP"' EXIT
+	if [[ $REMOTE ]]; then
+		reach_remote
+	else
+		make_namespaces
+	fi
+	raise_buffer_caps env
+	[[ $(near ip route get "$TO") =~ dev\ ([^ ]+) ]] || fail "there is no route to $TO"
+	DEVICE=${BASH_REMATCH[1]}
+	DCCP=$( (need_dccp && far modprobe -qa dccp_ipv4 dccp_ipv6 && echo yes))
+	# The peers would else be refused whenever five packets are queued; sockgen asks for this.
+	if [[ $DCCP ]]; then
+		on_exit sysctl -qw "net.dccp.default.tx_qlen=$(sysctl -n net.dccp.default.tx_qlen)"
+		sysctl -qw net.dccp.default.tx_qlen=0
+	fi
+
+	# GSO batches are then cut up before the driver, which sees single frames.
+	if [[ $(near ethtool -k "$DEVICE") == *'tx-udp-segmentation: on'* ]]; then
+		on_exit near ethtool -K "$DEVICE" tx-udp-segmentation on
+		near ethtool -K "$DEVICE" tx-udp-segmentation off >/dev/null
+	fi
+}
+
+describe_path()
+{
+	local driver kind=
+
+	driver=$(near ethtool -i "$DEVICE" | sed -n 's/^driver: //p')
+	! grep -qw hypervisor /proc/cpuinfo || kind="VIRTUAL OR EMULATED, "
+	[[ ${ACCEL-} != kvm ]] || kind="VIRTUAL${NIC:+ WITH EMULATED CARDS}, "
+	[[ ${ACCEL-} != tcg ]] || kind="EMULATED, "
+	echo "${kind}Linux $(uname -r), $(nproc) CPU(s), $driver${REMOTE:+, to $REMOTE}"
+	echo "The receiver's count: the median and range of $ROUNDS run(s) of $SECONDS_EACH s"
+}

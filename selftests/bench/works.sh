@@ -1,0 +1,172 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What is measured, with each program's best options, and what is aimed for.
+#
+# shellcheck disable=SC2034 # bench.sh uses these variables
+
+WORKS=(tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
+
+# Patterns for contenders' names.  pktgen opens no socket, so it has targets of its own.
+OURS='^sockgen'
+NOT_PEERS='^sockgen|^user engine|^pktgen'
+
+# contender NAME PROGRAM [CLIENT-OPTIONS [SERVER-OPTIONS]]
+contender()
+{
+	[[ "$HAVE " != *" $2 "* || ! $1 =~ ${ONLY:-.} ]] || CONTENDERS+=("$1|$2|$3|$4")
+}
+
+# engines SUFFIX OPTIONS   the user engine and the module, alike
+engines()
+{
+	contender "user engine${1:+ $1}" sockgen "$2" user
+	contender "sockgen${1:+ $1}" sockgen "$2"
+}
+
+# target RATIO WHAT OURS OTHERS [EXCEPT]   the best that match OURS, to the best of OTHERS
+target()
+{
+	[[ ${NO_TARGETS-} ]] || TARGETS+=("target;$1;$2;$3;$4;$5")
+}
+
+COUNTS='-k REMOTE_BYTES_RECVD,ELAPSED_TIME'
+
+work_tcp()
+{
+	TITLE="one stream, in bulk"
+	contender iperf3 iperf3
+	contender "iperf3 -Z -l 1M" iperf3 "-Z -l 1M"
+	contender "new iperf3 -Z -l 1M --skip-rx-copy" new_iperf3 "-Z -l 1M --skip-rx-copy"
+	contender "iperf 2" iperf "-l 1M" "-l 1M"
+	contender nuttcp nuttcp -l1m
+	contender "netperf TCP_SENDFILE" netperf "-t TCP_SENDFILE -- -m 1M -M 1M"
+	contender "neper --skip-rx-copy" neper "tcp_stream -B 1048576 --skip-rx-copy"
+	contender "neper -Z --skip-rx-copy" neper "tcp_stream -B 1048576 -Z --skip-rx-copy"
+	engines
+	target 2 "iperf3's default" $OURS '^iperf3$'
+	target 1.25 "the best peer" $OURS . "$NOT_PEERS"
+}
+
+small_sends()
+{
+	TITLE="one stream, in sends of $1 bytes" UNIT="k sends/s" DIVISOR=$((8000 * $1))
+	contender iperf3 iperf3 "-l $1"
+	contender "new iperf3 --skip-rx-copy" new_iperf3 "-l $1 --skip-rx-copy"
+	contender "iperf 2" iperf "-l $1" "-l 1M"
+	contender nuttcp nuttcp "-l$1"
+	contender sockperf sockperf "tp -m $1 --tcp" --tcp
+	contender "netperf, corked" netperf "-t TCP_STREAM -- -m $1 -M 1M -C $COUNTS"
+	contender "neper, corked" neper "tcp_stream -B $1 --skip-rx-copy" "-B 1048576"
+	contender sockgen sockgen "-l $1"
+	engines --cork "-l $1 --cork"
+	target 2 "the best peer" $OURS . "$NOT_PEERS"
+}
+
+work_tcp_8192()
+{
+	small_sends 8192
+}
+
+work_tcp_64()
+{
+	small_sends 64
+}
+
+datagrams()
+{
+	local udp="-u -l $1 -w 4M"
+
+	UNIT="k datagrams/s" DIVISOR=$((8000 * $1))
+	contender iperf3 iperf3 "$udp -b 0"
+	contender "new iperf3 --skip-rx-copy" new_iperf3 "$udp -b 0 --skip-rx-copy"
+	contender "new iperf3 --gsro" new_iperf3 "$udp -b 0 --gsro"
+	contender "iperf 2" iperf "$udp -b 1000G" "-u -w 4M"
+	contender nuttcp nuttcp "-u -Ru -l$1 -w4m"
+	contender sockperf sockperf "tp -m $1 --buffer-size $BUFFER" "--buffer-size $BUFFER"
+	contender netperf netperf "-t UDP_STREAM -- -m $1 -s 4M -S 4M -n -N -R 1 $COUNTS"
+	contender neper neper "udp_stream -B $1"
+	contender pktgen pktgen $(($1 + 42)) "-w 4M"
+	engines "" "$udp"
+	engines "--gso --gro" "$udp --gso auto --gro"
+	target 3 "iperf3" $OURS '^iperf3$'
+	target 1.5 "the best peer, both without GSO" '^sockgen$' . "$NOT_PEERS|gsro"
+}
+
+work_udp_18()
+{
+	TITLE="64-byte frames"
+	datagrams 18
+	target 1 pktgen $OURS '^pktgen'
+}
+
+work_udp_1472()
+{
+	TITLE="1,472-byte datagrams"
+	datagrams 1472
+	target 1.25 "the best peer" $OURS . "$NOT_PEERS"
+	target 1.25 pktgen $OURS '^pktgen'
+}
+
+work_dccp()
+{
+	TITLE="1,424-byte packets, CCID 2"
+	[[ $DCCP ]] || return 0
+	contender netperfmeter netperfmeter "-dccp const0:const1424:const0:const0"
+	contender netperf netperf "-t omni -- -T dccp -d stream -m 1424 $COUNTS"
+	engines "" "--protocol dccp -l 1424"
+	target 1.5 "the best userspace sender" $OURS . $OURS
+}
+
+# round_trips PROTOCOL SOCKPERF-OPTION
+round_trips()
+{
+	TITLE="round trips of 16 bytes" UNIT="round trips/s" DIVISOR=1
+	contender sockperf sockperf "pp -m 16 $2" "$2"
+	contender "sockperf, spinning" sockperf "pp -m 16 --nonblocked $2" "--nonblocked $2"
+	contender netperf netperf "-t ${1^^}_RR -- -r 16 -k TRANSACTION_RATE"
+	contender neper neper "$1_rr -Q 16 -R 16"
+	engines "" "--protocol $1 --rr -l 16"
+	engines "spinning" "--protocol $1 --rr -l 16 --busy-poll"
+	target 1.5 "the best peer" $OURS . "$NOT_PEERS"
+	target 1.5 "the best peer, neither spinning" '^sockgen$' . "$NOT_PEERS|spinning"
+}
+
+work_rr_tcp()
+{
+	round_trips tcp --tcp
+}
+
+work_rr_udp()
+{
+	round_trips udp
+}
+
+work_cpu_tcp()
+{
+	TITLE="the whole machine's CPU at 100 Mbit/s" UNIT="CPU s/GB"
+	contender iperf3 iperf3 "-b 100M"
+	contender "iperf3 -Z" iperf3 "-b 100M -Z"
+	engines "" "-b 100M"
+	target 0.5 iperf3 $OURS '^iperf3'
+}
+
+work_cpu_udp()
+{
+	TITLE="the whole machine's CPU at 100 Mbit/s of 1,472-byte datagrams" UNIT="CPU s/GB"
+	contender iperf3 iperf3 "-u -l 1472 -w 4M -b 100M"
+	engines "" "-u -l 1472 -w 4M -b 100M"
+	contender "sockgen --gso" sockgen "-u -l 1472 -w 4M -b 100M --gso auto"
+	target 0.5 iperf3 $OURS '^iperf3'
+	target 0.5 "iperf3, without GSO" '^sockgen$' '^iperf3'
+}
+
+# load_work WORK   sets TITLE, UNIT, DIVISOR, CONTENDERS and TARGETS; fails if there is none
+load_work()
+{
+	UNIT=Mbit/s DIVISOR=1000000 CONTENDERS=() TARGETS=()
+	"work_${1//-/_}"
+	((${#CONTENDERS[@]})) && return
+	printf '\n%s: left out, since no contender can run it here\n' "$1"
+	return 1
+}
