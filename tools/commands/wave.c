@@ -4,16 +4,20 @@
  * measure.  After each of the first two it sends READY, and waits for a byte in
  * return.  When it has finished or failed, it sends its outcome as JSON.
  */
+#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
 #include "output/tables.h"
+#include "results/series.h"
 #include "results/store.h"
 #include "wave.h"
 
 #define READY '+'
+/* What a run may take to start and to end, before that is worth a word */
+#define SLACK_NS 2e9
 #define TEND_NS (NSEC_PER_SEC / 2)
 
 struct wave {
@@ -22,6 +26,7 @@ struct wave {
 	struct cell *cells;
 	size_t count;
 	bool interrupted;
+	double longest_ns; /* of its runs */
 };
 
 static void send_byte(int fd, char byte)
@@ -99,8 +104,10 @@ static void fail_cell(struct wave *wave, const struct cell *cell, const struct s
 static void take_outcome(struct wave *wave, struct cell *cell, json_t *outcome)
 {
 	json_t *run = json_object_get(outcome, "run");
+	const json_t *direction = json_array_get(json_object_get(run, "directions"), 0);
 	struct sgen_error cause;
 
+	wave->longest_ns = fmax(wave->longest_ns, number_in(direction, "sender", "elapsed_ns"));
 	if (outcome)
 		sgen_fail(&cause, exact(outcome, "code"), "%s", word(outcome, "error"));
 	else
@@ -200,6 +207,7 @@ void wave_run(struct campaign *campaign, const struct point *point, struct cell 
 {
 	struct wave wave = { campaign, point, cells, count };
 	struct sgen_error cause;
+	double began_ns, slack_ns;
 	struct cell *cell;
 
 	/* One by one: sshd turns a crowd away, and a dead host is then waited for once. */
@@ -213,7 +221,12 @@ void wave_run(struct campaign *campaign, const struct point *point, struct cell 
 		}
 	}
 	next_stage(&wave);
+	began_ns = now_ns() + point->options.test.warm_up_ns;
 	next_stage(&wave);
+	slack_ns = (double)now_ns() - began_ns - wave.longest_ns;
+	if (count > 1 && !campaign->error.code && slack_ns > SLACK_NS + wave.longest_ns / 10)
+		warn("starting and ending took %s, so the tests may not have overlapped for long; raise -t",
+		     human_time(slack_ns).text);
 	/* The workers may all have finished just before it came. */
 	if (wave.interrupted && !campaign->over) {
 		sgen_fail(&cause, -EINTR, "interrupted");

@@ -86,6 +86,8 @@ static int refuse_syntax(const char *text, const char *start, const json_error_t
 	if (json_error_code(syntax) == json_error_invalid_utf8)
 		return sgen_fail(error, -EBADMSG, "line %zu is not UTF-8; save the file as UTF-8",
 				 line);
+	if (json_error_code(syntax) == json_error_null_character)
+		return sgen_fail(error, -EBADMSG, "line %zu has a NUL character in a text", line);
 	return sgen_fail(error, -EBADMSG, "it is damaged at line %zu: %s", line, syntax->text);
 }
 
@@ -112,12 +114,21 @@ static int add_document(json_t *all, json_t *document, struct sgen_error *error)
 	return 0;
 }
 
-/* Files that were joined with cat may each have brought a byte order mark. */
+/*
+ * Files that were joined with cat may each have brought a byte order mark, output
+ * that was redirected may have sockgen's messages, and a paste its Markdown fence.
+ */
 static const char *skip_filler(const char *text)
 {
-	for (text += strspn(text, SPACE); begins(text, UTF8_BOM); text += strspn(text, SPACE))
-		text += strlen(UTF8_BOM);
-	return text;
+	for (;;) {
+		text += strspn(text, SPACE);
+		if (begins(text, UTF8_BOM))
+			text += strlen(UTF8_BOM);
+		else if (begins(text, "sockgen: ") || begins(text, "```"))
+			text += strcspn(text, "\r\n");
+		else
+			return text;
+	}
 }
 
 static int add_documents(json_t *all, const char *text, size_t len, struct sgen_error *error)
@@ -136,7 +147,8 @@ static int add_documents(json_t *all, const char *text, size_t len, struct sgen_
 				 "line %zu has NUL bytes: it is not text, or a crash damaged it",
 				 line_at(text, text + strlen(text)));
 	if (!*next)
-		return sgen_fail(error, -EBADMSG, "it is empty");
+		return sgen_fail(error, -EBADMSG, "it %s",
+				 strstr(text, "sockgen: ") ? "has only messages" : "is empty");
 	for (err = results_check_limits(text, len, error); !err && *next;
 	     next = skip_filler(next + syntax.position)) {
 		document = json_loadb(next, text + len - next,

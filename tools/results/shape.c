@@ -145,6 +145,8 @@ int results_check_shape(const json_t *document, struct sgen_error *error)
 {
 	double version = figure(document, "version");
 
+	if (has(document, "runs") && json_is_string(json_object_get(document, "version")))
+		return sgen_fail(error, -EBADMSG, "it is damaged: .version is text, not a number");
 	if (version > FORMAT_VERSION)
 		return sgen_fail(error, -EBADMSG,
 				 "it has format version %g, and this sockgen reads up to %d; upgrade",
