@@ -89,7 +89,12 @@ bool address_is_wildcard(const struct sgen_address *address)
 	return !memcmp(address->ip, zero, sizeof(zero));
 }
 
-static int await(int fd, short events, u64 deadline_ns)
+bool address_is_same_host(const struct sgen_address *a, const struct sgen_address *b)
+{
+	return a->family == b->family && !memcmp(a->ip, b->ip, sizeof(a->ip));
+}
+
+int await_fd(int fd, short events, u64 deadline_ns)
 {
 	struct pollfd fds[] = { { fd, events }, { interrupt_fd(), POLLIN } };
 	int ready = poll_until(fds, ARRAY_SIZE(fds), deadline_ns);
@@ -103,7 +108,7 @@ static int await_connection(const struct sgen_settings *settings, int fd, struct
 {
 	int err;
 
-	err = await(fd, POLLOUT, sgen_time_after(now_ns(), settings->idle_timeout));
+	err = await_fd(fd, POLLOUT, sgen_time_after(now_ns(), settings->idle_timeout));
 	if (!err)
 		err = -socket_option(fd, SOL_SOCKET, SO_ERROR);
 	return err ? sgen_socket_connect_failed(settings, &settings->connect, err, error) : 0;
@@ -158,8 +163,7 @@ int dial_listen(struct sgen_settings *settings, struct sockets *sockets, struct 
 
 	fd_socket_init(&socket, -1);
 	err = sgen_socket_listen(&socket.socket, settings, error);
-	sockets_init(sockets, 1);
-	sockets->fds[sockets->count++] = socket.fd;
+	sockets_of(sockets, socket.fd);
 	if (err) {
 		sockets_close(sockets);
 		return err;
@@ -217,6 +221,33 @@ int receive_greeting(int fd, void *data, size_t room, struct sgen_address *peer,
 	return len;
 }
 
+int answer_greeting(int fd, const void *data, size_t len, const struct sgen_address *peer,
+		    const struct sgen_address *local)
+{
+	char control[CMSG_SPACE(sizeof(struct in6_pktinfo))] __aligned(sizeof(long)) = {};
+	struct in6_pktinfo ipv6 = { .ipi6_ifindex = local->ifindex };
+	struct cmsghdr *cmsg = (struct cmsghdr *)control;
+	struct iovec iov = { (void *)data, len };
+	struct in_pktinfo ipv4 = {};
+	union sgen_sockaddr to;
+	struct msghdr msg = {
+		.msg_name = &to, .msg_iov = &iov, .msg_iovlen = 1, .msg_control = cmsg
+	};
+
+	msg.msg_namelen = sgen_address_to_sockaddr(peer, sgen_address_domain(peer), &to);
+	if (peer->family == SGEN_FAMILY_IPV4) {
+		memcpy(&ipv4.ipi_spec_dst, local->ip, sizeof(ipv4.ipi_spec_dst));
+		*cmsg = (struct cmsghdr){ CMSG_LEN(sizeof(ipv4)), IPPROTO_IP, IP_PKTINFO };
+		memcpy(CMSG_DATA(cmsg), &ipv4, sizeof(ipv4));
+	} else {
+		memcpy(&ipv6.ipi6_addr, local->ip, sizeof(ipv6.ipi6_addr));
+		*cmsg = (struct cmsghdr){ CMSG_LEN(sizeof(ipv6)), IPPROTO_IPV6, IPV6_PKTINFO };
+		memcpy(CMSG_DATA(cmsg), &ipv6, sizeof(ipv6));
+	}
+	msg.msg_controllen = cmsg->cmsg_len;
+	return or_errno(sendmsg(fd, &msg, MSG_DONTWAIT));
+}
+
 static bool is_known(const struct sgen_address *peers, u32 count, const struct sgen_address *peer)
 {
 	while (count--)
@@ -240,7 +271,7 @@ int dial_answer(const struct sgen_settings *settings, struct sockets *sockets,
 	while (!err && sockets->count < settings->streams) {
 		struct sgen_address *peer = &peers[sockets->count];
 
-		err = await(listener.fds[0], POLLIN, deadline);
+		err = await_fd(listener.fds[0], POLLIN, deadline);
 		if (err) {
 			sgen_fail_errno(error, err, "only %u of %llu streams came", sockets->count,
 					settings->streams);

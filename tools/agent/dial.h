@@ -17,6 +17,10 @@ struct addresses {
 int resolve(const char *text, int family, int port, u16 usual_port, struct addresses *found,
 	    struct sgen_error *error);
 bool address_is_wildcard(const struct sgen_address *address);
+bool address_is_same_host(const struct sgen_address *a, const struct sgen_address *b);
+
+/* Fails with -ETIMEDOUT at the deadline, and with -EINTR on a signal. */
+int await_fd(int fd, short events, u64 deadline_ns);
 
 /* Connect every stream to `connect`. */
 int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error);
@@ -34,5 +38,8 @@ void expect_greetings(int fd);
 /* Returns the datagram's length, with who sent it and to where. */
 int receive_greeting(int fd, void *data, size_t room, struct sgen_address *peer,
 		     struct sgen_address *local);
+/* Send a datagram back, from the address that was greeted. */
+int answer_greeting(int fd, const void *data, size_t len, const struct sgen_address *peer,
+		    const struct sgen_address *local);
 
 #endif

@@ -68,6 +68,15 @@ bool guard_admits(const struct guard *guard, const struct sgen_address *client)
 	return !guard->allowed_count;
 }
 
+int guard_check_client(const struct guard *guard, const struct sgen_address *client,
+		       struct sgen_error *error)
+{
+	if (guard_admits(guard, client))
+		return 0;
+	return sgen_fail(error, -EACCES,
+			 "refused: this address is not in the server's --allow list");
+}
+
 static int refuse(const char *what, const char *flag, enum sgen_unit unit, u64 cap,
 		  struct sgen_error *error)
 {

@@ -34,6 +34,8 @@ extern const struct guard default_guard;
 /* Add a comma-separated list of ADDR or ADDR/BITS. */
 int guard_allow(struct guard *guard, const char *text, struct sgen_error *error);
 bool guard_admits(const struct guard *guard, const struct sgen_address *client);
+int guard_check_client(const struct guard *guard, const struct sgen_address *client,
+		       struct sgen_error *error);
 /*
  * For each of a test's @flows in turn; @rate adds up what they send.  It may give
  * a sink a smaller buffer than usual.

@@ -65,6 +65,11 @@ int socket_option(int fd, int level, int name)
 	return getsockopt(fd, level, name, &value, &len) ? -errno : value;
 }
 
+int socket_set_option(int fd, int level, int name, int value)
+{
+	return or_errno(setsockopt(fd, level, name, &value, sizeof(value)));
+}
+
 static int socket_address(int fd, bool local, struct sgen_address *address)
 {
 	union sgen_sockaddr sockaddr = {};
@@ -115,6 +120,20 @@ int sockets_share(const struct sockets *sockets, struct sockets *copy)
 	if (fd < 0)
 		sockets_close(copy);
 	return min(fd, 0);
+}
+
+void sockets_of(struct sockets *sockets, int fd)
+{
+	sockets_init(sockets, 1);
+	sockets->fds[sockets->count++] = fd;
+}
+
+int sockets_take(struct sockets *sockets)
+{
+	int fd = sockets->fds[--sockets->count];
+
+	sockets_close(sockets);
+	return fd;
 }
 
 void sockets_close(struct sockets *sockets)

@@ -22,6 +22,7 @@ struct sockets {
 void fd_socket_init(struct fd_socket *socket, int fd);
 /* Returns a negative errno if the option cannot be read. */
 int socket_option(int fd, int level, int name);
+int socket_set_option(int fd, int level, int name, int value);
 int socket_local(int fd, struct sgen_address *address);
 int socket_peer(int fd, struct sgen_address *address);
 /* Make close() reset the connection, or not. */
@@ -30,6 +31,9 @@ void socket_set_abort(int fd, bool abort);
 void sockets_init(struct sockets *sockets, u32 room);
 /* Returns a negative errno, with @copy closed, if descriptors run out. */
 int sockets_share(const struct sockets *sockets, struct sockets *copy);
+/* The two convert between a descriptor and a set of that one alone. */
+void sockets_of(struct sockets *sockets, int fd);
+int sockets_take(struct sockets *sockets);
 void sockets_close(struct sockets *sockets);
 
 #endif
