@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include "commands/commands.h"
+#include "commands/dialects.h"
 #include "core/version.h"
 
 static void print_help(FILE *out)
@@ -22,10 +23,12 @@ static void print_help(FILE *out)
 		if (all_commands[i]->summary)
 			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
 				all_commands[i]->operands, all_commands[i]->summary);
-	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.\n"
-	      "'sockgen COMMAND --help' lists a command's options.\n"
-	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed,\n"
-	      "4 cannot run here.\n",
+	fputs("\nWith those tools' flags and wire:", out);
+	for (i = 0; all_dialects[i]; i++)
+		fprintf(out, " %s", all_dialects[i]->name);
+	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
+	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed\n"
+	      "or regression, 4 cannot run here.\n",
 	      out);
 }
 
@@ -45,6 +48,9 @@ static int dispatch(int argc, char **argv)
 	struct sgen_error error;
 	unsigned int i;
 
+	/* Through a link of that name */
+	if (argc && dialect_find(basename(argv[0])))
+		return dialect_run(dialect_find(basename(argv[0])), argc, argv);
 	if (argc < 2) {
 		print_help(stderr);
 		return EXIT_USAGE;
@@ -60,6 +66,8 @@ static int dispatch(int argc, char **argv)
 	for (i = 0; all_commands[i]; i++)
 		if (!strcmp(argv[1], all_commands[i]->name))
 			return command_run(all_commands[i], argc - 1, argv + 1);
+	if (dialect_find(argv[1]))
+		return dialect_run(dialect_find(argv[1]), argc - 1, argv + 1);
 	sgen_fail(&error, -EINVAL, "'%.40s' is not a command; see sockgen --help", argv[1]);
 	warn("%s", error.text);
 	return EXIT_USAGE;

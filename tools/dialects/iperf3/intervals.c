@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The document's `intervals` */
+#include "report.h"
+
+/* The C library's struct tcp_info ends before tcpi_snd_wnd. */
+#define SND_WND_WORD 57
+
+static void add_tcp_state(json_t *figures, struct iperf3_stream *stream, int fd)
+{
+	union {
+		struct tcp_info info;
+		u32 words[SND_WND_WORD + 1];
+	} tcp = { .words = {} };
+	u64 cwnd, rtt_us;
+
+	getsockopt(fd, IPPROTO_TCP, TCP_INFO, &tcp, &(socklen_t){ sizeof(tcp) });
+	cwnd = (u64)tcp.info.tcpi_snd_cwnd * tcp.info.tcpi_snd_mss;
+	rtt_us = tcp.info.tcpi_rtt;
+	put_integer(figures, "snd_cwnd", cwnd);
+	put_integer(figures, "snd_wnd", tcp.words[SND_WND_WORD]);
+	put_integer(figures, "rtt", rtt_us);
+	put_integer(figures, "rttvar", tcp.info.tcpi_rttvar);
+	put_integer(figures, "pmtu", tcp.info.tcpi_pmtu);
+	stream->max_cwnd = max(stream->max_cwnd, cwnd);
+	stream->max_wnd = max_t(u64, stream->max_wnd, tcp.words[SND_WND_WORD]);
+	stream->min_rtt_us = stream->rtt_samples++ ? min(stream->min_rtt_us, rtt_us) : rtt_us;
+	stream->max_rtt_us = max(stream->max_rtt_us, rtt_us);
+	stream->total_rtt_us += rtt_us;
+}
+
+static json_t *show_interval(struct iperf3_test *test, const struct iperf3_flow *flow,
+			     json_t *figures)
+{
+	json_object_set_new(figures, "omitted", json_boolean(test->omitting));
+	iperf3_print_row(test, flow, figures, test->omitting ? "(omitted)" : "");
+	return figures;
+}
+
+static void add_interval(struct iperf3_test *test, struct iperf3_flow *flow, json_t *interval)
+{
+	struct iperf3_tally sum = {}, tally;
+	json_t *figures;
+	u32 i;
+
+	for (i = 0; i < flow->sockets.count; i++) {
+		struct iperf3_stream *stream = &flow->streams[i];
+
+		tally = iperf3_between(&stream->marked, &stream->now);
+		tally.start -= stream->omitted.end;
+		tally.end -= stream->omitted.end;
+		stream->marked = stream->now;
+		iperf3_add_up(&sum, &tally, flow->sockets.count);
+		figures = iperf3_to_json(test, &tally, flow->sockets.fds[i], !flow->sends,
+					 flow->sends);
+		if (flow->sends && !test->params.udp)
+			add_tcp_state(figures, stream, flow->sockets.fds[i]);
+		json_array_append_new(json_object_get(interval, "streams"),
+				      show_interval(test, flow, figures));
+	}
+	figures = iperf3_to_json(test, &sum, -1, !flow->sends, flow->sends);
+	json_object_set_new(interval, iperf3_key(test, flow, "sum").text,
+			    show_interval(test, flow, figures));
+}
+
+void iperf3_report_interval(struct iperf3_test *test)
+{
+	json_t *interval = json_pack("{s:[]}", "streams");
+	struct iperf3_flow *flow;
+
+	if (!test->intervals++)
+		iperf3_print_heading(test, false);
+	else if (test->params.streams > 1)
+		iperf3_print_rule(test);
+	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
+		add_interval(test, flow, interval);
+	iperf3_emit(test, "interval", interval);
+	if (test->options->json && !test->options->json_stream)
+		json_array_append(json_object_get(test->document, "intervals"), interval);
+	json_decref(interval);
+}

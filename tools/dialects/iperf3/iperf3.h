@@ -1,0 +1,231 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* iperf3.  After the handshake, client and server run and report a test in the same way. */
+#ifndef SGEN_DIALECTS_IPERF3_H
+#define SGEN_DIALECTS_IPERF3_H
+
+#include "core/version.h"
+#include "dialects/dialect.h"
+#include "output/json.h"
+
+#define IPERF3_PORT 5201
+#define IPERF3_PROTOCOL "3.12"
+#define IPERF3_VERSION "iperf " IPERF3_PROTOCOL " (sockgen " SGEN_VERSION ")"
+#define IPERF3_COOKIE 37
+#define IPERF3_TCP_BLOCK 131072
+#define IPERF3_UDP_BLOCK 1460
+#define IPERF3_UDP_REQUEST "9876"
+#define IPERF3_UDP_REPLY "6789"
+#define IPERF3_UDP_GREETING 4
+
+/* Each is one byte on the control connection. */
+enum iperf3_state {
+	IPERF3_TEST_START = 1,
+	IPERF3_TEST_RUNNING = 2,
+	IPERF3_TEST_END = 4,
+	IPERF3_PARAM_EXCHANGE = 9,
+	IPERF3_CREATE_STREAMS = 10,
+	IPERF3_SERVER_TERMINATE = 11,
+	IPERF3_CLIENT_TERMINATE = 12,
+	IPERF3_EXCHANGE_RESULTS = 13,
+	IPERF3_DISPLAY_RESULTS = 14,
+	IPERF3_DONE = 16,
+	IPERF3_SERVER_ERROR = 0xfe,
+	IPERF3_ACCESS_DENIED = 0xff,
+};
+
+/* What the client asks for.  0 is "not set". */
+struct iperf3_params {
+	u64 udp;
+	u64 reverse;
+	u64 bidir;
+	u64 nodelay;
+	u64 wide_counters;
+	u64 repeating;
+	u64 zerocopy;
+	u64 dont_fragment;
+	u64 wants_output;
+	u64 omit_ns;
+	u64 time_ns;
+	u64 bytes;
+	u64 blocks;
+	u64 streams; /* each way */
+	u64 length;
+	u64 rate; /* of each stream */
+	u64 fq_rate;
+	u64 window;
+	u64 mss;
+	u64 tos;
+	const char *congestion;
+	const char *title;
+	const char *extra_data;
+};
+
+/* A parameter, on the command line and on the wire */
+struct iperf3_param {
+	char letter;
+	const char *option;
+	const char *key;
+	size_t offset;
+	enum {
+		IPERF3_BOOLEAN,
+		IPERF3_SWITCH, /* travels as the number 1 */
+		IPERF3_TEXT,
+		IPERF3_NUMBER,
+		IPERF3_ALWAYS, /* a number that is sent even if it is 0 */
+	} kind;
+	enum sgen_unit unit;
+	u64 least;
+	u64 most;
+};
+
+/* It ends with an entry that has no key. */
+extern const struct iperf3_param iperf3_param_table[];
+
+struct iperf3_options {
+	struct iperf3_params params;
+	const char *host; /* NULL for a server */
+	const char *pid_file;
+	const char *log_file;
+	bool serves;
+	bool once;
+	bool daemon;
+	bool json;
+	bool json_stream;
+	bool verbose;
+	bool version;
+	char unit; /* or 0 to choose */
+	u64 interval_ns;
+	u64 client_port;
+	u64 connect_timeout_ms;
+	u64 receive_timeout_ms;
+};
+
+/* One end's count, of a stream or of several */
+struct iperf3_tally {
+	double start;
+	double end;
+	double jitter; /* seconds */
+	s64 bytes;
+	s64 packets; /* at a receiver, with the lost ones */
+	s64 lost;
+	s64 reordered;
+	s64 retransmits; /* -1 if it is not known */
+};
+
+struct iperf3_stream {
+	/* These three count from the very start. */
+	struct iperf3_tally now;
+	struct iperf3_tally marked; /* at the end of the last interval */
+	struct iperf3_tally omitted;
+	struct iperf3_tally peer; /* its result, less what was omitted */
+	s64 peer_packets; /* from the very start */
+
+	u64 max_cwnd;
+	u64 max_wnd;
+	u64 min_rtt_us;
+	u64 max_rtt_us;
+	u64 total_rtt_us;
+	u64 rtt_samples;
+};
+
+/* The streams of one direction */
+struct iperf3_flow {
+	bool sends;
+	struct sgen_settings settings;
+	struct sockets sockets;
+	struct iperf3_stream *streams;
+	struct meter meter;
+	struct meter overflow; /* takes what comes after the amount that was asked for */
+};
+
+struct iperf3_test {
+	const struct site *site;
+	const struct iperf3_options *options;
+	struct iperf3_params params;
+	int control;
+	struct sgen_address peer;
+	char cookie[IPERF3_COOKIE];
+	struct iperf3_flow flows[2];
+	u32 flow_count;
+
+	u64 started_ns; /* 0 until it runs */
+	u64 due_ns; /* the end of this interval */
+	bool omitting;
+	u64 intervals;
+	struct rusage before;
+
+	json_t *request; /* which holds the texts of a server's @params */
+	json_t *peer_results;
+	json_t *document;
+	char *transcript; /* for a client that wants the server's output; else NULL */
+	size_t transcript_len;
+};
+
+static inline bool iperf3_has_amount(const struct iperf3_params *params)
+{
+	return params->bytes || params->blocks;
+}
+
+/* options.c */
+int iperf3_options_parse(struct iperf3_options *options, struct site *site, int argc, char **argv,
+			 struct sgen_error *error);
+
+/* params.c */
+json_t *iperf3_params_to_json(const struct iperf3_params *params);
+int iperf3_params_from_json(struct iperf3_params *params, json_t *request,
+			    struct sgen_error *error);
+/* The amount of one direction, in whole blocks as iperf3 moves it */
+u64 iperf3_blocks(const struct iperf3_params *params);
+/* Make the test's flows, all but their sockets. */
+int iperf3_translate(struct iperf3_test *test, struct sgen_error *error);
+/* Apply what is no setting of sockgen's. */
+int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error);
+
+/* control.c */
+void iperf3_test_init(struct iperf3_test *test, const struct site *site,
+		      const struct iperf3_options *options, int control);
+/* Tell the peer of a failure, and free all but the control connection. */
+void iperf3_test_end(struct iperf3_test *test, const struct sgen_error *error);
+void iperf3_keep_alive(int fd);
+int iperf3_send_state(const struct iperf3_test *test, u8 state, struct sgen_error *error);
+/* Any other state fails, with what it means. */
+int iperf3_expect(const struct iperf3_test *test, u8 state, struct sgen_error *error);
+/* @message is used up. */
+int iperf3_send_json(const struct iperf3_test *test, json_t *message, struct sgen_error *error);
+json_t *iperf3_read_json(const struct iperf3_test *test, u32 limit, struct sgen_error *error);
+
+/* results.c */
+/* @after less @before */
+struct iperf3_tally iperf3_between(const struct iperf3_tally *before,
+				   const struct iperf3_tally *after);
+struct iperf3_tally iperf3_own_result(const struct iperf3_stream *stream);
+struct cpu_time iperf3_cpu_percent(const struct iperf3_test *test);
+struct human iperf3_congestion(const struct iperf3_test *test);
+json_t *iperf3_results(const struct iperf3_test *test);
+int iperf3_read_results(struct iperf3_test *test, struct sgen_error *error);
+
+/* run.c */
+int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *error);
+/*
+ * Report intervals until the client should end the test (0), or the peer speaks (1).
+ * A server gives its @listener, to turn others away; a client gives -1.
+ */
+int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error);
+/* Stop the senders, and take the figures of every flow. */
+void iperf3_halt(struct iperf3_test *test);
+/* With the peer's results: count what it has sent and is still on its way, or lost. */
+void iperf3_catch_up(struct iperf3_test *test);
+
+/* client.c and server.c; each returns the exit status. */
+int iperf3_call(const struct site *site, const struct iperf3_options *options);
+int iperf3_serve(const struct site *site, const struct iperf3_options *options);
+/* Accept a connection, and say that the server is busy. */
+void iperf3_turn_away(int listener);
+
+/* main.c */
+/* Go into the background, and write the PID file, if the options say so. */
+int iperf3_settle_in(const struct iperf3_options *options, struct sgen_error *error);
+/* For a failure outside any test; returns the exit status. */
+int iperf3_complain(const struct iperf3_options *options, const struct sgen_error *error);
+
+#endif

@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: GPL-2.0
+/* iperf3's parameters: on the wire, and as settings */
+#include "core/payload.h"
+#include "core/plan.h"
+#include "iperf3.h"
+
+#define DAY_NS (86400ULL * NSEC_PER_SEC)
+#define LOST_TAIL_NS (3ULL * NSEC_PER_SEC)
+#define UDP_BLOCK_LEAST 16
+#define AT(field) offsetof(struct iperf3_params, field)
+
+const struct iperf3_param iperf3_param_table[] = {
+	{ 'u', "udp", "udp", AT(udp), IPERF3_BOOLEAN },
+	{ 'R', "reverse", "reverse", AT(reverse), IPERF3_BOOLEAN },
+	{ 0, "bidir", "bidirectional", AT(bidir), IPERF3_BOOLEAN },
+	{ 'N', "no-delay", "nodelay", AT(nodelay), IPERF3_BOOLEAN },
+	{ 0, "udp-counters-64bit", "udp_counters_64bit", AT(wide_counters), IPERF3_SWITCH },
+	{ 0, "repeating-payload", "repeating_payload", AT(repeating), IPERF3_SWITCH },
+	{ 'Z', "zerocopy", "zerocopy", AT(zerocopy), IPERF3_SWITCH },
+	{ 0, "dont-fragment", "dont_fragment", AT(dont_fragment), IPERF3_SWITCH },
+	{ 0, "get-server-output", "get_server_output", AT(wants_output), IPERF3_SWITCH },
+	{ 'O', "omit", "omit", AT(omit_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS / 144 },
+	{ 't', "time", "time", AT(time_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS },
+	{ 'n', "bytes", "num", AT(bytes), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, BIT_ULL(60) },
+	{ 'k', "blockcount", "blockcount", AT(blocks), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0,
+	  BIT_ULL(40) },
+	{ 'P', "parallel", "parallel", AT(streams), IPERF3_ALWAYS, SGEN_UNIT_COUNT, 1, 128 },
+	{ 'l', "length", "len", AT(length), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, SZ_1M },
+	{ 'b', "bitrate", "bandwidth", AT(rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
+	{ 0, "fq-rate", "fqrate", AT(fq_rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
+	{ 'w', "window", "window", AT(window), IPERF3_NUMBER, SGEN_UNIT_SIZE, 0, SZ_512M },
+	{ 'M', "set-mss", "MSS", AT(mss), IPERF3_NUMBER, SGEN_UNIT_SIZE, 88, 32767 },
+	{ 'S', "tos", "TOS", AT(tos), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, U8_MAX },
+	{ 'C', "congestion", "congestion", AT(congestion), IPERF3_TEXT },
+	{ 'T', "title", "title", AT(title), IPERF3_TEXT },
+	{ 0, "extra-data", "extra_data", AT(extra_data), IPERF3_TEXT },
+	{},
+};
+
+/* Times travel in seconds. */
+static u64 wire_unit(const struct iperf3_param *param)
+{
+	return param->unit == SGEN_UNIT_TIME ? NSEC_PER_SEC : 1;
+}
+
+/* A switch is on if its key is there at all, so what is not set is left out. */
+json_t *iperf3_params_to_json(const struct iperf3_params *params)
+{
+	json_t *request = json_pack("{s:i, s:s}", "pacing_timer", 1000, "client_version",
+				    IPERF3_PROTOCOL);
+	const struct iperf3_param *param;
+
+	if (!params->udp)
+		json_object_set_new(request, "tcp", json_true());
+	for (param = iperf3_param_table; param->key; param++) {
+		const void *field = (const char *)params + param->offset;
+		u64 unit = wire_unit(param);
+		json_t *value = NULL;
+
+		if (param->kind == IPERF3_TEXT)
+			value = *(char *const *)field ? text_to_json(*(char *const *)field) : NULL;
+		else if (param->kind == IPERF3_BOOLEAN)
+			value = *(const u64 *)field ? json_true() : NULL;
+		else if (*(const u64 *)field || param->kind == IPERF3_ALWAYS)
+			value = json_integer((*(const u64 *)field + unit - 1) / unit);
+		if (value)
+			json_object_set_new(request, param->key, value);
+	}
+	return request;
+}
+
+static int read_param(struct iperf3_params *params, const struct iperf3_param *param, json_t *value,
+		      struct sgen_error *error)
+{
+	double number = json_number_value(value) * wire_unit(param);
+	void *field = (char *)params + param->offset;
+
+	if (param->kind == IPERF3_TEXT)
+		*(const char **)field = json_string_value(value);
+	else if (param->kind < IPERF3_TEXT)
+		*(u64 *)field = 1;
+	else if (json_is_number(value) && number >= param->least && number <= param->most)
+		*(u64 *)field = number;
+	else
+		return sgen_fail(error, -ERANGE, "refused: the client's --%s is out of range",
+				 param->option);
+	return 0;
+}
+
+int iperf3_params_from_json(struct iperf3_params *params, json_t *request, struct sgen_error *error)
+{
+	static const char *const unsupported[] = { "sctp", "mptcp", "server_affinity" };
+	const struct iperf3_param *param;
+	size_t i;
+
+	*params = (struct iperf3_params){ .streams = 1 };
+	for (param = iperf3_param_table; param->key; param++)
+		if (has(request, param->key) &&
+		    read_param(params, param, json_object_get(request, param->key), error))
+			return error->code;
+	for (i = 0; i < ARRAY_SIZE(unsupported); i++)
+		if (has(request, unsupported[i]))
+			return sgen_fail(error, -EOPNOTSUPP, "refused: %s is not supported",
+					 unsupported[i]);
+	if (figure(request, "burst") && (params->reverse || params->bidir))
+		return sgen_fail(error, -EOPNOTSUPP, "refused: a burst in -b is not supported");
+	/* Old clients send their usual time along with an amount. */
+	if (iperf3_has_amount(params))
+		params->time_ns = 0;
+	if (!params->length)
+		params->length = params->udp ? IPERF3_UDP_BLOCK : IPERF3_TCP_BLOCK;
+	return 0;
+}
+
+u64 iperf3_blocks(const struct iperf3_params *params)
+{
+	return params->blocks ?: (params->bytes + params->length - 1) / params->length;
+}
+
+/*
+ * The client ends every test.  It counts an amount from the end of the omitted part,
+ * which no engine can; and one that receives UDP waits until the whole amount has come.
+ */
+static void set_limits(const struct iperf3_test *test, struct iperf3_flow *flow)
+{
+	const struct iperf3_params *params = &test->params;
+	struct sgen_settings *settings = &flow->settings;
+	bool is_client = test->options->host;
+
+	settings->duration = SGEN_NEVER;
+	if (is_client && flow->sends && params->time_ns)
+		settings->duration = params->omit_ns + params->time_ns;
+	if (!iperf3_has_amount(params) || params->omit_ns ||
+	    (!is_client && (!flow->sends || params->udp)))
+		return;
+	if (flow->sends || params->udp)
+		settings->count = iperf3_blocks(params);
+	else
+		settings->bytes = iperf3_blocks(params) * params->length;
+	/* Newer servers send that many datagrams and no more, so after any loss silence ends it. */
+	if (!flow->sends && params->udp)
+		settings->idle_timeout = LOST_TAIL_NS +
+					 (params->rate ? 32e9 * params->length / params->rate : 0);
+}
+
+static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *flow,
+			  struct sgen_error *error)
+{
+	const struct iperf3_params *params = &test->params;
+	struct sgen_settings *settings = &flow->settings;
+	bool is_client = test->options->host;
+
+	*settings = test->site->settings;
+	settings->protocol = params->udp ? SGEN_UDP : SGEN_TCP;
+	settings->role = flow->sends ? SGEN_SEND : SGEN_SINK;
+	settings->streams = params->streams;
+	settings->size = params->length;
+	settings->header = params->wide_counters ? SGEN_HEADER_IPERF3_64 : SGEN_HEADER_IPERF3;
+	settings->payload = params->repeating ? SGEN_PAYLOAD_PATTERN : SGEN_PAYLOAD_RANDOM;
+	settings->idle_timeout = test->options->receive_timeout_ms * NSEC_PER_MSEC;
+	settings->tos = params->tos ?: SGEN_AUTO;
+	settings->sndbuf = params->window ?: SGEN_AUTO;
+	settings->rcvbuf = settings->sndbuf;
+	if (flow->sends)
+		settings->rate = min(params->rate * params->streams, SGEN_RATE_MAX);
+	set_limits(test, flow);
+	if (params->udp)
+		return 0;
+
+	/* Whole blocks would make a slow stream a few bursts. */
+	if (settings->rate && params->length == IPERF3_TCP_BLOCK && settings->count == SGEN_NEVER)
+		settings->size = SGEN_AUTO;
+	settings->nodelay = params->nodelay;
+	/* The client's SYN bounds the server's segments too. */
+	if (is_client && params->mss)
+		settings->mss = params->mss;
+	if (!params->congestion || !(is_client || flow->sends))
+		return 0;
+	return sgen_setting_parse(settings, SGEN_SETTING_congestion, params->congestion, error);
+}
+
+int iperf3_translate(struct iperf3_test *test, struct sgen_error *error)
+{
+	const struct iperf3_params *params = &test->params;
+	bool sends = !!test->options->host == (params->bidir || !params->reverse);
+	struct iperf3_flow *flow;
+
+	if (params->udp && (params->length < UDP_BLOCK_LEAST || params->length > SGEN_UDP_IPV4_MAX))
+		return sgen_fail(error, -EMSGSIZE, "-l: a datagram takes %d to %d bytes",
+				 UDP_BLOCK_LEAST, SGEN_UDP_IPV4_MAX);
+	test->flow_count = 1 + params->bidir;
+	for (flow = test->flows; flow < test->flows + test->flow_count; flow++) {
+		flow->sends = sends;
+		flow->streams = allocate(params->streams * sizeof(*flow->streams));
+		sockets_init(&flow->sockets, params->streams);
+		if (translate_flow(test, flow, error))
+			return error->code;
+		sends = !sends;
+	}
+	return 0;
+}
+
+int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error)
+{
+	u64 bytes_per_second = (test->params.fq_rate + 7) / 8;
+
+	if (bytes_per_second && setsockopt(fd, SOL_SOCKET, SO_MAX_PACING_RATE, &bytes_per_second,
+					   sizeof(bytes_per_second)))
+		return sgen_fail_errno(error, -errno, "cannot set --fq-rate");
+	if (test->params.dont_fragment &&
+	    socket_set_option(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO))
+		return sgen_fail_errno(error, -errno, "cannot set --dont-fragment");
+	return 0;
+}
