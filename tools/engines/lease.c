@@ -11,6 +11,8 @@
 
 #define NAME_FORMAT "tool.%d.%08x"
 #define LOCK_PATIENCE_NS NSEC_PER_SEC
+#define LOCK_RETRY_NS (10 * NSEC_PER_MSEC)
+#define MAKE_TRIES 3
 
 static int sweep(int root, const char *name, void *context, struct sgen_error *error)
 {
@@ -30,17 +32,40 @@ static int sweep(int root, const char *name, void *context, struct sgen_error *e
 	return 0;
 }
 
-/* Any user can hold this lock, so it is not waited for without end. */
-static bool lock_root(int root)
+/*
+ * Those who make a directory share the lock, which keeps a sweep from one that is
+ * not yet locked itself.  Any user can hold it, so it is not waited for without end.
+ */
+static void sweep_and_lock(int root)
 {
 	u64 deadline = now_ns() + LOCK_PATIENCE_NS;
+	struct sgen_error ignored = {};
 
-	while (flock(root, LOCK_EX | LOCK_NB)) {
-		if (now_ns() >= deadline)
-			return false;
-		poll_until(NULL, 0, now_ns() + NSEC_PER_MSEC);
-	}
-	return true;
+	/* Where many start together, one sweep does for all. */
+	if (!flock(root, LOCK_EX | LOCK_NB))
+		configfs_each_flow(root, sweep, NULL, &ignored);
+	while (flock(root, LOCK_SH | LOCK_NB) && now_ns() < deadline)
+		poll_until(NULL, 0, now_ns() + LOCK_RETRY_NS);
+}
+
+/* A sweep that outlasted the wait may take the directory before it is locked. */
+static int make_flow(struct lease *lease, const char *name, struct sgen_error *error)
+{
+	int tries = MAKE_TRIES, err;
+
+	do {
+		flow_dir_close(&lease->flow);
+		err = or_errno(mkdirat(lease->root, name, 0755));
+		if (err == -ENOSPC)
+			return sgen_fail(error, err,
+					 "the module has as many flows as it takes; remove some");
+		if (err)
+			return sgen_fail_errno(error, err, "cannot make a flow in configfs");
+		err = flow_dir_open(&lease->flow, lease->root, name, error);
+		if (!err && flock(lease->flow.fd, LOCK_SH | LOCK_NB))
+			poll_until(NULL, 0, now_ns() + LOCK_RETRY_NS);
+	} while (faccessat(lease->root, name, F_OK, 0) && --tries);
+	return err;
 }
 
 /* It must hold none of the tool's sockets, locks or output pipes open. */
@@ -78,7 +103,6 @@ static int start_reaper(struct lease *lease, const char *name)
 
 int lease_take(struct lease *lease, struct sgen_error *error)
 {
-	struct sgen_error ignored = {};
 	char name[NAME_MAX];
 	int err;
 
@@ -89,18 +113,12 @@ int lease_take(struct lease *lease, struct sgen_error *error)
 	scnprintf(name, sizeof(name), NAME_FORMAT, getpid(), (unsigned int)now_ns());
 
 	err = start_reaper(lease, name);
-	/* The lock keeps other sweeps from a directory that is not yet locked. */
-	if (!err && lock_root(lease->root))
-		configfs_each_flow(lease->root, sweep, NULL, &ignored);
-	err = err ?: or_errno(mkdirat(lease->root, name, 0755));
-	if (err == -ENOSPC)
-		sgen_fail(error, err, "the module has as many flows as it takes; remove some");
-	else if (err)
+	if (err) {
 		sgen_fail_errno(error, err, "cannot make a flow in configfs");
-	else
-		err = flow_dir_open(&lease->flow, lease->root, name, error);
-	if (!err)
-		flock(lease->flow.fd, LOCK_SH | LOCK_NB);
+	} else {
+		sweep_and_lock(lease->root);
+		err = make_flow(lease, name, error);
+	}
 	flock(lease->root, LOCK_UN);
 	if (err)
 		lease_end(lease);
