@@ -177,8 +177,11 @@ static bool is_from_pktgen(const struct sgen_machine *machine, const struct sgen
 	u32 at = machine->roster->plan.header->len, end = min_t(u32, datagram->len, SGEN_HEAD_SIZE);
 
 	if (connected(machine) || replies(machine) || settings->header != SGEN_HEADER_PKTGEN ||
-	    settings->payload == SGEN_PAYLOAD_ZERO || at >= end)
+	    settings->payload == SGEN_PAYLOAD_ZERO)
 		return false;
+	/* pktgen's usual packet has no payload at all; nor has sockgen's smallest. */
+	if (at == end)
+		return settings->streams == 1;
 	while (at < end && !datagram->head[at])
 		at++;
 	return at == end;

@@ -183,7 +183,7 @@ static void garbage_is_survived_and_never_overcounted(void **state)
 static void arrive_from_pktgen(struct fake *sink, u32 n, u32 copies, u32 ports, u16 first_port)
 {
 	const struct sgen_stamp stamp = { .sequence = 1 + n / copies * copies };
-	struct fake_datagram datagram = { .len = 18, .time_ns = fake_now };
+	struct fake_datagram datagram = { .len = 16 + ports % 2 * 2, .time_ns = fake_now };
 
 	sgen_header_table[SGEN_HEADER_PKTGEN].write(datagram.head, &stamp);
 	sgen_address_set_ipv4(&datagram.source, "\xc0\0\2\1", first_port + n / copies % ports);
@@ -207,7 +207,7 @@ static void pktgen_is_counted_whatever_its_ports_and_repeats(void **state)
 				arrive_from_pktgen(sink, n, copies, ports, 9);
 		assert_true(fake_run(sink, 60 * SECOND));
 		assert_int_equal(stat_of(sink, DATAGRAMS), total - lost);
-		assert_int_equal(stat_of(sink, BYTES), 18 * (total - lost));
+		assert_int_equal(stat_of(sink, BYTES), sink->wire->len * (total - lost));
 		assert_int_equal(stat_of(sink, LOST), lost);
 		assert_int_equal(stat_of(sink, DUPLICATES) + stat_of(sink, REORDERED), 0);
 		assert_int_equal(stat_of(sink, STREAMS), 1);
