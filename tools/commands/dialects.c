@@ -82,12 +82,20 @@ static int read_site(const struct dialect *dialect, int *argc, char **argv, stru
 	return error->code;
 }
 
+static bool asks_for_help(char **argv)
+{
+	while (*++argv)
+		if (!strcmp(*argv, "--help") || !strcmp(*argv, "-h"))
+			return true;
+	return false;
+}
+
 int dialect_run(const struct dialect *dialect, int argc, char **argv)
 {
 	struct sgen_error error = {};
 	struct site site;
 
-	if (argc > 1 && (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h"))) {
+	if (asks_for_help(argv)) {
 		fputs(dialect->usage, stdout);
 		puts("This is sockgen, so also: --engine, --cpus, --device, --bind and --port;\n"
 		     "and for a server, --allow and the --max- caps.  See sockgen serve --help.");

@@ -27,6 +27,13 @@ static int read_stdin(struct conduit *conduit, u8 *data, u32 room)
 	return 0;
 }
 
+static int await_reader(void)
+{
+	struct pollfd output = { STDOUT_FILENO, POLLOUT };
+
+	return poll(&output, 1, 0) > 0 ? 0 : await_fd(STDOUT_FILENO, POLLOUT, SGEN_NEVER);
+}
+
 /* Only so much as cannot block goes at once, so that a signal ends the wait for a reader. */
 static int write_all(struct ttcp_pipe *pipe, const u8 *data, u32 len)
 {
@@ -34,7 +41,7 @@ static int write_all(struct ttcp_pipe *pipe, const u8 *data, u32 len)
 	int done = 0;
 
 	for (; len; len -= done, data += done) {
-		done = pipe->may_block ? await_fd(STDOUT_FILENO, POLLOUT, SGEN_NEVER) : 0;
+		done = pipe->may_block ? await_reader() : 0;
 		if (!done)
 			done = or_errno(write(STDOUT_FILENO, data, min(len, most)));
 		if (done == -EAGAIN)

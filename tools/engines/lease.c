@@ -65,6 +65,7 @@ static int make_flow(struct lease *lease, const char *name, struct sgen_error *e
 		if (!err && flock(lease->flow.fd, LOCK_SH | LOCK_NB))
 			poll_until(NULL, 0, now_ns() + LOCK_RETRY_NS);
 	} while (faccessat(lease->root, name, F_OK, 0) && --tries);
+	error->code = err;
 	return err;
 }
 

@@ -45,17 +45,18 @@ static int greet(const struct iperf3_test *test, int fd, struct sgen_error *erro
 {
 	char reply[IPERF3_UDP_GREETING];
 	int tries, err = -ETIMEDOUT;
+	struct sgen_error cause;
 
 	for (tries = 0; tries < GREETING_TRIES && err == -ETIMEDOUT; tries++) {
-		err = wire_write(fd, IPERF3_UDP_REQUEST, IPERF3_UDP_GREETING, error) ?:
-			      wire_read(fd, reply, sizeof(reply), now_ns() + NSEC_PER_SEC, error);
+		err = wire_write(fd, IPERF3_UDP_REQUEST, IPERF3_UDP_GREETING, &cause) ?:
+			      wire_read(fd, reply, sizeof(reply), now_ns() + NSEC_PER_SEC, &cause);
 		if (!err && memcmp(reply, IPERF3_UDP_REPLY, sizeof(reply)) &&
 		    memcmp(reply, OLD_UDP_REPLY, sizeof(reply)))
 			err = -ETIMEDOUT;
 	}
-	if (err && err != -EINTR)
+	if (err)
 		return sgen_fail_errno(error, err, "no answer from UDP port %u", test->peer.port);
-	return err;
+	return 0;
 }
 
 /* One at a time, since the server numbers them as they come */
@@ -83,8 +84,9 @@ static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 	flow->sockets.fds[flow->sockets.count++] = fd;
 	if (iperf3_tune(test, fd, error))
 		return error->code;
-	return test->params.udp ? greet(test, fd, error) :
-				  wire_write(fd, test->cookie, IPERF3_COOKIE, error);
+	if (test->params.udp)
+		return greet(test, fd, error);
+	return wire_write(fd, test->cookie, IPERF3_COOKIE, error);
 }
 
 static int set_up(struct iperf3_test *test, struct sgen_error *error)
@@ -109,10 +111,10 @@ static int set_up(struct iperf3_test *test, struct sgen_error *error)
 		while (flow->sockets.count < test->params.streams)
 			if (open_stream(test, flow, &control, place++, error))
 				return error->code;
-	return iperf3_start(test, false, error)			       ?:
-		       iperf3_expect(test, IPERF3_TEST_START, error)   ?:
-		       iperf3_expect(test, IPERF3_TEST_RUNNING, error) ?:
-		       iperf3_start(test, true, error);
+	if (iperf3_start(test, false, error) || iperf3_expect(test, IPERF3_TEST_START, error) ||
+	    iperf3_expect(test, IPERF3_TEST_RUNNING, error))
+		return error->code;
+	return iperf3_start(test, true, error);
 }
 
 static int exchange_results(struct iperf3_test *test, struct sgen_error *error)

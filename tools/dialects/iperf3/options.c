@@ -84,6 +84,10 @@ static int take_param(struct iperf3_params *params, const struct iperf3_param *p
 
 	if (param->letter == 'b' && strchr(optarg, '/') && isdigit(strchr(optarg, '/')[1]))
 		return sgen_fail(error, -EINVAL, "-b: a burst is not supported");
+	/* To iperf3, a TOS with a leading 0 is octal. */
+	if (param->letter == 'S' && *optarg == '0' && !kstrtou64(optarg, 8, field) &&
+	    params->tos <= U8_MAX)
+		return 0;
 	if (param->kind < IPERF3_TEXT)
 		*(u64 *)field = 1;
 	else if (param->kind == IPERF3_TEXT)

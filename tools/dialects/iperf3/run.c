@@ -155,8 +155,9 @@ static int check_overtime(const struct iperf3_test *test, u64 *deadline, struct 
 	*deadline = min(cap, sgen_time_after(planned_end(test), END_PATIENCE_NS));
 	if (now_ns() < *deadline)
 		return 0;
-	return *deadline == cap ? guard_check_duration(guard, SGEN_NEVER, error) :
-				  sgen_fail(error, -ETIMEDOUT, "the client never ended its test");
+	if (*deadline == cap)
+		return guard_check_duration(guard, SGEN_NEVER, error);
+	return sgen_fail(error, -ETIMEDOUT, "the client never ended its test");
 }
 
 static int sample_flows(struct iperf3_test *test, struct sgen_error *error)
@@ -275,6 +276,8 @@ static void add_tail(struct iperf3_flow *flow)
 static void await_stragglers(const struct iperf3_test *test, struct iperf3_flow *flow)
 {
 	u64 heard_ns = now_ns(), give_up = heard_ns + CATCH_UP_NS, counted = 0;
+	/* TCP will bring all that was sent, however long it pauses. */
+	u64 quiet_ns = test->params.udp || test->params.omit_ns ? CATCH_UP_QUIET_NS : CATCH_UP_NS;
 	struct meter *meter = &flow->meter;
 	struct sgen_error ignored;
 	u32 i;
@@ -286,8 +289,7 @@ static void await_stragglers(const struct iperf3_test *test, struct iperf3_flow 
 			counted = flow_stat(meter, SGEN_STAT_BYTES);
 			heard_ns = now_ns();
 		}
-		if (has_everything(test, flow) ||
-		    now_ns() >= min(give_up, heard_ns + CATCH_UP_QUIET_NS))
+		if (has_everything(test, flow) || now_ns() >= min(give_up, heard_ns + quiet_ns))
 			break;
 	}
 	flow_stop(meter);
