@@ -151,6 +151,10 @@ static int obey(struct session *session, json_t *message, struct sgen_error *err
 		return session_connect(session, message, error);
 	if (is_message(message, "start"))
 		return start(session, message, error);
+	if (is_message(message, "observe"))
+		return session_observe(session, error);
+	if (is_message(message, "tell"))
+		return session_tell(session, message, error);
 	if (!is_message(message, "stop"))
 		return sgen_fail(error, -EPROTO, "this sockgen does not know the request '%.40s'",
 				 word(message, "type"));
@@ -222,7 +226,7 @@ static bool is_busy(const struct session *session)
 	for (i = 0; i < session->flow_count; i++)
 		if (session->flows[i].meter.engine)
 			return true;
-	return false;
+	return session->observation;
 }
 
 static int check_time(const struct session *session, u64 idle_since, struct sgen_error *error)

@@ -4,7 +4,12 @@
 #include "meter.h"
 #include "output/json.h"
 #include "probe/probe.h"
+#include "probe/sampler.h"
+#include "probe/survey.h"
 #include "tool.h"
+
+/* After a longer wait for a peer, the counters hold too much that is not the run's. */
+#define STALE_SURVEY_NS NSEC_PER_SEC
 
 /* What is left for an engine to do, now that the sockets exist */
 static void settings_for_engine(struct sgen_settings *settings)
@@ -20,6 +25,66 @@ static void settings_for_engine(struct sgen_settings *settings)
 			sgen_setting_reset(settings, id);
 }
 
+static void note_peer(const struct sgen_row *row, void *peer)
+{
+	*(struct sgen_address *)peer = row->peer;
+}
+
+static bool knows_peer(const struct meter *meter)
+{
+	return meter->peer.family > SGEN_FAMILY_ANY;
+}
+
+/* The user engine cannot see the device, but the route back to a peer names it. */
+static void find_device(struct meter *meter, char device[IFNAMSIZ])
+{
+	if (!knows_peer(meter) && meter->engine)
+		meter->engine->ops->rows(meter->engine, note_peer, &meter->peer);
+	strscpy(device, meter->stats.name[SGEN_STAT_DEVICE], IFNAMSIZ);
+	if (!*device)
+		probe_route(&meter->settings, &meter->peer, device);
+}
+
+static void begin_survey(struct meter *meter)
+{
+	char device[IFNAMSIZ];
+
+	find_device(meter, device);
+	survey_free(meter->survey);
+	meter->survey = survey_begin(device);
+	meter->surveyed_ns = now_ns();
+}
+
+/* A listener has had no sockets to look at, and no device, until now. */
+static void meet_first_peer(struct meter *meter)
+{
+	if (knows_peer(meter) || meter_is_over(meter))
+		return;
+	if (now_ns() > meter->surveyed_ns + STALE_SURVEY_NS)
+		begin_survey(meter);
+	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT]);
+}
+
+static void end_survey(struct meter *meter)
+{
+	char device[IFNAMSIZ];
+	json_t *sockets;
+	u32 mtu;
+
+	if (meter->facts)
+		return;
+	sockets = sampler_finish(meter->sampler);
+	find_device(meter, device);
+	meter->facts = survey_of_end(meter->survey, device, sgen_leads(&meter->settings));
+	json_object_set_new(meter->facts, "sockets", sockets);
+	if (knows_peer(meter))
+		json_object_set_new(meter->facts, "ip_version",
+				    json_integer(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4));
+	mtu = probe_path_mtu(&meter->settings, &meter->peer);
+	if (mtu)
+		json_object_set_new(meter->facts, "path_mtu", json_integer(mtu));
+}
+
 int meter_start(struct meter *meter, const struct engine_ops *engine,
 		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error)
@@ -30,15 +95,30 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 				 .period_ns = period_ns,
 				 .due_ns = SGEN_NEVER };
 	settings_for_engine(&rest);
+	socket_peer(sockets->fds[0], &meter->peer);
+	begin_survey(meter);
+	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
+	if (knows_peer(meter))
+		sampler_start(meter->sampler, 0);
 	meter->engine = engine->start(&rest, sockets, error);
-	return meter->engine ? 0 : error->code;
+	if (meter->engine)
+		return 0;
+	meter_destroy(meter);
+	return error->code;
 }
 
 void meter_destroy(struct meter *meter)
 {
+	/* First, so that the engine is the last to hold the sockets */
+	sampler_free(meter->sampler);
 	if (meter->engine)
 		meter->engine->ops->destroy(meter->engine);
+	survey_free(meter->survey);
+	json_decref(meter->facts);
 	meter->engine = NULL;
+	meter->sampler = NULL;
+	meter->survey = NULL;
+	meter->facts = NULL;
 }
 
 void meter_stop(struct meter *meter)
@@ -63,11 +143,14 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 				   sgen_stats_has(&stats, SGEN_STAT_ELAPSED_NS))) {
 		meter->started_ns = now_ns() - stats.value[SGEN_STAT_ELAPSED_NS];
 		meter->due_ns = sgen_time_after(meter->started_ns, meter->period_ns ?: SGEN_NEVER);
+		meet_first_peer(meter);
 		meter->has_host_cpu = !meter_is_over(meter) &&
 				      probe_busy_ns(&meter->busy_before_ns);
 	} else if (meter->has_host_cpu && probe_busy_ns(&busy_ns)) {
 		meter->host_cpu_ns = busy_ns - min(busy_ns, meter->busy_before_ns);
 	}
+	if (meter_is_over(meter))
+		end_survey(meter);
 	return 0;
 }
 
@@ -98,38 +181,25 @@ json_t *meter_interval(struct meter *meter)
 	if (now >= meter->due_ns)
 		meter->due_ns += (now - meter->due_ns) / period * period + period;
 	interval = interval_to_json(&meter->marked, &meter->stats);
-	if (interval)
-		meter->marked = meter->stats;
+	if (!interval)
+		return NULL;
+	meter->marked = meter->stats;
+	sampler_add_dccp(meter->sampler, interval);
 	return interval;
-}
-
-static void note_peer(const struct sgen_row *row, void *peer)
-{
-	*(struct sgen_address *)peer = row->peer;
-}
-
-/* The user engine cannot see the device, but the route back to a peer names it. */
-static void find_device(struct meter *meter)
-{
-	struct sgen_address peer = meter->settings.connect;
-	char device[IFNAMSIZ];
-
-	if (sgen_stats_has(&meter->stats, SGEN_STAT_DEVICE))
-		return;
-	if (!peer.family)
-		meter->engine->ops->rows(meter->engine, note_peer, &peer);
-	if (probe_route(&meter->settings, &peer, device))
-		sgen_stats_set_name(&meter->stats, SGEN_STAT_DEVICE, device);
 }
 
 json_t *meter_figures(struct meter *meter)
 {
-	char driver[PROBE_NAME];
+	char device[IFNAMSIZ], driver[PROBE_NAME];
 	struct utsname system;
 	json_t *figures;
 
-	find_device(meter);
+	end_survey(meter);
+	find_device(meter, device);
+	if (*device)
+		sgen_stats_set_name(&meter->stats, SGEN_STAT_DEVICE, device);
 	figures = stats_to_json(&meter->stats);
+	sampler_add_dccp(meter->sampler, figures);
 	json_object_set_new(figures, "engine", json_string(meter->engine->ops->name));
 	if (meter->has_host_cpu)
 		json_object_set_new(figures, "host_cpu_ns", json_integer(meter->host_cpu_ns));
@@ -137,6 +207,11 @@ json_t *meter_figures(struct meter *meter)
 		json_object_set_new(figures, "driver", text_to_json(driver));
 	if (!uname(&system))
 		json_object_set_new(figures, "kernel", text_to_json(system.release));
+	if (has(meter->facts, "cycles") && figure(figures, "bytes"))
+		json_object_set_new(figures, "cycles_per_byte",
+				    json_real(figure(meter->facts, "cycles") /
+					      figure(figures, "bytes")));
+	json_object_set(figures, "facts", meter->facts);
 	return figures;
 }
 

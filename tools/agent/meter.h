@@ -19,6 +19,11 @@ struct meter {
 	u64 busy_before_ns;
 	u64 host_cpu_ns;
 	bool has_host_cpu;
+	struct sgen_address peer; /* one of them, once any is known */
+	struct sampler *sampler;
+	struct survey *survey;
+	u64 surveyed_ns; /* when that began */
+	json_t *facts; /* once the flow is over */
 };
 
 /* The sockets become the engine's, even on failure. */

@@ -23,11 +23,14 @@ struct session {
 	u64 test_deadline_ns;
 	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;
+	struct survey *observation; /* of others' test, while that runs */
 };
 
 /* Each handles the message of its name, and answers it. */
 int session_listen(struct session *session, json_t *message, struct sgen_error *error);
 int session_connect(struct session *session, json_t *message, struct sgen_error *error);
+int session_observe(struct session *session, struct sgen_error *error);
+int session_tell(struct session *session, json_t *message, struct sgen_error *error);
 void session_clear(struct session *session);
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "core/plan.h"
 #include "output/json.h"
+#include "probe/survey.h"
 #include "session.h"
 
 #define INSIST_FIRST_NS (5 * NSEC_PER_MSEC)
@@ -60,6 +61,8 @@ void session_clear(struct session *session)
 {
 	u32 i;
 
+	survey_free(session->observation);
+	session->observation = NULL;
 	while (session->flow_count) {
 		struct agent_flow *flow = &session->flows[--session->flow_count];
 
@@ -222,4 +225,32 @@ int session_connect(struct session *session, json_t *message, struct sgen_error 
 	}
 	session->test_deadline_ns = SGEN_NEVER;
 	return channel_send(session->channel, answer, error) ?: insist(session, cookie, error);
+}
+
+/* It shows the traffic of others, on any device, so not to just anyone. */
+int session_observe(struct session *session, struct sgen_error *error)
+{
+	const struct hosting *hosting = session->hosting;
+
+	if (hosting && !hosting->key->present && !hosting->guard->allowed_count)
+		return sgen_fail(error, -EACCES,
+				 "refused: a server observes only if it was given --allow or --key-file");
+	session_clear(session);
+	if (check_duration(session, NULL, error))
+		return error->code;
+	session->observation = survey_begin("");
+	return channel_send(session->channel, json_pack("{s:s}", "type", "observing"), error);
+}
+
+int session_tell(struct session *session, json_t *message, struct sgen_error *error)
+{
+	json_t *facts;
+
+	if (!session->observation)
+		return sgen_fail(error, -EPROTO, "nothing was being observed");
+	facts = survey_of_path(session->observation, figure(message, "bytes"));
+	session_clear(session);
+	session->tests++;
+	return channel_send(session->channel,
+			    json_pack("{s:s, s:o}", "type", "observed", "facts", facts), error);
 }

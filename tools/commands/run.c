@@ -114,6 +114,8 @@ static void print_outcome(const struct campaign *campaign)
 		print_sweep(summary, "Sweep");
 	else if (options->repeat > 1)
 		print_spreads(summary);
+	if (campaign->live && options->repeat > 1)
+		print_diagnosis(campaign->runs);
 	if (*options->sweeps)
 		print_failures(json_object_get(campaign->document, "failures"));
 }

@@ -4,8 +4,10 @@
 #include "agent/meter.h"
 #include "commands.h"
 #include "core/plan.h"
+#include "output/diagnosis.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "verdict/verdict.h"
 
 #define DEFAULT_PORT 5001
 
@@ -66,18 +68,36 @@ static int find_addresses(struct traffic *traffic, struct sgen_error *error)
 	return 0;
 }
 
+static int fit_frame(struct traffic *traffic, struct sgen_error *error)
+{
+	struct sgen_settings *settings = traffic->settings;
+	u8 family = settings->connect.family ?: settings->listen.family;
+
+	if (settings->role == SGEN_SINK)
+		return 0;
+	if (traffic->options->frame_size && family == SGEN_FAMILY_ANY)
+		return sgen_fail(error, -EINVAL,
+				 "--frame-size depends on the family; add -4 or -6");
+	return options_fit_frame(traffic->options, settings, family == SGEN_FAMILY_IPV6, error);
+}
+
+/* Text alone has no use for them, and a sink that persists would pile them up. */
+static bool keeps_details(const struct options *options)
+{
+	return options->format != FORMAT_TEXT || options->save;
+}
+
 static void note_interval(struct traffic *traffic)
 {
 	json_t *interval = meter_interval(&traffic->meter);
 
 	if (!interval)
 		return;
-	if (traffic->options->format != FORMAT_TEXT) {
+	if (keeps_details(traffic->options))
 		json_array_append_new(traffic->intervals,
-				      json_pack("{s:o}", traffic->side, interval));
-		return;
-	}
-	print_interval("", interval, traffic->options->test.interval_ns);
+				      json_pack("{s:O}", traffic->side, interval));
+	if (traffic->options->format == FORMAT_TEXT)
+		print_interval("", interval, traffic->options->test.interval_ns);
 	json_decref(interval);
 }
 
@@ -132,7 +152,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 	int err;
 
 	if (settings->connect.family)
-		err = dial_any(settings, &traffic->addresses, &sockets, error);
+		err = dial_any(settings, &traffic->addresses, &sockets, error) ?:
+			      fit_frame(traffic, error);
 	else
 		err = dial_listen(settings, &sockets, error);
 	if (!err && awaits_hellos) {
@@ -152,7 +173,7 @@ static int check(struct traffic *traffic, struct sgen_error *error)
 	const struct sgen_settings *settings = traffic->settings;
 
 	if (place_operand(traffic->options, error) || find_addresses(traffic, error) ||
-	    sgen_settings_check(settings, false, error))
+	    fit_frame(traffic, error) || sgen_settings_check(settings, false, error))
 		return error->code == -EHOSTUNREACH ? EXIT_FAILED : EXIT_USAGE;
 	if (settings->persist && settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
 		sgen_fail(error, -EINVAL,
@@ -170,7 +191,7 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		.side = options->test.settings.role == SGEN_SEND ? "sender" : "receiver",
 	};
 	const struct engine_ops *engine;
-	json_t *direction, *figures;
+	json_t *direction, *figures, *streams;
 	struct sgen_error note;
 	int status;
 
@@ -190,17 +211,19 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	if (!follow(&traffic, error))
 		meter_judge(&traffic.meter, error);
 	figures = meter_figures(&traffic.meter);
+	streams = keeps_details(options) ? meter_streams(&traffic.meter, traffic.side) :
+					   json_array();
 	direction = json_pack("{s:o, s:o, s:o}", traffic.side, figures, "intervals",
-			      traffic.intervals, "streams",
-			      options->format != FORMAT_TEXT ?
-				      meter_streams(&traffic.meter, traffic.side) :
-				      json_array());
+			      traffic.intervals, "streams", streams);
+	verdict_add(direction, traffic.settings);
 	json_array_append_new(json_object_get(document, "runs"),
 			      json_pack("{s:o, s:O, s:[o]}", "settings",
 					settings_to_json(traffic.settings), "labels",
 					options->labels, "directions", direction));
-	if (options->format == FORMAT_TEXT)
+	if (options->format == FORMAT_TEXT) {
 		print_summary(traffic.side, figures);
+		print_findings(direction);
+	}
 	meter_destroy(&traffic.meter);
 	return error->code ? EXIT_FAILED : EXIT_MEASURED;
 }

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "diagnosis.h"
 #include "report.h"
 #include "text.h"
 #include "tool.h"
@@ -13,7 +14,14 @@ struct human route_of(const json_t *direction)
 void print_both_intervals(const json_t *direction, const json_t *interval, bool labelled,
 			  u64 period_ns)
 {
-	static const char *const senders_own[] = { "retransmits", "cwnd_bytes", "rtt_ns" };
+	static const char *const senders_own[] = {
+		"retransmits",
+		"cwnd_bytes",
+		"rtt_ns",
+		"ccid",
+		"ccid3_allowed_bits_per_second",
+		"ccid3_loss_event_rate",
+	};
 	json_t *sender = json_object_get(interval, "sender"),
 	       *receiver = json_object_get(interval, "receiver");
 	const char *label = json_is_true(json_object_get(direction, "reverse")) ? "<- " : "-> ";
@@ -68,6 +76,7 @@ static const struct row {
 	{ "Mbit/s per CPU second", "bits_per_cpu_second", as_megabits },
 	{ "calls", "calls", as_count },
 	{ "retransmits", "retransmits", as_count },
+	{ "CCID", "ccid", as_count },
 	{ "engine", "engine", as_name },
 	{ "bytes copied", "copied_bytes", as_count },
 	{ "reason for copying", "copy_reason", as_name },
@@ -137,6 +146,10 @@ static void print_headline(const json_t *direction)
 		       exact(judge, "duplicates"));
 	if (has(judge, "jitter_ns"))
 		printf(", jitter %s", human_time(figure(judge, "jitter_ns")).text);
+	if (has(direction, "ceiling_percent"))
+		printf(", %.1f%% of the ceiling", figure(direction, "ceiling_percent"));
+	if (has(direction, "limit"))
+		printf(", limit: %s", word(json_object_get(direction, "limit"), "cause"));
 	putchar('\n');
 	fflush(stdout);
 }
@@ -151,14 +164,33 @@ void print_run(const json_t *run, bool in_full)
 		printf("%s%s (%s, %s): ", in_full ? "\n" : "", route_of(direction).text,
 		       word(settings, "protocol"), human_name(word(run, "peer_address")).text);
 		print_headline(direction);
-		if (in_full)
-			print_ends(direction);
+		if (!in_full)
+			continue;
+		print_ends(direction);
+		print_findings(direction);
+	}
+}
+
+void print_diagnosis(const json_t *runs)
+{
+	const json_t *run = json_array_get(runs, json_array_size(runs) - 1);
+	json_t *direction;
+	size_t i;
+
+	json_array_foreach(json_object_get(run, "directions"), i, direction) {
+		printf("\n%s, in the last run:\n", route_of(direction).text);
+		print_findings(direction);
 	}
 }
 
 static struct human percent(double value)
 {
 	return human_format("%.3g%%", value);
+}
+
+static struct human fine_percent(double value)
+{
+	return human_format("%.1f%%", value);
 }
 
 static struct human whole(double value)
@@ -184,6 +216,8 @@ void print_spreads(const json_t *summary)
 	json_array_foreach(summary, i, entry) {
 		printf("\n%s, median of %lld runs:\n", route_of(entry).text, exact(entry, "runs"));
 		print_spread(entry, "received", "bits_per_second", human_bits);
+		print_spread(entry, "ceiling", "ceiling_bits_per_second", human_bits);
+		print_spread(entry, "share of the ceiling", "ceiling_percent", fine_percent);
 		print_spread(entry, "loss", "loss_percent", percent);
 		print_spread(entry, "round trips a second", "transactions_per_second", whole);
 		print_spread(entry, "p50", "p50_ns", human_time);

@@ -10,6 +10,8 @@ void print_both_intervals(const json_t *direction, const json_t *interval, bool 
 			  u64 period_ns);
 /* Each direction's headline, and with @in_full its two ends side by side */
 void print_run(const json_t *run, bool in_full);
+/* The facts and the verdict of the last of @runs, which were not printed in full */
+void print_diagnosis(const json_t *runs);
 void print_spreads(const json_t *summary);
 void print_turn(const json_t *run, u64 turn, u64 turns);
 void print_comparison(const json_t *comparison);

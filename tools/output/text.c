@@ -16,6 +16,18 @@ static const char *transferred_key(const json_t *figures)
 	return has(figures, "acked_bytes") ? "acked_bytes" : "bytes";
 }
 
+static void print_dccp(const json_t *figures)
+{
+	printf("  CCID %lld", exact(figures, "ccid"));
+	if (has(figures, "rtt_ns"))
+		printf("  rtt %s", human_time(figure(figures, "rtt_ns")).text);
+	if (has(figures, "ccid3_allowed_bits_per_second"))
+		printf("  allows %s",
+		       human_bits(figure(figures, "ccid3_allowed_bits_per_second")).text);
+	if (has(figures, "ccid3_loss_event_rate"))
+		printf("  loss events %.3g%%", 100 * figure(figures, "ccid3_loss_event_rate"));
+}
+
 void print_interval(const char *label, const json_t *interval, u64 period_ns)
 {
 	double start = figure(interval, "start_ns") / 1e9;
@@ -39,6 +51,8 @@ void print_interval(const char *label, const json_t *interval, u64 period_ns)
 		printf("  %lld lost", exact(interval, "lost"));
 	if (has(interval, "jitter_ns"))
 		printf("  jitter %s", human_time(figure(interval, "jitter_ns")).text);
+	if (has(interval, "ccid"))
+		print_dccp(interval);
 	putchar('\n');
 	fflush(stdout);
 }
@@ -116,6 +130,10 @@ static void print_details(const json_t *figures)
 		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", exact(figures, "retransmits"),
 		       human_time(figure(figures, "rtt_ns")).text, exact(figures, "mss"),
 		       human_name(word(figures, "congestion")).text);
+	if (has(figures, "ccid")) {
+		print_dccp(figures);
+		putchar('\n');
+	}
 	print_remarks(figures);
 
 	printf("  %s engine, %lld calls", human_name(word(figures, "engine")).text,

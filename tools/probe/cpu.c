@@ -1,27 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/perf_event.h>
+#include <sys/syscall.h>
+
 #include "probe.h"
-#include "tool.h"
+#include "readings.h"
+
+struct cpu_times {
+	u64 idle_ns;
+	u64 softirq_ns;
+	u64 stolen_ns;
+};
+
+/* @text is what follows the name on a line of /proc/stat. */
+static bool parse_times(const char *text, struct cpu_times *times)
+{
+	u64 tick_ns = NSEC_PER_SEC / sysconf(_SC_CLK_TCK), idle, waiting, softirq, stolen;
+
+	if (sscanf(text, "%*u %*u %*u %llu %llu %*u %llu %llu", &idle, &waiting, &softirq,
+		   &stolen) != 4)
+		return false;
+	*times = (struct cpu_times){ (idle + waiting) * tick_ns, softirq * tick_ns,
+				     stolen * tick_ns };
+	return true;
+}
 
 /*
  * Busy time is sampled at the tick, and misses work that a timer starts and
  * finishes in between.  Idle time is measured, so busy time is taken as the rest.
  */
+static u64 busy_ns_of(const struct cpu_times *times, u64 cpus)
+{
+	/* The offset keeps it positive where the monotonic clock has been shifted. */
+	return BIT_ULL(62) + now_ns() * cpus - times->idle_ns - times->stolen_ns;
+}
+
 bool probe_busy_ns(u64 *busy_ns)
 {
-	FILE *file = fopen("/proc/stat", "re");
-	u64 idle, waiting, stolen;
-	int fields;
+	struct cpu_times times;
+	char line[256];
 
-	if (!file)
+	if (!read_line("/proc/stat", line, sizeof(line)) ||
+	    !parse_times(line + strcspn(line, " "), &times))
 		return false;
-	fields = fscanf(file, "cpu %*u %*u %*u %llu %llu %*u %*u %llu", &idle, &waiting, &stolen);
-	fclose(file);
-	if (fields != 3)
-		return false;
-	/* The offset keeps it positive where the monotonic clock has been shifted. */
-	*busy_ns = BIT_ULL(62) + now_ns() * sysconf(_SC_NPROCESSORS_ONLN) -
-		   (idle + waiting + stolen) * (NSEC_PER_SEC / sysconf(_SC_CLK_TCK));
+	*busy_ns = busy_ns_of(&times, sysconf(_SC_NPROCESSORS_ONLN));
 	return true;
+}
+
+json_t *read_cpus(void)
+{
+	FILE *file = fopen("/proc/stat", "re");
+	json_t *cpus = json_object(), *cpu;
+	struct cpu_times times;
+	char line[256], *rest;
+	u32 number;
+
+	while (file && fgets(line, sizeof(line), file) && !strncmp(line, "cpu", 3)) {
+		number = strtoul(line + 3, &rest, 10);
+		if (!isdigit(line[3]) || !parse_times(rest, &times))
+			continue;
+		cpu = json_object();
+		set_count(cpu, "busy_ns", busy_ns_of(&times, 1));
+		set_count(cpu, "softirq_ns", times.softirq_ns);
+		set_count(cpu, "stolen_ns", times.stolen_ns);
+		json_object_set_new(cpus, index_key(number).text, cpu);
+	}
+	if (file)
+		fclose(file);
+	return cpus;
+}
+
+json_t *read_cpu_model(void)
+{
+	/* x86, PowerPC, MIPS and RISC-V; arm64 gives only the number of its part. */
+	static const char *const titles[] = { "model name", "cpu", "cpu model", "uarch",
+					      "CPU part" };
+	FILE *file = fopen("/proc/cpuinfo", "re");
+	char line[256], *value;
+	json_t *model = NULL;
+	const char *title;
+	unsigned int i;
+
+	while (file && !model && fgets(line, sizeof(line), file)) {
+		value = line;
+		title = strim(strsep(&value, ":"));
+		for (i = 0; value && i < ARRAY_SIZE(titles); i++)
+			if (!strcmp(title, titles[i]))
+				model = text_to_json(strim(value));
+	}
+	if (file)
+		fclose(file);
+	return model;
+}
+
+void cpu_counters_open(struct cpu_counters *counters, u32 type, u64 event)
+{
+	struct perf_event_attr attr = {
+		.type = type,
+		.size = sizeof(attr),
+		.config = event,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+	};
+	long cpus = sysconf(_SC_NPROCESSORS_CONF), cpu;
+	int fd;
+
+	*counters = (struct cpu_counters){ allocate(cpus * sizeof(*counters->fds)) };
+	for (cpu = 0; cpu < cpus; cpu++) {
+		fd = syscall(SYS_perf_event_open, &attr, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+		if (fd >= 0) {
+			counters->fds[counters->count++] = fd;
+		} else if (errno != ENODEV) { /* which is a CPU that is offline */
+			cpu_counters_close(counters);
+			return;
+		}
+	}
+}
+
+json_t *cpu_counters_read(const struct cpu_counters *counters)
+{
+	struct {
+		u64 count;
+		u64 enabled_ns;
+		u64 running_ns; /* less, if others had the hardware for some of the time */
+	} reading;
+	u64 sum = 0;
+	u32 i;
+
+	for (i = 0; i < counters->count; i++) {
+		if (read(counters->fds[i], &reading, sizeof(reading)) != sizeof(reading) ||
+		    !reading.running_ns)
+			return NULL;
+		sum += mul_u64_u64_div_u64(reading.count, reading.enabled_ns, reading.running_ns);
+	}
+	return sum ? json_integer(sum) : NULL;
+}
+
+void cpu_counters_close(struct cpu_counters *counters)
+{
+	while (counters->count)
+		close(counters->fds[--counters->count]);
+	free(counters->fds);
+	counters->fds = NULL;
 }
 
 bool probe_boot_id(char id[PROBE_BOOT_ID])

@@ -13,6 +13,8 @@ bool probe_busy_ns(u64 *busy_ns);
 /* The device by which a flow with these settings reaches @peer */
 bool probe_route(const struct sgen_settings *settings, const struct sgen_address *peer,
 		 char device[IFNAMSIZ]);
+/* 0 unless the route has an MTU of its own, set or discovered */
+u32 probe_path_mtu(const struct sgen_settings *settings, const struct sgen_address *peer);
 bool probe_driver(const char *device, char driver[PROBE_NAME]);
 /* Has it scatter-gather and checksum offload? */
 bool probe_takes_pages(const char *device);

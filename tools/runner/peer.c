@@ -138,13 +138,13 @@ static int call(struct peer *peer, const struct peer_options *options, struct sg
 	return 0;
 }
 
-static json_t *expect(struct peer *peer, const char *type, struct sgen_error *error)
+json_t *peer_expect(struct peer *peer, const char *type, u64 patience_ns, struct sgen_error *error)
 {
 	struct channel *channel = &peer->channel;
 	json_t *message;
 
-	if (channel_wait(channel, -1, now_ns() + channel->silence_ns, error) < 0) {
-		if (error->code == -EPIPE && after_prefix(peer->name, "ssh:"))
+	if (channel_wait(channel, -1, now_ns() + patience_ns, error) < 0) {
+		if (error->code == -EPIPE && channel->skips_chatter)
 			sgen_fail(error, -EPIPE,
 				  "ssh failed, or sockgen is not installed there; see --peer-program");
 		peer_fail(peer, error, error);
@@ -194,7 +194,7 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 	*peer = (struct peer){ .name = name };
 	err = name && !peer_is_started(name) ? call(peer, options, error) :
 					       spawn(peer, options, error);
-	message = err ? NULL : expect(peer, "hello", error);
+	message = err ? NULL : peer_expect(peer, "hello", peer->channel.silence_ns, error);
 	if (!message)
 		return error->code;
 	peer->channel.silence_ns = options->silence_ns;
@@ -207,11 +207,11 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 		     json_pack("{s:s, s:i, s:s*}", "type", "hello", "protocol", CONTROL_PROTOCOL,
 			       "proof", *proof ? proof : NULL),
 		     &unheeded);
-	message = expect(peer, "welcome", error);
+	message = peer_expect(peer, "welcome", options->silence_ns, error);
 	if (!message)
 		return error->code;
 	strscpy(peer->machine, word(message, "machine"), sizeof(peer->machine));
-	if (peer_is_started(name))
+	if (peer_is_started(name) && !options->takes_no_data)
 		err = find_data_address(peer, json_object_get(message, "addresses"), options,
 					error);
 	json_decref(message);

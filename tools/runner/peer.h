@@ -15,6 +15,7 @@ struct peer_options {
 	const char *program; /* at the far end of ssh */
 	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
 	const char *const *observers; /* peers on the path; it ends with NULL */
+	bool takes_no_data; /* so it needs no address for any */
 	struct key key;
 	u64 silence_ns;
 };
@@ -34,6 +35,8 @@ bool peer_is_started(const char *name);
 int peer_open(struct peer *peer, const char *name, const struct peer_options *options,
 	      struct sgen_error *error);
 void peer_close(struct peer *peer);
+/* The next message, if it is of that type and comes in time; else the peer is given up. */
+json_t *peer_expect(struct peer *peer, const char *type, u64 patience_ns, struct sgen_error *error);
 /* Give the peer up for @cause, which @error then tells with its name. */
 int peer_fail(struct peer *peer, const struct sgen_error *cause, struct sgen_error *error);
 /* Likewise for the error that it has sent, or a message that is out of place */

@@ -24,15 +24,26 @@ struct test {
 	struct port_range ports; /* 0: the far end's own */
 };
 
+struct observer {
+	struct peer peer;
+	struct sgen_error failure; /* why it is lost */
+};
+
 struct runner {
 	struct peer peers[ENDS];
+	struct observer observers[OBSERVERS_MAX];
+	u32 observer_count;
+	struct loop *loop;
 	/* Called with each interval of a direction, once both ends have told it */
 	void (*on_interval)(const json_t *direction, const json_t *interval, void *context);
 	void *context;
 	bool noted[ENDS];
 };
 
-/* @near is NULL for this end, or else a peer that can be started. */
+/*
+ * @near is NULL for this end, or else a peer that can be started.  @runner is zeroed
+ * but for its callback, and is to be closed even if this fails.
+ */
 int runner_open(struct runner *runner, const char *near, const char *far,
 		const struct peer_options *options, struct sgen_error *error);
 void runner_close(struct runner *runner);
@@ -62,6 +73,16 @@ static inline enum end test_leader(const struct test *test, u32 flow)
 json_t *request_listen(const struct test *test);
 json_t *request_connect(const struct test *test, const struct sgen_address *address,
 			const json_t *listening);
+
+/* observer.c */
+int observers_open(struct runner *runner, const struct peer_options *options,
+		   struct sgen_error *error);
+void observers_close(struct runner *runner);
+/* Keep their channels alive; call it again by the time that it returns. */
+u64 observers_tend(struct runner *runner);
+int observers_begin(struct runner *runner, struct sgen_error *error);
+/* Their names and facts, or NULL if there are none.  @bytes is how much arrived. */
+json_t *observers_end(struct runner *runner, double bytes);
 
 /* result.c: complete a direction from the two ends' results; either may be NULL. */
 void result_join(json_t *direction, json_t *leader, json_t *follower);

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: GPL-2.0
+/* By bus address, because /sys/class/net may be that of another namespace */
+#include <limits.h>
+
+#include "readings.h"
+
+#define PCI_DEVICES "/sys/bus/pci/devices/"
+/* From this rate on, the line code is 128b/130b in place of 8b/10b. */
+#define DENSE_CODE_GIGATRANSFERS 8
+
+static double read_number(const char *folder, const char *file)
+{
+	char path[PATH_MAX], line[64];
+
+	scnprintf(path, sizeof(path), "%s/%s", folder, file);
+	read_line(path, line, sizeof(line));
+	return strtod(line, NULL);
+}
+
+static bool exists(const char *folder, const char *prefix, const char *file)
+{
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), "%s/%s%s", folder, prefix, file);
+	return !access(path, F_OK);
+}
+
+static bool find_folder(const json_t *device, char folder[PATH_MAX])
+{
+	char path[PATH_MAX];
+
+	scnprintf(path, sizeof(path), PCI_DEVICES "%s", word(device, "bus"));
+	return strchr(word(device, "bus"), ':') && realpath(path, folder);
+}
+
+static double link_bits_per_second(const char *folder)
+{
+	double speed = read_number(folder, "current_link_speed");
+
+	return 1e9 * speed * read_number(folder, "current_link_width") *
+	       (speed < DENSE_CODE_GIGATRANSFERS ? 0.8 : 128.0 / 130);
+}
+
+/* The narrowest link between the card and the root is the one that counts. */
+static json_t *read_pcie(char *folder)
+{
+	json_t *pcie = NULL;
+	double bits;
+
+	for (; strchr(folder, ':'); *strrchr(folder, '/') = '\0') {
+		bits = link_bits_per_second(folder);
+		if (bits <= 0 || (pcie && bits >= figure(pcie, "bits_per_second")))
+			continue;
+		pcie = pcie  ?:
+			       json_pack("{s:f, s:i}", "max_gigatransfers",
+					 read_number(folder, "max_link_speed"), "max_lanes",
+					 (int)read_number(folder, "max_link_width"));
+		json_object_set_new(pcie, "gigatransfers",
+				    json_real(read_number(folder, "current_link_speed")));
+		set_count(pcie, "lanes", read_number(folder, "current_link_width"));
+		set_count(pcie, "bits_per_second", bits);
+	}
+	return pcie;
+}
+
+void add_pci_facts(json_t *device)
+{
+	char folder[PATH_MAX];
+	bool module;
+
+	if (!find_folder(device, folder))
+		return;
+	/* A driver that is built in has no state of loading. */
+	module = exists("/sys/module", word(device, "driver"), "/initstate") ||
+		 exists(folder, "driver/module", "/initstate");
+	json_object_set_new(device, "module", json_boolean(module));
+	json_object_set_new(device, "pcie", read_pcie(folder));
+}
+
+/* Handlers are called "eth0" or "eth0-rx-1", and those of one line are listed with commas. */
+static bool names_device(char *handlers, const char *name)
+{
+	size_t len = strlen(name);
+	const char *handler;
+
+	while ((handler = strsep(&handlers, "\n, ")))
+		if (!strncmp(handler, name, len) && (!handler[len] || handler[len] == '-'))
+			return true;
+	return false;
+}
+
+void add_interrupts(json_t *device)
+{
+	FILE *file = has(device, "bus") ? fopen("/proc/interrupts", "re") : NULL;
+	char folder[PATH_MAX], *line = NULL, *rest, *end;
+	bool pci = find_folder(device, folder), found = false;
+	u64 total = 0, sum, count;
+	size_t room = 0;
+	u32 irq;
+
+	while (file && getline(&line, &room, file) > 0) {
+		irq = strtoul(line, &rest, 10);
+		if (rest == line || *rest++ != ':')
+			continue;
+		for (sum = 0; count = strtoull(rest, &end, 10), end != rest; rest = end)
+			sum += count;
+		if (names_device(rest, word(device, "name")) ||
+		    (pci && exists(folder, "msi_irqs/", index_key(irq).text))) {
+			total += sum;
+			found = true;
+		}
+	}
+	if (found)
+		set_count(device, "interrupts", total);
+	if (file)
+		fclose(file);
+	free(line);
+}

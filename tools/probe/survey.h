@@ -1,0 +1,26 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A machine's facts: what it is, and what its counters did between two moments */
+#ifndef SGEN_PROBE_SURVEY_H
+#define SGEN_PROBE_SURVEY_H
+
+#include <jansson.h>
+
+#include "core/base.h"
+
+struct survey;
+
+/* @device is where the traffic is expected to pass, or "" if that cannot be told. */
+struct survey *survey_begin(const char *device);
+/* The facts, with @device and those below it that sent, or that received */
+json_t *survey_of_end(const struct survey *survey, const char *device, bool sent);
+/* The facts, with the devices that at least @bytes went through */
+json_t *survey_of_path(const struct survey *survey, double bytes);
+void survey_free(struct survey *survey);
+
+/* stacking.c.  Each marks the devices that it picks, by giving them the key `carrier`. */
+json_t *device_named(json_t *devices, const char *name);
+void pick_all_below(json_t *devices, json_t *device);
+/* @counter is "tx_bytes" or "rx_bytes". */
+void pick_carriers(json_t *devices, json_t *device, const char *counter);
+
+#endif

@@ -1,0 +1,278 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Causes that lie in a host: its settings, its CPUs, or its socket buffers */
+#include <math.h>
+
+#include "rules.h"
+#include "verdict.h"
+
+#define RATE_MET 0.95
+/* A short run also pays for the last round trip, without ever falling behind. */
+#define RATE_NEARLY_MET 0.8
+#define NEVER_BEHIND 0.02
+#define LONG_WAIT 0.3
+#define SATURATED 0.88
+#define MOSTLY_IDLE 0.25
+#define OFTEN_REFUSED 0.002
+/* The kernel counts CPU time in ticks of up to 10 ms. */
+#define CPU_LEAST_NS (100 * NSEC_PER_MSEC)
+/* In fewer than this, TCP has hardly begun. */
+#define ROUND_TRIPS_LEAST 10
+/* Below the kernel's own defaults, a buffer fills however fast it is served. */
+#define SMALL_BUFFER (2 * SZ_64K)
+
+json_t *requested_rate(const struct scene *scene)
+{
+	const json_t *sender = scene->sender->figures;
+	double wanted = scene->settings->rate & ~SGEN_RATE_PPS, share;
+	bool kept_up;
+
+	if (scene->settings->rate & SGEN_RATE_PPS)
+		wanted *= 8 * amount(sender, "size");
+	if (!wanted || !sender)
+		return NULL;
+	share = amount(sender, "bits_per_second") / wanted;
+	kept_up = share_of_run(scene->sender, "stalled_ns") < NEVER_BEHIND &&
+		  sender_had_room(scene);
+	if (share < (kept_up ? RATE_NEARLY_MET : RATE_MET) || much_was_lost(scene))
+		return NULL;
+	/* A deep queue on the path takes it all, and passes it on more slowly. */
+	if (scene->rate < RATE_NEARLY_MET * wanted)
+		return NULL;
+	return blame("requested-rate",
+		     "raise the rate, or leave it out to find the path's own limit",
+		     "%s was asked for, and the sender kept to %.1f%% of that",
+		     human_bits(wanted).text, 100 * share);
+}
+
+json_t *slow_file(const struct scene *scene)
+{
+	double share = share_of_run(scene->sender, "file_wait_ns");
+
+	if (share < LONG_WAIT || share_of_samples(scene->sender, "path_limited_ns") >= MOSTLY)
+		return NULL;
+	return blame("source-file",
+		     "run again now that it is in the page cache, or leave --file out to test the network alone",
+		     "the sender waited %.0f%% of the time for the file to be read",
+		     100 * fmin(share, 1));
+}
+
+bool sender_was_refused(const struct scene *scene)
+{
+	const json_t *sender = scene->sender->figures;
+
+	return amount(sender, "refused_sends") > OFTEN_REFUSED * amount(sender, "calls");
+}
+
+static double share_with_room(const struct site *sender)
+{
+	return 1 - share_of_samples(sender, "window_limited_ns") -
+	       share_of_samples(sender, "buffer_limited_ns") -
+	       share_of_samples(sender, "path_limited_ns");
+}
+
+bool sender_had_room(const struct scene *scene)
+{
+	return amount(scene->sender->sockets, "sampled_ns") && !sender_was_refused(scene) &&
+	       share_with_room(scene->sender) > MOSTLY;
+}
+
+static double cpu_share(const struct scene *scene, const struct site *site, const json_t *cpu,
+			const char *key)
+{
+	if (scene->elapsed_ns < CPU_LEAST_NS)
+		return 0;
+	return fmin(amount(cpu, key) / cpu_span_ns(site->facts, scene->elapsed_ns), 1);
+}
+
+/* What a hypervisor has taken was not to be had either. */
+static double cpu_load(const struct scene *scene, const struct site *site, const json_t *cpu)
+{
+	return fmin(cpu_share(scene, site, cpu, "busy_ns") +
+			    cpu_share(scene, site, cpu, "stolen_ns"),
+		    1);
+}
+
+const json_t *saturated_cpu(const struct scene *scene, const struct site *site)
+{
+	const json_t *cpu = busiest_cpu(site, "busy_ns");
+
+	return cpu_load(scene, site, cpu) >= SATURATED ? cpu : NULL;
+}
+
+/* One that spins is always busy. */
+static double worker_load(const struct scene *scene, const struct site *end)
+{
+	if (scene->settings->busy_poll && end == scene->receiver)
+		return 0;
+	return fmin(share_of_run(end, "worker_cpu_ns") / fmax(amount(end->figures, "workers"), 1),
+		    1);
+}
+
+static const char *cpu_advice(const struct scene *scene, const struct site *end)
+{
+	if (worker_load(scene, end) < SATURATED)
+		return "stop the other work on that CPU, or move the workers (--cpus, --peer-cpus)";
+	if (strcmp(word(end->figures, "engine"), "kernel"))
+		return "use the kernel engine there, or more streams (-P)";
+	return "use more streams (-P), larger packets or offloads; perf shows the rest";
+}
+
+static json_t *blame_cpu(const struct scene *scene, const struct site *end, const char *symptom)
+{
+	const json_t *cpu = busiest_cpu(end, "busy_ns");
+	struct human load = {};
+
+	if (cpu && scene->elapsed_ns >= CPU_LEAST_NS)
+		load = human_format("; CPU %.0f was %.0f%% busy, %.0f%% in softirq",
+				    amount(cpu, "cpu"), 100 * cpu_load(scene, end, cpu),
+				    100 * cpu_share(scene, end, cpu, "softirq_ns"));
+	return blame(end == scene->sender ? "sender-cpu" : "receiver-cpu", cpu_advice(scene, end),
+		     "%s%s's workers ran %.0f%% of the time%s", symptom, end->title,
+		     100 * worker_load(scene, end), load.text);
+}
+
+/* Did one CPU do all the work of interrupts, while the others could have helped? */
+static bool has_one_queue(const struct scene *scene, const struct site *site, const json_t *first)
+{
+	json_t *cpu;
+	bool spare = false;
+	size_t i;
+
+	json_array_foreach(json_object_get(site->facts, "cpus"), i, cpu) {
+		if (cpu != first && cpu_share(scene, site, cpu, "softirq_ns") > MOSTLY_IDLE)
+			return false;
+		spare |= cpu_load(scene, site, cpu) < MOSTLY;
+	}
+	return spare;
+}
+
+json_t *single_queue(const struct scene *scene)
+{
+	const struct site *site;
+
+	for (site = scene->sites; scene->streams > 1 && site < scene->sites_end; site++) {
+		const json_t *cpu = busiest_cpu(site, "softirq_ns");
+		double share = cpu_share(scene, site, cpu, "softirq_ns");
+
+		if (share >= SATURATED && has_one_queue(scene, site, cpu))
+			return blame("single-queue",
+				     "spread the queues and their interrupts (ethtool -L, -X and -N; smp_affinity), or turn on RPS",
+				     "CPU %.0f of %s spent %.0f%% of the time in softirq for %.0f streams, while others idled",
+				     amount(cpu, "cpu"), site->title, 100 * share, scene->streams);
+	}
+	return NULL;
+}
+
+static bool has_small_buffer(const struct site *end, const char *key)
+{
+	return has(end->figures, key) && amount(end->figures, key) < SMALL_BUFFER;
+}
+
+static bool left_data_unread(const struct scene *scene)
+{
+	return share_of_samples(scene->receiver, "unread_ns") >= LONG_WAIT &&
+	       !has_small_buffer(scene->receiver, "rcvbuf");
+}
+
+static bool is_in_softirq(const struct scene *scene, const struct site *site)
+{
+	return cpu_share(scene, site, busiest_cpu(site, "softirq_ns"), "softirq_ns") >= SATURATED;
+}
+
+/* Nothing slows a datagram sender down for it, so it shows as loss. */
+json_t *overrun_receiver(const struct scene *scene)
+{
+	const json_t *losses = json_object_get(scene->direction, "losses");
+	const struct site *receiver = scene->receiver;
+	double socket = amount(losses, "receiver_socket"),
+	       device = amount(losses, "receiver_device");
+	bool starved = left_data_unread(scene) && saturated_cpu(scene, receiver);
+
+	if (!much_was_lost(scene) || 2 * (socket + device) < missing_packets(scene))
+		return NULL;
+	if (socket > device ?
+		    !starved && worker_load(scene, receiver) < SATURATED :
+		    !is_in_softirq(scene, receiver) && worker_load(scene, receiver) < SATURATED)
+		return NULL;
+	return blame_cpu(scene, receiver,
+			 human_format("its %s dropped %.0f datagrams; ",
+				      socket > device ? "socket" : "device", fmax(socket, device))
+				 .text);
+}
+
+json_t *busy_worker(const struct scene *scene)
+{
+	double sender = worker_load(scene, scene->sender);
+	double receiver = worker_load(scene, scene->receiver);
+	bool pushes_back = scene->settings->protocol == SGEN_TCP;
+
+	/* A receiver that lost no datagram held nobody up. */
+	if (pushes_back && receiver >= SATURATED && (sender < SATURATED || left_data_unread(scene)))
+		return blame_cpu(scene, scene->receiver, "");
+	if (sender >= SATURATED && !sender_was_refused(scene))
+		return blame_cpu(scene, scene->sender, "");
+	return NULL;
+}
+
+json_t *slow_reader(const struct scene *scene)
+{
+	const struct site *receiver = scene->receiver;
+	double unread = share_of_samples(receiver, "unread_ns");
+
+	if (scene->settings->protocol != SGEN_TCP || sender_had_room(scene))
+		return NULL;
+	if (left_data_unread(scene) && saturated_cpu(scene, receiver))
+		return blame_cpu(scene, receiver,
+				 human_format("data lay unread %.0f%% of the time; ", 100 * unread)
+					 .text);
+	return is_in_softirq(scene, receiver) ? blame_cpu(scene, receiver, "") : NULL;
+}
+
+json_t *starved_sender(const struct scene *scene)
+{
+	const struct site *sender = scene->sender;
+
+	if (!sender_had_room(scene) || !saturated_cpu(scene, sender) ||
+	    scene->elapsed_ns < ROUND_TRIPS_LEAST * amount(sender->figures, "rtt_ns"))
+		return NULL;
+	/* One that is paced has room by design, unless it fell behind. */
+	if (scene->settings->rate && share_of_run(sender, "stalled_ns") < NEVER_BEHIND)
+		return NULL;
+	return blame_cpu(scene, sender,
+			 human_format("its sockets had room %.0f%% of the time; ",
+				      100 * share_with_room(sender))
+				 .text);
+}
+
+json_t *receive_window(const struct scene *scene)
+{
+	const struct site *sender = scene->sender;
+	double share = share_of_samples(sender, "window_limited_ns");
+	const char *advice =
+		"raise its buffer (--rcvbuf, or net.ipv4.tcp_rmem), or use more streams (-P)";
+
+	if (share < MOSTLY)
+		return NULL;
+	if (!scene->receiver->facts || left_data_unread(scene))
+		advice = "see that the receiver reads promptly; if it does, raise its buffer";
+	return blame("receive-window", advice,
+		     "the receiver's window, last %s, was full %.0f%% of the time, at an RTT of %s",
+		     human_bytes(amount(sender->sockets, "peer_window_bytes")).text, 100 * share,
+		     human_time(amount(sender->figures, "rtt_ns")).text);
+}
+
+json_t *send_buffer(const struct scene *scene)
+{
+	const struct site *sender = scene->sender;
+	double share = share_of_samples(sender, "buffer_limited_ns");
+
+	/* A datagram socket is full whenever the path is slow, so only a small one is to blame. */
+	if (scene->settings->protocol == SGEN_UDP && has_small_buffer(sender, "sndbuf"))
+		share = share_of_samples(sender, "path_limited_ns");
+	if (share < MOSTLY)
+		return NULL;
+	return blame("send-buffer",
+		     "raise it (--sndbuf, or net.ipv4.tcp_wmem), or use more streams (-P)",
+		     "the send buffer of %s was full of data on its way %.0f%% of the time",
+		     human_bytes(amount(sender->figures, "sndbuf")).text, 100 * share);
+}

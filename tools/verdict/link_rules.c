@@ -1,0 +1,262 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Causes that lie in a device: its link, its bus, or its qdisc */
+#include <math.h>
+
+#include "rules.h"
+
+#define AT_CEILING 0.95
+/* Acknowledgments in the other direction, or a slow start, can take this much more. */
+#define NEAR_CEILING 0.88
+/* Beyond what the clocks' error explains: the link does not keep to its speed. */
+#define ABOVE_CEILING 1.03
+#define MANY_FRAMES 0.01
+/* The longest that one pause frame can ask for */
+#define PAUSE_BITS (65535.0 * 512)
+/* Packet headers and descriptors take up to 30% of a PCIe link. */
+#define PCIE_FULL 0.7
+#define SHAPER_FULL 0.85
+#define SHAPER_BURST 1.25
+
+static json_t *line_rate(const struct scene *scene, double least)
+{
+	double share = scene->rate / scene->ceiling;
+
+	if (!scene->narrowest || share < least || share > ABOVE_CEILING)
+		return NULL;
+	return blame("line-rate",
+		     "only a faster link, or larger packets, can carry more; compare CPU time instead",
+		     "%.1f%% of the %s that %s can carry", 100 * share,
+		     human_bits(scene->ceiling).text, hop_title(scene->narrowest).text);
+}
+
+json_t *at_line_rate(const struct scene *scene)
+{
+	return line_rate(scene, AT_CEILING);
+}
+
+json_t *near_line_rate(const struct scene *scene)
+{
+	return line_rate(scene, NEAR_CEILING);
+}
+
+static double frames(const struct hop *hop)
+{
+	return amount(hop->counters, "rx_packets") + amount(hop->counters, "tx_packets");
+}
+
+/* An emulated card may claim half duplex at a speed that the result has passed. */
+static const struct hop *find_half_duplex(const struct scene *scene)
+{
+	const struct hop *hop;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++)
+		if (hop->carrier && !strcmp(word(hop->device, "duplex"), "half") &&
+		    scene->rate <= (amount(hop->device, "speed_bits_per_second") ?: INFINITY))
+			return hop;
+	return NULL;
+}
+
+static const char duplex_advice[] =
+	"let both ends of the link negotiate (ethtool -s DEV autoneg on), replug, or use no hub";
+
+/* Not every driver tells its duplex, but only half duplex has collisions. */
+json_t *many_collisions(const struct scene *scene)
+{
+	const struct hop *hop;
+	double count, sent;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++) {
+		count = amount(hop->counters, "collisions");
+		sent = amount(hop->counters, "tx_packets");
+		if (hop->carrier && count > MANY_FRAMES * sent)
+			return blame("half-duplex", duplex_advice,
+				     "%s had %.0f collisions, %.0f of them late, in %.0f frames",
+				     hop_title(hop).text, count,
+				     amount(hop->counters, "tx_window_errors"), sent);
+	}
+	return NULL;
+}
+
+static bool errors_matter(const struct scene *scene, const struct hop *hop)
+{
+	if (wire_errors(hop) > MANY_FRAMES * frames(hop))
+		return true;
+	return 2 * wire_errors(hop) >= missing_packets(scene) && loss_holds_back(scene);
+}
+
+json_t *link_errors(const struct scene *scene)
+{
+	const struct hop *half = find_half_duplex(scene), *hop;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++) {
+		if (hop->carrier && amount(hop->counters, "carrier_changes") > 1)
+			return blame("link-errors", "check the cable, and look in dmesg for resets",
+				     "%s lost or regained its carrier %.0f times",
+				     hop_title(hop).text, amount(hop->counters, "carrier_changes"));
+		if (!errors_matter(scene, hop))
+			continue;
+		if (half)
+			return blame("half-duplex", duplex_advice,
+				     "%s is half duplex, and %s had %.0f errors in %.0f frames",
+				     hop_title(half).text, hop_title(hop).text, wire_errors(hop),
+				     frames(hop));
+		return blame("link-errors",
+			     "replace the cable or the optic, and check that the port at its other end is not half duplex",
+			     "%s had %.0f errors, %.0f of them CRC, in %.0f frames",
+			     hop_title(hop).text, wire_errors(hop),
+			     amount(hop->counters, "rx_crc_errors"), frames(hop));
+	}
+	return NULL;
+}
+
+/* For drivers that count no collisions: loss that nothing else explains, or no other cause */
+static json_t *half_duplex_alone(const struct scene *scene, const char *symptom)
+{
+	const struct hop *half = find_half_duplex(scene);
+
+	if (!half)
+		return NULL;
+	return blame("half-duplex", duplex_advice, "%s is half duplex, and %s",
+		     hop_title(half).text, symptom);
+}
+
+json_t *lossy_half_duplex(const struct scene *scene)
+{
+	if (!loss_holds_back(scene) || drops_explain_loss(scene))
+		return NULL;
+	return half_duplex_alone(scene, "packets went missing that no queue dropped");
+}
+
+json_t *slow_half_duplex(const struct scene *scene)
+{
+	if (share_of_samples(scene->sender, "path_limited_ns") < MOSTLY)
+		return NULL;
+	return half_duplex_alone(scene, "the sender mostly waited for the path");
+}
+
+/* Each driver has its own names, such as rx_pause_ctrl_phy and rx_flow_control_xoff. */
+static bool counts_pauses(const char *name, const char *way)
+{
+	static const char *const others[] = { "xon", "duration", "transition", "storm", "_us" };
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(others); i++)
+		if (strcasestr(name, others[i]))
+			return false;
+	return strcasestr(name, way) && (strcasestr(name, "pause") || strcasestr(name, "xoff"));
+}
+
+/* Pauses hold the data up where its sender gets them, or its receiver sends them. */
+static const char *pause_counter(const struct scene *scene, const struct hop *hop, json_t *counters)
+{
+	bool sends = hop->site == scene->sender ||
+		     (hop->site != scene->receiver &&
+		      amount(hop->counters, "tx_bytes") > amount(hop->counters, "rx_bytes"));
+	const char *name, *most = "";
+	json_t *value;
+
+	json_object_foreach(counters, name, value)
+		if (counts_pauses(name, sends ? "rx" : "tx") &&
+		    amount(counters, name) > amount(counters, most))
+			most = name;
+	return most;
+}
+
+json_t *pause_frames(const struct scene *scene)
+{
+	const struct hop *hop;
+
+	if (!scene->packing.payload || sender_had_room(scene))
+		return NULL;
+	for (hop = scene->hops; hop < scene->hops_end; hop++) {
+		json_t *counters = json_object_get(hop->device, "driver_counters");
+		double speed = amount(hop->device, "speed_bits_per_second");
+		const char *name = pause_counter(scene, hop, counters);
+		double unused_bits = (speed - scene->rate * wire_factor(scene, hop)) *
+				     scene->elapsed_ns / NSEC_PER_SEC;
+
+		if (*name && unused_bits > 0 &&
+		    amount(counters, name) * PAUSE_BITS >= unused_bits / 2)
+			return blame("pause-frames",
+				     "whoever sends them is short of buffers: try ethtool -A DEV rx off tx off, and see where packets are then dropped",
+				     "%s counted %.0f in %.32s, enough to explain its idle time",
+				     hop_title(hop).text, amount(counters, name), name);
+	}
+	return NULL;
+}
+
+json_t *narrow_pcie(const struct scene *scene)
+{
+	const struct hop *hop;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++) {
+		const json_t *pcie = json_object_get(hop->device, "pcie");
+		double bus = amount(pcie, "bits_per_second");
+		double used = 8e9 / fmax(scene->elapsed_ns, 1) *
+			      fmax(amount(hop->counters, "rx_bytes"),
+				   amount(hop->counters, "tx_bytes"));
+
+		if (bus && used >= PCIE_FULL * bus && used <= bus &&
+		    PCIE_FULL * bus < amount(hop->device, "speed_bits_per_second"))
+			return blame("pcie", "move the card to a wider or faster slot",
+				     "%s moved %s over PCIe of %g GT/s x%.0f, which is %s before overheads; the card can do %g GT/s x%.0f",
+				     hop_title(hop).text, human_bits(used).text,
+				     amount(pcie, "gigatransfers"), amount(pcie, "lanes"),
+				     human_bits(bus).text, amount(pcie, "max_gigatransfers"),
+				     amount(pcie, "max_lanes"));
+	}
+	return NULL;
+}
+
+/* A class may be full of others' traffic, and a router's qdisc of the other direction's. */
+static bool could_be_ours(const struct scene *scene, const struct hop *hop, const json_t *qdisc,
+			  double rate)
+{
+	double held = qdisc_count(qdisc, "drops") + amount(qdisc, "backlog_packets");
+	/* Each queue of a card can have a qdisc of its own. */
+	double shares = strcmp(word(qdisc, "place"), "child") ? 1 : scene->streams;
+
+	if (hop->site == scene->sender && !strcmp(word(qdisc, "place"), "root"))
+		return true;
+	return qdisc_count(qdisc, "bytes") + held * scene->packing.payload >=
+		       scene->bytes / (2 * scene->streams) &&
+	       (!rate || scene->rate <= SHAPER_BURST * shares * rate);
+}
+
+static json_t *judge_qdisc(const struct scene *scene, const struct hop *hop, const json_t *qdisc)
+{
+	static const char advice[] = "raise its limit, or remove it: tc qdisc del dev DEV root";
+	double rate = amount(qdisc, "bits_per_second"), bytes = qdisc_count(qdisc, "bytes");
+	double charged = bytes + qdisc_count(qdisc, "packets") * figure(qdisc, "overhead_bytes");
+	double refused = amount(scene->sender->figures, "refused_sends");
+	/* netem lets go of what it queues, so a sender may have finished long before it has. */
+	double span_ns = fmin(scene->elapsed_ns, amount(hop->site->facts, "elapsed_ns"));
+	double used = span_ns ? 8e9 * charged / span_ns : 0;
+
+	if (json_is_true(json_object_get(qdisc, "per_stream")))
+		rate *= scene->streams;
+	if (!could_be_ours(scene, hop, qdisc, rate))
+		return NULL;
+	if (rate && used >= SHAPER_FULL * rate)
+		return blame("shaper", advice, "%.16s %.10s on %s allows %s, and passed %s",
+			     word(qdisc, "kind"), word(qdisc, "handle"), hop_title(hop).text,
+			     human_bits(rate).text, human_bits(used).text);
+	if (hop->site == scene->sender && !strcmp(word(qdisc, "kind"), "netem") &&
+	    sender_was_refused(scene) && qdisc_count(qdisc, "drops") >= refused)
+		return blame("shaper", advice, "netem %.10s on %s was full, and refused %.0f sends",
+			     word(qdisc, "handle"), hop_title(hop).text, refused);
+	return NULL;
+}
+
+json_t *shaper(const struct scene *scene)
+{
+	json_t *limit = NULL, *qdisc;
+	const struct hop *hop;
+	size_t i;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++)
+		json_array_foreach(json_object_get(hop->device, "qdiscs"), i, qdisc)
+			if (!limit && hop->site != scene->receiver)
+				limit = judge_qdisc(scene, hop, qdisc);
+	return limit;
+}

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "rules.h"
+#include "tool.h"
+#include "verdict.h"
+
+#define SHORT_RUN_NS (100 * NSEC_PER_MSEC)
+
+json_t *blame(const char *cause, const char *advice, const char *evidence, ...)
+{
+	struct human text;
+	va_list args;
+
+	va_start(args, evidence);
+	vsnprintf(text.text, sizeof(text.text), evidence, args);
+	va_end(args);
+	return json_pack("{s:s, s:o, s:s}", "cause", cause, "evidence", text_to_json(text.text),
+			 "advice", advice);
+}
+
+static json_t *unknown(const struct scene *scene)
+{
+	double waited = share_of_samples(scene->sender, "path_limited_ns");
+
+	if (scene->elapsed_ns < SHORT_RUN_NS)
+		return blame("unknown", "run for longer", "the run was too short to show a limit");
+	if (!scene->sender->facts)
+		return blame("unknown", "use sockgen run, with this version at both ends",
+			     "this end kept up, and the sender's facts are not known");
+	if (waited >= MOSTLY || sender_was_refused(scene))
+		return blame("unknown",
+			     "suspect the driver, a slower link further on (--observe), or congestion control that needs longer or more streams",
+			     "the sender mostly waited for the path, with no full link, shaper or loss to be seen");
+	return blame("unknown", "run for longer, and look at the intervals for stalls",
+		     "no link, CPU, window or buffer was full for most of the run");
+}
+
+/*
+ * The first rule that holds is the verdict.  A limit that was reached comes before
+ * a fault, and each cause before those that are its symptoms: a shaper drops
+ * packets, loss fills a window, and so does a receiver that has no CPU.
+ */
+static json_t *(*const rules[])(const struct scene *scene) = {
+	/* clang-format off */
+	requested_rate,
+	at_line_rate,
+	shaper,
+	many_collisions,
+	link_errors,
+	narrow_pcie,
+	slow_file,
+	single_queue,
+	overrun_receiver,
+	lossy_half_duplex,
+	datagram_loss,
+	busy_worker,
+	slow_reader,
+	pause_frames,
+	heavy_loss,
+	receive_window,
+	send_buffer,
+	starved_sender,
+	near_line_rate,
+	steady_loss,
+	slow_half_duplex,
+	unknown,
+	/* clang-format on */
+};
+
+void verdict_add(json_t *direction, const struct sgen_settings *settings)
+{
+	struct scene *scene;
+	json_t *limit = NULL;
+	unsigned int i;
+
+	/* Round trips are limited by their own delay. */
+	if (sgen_exchanges(settings) || (!has(direction, "sender") && !has(direction, "receiver")))
+		return;
+	scene = allocate(sizeof(*scene));
+	scene_init(scene, direction, settings);
+	find_ceiling(scene);
+	if (scene->narrowest) {
+		json_object_set_new(direction, "ceiling_bits_per_second",
+				    json_real(scene->ceiling));
+		json_object_set_new(direction, "ceiling_percent",
+				    json_real(100 * scene->rate / scene->ceiling));
+	}
+	json_object_set_new(direction, "losses", place_losses(scene));
+	for (i = 0; !limit; i++)
+		limit = rules[i](scene);
+	json_object_set_new(direction, "limit", limit);
+	free(scene);
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * From a direction's figures and facts to why it was not faster.  Nothing here
+ * looks at a machine, and any figure may be absent, or a stranger's invention.
+ */
+#ifndef SGEN_VERDICT_H
+#define SGEN_VERDICT_H
+
+#include <jansson.h>
+
+#include "core/settings.h"
+
+/*
+ * Add the ceiling, `losses` and `limit`, as far as they apply and can be known.
+ * @settings are the sender's, or those of the only end that @direction has.
+ */
+void verdict_add(json_t *direction, const struct sgen_settings *settings);
+
+/*
+ * What to hold the CPU times in @facts against, if the traffic took @elapsed_ns.  They
+ * span a little more, which is mostly an idle wait for end markers.
+ */
+double cpu_span_ns(const json_t *facts, double elapsed_ns);
+
+#endif
