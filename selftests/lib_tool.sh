@@ -12,7 +12,7 @@ ENGINE=kernel
 
 # load_json NAME FILE...   into S, with keys such as NAME.error and NAME.sender.bytes:
 # the first run and its first direction are lifted to the top, and the second
-# direction is NAME.directions.0
+# direction is NAME.directions.0.  The facts are many, and are left to query.
 load_json()
 {
 	local key value
@@ -20,7 +20,8 @@ load_json()
 	load "$1" /dev/null
 	while read -r key value; do
 		S[$key]=$value
-	done < <(jq -r --arg name "$1" '. + (.runs[0] // {}) + (.runs[0].directions[0] // {}) |
+	done < <(jq -r --arg name "$1" 'del(.runs[]?.directions[] | .sender.facts, .receiver.facts, .observers) |
+		. + (.runs[0] // {}) + (.runs[0].directions[0] // {}) |
 		del(.runs, .latency.histogram) | .directions |= (. // [])[1:] |
 		tostream | select(length == 2) |
 		"\($name).\(.[0] | map(tostring) | join(".")) \(.[1] | if type == "number" then floor else . end)"' \

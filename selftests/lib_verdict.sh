@@ -1,0 +1,93 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# What the selftests of facts, losses and verdicts share.
+#
+# shellcheck disable=SC2034 # the tests use these variables
+
+# shellcheck source=lib_tool.sh
+. "$(dirname "$0")/lib_tool.sh"
+
+R=sockgen-$$-r
+TARGET=netns:$B
+# An nftables match for test datagrams, whatever their port
+TEST_DATA='meta l4proto udp @th,64,32 0xbe9be955'
+
+# direction FILTER   on the last command's first direction
+direction()
+{
+	jq -cr ".runs[0].directions[0] | $1" "$TMP/command.out"
+}
+
+# try ARGUMENT...   a run to B, without the cost of loading its result
+try()
+{
+	exits 0 '' client "$TARGET" -J -i 0 "$@"
+}
+
+# first KEY   sets VALUE to its first in the last command's document; jq is slow to start
+first()
+{
+	[[ $(grep -m1 "\"$1\": " "$TMP/command.out") =~ :\ \"?(.*[^\",])\"?,?$ ]] ||
+		fail "the result has no $1"
+	VALUE=${BASH_REMATCH[1]}
+}
+
+# limited_by CAUSE [EVIDENCE-PATTERN]
+limited_by()
+{
+	local cause
+
+	first cause
+	cause=$VALUE
+	first evidence
+	[[ $cause == "$1" && $VALUE == *$2* ]] ||
+		fail "wanted $1 ($2), got $cause: $VALUE"$'\n'"$(direction '.sender, .receiver |
+			del(.facts.devices[]?.offloads) | del(.. | select(. == 0))')"
+}
+
+# shape NAMESPACE DEVICE QDISC...
+shape()
+{
+	tc -n "$1" qdisc replace dev "$2" root "${@:3}" || fail "cannot set up ${*:3}"
+}
+
+# counted NAMESPACE DEVICE COLUMN   of /proc/net/dev: bytes and packets are 2 and 3 in, 10 and 11 out
+counted()
+{
+	inside "$1" cat /proc/net/dev | awk -v name="$2:" -v column="$3" '$1 == name { print $column }'
+}
+
+# qdisc_drops NAMESPACE DEVICE   prints them, as tc has them
+qdisc_drops()
+{
+	tc -n "$1" -s qdisc show dev "$2" root | sed -n 's/.*(dropped \([0-9]*\),.*/\1/p'
+}
+
+# A's a0 192.0.2.1 --- r0 192.0.2.2, namespace $R, r1 198.51.100.1 --- B's b0 198.51.100.2
+through_a_router()
+{
+	trap 'end_jobs; ip netns delete $R' EXIT
+	ip netns add $R || fail "cannot make a third namespace"
+	configure "$B" <<-END
+		link set b0 netns $R name r0
+		link add b0 type veth peer name r1 netns $R
+		link set b0 addrgenmode none up
+		address add 198.51.100.2/24 dev b0
+	END
+	host_up $R r0 2 1
+	configure $R <<<$'link set r1 addrgenmode none up\naddress add 198.51.100.1/24 dev r1'
+	configure "$B" <<<'route add default via 198.51.100.1'
+	configure "$A" <<<"route add default via $B4"
+	inside $R sh -c 'echo 1 >/proc/sys/net/ipv4/ip_forward'
+}
+
+# printed TEXT...   the last command printed each
+printed()
+{
+	local part
+
+	for part; do
+		contains output "$(<"$TMP/command.out")" "$part"
+	done
+}

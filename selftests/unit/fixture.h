@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Made-up results, for the counters that no guest can produce */
+#ifndef SGEN_UNIT_FIXTURE_H
+#define SGEN_UNIT_FIXTURE_H
+
+#include "output/json.h"
+#include "unit.h"
+
+/*
+ * Ten seconds at that rate of payload between two idle machines with four CPUs and
+ * a full-duplex card of that speed, whose counters agree.  Nothing is lost, and the
+ * sender always waited for the path.  @settings needs a size unless it is TCP's.
+ */
+void fixture_start(const char *settings, double speed, double rate);
+/*
+ * Change it.  @path is such as "sender.calls", and may begin with "tx" or "rx" for
+ * that end's card.  The value is JSON, with ' for ".
+ */
+__printf(2, 3) void fixture_set(const char *path, const char *format, ...);
+void fixture_remove(const char *path);
+json_t *fixture_get(const char *path);
+/* So many datagrams do not arrive; @before_card, the receiver's card does not see them either. */
+void fixture_lose(json_int_t count, bool before_card);
+/* Returns the direction, which lasts until the next start. */
+json_t *fixture_judge(void);
+json_t *fixture_direction(void);
+
+#endif

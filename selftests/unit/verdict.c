@@ -1,0 +1,293 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "fixture.h"
+#include "output/diagnosis.h"
+#include "probe/readings.h"
+
+static void assert_limit(const char *cause, const char *evidence)
+{
+	const json_t *limit = json_object_get(fixture_judge(), "limit");
+
+	if (strcmp(word(limit, "cause"), cause) || !strstr(word(limit, "evidence"), evidence))
+		fail_msg("wanted %s (%s), got %s: %s", cause, evidence, word(limit, "cause"),
+			 word(limit, "evidence"));
+	assert_true(*word(limit, "advice"));
+}
+
+static void the_line_rate(void **state)
+{
+	fixture_start("", 100e6, 11488 * 8192);
+	assert_limit("line-rate", "100.0% of the 94.1 Mbit/s that eth0");
+	/* A full link drops some, and may take all of a CPU. */
+	fixture_set("sender.retransmits", "900");
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	assert_limit("line-rate", "");
+	/* This card does not keep to its speed. */
+	fixture_start("", 100e6, 300e6);
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	fixture_set("tx.duplex", "'half'");
+	assert_limit("sender-cpu", "");
+
+	fixture_start("protocol=udp size=1472 rate=95M", 100e6, 95e6);
+	assert_limit("requested-rate", "");
+	fixture_start("protocol=udp size=1472 rate=200M", 100e6, 95e6);
+	assert_limit("line-rate", "");
+	fixture_start("protocol=udp size=1000 rate=1000pps", 100e6, 8e6);
+	assert_limit("requested-rate", "8.00 Mbit/s");
+}
+
+/* ttcp's figures from a PRO/100B on a hub, towards the discard port */
+static void a_half_duplex_network(void **state)
+{
+	fixture_start("protocol=udp size=8192", 100e6, 11683 * 8192);
+	fixture_remove("receiver");
+	fixture_set("tx.duplex", "'half'");
+	assert_limit("line-rate", "99.9%");
+
+	fixture_start("cork=1", 100e6, 10239 * 8192);
+	fixture_remove("receiver");
+	fixture_set("tx.counters.collisions", "9000");
+	fixture_remove("tx.duplex");
+	assert_limit("half-duplex", "eth0 at the sender had 9000 collisions");
+}
+
+/* 12 KiB/s over a crossover cable whose ends disagree */
+static void start_mismatch(void)
+{
+	fixture_start("", 100e6, 12 * 8192);
+	fixture_set("sender.retransmits", "30");
+}
+
+static void a_duplex_mismatch(void **state)
+{
+	start_mismatch();
+	assert_limit("loss", "30 segments");
+	fixture_set("rx.duplex", "'half'");
+	assert_limit("half-duplex", "eth0 at the receiver is half duplex");
+	fixture_set("tx.counters.rx_crc_errors", "20");
+	assert_limit("half-duplex", "eth0 at the sender had 20 errors");
+	fixture_remove("receiver");
+	assert_limit("link-errors", "20 of them CRC");
+
+	/* A queue's drops are not the duplex's doing. */
+	start_mismatch();
+	fixture_set("tx.duplex", "'half'");
+	fixture_set("tx.qdiscs.0", "{'place': 'root', 'counters': {'drops': 30}}");
+	assert_limit("loss", "eth0 at the sender dropped 30");
+}
+
+static void link_errors(void **state)
+{
+	fixture_start("", 10e9, 1e9);
+	fixture_set("sender.retransmits", "400");
+	assert_limit("loss", "");
+	fixture_set("rx.counters.rx_crc_errors", "3");
+	assert_limit("loss", "");
+	fixture_set("rx.counters.rx_crc_errors", "390");
+	assert_limit("link-errors", "eth0 at the receiver had 390 errors");
+
+	/* A few errors do not slow a datagram sender down. */
+	fixture_start("protocol=udp size=1472", 10e9, 3e9);
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	fixture_lose(50, true);
+	fixture_set("rx.counters.rx_crc_errors", "50");
+	assert_limit("sender-cpu", "");
+	fixture_set("rx.counters.carrier_changes", "2");
+	assert_limit("link-errors", "carrier");
+}
+
+static void pause_frames(void **state)
+{
+	fixture_start("", 10e9, 4e9);
+	fixture_set("tx.driver_counters",
+		    "{'rx_flow_control_xoff': 9, 'rx_flow_control_xon': 9e4, 'tx_pause': 9e4}");
+	assert_limit("unknown", "waited for the path");
+	fixture_set("tx.driver_counters.rx_pause_ctrl_phy", "40000");
+	assert_limit("pause-frames", "40000 in rx_pause_ctrl_phy");
+	fixture_remove("tx.driver_counters");
+	fixture_set("rx.driver_counters", "{'tx_flow_control_xoff': 40000}");
+	assert_limit("pause-frames", "eth0 at the receiver");
+}
+
+static void a_narrow_slot(void **state)
+{
+	static const char pcie[] = "{'gigatransfers': 5, 'lanes': %d, 'bits_per_second': %de9}";
+
+	fixture_start("", 40e9, 12.5e9);
+	fixture_set("rx.pcie", pcie, 4, 16);
+	assert_limit("pcie", "5 GT/s x4");
+	fixture_set("rx.pcie", pcie, 8, 32);
+	assert_limit("unknown", "");
+}
+
+static void a_single_queue(void **state)
+{
+	fixture_start("", 40e9, 12e9);
+	fixture_set("receiver.facts.cpus.2", "{'cpu': 2, 'busy_ns': 1e10, 'softirq_ns': 9.8e9}");
+	assert_limit("receiver-cpu", "CPU 2 was 100% busy, 98% in softirq");
+	fixture_set("receiver.streams", "8");
+	assert_limit("single-queue", "CPU 2 of the receiver");
+	fixture_set("receiver.facts.cpus.3", "{'cpu': 3, 'busy_ns': 1e10, 'softirq_ns': 9e9}");
+	assert_limit("receiver-cpu", "");
+}
+
+static void an_overrun_ring(void **state)
+{
+	fixture_start("protocol=udp size=64", 10e9, 500e6);
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	fixture_lose(3000000, true);
+	fixture_set("rx.counters.rx_missed_errors", "3000000");
+	assert_limit("loss", "eth0 at the receiver dropped 3000000");
+	fixture_set("receiver.facts.cpus.2", "{'cpu': 2, 'busy_ns': 1e10, 'softirq_ns': 9.8e9}");
+	assert_limit("receiver-cpu", "its device dropped 3000000");
+}
+
+static void bystanders_are_not_blamed(void **state)
+{
+	fixture_start("", 10e9, 1e9);
+	fixture_set("sender.facts.cpus.3.busy_ns", "1e10");
+	fixture_set("receiver.facts.cpus.3.busy_ns", "1e10");
+	fixture_set("sender.retransmits", "5");
+	fixture_set("tx.qdiscs.0", "{'bits_per_second': 1e6, 'counters': {'bytes': 1250000}}");
+	assert_limit("unknown", "");
+	fixture_set("sender.facts.sockets", "{'sampled_ns': 1e10, 'window_limited_ns': 9e9}");
+	assert_limit("receive-window", "90%");
+	fixture_set("receiver.facts.sockets.unread_ns", "9e9");
+	assert_limit("receiver-cpu", "unread");
+}
+
+static void only_our_shaper_is_blamed(void **state)
+{
+	static const char class[] =
+		"{'place': 'class', 'bits_per_second': %f, 'counters': {'bytes': %f}}";
+
+	fixture_start("", 10e9, 1e9);
+	fixture_set("tx.qdiscs.0", class, 1.05e9, 1.05e10 / 8);
+	assert_limit("shaper", "allows 1.05 Gbit/s");
+	fixture_set("tx.qdiscs.0", class, 0.7e9, 0.7e10 / 8);
+	assert_limit("unknown", "");
+
+	/* A receiver that got nothing has no clock to hold the shaper's bytes against. */
+	fixture_start("protocol=udp size=1000", 10e9, 8e6);
+	fixture_set("tx.qdiscs.0", class, 1e9, 1e7);
+	fixture_lose(10000, true);
+	fixture_remove("receiver.elapsed_ns");
+	fixture_remove("receiver.bits_per_second");
+	assert_limit("loss", "(100%)");
+}
+
+static void scramble(json_t *value)
+{
+	static const char *const nonsense[] = {
+		"0",
+		"-1",
+		"1",
+		"0.5",
+		"1e308",
+		"-1e308",
+		"9223372036854775807",
+		"-9223372036854775807",
+		"null",
+		"true",
+		"[]",
+		"[[1], {}]",
+		"{}",
+		"\"\\u001b[2J%n\"",
+	};
+	const char *key;
+	json_t *member;
+	size_t i;
+
+	json_array_foreach(value, i, member)
+		scramble(member);
+	json_object_foreach(value, key, member) {
+		if (random_below(12))
+			scramble(member);
+		else
+			json_object_set_new(value, key,
+					    json_loads(nonsense[random_below(ARRAY_SIZE(nonsense))],
+						       JSON_DECODE_ANY, NULL));
+	}
+}
+
+static void check_nonsense(const char *settings)
+{
+	json_int_t sum = 0, lost;
+	json_t *direction, *count;
+	const char *place;
+
+	fixture_start(settings, 1e9, 1e8);
+	fixture_set("receiver.lost", "5000");
+	fixture_set("tx.upper", "'eth0'");
+	fixture_set("tx.qdiscs.0", "{'place': 'root', 'counters': {'drops': 70, 'packets': 9}}");
+	fixture_set("rx.counters.rx_dropped", "80");
+	fixture_set("rx.driver_counters", "{'tx_pause': 7}");
+	scramble(fixture_direction());
+	direction = fixture_judge();
+	print_findings(direction);
+	assert_true(*word(json_object_get(direction, "limit"), "cause"));
+	json_object_foreach(json_object_get(direction, "losses"), place, count) {
+		assert_true(json_integer_value(count) >= 0);
+		sum += json_integer_value(count);
+	}
+	lost = exact(json_object_get(direction, "receiver"), "lost");
+	if (lost == 5000)
+		assert_int_equal(sum, lost);
+}
+
+/* A far end can send anything as its facts. */
+static void nonsense_is_survived(void **state)
+{
+	int out = dup(STDOUT_FILENO), null = open("/dev/null", O_WRONLY), round;
+
+	fflush(stdout);
+	dup2(null, STDOUT_FILENO);
+	for (round = 0; round < 500; round++) {
+		check_nonsense("rate=1G");
+		check_nonsense("protocol=udp size=1000");
+		check_nonsense("protocol=udp size=9000");
+	}
+	dup2(out, STDOUT_FILENO);
+	close(out);
+	close(null);
+}
+
+/* Few test machines count cycles, but all have a clock that perf counts likewise. */
+static void counters_of_all_cpus_add_up(void **state)
+{
+	u64 before = now_ns(), least = 20 * MS;
+	struct cpu_counters counters;
+	json_t *sum;
+
+	cpu_counters_open(&counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	if (!counters.count) {
+		print_message("perf events of whole CPUs are not allowed here\n");
+		skip();
+	}
+	assert_int_equal(counters.count, sysconf(_SC_NPROCESSORS_ONLN));
+	poll_until(NULL, 0, now_ns() + least);
+	sum = cpu_counters_read(&counters);
+	assert_in_range(json_integer_value(sum), least * counters.count * 0.9,
+			(now_ns() - before) * counters.count * 1.1);
+	json_decref(sum);
+	cpu_counters_close(&counters);
+}
+
+static const struct CMUnitTest tests[] = {
+	TEST(the_line_rate),
+	TEST(a_half_duplex_network),
+	TEST(a_duplex_mismatch),
+	TEST(link_errors),
+	TEST(pause_frames),
+	TEST(a_narrow_slot),
+	TEST(a_single_queue),
+	TEST(an_overrun_ring),
+	TEST(bystanders_are_not_blamed),
+	TEST(only_our_shaper_is_blamed),
+	TEST(nonsense_is_survived),
+	TEST(counters_of_all_cpus_add_up),
+};
+
+GROUP(verdict)

@@ -1,0 +1,191 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Each cause that a guest can have is made to happen, and must be named.
+#
+# kernels: newest
+# nics: virtio_net
+
+# shellcheck source=lib_verdict.sh
+. "$(dirname "$0")/lib_verdict.sh"
+
+a_requested_rate()
+{
+	try -t 1.5 -b 1M "$@"
+	limited_by requested-rate '1.00 Mbit/s was asked for'
+}
+
+# a_shaper KIND RUN-ARGUMENT...
+a_shaper()
+{
+	case $1 in
+	tbf) shape "$A" a0 tbf rate 2mbit burst 8k latency 50ms ;;
+	netem) netem rate 2mbit limit 20 ;;
+	fq) shape "$A" a0 fq maxrate 2mbit ;;
+	htb)
+		shape "$A" a0 handle 1: htb default 7
+		tc -n "$A" class add dev a0 parent 1: classid 1:7 htb rate 2mbit burst 8k
+		;;
+	esac
+	try -t 1 "${@:2}"
+	limited_by shaper "$1 * on a0 at the sender allows 2.00 Mbit/s"
+}
+
+a_shaper_that_is_not_reached()
+{
+	shape "$A" a0 tbf rate 1gbit burst 1m latency 50ms
+	shape "$B" b0 netem delay 40ms
+	try -t 1.5 --rcvbuf 16k
+	limited_by receive-window
+}
+
+a_small_window()
+{
+	netem delay 40ms
+	try -t 1.5 --rcvbuf 16k "$@"
+	limited_by receive-window
+}
+
+a_small_send_buffer()
+{
+	netem delay 40ms
+	try -t 1.5 --sndbuf 16k --rcvbuf 2M
+	limited_by send-buffer '32.0 KiB'
+}
+
+# loss RUN-ARGUMENT...
+loss()
+{
+	need dccp
+	offloads "$A" a0 tso off gso off
+	netem delay 10ms
+	rules "$B" 'meta length > 1000 numgen inc mod 16 15 drop'
+	try -t 1.5 "$@"
+	limited_by loss
+}
+
+# hog CPU   leaves others about a hundredth of it
+hog()
+{
+	(($(nproc) > 1)) || skip "this takes two CPUs"
+	taskset -c "$1" sh -c 'while :; do :; done' &
+	renice -n -20 -p $! >/dev/null
+}
+
+a_starved_sender()
+{
+	hog 1
+	try -t 1.5 --cpus 1 --peer-cpus 0 "$@"
+	limited_by sender-cpu 'CPU * was'
+}
+
+a_starved_receiver()
+{
+	hog 1
+	try -t 2 --cpus 0 --peer-cpus 1 --verify --rcvbuf 256k "$@"
+	limited_by receiver-cpu
+}
+
+# Nothing is in the way, and small packets cost the sender far more than the receiver.
+a_busy_sender()
+{
+	try -t 1 -u -l 64 --cpus 0 --peer-cpus $(($(nproc) - 1))
+	limited_by sender-cpu
+}
+
+# The first run reads the disk, and the second has the page cache.
+a_slow_file()
+{
+	[[ ! -d /sys/module/null_blk ]] || skip "null_blk is in use"
+	modprobe -q null_blk gb=1 irqmode=2 completion_nsec=500000000 || skip "this kernel has no null_blk"
+	trap 'exec 3<&-; end_jobs; eventually rmmod null_blk 2>/dev/null' EXIT
+	# A block device keeps its cache only while it is open.
+	exec 3</dev/nullb0
+	try --file /dev/nullb0 -n 500k
+	limited_by source-file 'for the file'
+	shape "$A" a0 tbf rate 4mbit burst 8k latency 50ms
+	try --file /dev/nullb0 -n 500k
+	limited_by shaper
+}
+
+# The kernel's own shaper stands in for the wire, with Ethernet's 24 further bytes a frame.
+a_ten_megabit_wire()
+{
+	use_nic virtio_net
+	inside "$A" ethtool -s a0 speed 10 duplex full
+	inside "$A" ip link set a0 gso_max_segs 1
+	shape "$A" a0 stab overhead 24 tbf rate 10mbit burst 32k latency 500ms
+}
+
+# the_line_rate CEILING RUN-ARGUMENT...
+the_line_rate()
+{
+	a_ten_megabit_wire
+	try -t 3 "${@:2}"
+	first ceiling_bits_per_second
+	is ceiling "${VALUE%.*}" "$1"
+	# An emulator's stalls are time that the shaper never makes up.
+	first ceiling_percent
+	within "percent of it" "${VALUE%.*}" 50 102
+	if ((${VALUE%.*} >= 95)); then
+		limited_by line-rate 'a0 at the sender can carry'
+	else
+		limited_by shaper
+	fi
+}
+
+repeats_are_set_against_the_ceiling()
+{
+	a_ten_megabit_wire
+	exits 0 '' client "$TARGET" -l 8192 -n 500k --repeat 3 -i 0
+	is headlines "$(grep -c '% of the ceiling, limit: ' "$TMP/command.out")" 3
+	grep -qE '^  share of the ceiling +[0-9.]+%  \([0-9.]+% to [0-9.]+%\)' "$TMP/command.out" ||
+		fail "$(<"$TMP/command.out")"
+	printed '9.41 Mbit/s (1149 KiB/s)' 'a0: virtio_net' '  limit: '
+}
+
+# All of it fits the send buffer, which must not count as sent.
+a_short_run_stays_below_the_ceiling()
+{
+	a_ten_megabit_wire
+	shape "$A" a0 stab overhead 24 tbf rate 10mbit burst 3k latency 2s
+	try -n 600k --sndbuf 2M
+	is "the sender is below" "$(direction '.sender.bits_per_second <= 1.01 * .ceiling_bits_per_second')" true
+}
+
+half_duplex_with_a_dumb_peer()
+{
+	a_ten_megabit_wire
+	inside "$A" ethtool -s a0 speed 100 duplex half
+	tc -n "$A" qdisc del dev a0 root
+	spawn socat "$B" socat -u TCP-LISTEN:9 /dev/null
+	eventually listening "$B" tcp 9
+	# As the other end of a mismatch would, unseen by the sender's counters
+	offloads "$B" b0 gro off
+	rules "$B" 'meta length > 1000 numgen inc mod 4 3 drop'
+	exits 0 '' inside "$A" "$SOCKGEN" send $B4:9 -t 1 --cork -l 8192 -i 0 --sndbuf 16k
+	printed 'a0: virtio_net' '100 Mbit/s, half duplex' ' collisions' 'busy (in softirq): CPU' \
+		'(11493 KiB/s)' 'limit: half-duplex: a0 at the sender'
+
+	exits 0 '' inside "$A" "$SOCKGEN" send $B4:9 -u -l 8192 -t 1 -b 1M -i 0
+	printed '(11699 KiB/s)' 'was sent' 'limit: requested-rate'
+}
+
+# One end does not guess at what only the other could tell.
+a_sink_alone()
+{
+	spawn command "$B" "$SOCKGEN" sink -u -J
+	eventually listening "$B" udp 5001
+	start tx "$A" protocol=udp connect=$B4:5001 rate=1M duration=1
+	ended "$PID" 0
+	limited_by unknown "the sender's facts are not known"
+	is device "$(direction '.receiver.facts.devices[0].name')" b0
+}
+
+run_cases a_requested_rate "a_requested_rate -u" "a_shaper tbf" "a_shaper tbf -u -b 20M" \
+	"a_shaper netem -u" "a_shaper htb" "a_shaper fq" a_shaper_that_is_not_reached a_small_window \
+	"on user a_small_window -P 3" a_small_send_buffer loss "loss -u -b 2M" "loss --protocol dccp" \
+	a_starved_sender "a_starved_sender -u" a_starved_receiver "a_starved_receiver -u" a_busy_sender \
+	a_slow_file "the_line_rate 9414824" "the_line_rate 9583528 -u -l 8192" \
+	repeats_are_set_against_the_ceiling a_short_run_stays_below_the_ceiling \
+	half_duplex_with_a_dumb_peer a_sink_alone
