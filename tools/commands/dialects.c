@@ -76,6 +76,7 @@ static int read_site(const struct dialect *dialect, int *argc, char **argv, stru
 	};
 	json_decref(options.labels);
 	free(options.operands);
+	free(options.receivers);
 	free(own);
 	/* Have getopt() start afresh. */
 	optind = 0;

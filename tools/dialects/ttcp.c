@@ -230,17 +230,23 @@ static int transmit(struct ttcp *ttcp, struct sgen_error *error)
 
 static int receive_datagrams(struct ttcp *ttcp, struct sockets *sockets, struct sgen_error *error)
 {
+	const struct sgen_settings *settings = &ttcp->settings;
 	struct diversion diversion = NO_DIVERSION;
 	struct meter *meter = &ttcp->meter;
 	int err;
 
 	begin(ttcp, sockets);
 	/* Standard input may give a read of any length, so none is a marker. */
-	if (!ttcp->pattern)
-		return site_run(ttcp->site, meter, &ttcp->settings, sockets, error);
+	if (!ttcp->pattern) {
+		print_banner(ttcp, &settings->listen);
+		return site_run(ttcp->site, meter, settings, sockets, error);
+	}
 	ttcp->marker_calls = 2;
-	err = markers_expect(ttcp->site, &diversion, meter, &ttcp->settings, sockets, error) ?:
-		      markers_follow(&diversion, meter, SGEN_NEVER, error);
+	err = markers_expect(ttcp->site, &diversion, meter, settings, sockets, error);
+	if (!err) {
+		print_banner(ttcp, &settings->listen);
+		err = markers_follow(&diversion, meter, SGEN_NEVER, error);
+	}
 	diversion_close(&diversion);
 	return err;
 }
@@ -255,10 +261,10 @@ static int receive(struct ttcp *ttcp, struct sgen_error *error)
 	if (site_place(ttcp->site, TTCP_PORT, settings, error) ||
 	    dial_listen(settings, &sockets, error))
 		return error->code;
-	print_banner(ttcp, &settings->listen);
 	if (settings->protocol == SGEN_UDP)
 		return receive_datagrams(ttcp, &sockets, error);
 
+	print_banner(ttcp, &settings->listen);
 	fd = wire_accept(sockets.fds[0], NULL, SGEN_NEVER, error);
 	sockets_close(&sockets);
 	if (fd < 0)
