@@ -135,6 +135,7 @@ struct iperf3_flow {
 	struct sockets sockets;
 	struct iperf3_stream *streams;
 	struct meter meter;
+	u64 over_ns; /* when it was seen to have ended by itself; else 0 */
 	struct meter overflow; /* takes what comes after the amount that was asked for */
 };
 
@@ -148,6 +149,7 @@ struct iperf3_test {
 	struct iperf3_flow flows[2];
 	u32 flow_count;
 
+	u64 ready_ns; /* when all streams were there */
 	u64 started_ns; /* 0 until it runs */
 	u64 due_ns; /* the end of this interval */
 	bool omitting;
@@ -211,6 +213,11 @@ int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *erro
  * A server gives its @listener, to turn others away; a client gives -1.
  */
 int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error);
+/* Bring the streams' `now` up to date, as of @at_ns or the present. */
+void iperf3_collect(const struct iperf3_test *test, struct iperf3_flow *flow, u64 at_ns);
+void iperf3_collect_all(struct iperf3_test *test);
+
+/* finish.c */
 /* Stop the senders, and take the figures of every flow. */
 void iperf3_halt(struct iperf3_test *test);
 /* With the peer's results: count what it has sent and is still on its way, or lost. */

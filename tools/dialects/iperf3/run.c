@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A test from its start to its end: the flows, their samples and the clock */
+/* A test while it runs: the flows, their samples and the clock */
 #include "report.h"
 
 /* For a client's last data to be acknowledged */
@@ -10,16 +10,15 @@
 /* A peer that gives up resets its streams, and says why at about the same time. */
 #define EXCUSE_NS (200 * NSEC_PER_MSEC)
 #define WATCH_STEP_NS (5 * NSEC_PER_MSEC)
-/* iperf3's client waits 10 s for the server's results. */
-#define CATCH_UP_NS (8ULL * NSEC_PER_SEC)
-#define CATCH_UP_QUIET_NS (250 * NSEC_PER_MSEC)
 
 int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *error)
 {
 	struct iperf3_flow *flow;
 
-	if (!senders)
+	if (!senders) {
 		getrusage(RUSAGE_SELF, &test->before);
+		test->ready_ns = now_ns();
+	}
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		if (flow->sends == senders &&
 		    site_start_shared(test->site, &flow->meter, &flow->settings, &flow->sockets,
@@ -34,10 +33,27 @@ struct collection {
 	double seconds;
 };
 
+/*
+ * A sink's own clock leaves out its silences, and a short test may wait whole in its
+ * socket.  So an amount is timed from when the streams were there to take it.
+ */
+static double final_seconds(const struct collection *collection, const u64 *value)
+{
+	const struct iperf3_flow *flow = collection->flow;
+	const struct iperf3_test *test = collection->test;
+
+	if (flow->sends || value[SGEN_STAT_END_REASON] == SGEN_END_IDLE)
+		return to_seconds(value[SGEN_STAT_ELAPSED_NS]);
+	if (!iperf3_has_amount(&test->params))
+		return collection->seconds;
+	if (flow->over_ns)
+		return to_seconds(flow->over_ns - test->ready_ns);
+	return collection->seconds + to_seconds(test->started_ns - test->ready_ns);
+}
+
 static void collect_row(const struct sgen_row *row, void *context)
 {
 	const struct collection *collection = context;
-	const struct iperf3_params *params = &collection->test->params;
 	const struct iperf3_flow *flow = collection->flow;
 	bool acked = sgen_stats_has(&row->stats, SGEN_STAT_ACKED_BYTES);
 	const u64 *value = row->stats.value;
@@ -55,15 +71,12 @@ static void collect_row(const struct sgen_row *row, void *context)
 		.reordered = value[SGEN_STAT_REORDERED],
 		.retransmits = acked ? (s64)value[SGEN_STAT_RETRANSMITS] : -1,
 	};
-	/* A sink that is timed owes its silences too, which its own clock leaves out. */
-	if (meter_is_over(&flow->meter) && !params->omit_ns && value[SGEN_STAT_ELAPSED_NS] &&
-	    (flow->sends || iperf3_has_amount(params)))
-		now->end = max(to_seconds(value[SGEN_STAT_ELAPSED_NS]),
+	if (meter_is_over(&flow->meter) && !collection->test->params.omit_ns)
+		now->end = max(final_seconds(collection, value),
 			       flow->streams[row->index].marked.end);
 }
 
-/* From the meter's latest sample, which was taken at @at_ns */
-static void collect(const struct iperf3_test *test, struct iperf3_flow *flow, u64 at_ns)
+void iperf3_collect(const struct iperf3_test *test, struct iperf3_flow *flow, u64 at_ns)
 {
 	struct collection collection = { test, flow, to_seconds(at_ns - test->started_ns) };
 
@@ -71,13 +84,13 @@ static void collect(const struct iperf3_test *test, struct iperf3_flow *flow, u6
 		flow->meter.engine->ops->rows(flow->meter.engine, collect_row, &collection);
 }
 
-static void collect_all(struct iperf3_test *test)
+void iperf3_collect_all(struct iperf3_test *test)
 {
 	struct iperf3_flow *flow;
 	u64 now = now_ns();
 
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
-		collect(test, flow, now);
+		iperf3_collect(test, flow, now);
 }
 
 static u64 planned_end(const struct iperf3_test *test)
@@ -105,7 +118,7 @@ static void end_interval(struct iperf3_test *test)
 	struct iperf3_flow *flow;
 	u32 i;
 
-	collect_all(test);
+	iperf3_collect_all(test);
 	iperf3_report_interval(test);
 	if (test->omitting && now_ns() >= test->started_ns + test->params.omit_ns) {
 		test->omitting = false;
@@ -170,6 +183,8 @@ static int sample_flows(struct iperf3_test *test, struct sgen_error *error)
 		if (meter_sample(meter, error) ||
 		    (meter_is_over(meter) && meter_judge(meter, error)))
 			return error->code;
+		if (meter_is_over(meter) && !flow->over_ns)
+			flow->over_ns = now_ns();
 		if (flow_stat(meter, SGEN_STAT_END_REASON) == SGEN_END_IDLE &&
 		    (flow->settings.count == SGEN_NEVER || !flow_stat(meter, SGEN_STAT_DATAGRAMS)))
 			return sgen_fail(error, -ETIMEDOUT, "idle timeout for receiving data");
@@ -214,98 +229,4 @@ int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error)
 			iperf3_turn_away(listener);
 	}
 	return 1;
-}
-
-/* iperf3's server may be stuck in a write, and would then never read that the test has ended. */
-static void take_overflow(const struct iperf3_test *test, struct iperf3_flow *flow)
-{
-	struct sgen_settings settings = flow->settings;
-	struct sgen_error ignored;
-
-	settings.bytes = SGEN_NEVER;
-	site_start_shared(test->site, &flow->overflow, &settings, &flow->sockets, &ignored);
-}
-
-void iperf3_halt(struct iperf3_test *test)
-{
-	struct iperf3_flow *flow;
-
-	collect_all(test);
-	for (flow = test->flows; flow < test->flows + test->flow_count; flow++) {
-		struct meter *meter = &flow->meter;
-
-		if (!flow->sends && flow_stat(meter, SGEN_STAT_END_REASON) == SGEN_END_BYTES)
-			take_overflow(test, flow);
-		if (!flow->sends || meter_is_over(meter))
-			continue;
-		flow_stop(meter);
-		/* The wait for a peer that no longer reads is no part of the test. */
-		if (test->params.udp ||
-		    flow_stat(meter, SGEN_STAT_ACKED_BYTES) == flow_stat(meter, SGEN_STAT_BYTES))
-			collect(test, flow, now_ns());
-	}
-}
-
-/* After an omitted part the two ends' counts of TCP differ, and only silence tells. */
-static bool has_everything(const struct iperf3_test *test, const struct iperf3_flow *flow)
-{
-	const struct iperf3_params *params = &test->params;
-	u64 sent = 0;
-	u32 i;
-
-	for (i = 0; i < flow->sockets.count; i++)
-		sent += params->udp ? flow->streams[i].peer_packets : flow->streams[i].peer.bytes;
-	return (params->udp || !params->omit_ns) &&
-	       flow_stat(&flow->meter, params->udp ? SGEN_STAT_DATAGRAMS : SGEN_STAT_BYTES) >= sent;
-}
-
-/* The sender has told its total, and the sink was there to the end. */
-static void add_tail(struct iperf3_flow *flow)
-{
-	u32 i;
-
-	for (i = 0; flow->settings.protocol == SGEN_UDP && i < flow->sockets.count; i++) {
-		struct iperf3_tally *now = &flow->streams[i].now;
-		s64 tail = max_t(s64, flow->streams[i].peer_packets - now->packets, 0);
-
-		now->packets += tail;
-		now->lost += tail;
-	}
-}
-
-static void await_stragglers(const struct iperf3_test *test, struct iperf3_flow *flow)
-{
-	u64 heard_ns = now_ns(), give_up = heard_ns + CATCH_UP_NS, counted = 0;
-	/* TCP will bring all that was sent, however long it pauses. */
-	u64 quiet_ns = test->params.udp || test->params.omit_ns ? CATCH_UP_QUIET_NS : CATCH_UP_NS;
-	struct meter *meter = &flow->meter;
-	struct sgen_error ignored;
-	u32 i;
-
-	for (i = 0; i < flow->sockets.count; i++)
-		counted += flow->streams[i].now.bytes;
-	while (flow_wait(meter, -1, now_ns() + NSEC_PER_MSEC, &ignored) == FLOW_DEADLINE) {
-		if (flow_stat(meter, SGEN_STAT_BYTES) > counted) {
-			counted = flow_stat(meter, SGEN_STAT_BYTES);
-			heard_ns = now_ns();
-		}
-		if (has_everything(test, flow) || now_ns() >= min(give_up, heard_ns + quiet_ns))
-			break;
-	}
-	flow_stop(meter);
-	collect(test, flow, heard_ns);
-}
-
-void iperf3_catch_up(struct iperf3_test *test)
-{
-	bool is_client = test->options->host;
-	struct iperf3_flow *flow;
-
-	for (flow = test->flows; flow < test->flows + test->flow_count; flow++) {
-		if (!flow->sends && !is_client)
-			await_stragglers(test, flow);
-		if (!flow->sends &&
-		    (!is_client || flow_stat(&flow->meter, SGEN_STAT_END_REASON) == SGEN_END_IDLE))
-			add_tail(flow);
-	}
 }
