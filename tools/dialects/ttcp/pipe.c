@@ -8,7 +8,7 @@
 #include "agent/dial.h"
 #include "core/payload.h"
 #include "tool.h"
-#include "ttcp_pipe.h"
+#include "pipe.h"
 
 static struct ttcp_pipe *to_pipe(struct conduit *conduit)
 {
