@@ -92,8 +92,8 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 		return sgen_fail(error, -EPROTO, "a flow was started that is not ready");
 	flow->warming_up = warm_up_ns;
 	if (!warm_up_ns)
-		return meter_start(&flow->meter, flow->engine, &settings, &flow->sockets,
-				   session->interval_ns, error);
+		return meter_start_with_facts(&flow->meter, flow->engine, &settings, &flow->sockets,
+					      session->interval_ns, error);
 
 	settings.duration = sgen_leads(&settings) ?
 				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :

@@ -58,7 +58,7 @@ static void begin_survey(struct meter *meter)
 /* A listener has had no sockets to look at, and no device, until now. */
 static void meet_first_peer(struct meter *meter)
 {
-	if (knows_peer(meter) || meter_is_over(meter))
+	if (!meter->survey || knows_peer(meter) || meter_is_over(meter))
 		return;
 	if (now_ns() > meter->surveyed_ns + STALE_SURVEY_NS)
 		begin_survey(meter);
@@ -71,7 +71,7 @@ static void end_survey(struct meter *meter)
 	json_t *sockets;
 	u32 mtu;
 
-	if (meter->facts)
+	if (!meter->survey || meter->facts)
 		return;
 	sockets = sampler_finish(meter->sampler);
 	find_device(meter, device);
@@ -85,26 +85,39 @@ static void end_survey(struct meter *meter)
 		json_object_set_new(meter->facts, "path_mtu", json_integer(mtu));
 }
 
-int meter_start(struct meter *meter, const struct engine_ops *engine,
-		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
-		struct sgen_error *error)
+static int start(struct meter *meter, const struct engine_ops *engine, struct sockets *sockets,
+		 struct sgen_error *error)
 {
-	struct sgen_settings rest = *settings;
+	struct sgen_settings rest = meter->settings;
 
-	*meter = (struct meter){ .settings = *settings,
-				 .period_ns = period_ns,
-				 .due_ns = SGEN_NEVER };
+	meter->due_ns = SGEN_NEVER;
 	settings_for_engine(&rest);
-	socket_peer(sockets->fds[0], &meter->peer);
-	begin_survey(meter);
-	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
-	if (knows_peer(meter))
-		sampler_start(meter->sampler, 0);
 	meter->engine = engine->start(&rest, sockets, error);
 	if (meter->engine)
 		return 0;
 	meter_destroy(meter);
 	return error->code;
+}
+
+int meter_start(struct meter *meter, const struct engine_ops *engine,
+		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
+		struct sgen_error *error)
+{
+	*meter = (struct meter){ .settings = *settings, .period_ns = period_ns };
+	return start(meter, engine, sockets, error);
+}
+
+int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
+			   const struct sgen_settings *settings, struct sockets *sockets,
+			   u64 period_ns, struct sgen_error *error)
+{
+	*meter = (struct meter){ .settings = *settings, .period_ns = period_ns };
+	socket_peer(sockets->fds[0], &meter->peer);
+	begin_survey(meter);
+	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
+	if (knows_peer(meter))
+		sampler_start(meter->sampler, 0);
+	return start(meter, engine, sockets, error);
 }
 
 void meter_destroy(struct meter *meter)

@@ -20,7 +20,7 @@ struct meter {
 	u64 host_cpu_ns;
 	bool has_host_cpu;
 	struct sgen_address peer; /* one of them, once any is known */
-	struct sampler *sampler;
+	struct sampler *sampler; /* this and the survey are NULL unless facts are wanted */
 	struct survey *survey;
 	u64 surveyed_ns; /* when that began */
 	json_t *facts; /* once the flow is over */
@@ -30,6 +30,10 @@ struct meter {
 int meter_start(struct meter *meter, const struct engine_ops *engine,
 		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error);
+/* The same, and its figures then have this machine's `facts`. */
+int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
+			   const struct sgen_settings *settings, struct sockets *sockets,
+			   u64 period_ns, struct sgen_error *error);
 void meter_destroy(struct meter *meter);
 int meter_sample(struct meter *meter, struct sgen_error *error);
 void meter_stop(struct meter *meter);

@@ -161,8 +161,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 		err = dial_answer(settings, &sockets, error);
 	}
 	if (!err)
-		err = meter_start(&traffic->meter, engine, settings, &sockets,
-				  traffic->options->test.interval_ns, error);
+		err = meter_start_with_facts(&traffic->meter, engine, settings, &sockets,
+					     traffic->options->test.interval_ns, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;

@@ -225,7 +225,7 @@ void sampler_add_dccp(struct sampler *sampler, json_t *figures)
 	struct socket_state state;
 	json_t *fresh = NULL;
 
-	if (sampler->protocol != SGEN_DCCP)
+	if (!sampler || sampler->protocol != SGEN_DCCP)
 		return;
 	if (sampler->fd_count)
 		fresh = dccp_figures(sampler->fds[0], sampler->sends);

@@ -14,7 +14,7 @@ struct sampler;
 struct sampler *sampler_create(const struct sgen_settings *settings, const int *fds, u32 count);
 /* Once there is traffic, or is about to be; a listener on @port then has sockets. */
 void sampler_start(struct sampler *sampler, u16 port);
-/* Add DCCP's figures of this moment, or the last that there were. */
+/* Add DCCP's figures of this moment, or the last that there were.  @sampler may be NULL. */
 void sampler_add_dccp(struct sampler *sampler, json_t *figures);
 /* Lets the sockets go, and returns what was seen. */
 json_t *sampler_finish(struct sampler *sampler);
