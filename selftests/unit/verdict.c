@@ -24,6 +24,8 @@ static void the_line_rate(void **state)
 	fixture_set("sender.retransmits", "900");
 	fixture_set("sender.worker_cpu_ns", "1e10");
 	assert_limit("line-rate", "");
+	fixture_set("sender.facts.sockets.path_limited_ns", "0");
+	assert_limit("sender-cpu", "");
 	/* This card does not keep to its speed. */
 	fixture_start("", 100e6, 300e6);
 	fixture_set("sender.worker_cpu_ns", "1e10");

@@ -200,18 +200,19 @@ json_t *overrun_receiver(const struct scene *scene)
 				 .text);
 }
 
+bool busy_sender(const struct scene *scene)
+{
+	return worker_load(scene, scene->sender) >= SATURATED && !sender_was_refused(scene);
+}
+
 json_t *busy_worker(const struct scene *scene)
 {
-	double sender = worker_load(scene, scene->sender);
-	double receiver = worker_load(scene, scene->receiver);
-	bool pushes_back = scene->settings->protocol == SGEN_TCP;
-
-	/* A receiver that lost no datagram held nobody up. */
-	if (pushes_back && receiver >= SATURATED && (sender < SATURATED || left_data_unread(scene)))
+	/* A datagram receiver that lost nothing has held nobody up. */
+	if (scene->settings->protocol == SGEN_TCP &&
+	    worker_load(scene, scene->receiver) >= SATURATED &&
+	    (!busy_sender(scene) || left_data_unread(scene)))
 		return blame_cpu(scene, scene->receiver, "");
-	if (sender >= SATURATED && !sender_was_refused(scene))
-		return blame_cpu(scene, scene->sender, "");
-	return NULL;
+	return busy_sender(scene) ? blame_cpu(scene, scene->sender, "") : NULL;
 }
 
 json_t *slow_reader(const struct scene *scene)

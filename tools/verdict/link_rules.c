@@ -23,6 +23,10 @@ static json_t *line_rate(const struct scene *scene, double least)
 
 	if (!scene->narrowest || share < least || share > ABOVE_CEILING)
 		return NULL;
+	/* Its own link, if full, would hold the sender up; an emulated one may just match. */
+	if (scene->narrowest->site == scene->sender && sender_had_room(scene) &&
+	    !much_was_lost(scene) && busy_sender(scene))
+		return NULL;
 	return blame("line-rate",
 		     "only a faster link, or larger packets, can carry more; compare CPU time instead",
 		     "%.1f%% of the %s that %s can carry", 100 * share,

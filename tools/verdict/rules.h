@@ -36,6 +36,8 @@ json_t *send_buffer(const struct scene *scene);
 bool sender_had_room(const struct scene *scene);
 /* Its own queue was often full. */
 bool sender_was_refused(const struct scene *scene);
+/* Its workers ran all the time, and not just to try again. */
+bool busy_sender(const struct scene *scene);
 const json_t *saturated_cpu(const struct scene *scene, const struct site *site);
 
 /* loss_rules.c */
