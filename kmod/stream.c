@@ -181,7 +181,8 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 	}
 	send->copied = obstacle;
 	sent = sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
-	if (!obstacle && send->copied == SGEN_COPY_KERNEL)
+	/* An unconnected socket's next peer may be on another route. */
+	if (!obstacle && send->copied == SGEN_COPY_KERNEL && !send->to)
 		stream->loan_refused = true;
 	return sent;
 }

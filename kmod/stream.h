@@ -61,7 +61,7 @@ static inline bool sgen_stream_is_quiet(const struct sgen_stream *stream)
 
 	return skb_queue_empty_lockless(&sk->sk_receive_queue) && !READ_ONCE(sk->sk_err) &&
 	       READ_ONCE(sk->sk_state) == TCP_ESTABLISHED && !READ_ONCE(sk->sk_shutdown) &&
-	       !sk_can_busy_loop(sk);
+	       !sk_can_busy_loop(sk) && !sk_is_readable(sk);
 }
 
 int sgen_streams_init(void);

@@ -88,7 +88,16 @@ a_slow_flow_is_not_idle()
 	expect tx acked_bytes=30 elapsed_ns=1500000000..
 }
 
-run_cases a_megabit_is_a_million_bits "packets_per_second udp" "packets_per_second dccp" \
+both_ends_with_one_duration()
+{
+	start rx "$B" role=sink listen=:5001 duration=900ms
+	start tx "$A" connect=$B4:5001 rate=8k size=700 duration=1s
+	finish rx tx
+	expect rx bytes=700
+	expect tx acked_bytes=700
+}
+
+run_cases both_ends_with_one_duration a_megabit_is_a_million_bits "packets_per_second udp" "packets_per_second dccp" \
 	"the_rate_is_for_the_whole_flow tcp" "the_rate_is_for_the_whole_flow udp" with_gso \
 	"smooth_at_ten_kilobits tcp auto" "smooth_at_ten_kilobits udp 125" \
 	a_rate_past_32_bits_does_not_wrap a_slower_path_shows_as_stalled a_slow_flow_is_not_idle

@@ -92,6 +92,7 @@ struct sgen_sender {
 	u64 file_asked_ns; /* 0 unless it waits for the file */
 	u64 marker_us;
 	u32 message_left; /* what TCP has not yet taken of the current call */
+	u32 remainder; /* bytes that a paced TCP stream sent at its deadline */
 	u32 segments;
 	u32 errors_in_a_row;
 	u32 refusals_in_a_row;
@@ -106,9 +107,8 @@ struct sgen_sink {
 	u32 open; /* sources that have not ended */
 	u64 review_ns; /* no source can end before this */
 	enum sgen_end last_end; /* of a source */
-	u64 surveyed_ns; /* when TCP's rcvbuf was last read; 0 before that */
-	u64 batch_ns; /* of the last batch that held any data */
-	u64 batch_cost; /* of this batch's data in socket memory, roughly */
+	u64 batch_ns; /* when the last batch that held any datagrams began */
+	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
 	u32 batch_datagrams;
 	bool bursting; /* the last two datagrams were sent in one batch */
 };

@@ -33,12 +33,11 @@ void sgen_pacer_charge(struct sgen_pacer *pacer, u32 bytes, u32 sharers, u64 now
 	pacer->peak_ns = sgen_time_after(pacer->peak_ns, cost / 2);
 }
 
-u64 sgen_pacer_unpaid(const struct sgen_pacer *pacer, u32 sharers, u64 now)
+u64 sgen_pacer_unpaid(const struct sgen_pacer *pacer, u64 now)
 {
 	u64 bit_ns;
 
-	if (check_mul_overflow(pacer->due_ns - min(pacer->due_ns, now),
-			       div64_u64(pacer->rate + sharers - 1, sharers), &bit_ns))
+	if (check_mul_overflow(pacer->due_ns - min(pacer->due_ns, now), pacer->rate, &bit_ns))
 		return U64_MAX;
 	return div64_u64(bit_ns, 8ULL * NSEC_PER_SEC);
 }

@@ -26,8 +26,8 @@ void sgen_pacer_start(struct sgen_pacer *pacer, u64 rate, u64 now);
 void sgen_pacer_charge(struct sgen_pacer *pacer, u32 bytes, u32 sharers, u64 now);
 /* Write off whatever is still owed at @now. */
 void sgen_pacer_settle(struct sgen_pacer *pacer, u64 now);
-/* How many of the bytes that were booked lie beyond @now */
-u64 sgen_pacer_unpaid(const struct sgen_pacer *pacer, u32 sharers, u64 now);
+/* The bytes that the whole rate would carry from @now until the next send is due */
+u64 sgen_pacer_unpaid(const struct sgen_pacer *pacer, u64 now);
 
 static inline u64 sgen_pacer_next(const struct sgen_pacer *pacer)
 {

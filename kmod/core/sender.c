@@ -346,14 +346,14 @@ static void send_remainder(struct sgen_machine *machine)
 	if (!roster->plan.rate || roster->plan.datagrams || sender->message_left ||
 	    roster->settings.role != SGEN_SEND)
 		return;
-	unpaid = sgen_pacer_unpaid(&sender->pacer, atomic_read(&roster->sharers),
-				   machine->deadline_ns);
+	/* Streams take turns at the flow's whole rate, so only the next has earned any. */
+	unpaid = sgen_pacer_unpaid(&sender->pacer, machine->deadline_ns);
 	if (unpaid >= len)
 		return;
 	sender->message_left = len - unpaid;
 	/* A full socket is not waited for, and nothing that comes after the end is a stall. */
 	schedule = sender->pacer;
-	send_once(machine);
+	sender->remainder = max(send_once(machine), 0);
 	sender->pacer = schedule;
 }
 
@@ -423,7 +423,8 @@ static struct sgen_wait drain(struct sgen_machine *machine)
 	int err;
 
 	err = check_progress(machine, &backlog);
-	if (!backlog.bytes)
+	/* A sink with the same duration may have closed just before the remainder came. */
+	if (!backlog.bytes || (err && err != -ETIME && backlog.bytes <= machine->sender.remainder))
 		return stop_clock(machine);
 	if (err && protocol_of(machine) != SGEN_UDP)
 		return fail(machine, err);

@@ -12,8 +12,6 @@
 #define NAP_NS (250 * NSEC_PER_USEC)
 #define NAP_DATAGRAMS_LEAST 2
 #define DATAGRAM_OVERHEAD 1024
-/* How often to see what TCP has made of its buffer; a nap then blurs 0.25% of a run at most */
-#define RESURVEY_NS (100 * NSEC_PER_MSEC)
 
 static bool connected(const struct sgen_machine *machine)
 {
@@ -407,7 +405,6 @@ static int receive_batch(struct sgen_machine *machine)
 		/* Some may have come during the batch.  The engine's next can begin from this. */
 		machine->now = machine->ops->clock();
 		machine->progress_ns = machine->now;
-		machine->sink.batch_cost += 2 * bytes;
 		sgen_arrivals_note(arrivals, bytes, machine->progress_ns);
 		sgen_machine_count(machine, bytes, machine->receive_copy);
 	}
@@ -467,25 +464,12 @@ static struct sgen_wait rest(struct sgen_machine *machine)
 						sgen_read_until(machine, until);
 }
 
-/* Evenly paced datagrams must each be timed, for their jitter. */
-static bool can_wait(struct sgen_machine *machine, u64 span_ns)
-{
-	struct sgen_sink *sink = &machine->sink;
-
-	if (machine->roster->plan.datagrams)
-		return (sink->bursting || !numbered(machine)) &&
-		       (u64)sink->batch_datagrams * NAP_NS >= NAP_DATAGRAMS_LEAST * span_ns;
-	if (machine->now - (sink->surveyed_ns ?: sink->arrivals.first_ns) >= RESURVEY_NS) {
-		sink->surveyed_ns = machine->now;
-		machine->ops->describe(machine, &machine->stats);
-	}
-	return sink->surveyed_ns;
-}
-
 /*
- * A sink that keeps up would be woken for every packet, at a cost to the CPU
+ * A sink that keeps up would be woken for every datagram, at a cost to the CPU
  * that delivers it.  So under a flood it naps instead, as a NIC moderates its
- * interrupts; but not if that would fill much of the socket.
+ * interrupts; but not if that would blur the jitter of evenly paced datagrams,
+ * or fill much of the socket.  Nor does TCP: it would hold back its
+ * acknowledgments meanwhile, and so make the nap part of the round trip.
  */
 static bool is_flooded(struct sgen_machine *machine)
 {
@@ -493,9 +477,11 @@ static bool is_flooded(struct sgen_machine *machine)
 	u64 span_ns = machine->now - sink->batch_ns;
 	bool flooded;
 
-	if (!sink->batch_cost)
+	if (!sink->batch_datagrams)
 		return false;
-	flooded = span_ns < 4 * NAP_NS && !replies(machine) && can_wait(machine, span_ns) &&
+	flooded = (sink->bursting || !numbered(machine)) && !replies(machine) &&
+		  span_ns < 4 * NAP_NS &&
+		  (u64)sink->batch_datagrams * NAP_NS >= NAP_DATAGRAMS_LEAST * span_ns &&
 		  4 * sink->batch_cost * NAP_NS < machine->stats.value[SGEN_STAT_RCVBUF] * span_ns;
 	sink->batch_ns = machine->now;
 	sink->batch_datagrams = 0;

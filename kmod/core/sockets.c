@@ -72,14 +72,8 @@ static int prepare_to_send(struct sgen_socket *socket, const struct sgen_setting
 	/* DCCP's own queue holds 5 packets; let the send buffer push back. */
 	if (settings->protocol == SGEN_DCCP)
 		return sgen_socket_set_int(socket, SOL_DCCP, SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN, 0);
-	if (settings->role != SGEN_SEND)
+	if (settings->protocol != SGEN_UDP || settings->role != SGEN_SEND)
 		return 0;
-	if (settings->protocol == SGEN_TCP) {
-		if (settings->streams <= FEW_STREAMS || settings->sndbuf != SGEN_AUTO)
-			return 0;
-		return sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT,
-					   UNSENT_BYTES / (u32)settings->streams);
-	}
 
 	/* Without this, a datagram that the local queue drops looks sent. */
 	err = set_ip_option(socket, IP_RECVERR, IPV6_RECVERR, 1);
@@ -132,6 +126,10 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 					  family == SGEN_FAMILY_IPV6);
 	if (!err && protocol != SGEN_TCP && !sgen_leads(settings))
 		err = set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
+	if (!err && protocol == SGEN_TCP && settings->role == SGEN_SEND &&
+	    settings->streams > FEW_STREAMS && settings->sndbuf == SGEN_AUTO)
+		err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT,
+					  UNSENT_BYTES / (u32)settings->streams);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot make a %s socket",
 				       sgen_protocol_name(protocol));

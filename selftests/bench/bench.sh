@@ -48,7 +48,7 @@ race()
 run_work()
 (
 	load_work "$1" || exit 0
-	[[ $UNIT != CPU* ]] || watch_cpus 1 4
+	[[ $UNIT != CPU* ]] || watch_cpus 0.8 3
 	race "$1" >"$TMP/runs" || exit
 	printf '\n%s: %s\n' "$1" "$TITLE"
 	printf '%s\n' "${TARGETS[@]}" | awk -F';' -v unit="$UNIT" -v divisor="$DIVISOR" \

@@ -119,6 +119,23 @@ static void paced_tcp_is_exact_at_any_size(void **state)
 	}
 }
 
+static void paced_streams_add_up_to_the_rate(void **state)
+{
+	const char *text = "rate=10M streams=100 size=64k duration=10";
+	u64 bytes = 0;
+	int index;
+
+	for (index = 0; index < 100; index++) {
+		struct fake *fake = fake_start(text, SGEN_CONNECTED);
+
+		fake->machine.index = index;
+		assert_true(fake_run(fake, 11 * SECOND));
+		bytes += stat_of(fake, BYTES);
+		fake_free(fake);
+	}
+	assert_in_range(bytes, 12500000, 12500001);
+}
+
 static void many_streams_take_short_turns(void **state)
 {
 	struct fake *fake = fake_start("streams=10000", SGEN_CONNECTED);
@@ -231,6 +248,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(ten_seconds_by_default),
 	TEST(tcp_at_ten_kilobits),
 	TEST(paced_tcp_is_exact_at_any_size),
+	TEST(paced_streams_add_up_to_the_rate),
 	TEST(many_streams_take_short_turns),
 	TEST(the_clock_stops_at_the_last_acknowledgment),
 	TEST(a_dead_peer_is_missed_within_the_timeout),
