@@ -158,6 +158,16 @@ static int set_up(struct iperf3_test *test, const struct server *server,
 	return iperf3_start(test, true, error);
 }
 
+/* iperf3's client reads on in whole blocks, and would wait for ever for the rest of one. */
+static void end_streams(const struct iperf3_test *test)
+{
+	const struct iperf3_flow *flow = &test->flows[test->flow_count - 1];
+	u32 i;
+
+	for (i = 0; flow->sends && !test->params.udp && i < flow->sockets.count; i++)
+		shutdown(flow->sockets.fds[i], SHUT_WR);
+}
+
 static void conduct(struct iperf3_test *test, int listener, struct sgen_error *error)
 {
 	struct sgen_error ignored;
@@ -166,6 +176,7 @@ static void conduct(struct iperf3_test *test, int listener, struct sgen_error *e
 	if (iperf3_run(test, listener, error) > 0)
 		iperf3_expect(test, IPERF3_TEST_END, error);
 	iperf3_halt(test);
+	end_streams(test);
 	if (!error->code && !iperf3_send_state(test, IPERF3_EXCHANGE_RESULTS, error) &&
 	    !iperf3_read_results(test, error))
 		iperf3_catch_up(test);
