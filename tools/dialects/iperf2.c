@@ -302,3 +302,13 @@ json_t *iperf2_end(struct iperf2 *iperf2, struct meter *meter)
 	free(iperf2->endings);
 	return received;
 }
+
+void iperf2_print_report(const json_t *received)
+{
+	printf("the server received %lld bytes in %s: %s\n", exact(received, "bytes"),
+	       human_time(figure(received, "elapsed_ns")).text,
+	       human_bits(figure(received, "bits_per_second")).text);
+	printf("  %lld datagrams, %lld lost, %lld reordered, jitter %s\n",
+	       exact(received, "datagrams"), exact(received, "lost"), exact(received, "reordered"),
+	       human_time(figure(received, "jitter_ns")).text);
+}

@@ -31,5 +31,6 @@ void iperf2_answer(struct iperf2 *iperf2, struct meter *meter);
  * receiver's figures to a sender, if the server reported them; else NULL.
  */
 json_t *iperf2_end(struct iperf2 *iperf2, struct meter *meter);
+void iperf2_print_report(const json_t *received);
 
 #endif
