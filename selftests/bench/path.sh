@@ -40,17 +40,22 @@ undo_all()
 	done
 }
 
-# The caps are the whole machine's, and some peers refuse a buffer that they do not get.
-raise_buffer_caps()
+# tune far|env SYSCTL VALUE   until the end; a container has none of these to set
+tune()
 {
-	local cap was
+	local was
 
-	for cap in net.core.rmem_max net.core.wmem_max; do
-		was=$("$@" sysctl -n "$cap")
-		((was < BUFFER)) || continue
-		on_exit "$@" sysctl -qw "$cap=$was"
-		"$@" sysctl -qw "$cap=$BUFFER" || fail "cannot raise $cap"
-	done
+	was=$("$1" sysctl -n "$2" 2>/dev/null) && [[ $was != "$3" ]] || return 0
+	"$1" sysctl -qw "$2=$3" || fail "cannot set $2"
+	on_exit "$1" sysctl -qw "$2=$was"
+}
+
+# Peers get the buffers that they ask for, and DCCP queues as for sockgen: up to its buffer.
+tune_machine()
+{
+	tune "$1" net.core.rmem_max $BUFFER
+	tune "$1" net.core.wmem_max $BUFFER
+	tune "$1" net.dccp.default.tx_qlen 0
 }
 
 reach_remote()
@@ -67,7 +72,6 @@ reach_remote()
 	if ! far test -w "$ROOT" || ! far "$FAR_SOCKGEN" --version >/dev/null; then
 		fail "${REMOTE#ssh:} needs a root login, the module, and sockgen (or FAR_SOCKGEN)"
 	fi
-	raise_buffer_caps far
 }
 
 make_namespaces()
@@ -92,15 +96,11 @@ path_up()
 	else
 		make_namespaces
 	fi
-	raise_buffer_caps env
 	[[ $(near ip route get "$TO") =~ dev\ ([^ ]+) ]] || fail "there is no route to $TO"
 	DEVICE=${BASH_REMATCH[1]}
 	DCCP=$( (need_dccp && far modprobe -qa dccp_ipv4 dccp_ipv6 && echo yes))
-	# The peers would else be refused whenever five packets are queued; sockgen asks for this.
-	if [[ $DCCP ]]; then
-		on_exit sysctl -qw "net.dccp.default.tx_qlen=$(sysctl -n net.dccp.default.tx_qlen)"
-		sysctl -qw net.dccp.default.tx_qlen=0
-	fi
+	tune_machine env
+	[[ ! $REMOTE ]] || tune_machine far
 
 	# GSO batches are then cut up before the driver, which sees single frames.
 	if [[ $(near ethtool -k "$DEVICE") == *'tx-udp-segmentation: on'* ]]; then
