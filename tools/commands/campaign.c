@@ -134,6 +134,21 @@ json_t *measure_run(struct runner *runner, const struct options *options, const 
 			 directions);
 }
 
+static void check_fragments(struct campaign *campaign, const struct point *point,
+			    const json_t *direction)
+{
+	const json_t *facts = json_object_get(json_object_get(direction, "sender"), "facts");
+	const json_t *device = json_array_get(json_object_get(facts, "devices"), 0);
+	double mtu = figure(facts, "path_mtu") ?: figure(device, "mtu");
+
+	if (campaign->told_of_fragments || !mtu ||
+	    point->options.frame_size <= mtu + ETHERNET_OVERHEAD)
+		return;
+	warn("a frame of %llu bytes does not fit the MTU of %.0f, so it went as fragments",
+	     point->options.frame_size, mtu);
+	campaign->told_of_fragments = true;
+}
+
 void campaign_add(struct campaign *campaign, const struct point *point, json_t *run)
 {
 	const json_t *direction = json_array_get(json_object_get(run, "directions"), 0);
@@ -145,6 +160,7 @@ void campaign_add(struct campaign *campaign, const struct point *point, json_t *
 	if (!json_array_size(campaign->runs) &&
 	    json_is_true(json_object_get(direction, "loopback")))
 		warn("the traffic went over loopback, so it says nothing about any NIC or driver");
+	check_fragments(campaign, point, direction);
 	json_array_append_new(campaign->runs, run);
 }
 

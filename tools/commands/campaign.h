@@ -18,6 +18,7 @@ struct campaign {
 	u64 round; /* from 1 */
 	struct sgen_error error; /* the first failure, or an interrupt */
 	bool over;
+	bool told_of_fragments;
 
 	/* For commands with one peer */
 	struct runner runner;

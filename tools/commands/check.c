@@ -6,6 +6,7 @@
 #include "campaign.h"
 #include "core/plan.h"
 #include "output/tables.h"
+#include "runner/loop.h"
 
 bool has_thresholds(const struct thresholds *thresholds)
 {
@@ -27,7 +28,10 @@ int check_peer_flags(const struct options *options, struct sgen_error *error)
 	const struct test *test = &options->test;
 	bool started = options->loop ||
 		       (options->operand_count == 1 && peer_is_started(options->operands[0]));
+	struct loop_names names;
 
+	if (options->loop && loop_parse(options->loop, &names, error))
+		return error->code;
 	if (options->loop && (options->operand_count || options->to))
 		return sgen_fail(error, -EINVAL,
 				 "--loop is both ends, so takes no peer and no --to");

@@ -32,6 +32,8 @@ enum format {
 	FORMAT_KTAP,
 };
 
+/* Its header and its checksum, which --frame-size counts */
+#define ETHERNET_OVERHEAD 18
 #define SWEEPS_MAX 6
 #define MATRIX_PEERS_MAX 256
 

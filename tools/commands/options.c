@@ -11,8 +11,6 @@
 #define FIRST_FLAG 0x200
 #define OPERAND 1
 #define NAME_ROOM 24
-/* Ethernet's header and checksum, and UDP's header */
-#define FRAME_OVERHEAD (14 + 4 + 8)
 
 static bool takes_flag(const struct command *command, const struct flag *flag)
 {
@@ -186,7 +184,7 @@ int options_finish(struct options *options, struct sgen_error *error)
 int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
 		      struct sgen_error *error)
 {
-	u32 overhead = FRAME_OVERHEAD + (ipv6 ? 40 : 20);
+	u32 overhead = ETHERNET_OVERHEAD + (ipv6 ? 40 : 20) + sizeof(struct udphdr);
 	u32 least = overhead + max_t(u32, sgen_header_table[settings->header].len, 1);
 
 	if (!options->frame_size)

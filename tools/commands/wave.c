@@ -225,7 +225,7 @@ void wave_run(struct campaign *campaign, const struct point *point, struct cell 
 	next_stage(&wave);
 	slack_ns = (double)now_ns() - began_ns - wave.longest_ns;
 	if (count > 1 && !campaign->error.code && slack_ns > SLACK_NS + wave.longest_ns / 10)
-		warn("starting and ending took %s, so the tests may not have overlapped for long; raise -t",
+		warn("starting and ending took %s, so the tests may have overlapped little",
 		     human_time(slack_ns).text);
 	/* The workers may all have finished just before it came. */
 	if (wave.interrupted && !campaign->over) {

@@ -77,7 +77,7 @@ static void note_device(json_t *facts, const json_t *device)
 static void note_machine(json_t *groups, const char *role, const char *host, const json_t *machine,
 			 bool is_end)
 {
-	static const char *const keys[] = { "kernel", "cpu_model", NULL };
+	static const char *const keys[] = { "kernel", "cpu_model", "path_mtu", NULL };
 	json_t *device;
 	size_t i;
 
