@@ -5,6 +5,34 @@
 #include "results/difference.h"
 #include "results/store.h"
 
+static bool is_mixed(const json_t *series)
+{
+	const json_t *settings = json_object_get(series_first_run(series), "settings");
+	json_t *run;
+	size_t i;
+
+	/* Each search ends at a rate of its own. */
+	json_array_foreach(json_object_get(series, "runs"), i, run)
+		if (!has(run, "trial") && !json_equal(json_object_get(run, "settings"), settings))
+			return true;
+	return false;
+}
+
+/* Files that were joined may hold different tests, which are no repeats of each other. */
+static void check_repeats(const char *path, const json_t *runs)
+{
+	json_t *all = series_of(runs), *series;
+	bool mixed = false;
+	size_t i;
+
+	json_array_foreach(all, i, series)
+		mixed |= is_mixed(series);
+	if (mixed)
+		warn("%s: runs with different settings are taken as repeats of one test",
+		     human_name(path).text);
+	json_decref(all);
+}
+
 static json_t *load(const char *path, struct sgen_error *error)
 {
 	json_t *results = results_load(path, error), *run;
@@ -20,6 +48,7 @@ static json_t *load(const char *path, struct sgen_error *error)
 	if (counted && cut_short)
 		warn("%s: runs that were cut short are left out: %zu", human_name(path).text,
 		     cut_short);
+	check_repeats(path, json_object_get(results, "runs"));
 	if (counted)
 		return results;
 	sgen_fail(error, -ENODATA, "'%.100s' has no complete run%s%s", path, why ? ": " : "",

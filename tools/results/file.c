@@ -41,6 +41,30 @@ static int join(char path[PATH_MAX], const char *folder, const char *name)
 	return len < PATH_MAX ? 0 : -ENAMETOOLONG;
 }
 
+/*
+ * Returns the length of what the target links to, or 0 if it is no link.  As the
+ * kernel does, it refuses a stranger's link in a folder such as /tmp.
+ */
+static int read_link(const struct draft *draft, char text[PATH_MAX])
+{
+	int fd = open(draft->target, O_PATH | O_NOFOLLOW | O_CLOEXEC), len = 0;
+	struct stat link, folder;
+
+	if (fd < 0)
+		return errno == ENOENT ? 0 : -errno;
+	if (fstat(fd, &link) || stat(draft->folder, &folder))
+		len = -errno;
+	else if (!S_ISLNK(link.st_mode))
+		len = 0;
+	else if ((folder.st_mode & 01002) == 01002 && link.st_uid != geteuid() &&
+		 link.st_uid != folder.st_uid)
+		len = -EACCES;
+	else
+		len = or_errno(readlinkat(fd, "", text, PATH_MAX - 1));
+	close(fd);
+	return len;
+}
+
 /* A symbolic link stays one, even if what it names is yet to be made. */
 static int find_target(struct draft *draft, const char *path)
 {
@@ -52,9 +76,9 @@ static int find_target(struct draft *draft, const char *path)
 			return -EISDIR;
 		strscpy(text, draft->target, sizeof(text));
 		strscpy(draft->folder, dirname(text), sizeof(draft->folder));
-		len = readlink(draft->target, text, sizeof(text) - 1);
-		if (len < 0)
-			return errno == EINVAL || errno == ENOENT ? 0 : -errno;
+		len = read_link(draft, text);
+		if (len <= 0)
+			return len;
 		text[len] = '\0';
 		err = join(draft->target, draft->folder, text);
 	}
