@@ -79,7 +79,9 @@ class Canvas:
         # A reader without matplotlib's font gets a like one, not the browser's serif.
         drawing = image.getvalue().replace(b"'DejaVu Sans'", b"'DejaVu Sans', Verdana, sans-serif")
         source = "data:image/svg+xml;base64," + base64.b64encode(drawing).decode()
-        return tag("figure", tag("img", src=source, alt=description), tag("figcaption", caption))
+        heading = description[0].upper() + description[1:]
+        return tag("figure", tag("figcaption", heading, tag("small", caption)),
+                   tag("img", src=source, alt=description))
 
 
 def scale_axis(axis: Any, title: str, most: float, names: Sequence[str], step: int = 1000) -> float:

@@ -44,7 +44,7 @@ def grid(series: Sequence[Series], keys: Sequence[str], caption: str,
     body = [tag("tr", tag("th", row or "(none)"),
                 *(cell(cells.get((row, column)), best, (row, column) in dead)
                   for column in columns)) for row in rows]
-    return tag("figure", tag("figcaption", f"{measure.title.capitalize()}: {caption}"),
+    return tag("figure", tag("figcaption", measure.title.capitalize(), tag("small", caption)),
                frame([head], body, "grid"))
 
 

@@ -32,12 +32,20 @@ def quantity(value: str) -> float | None:
 class Scale:
     """Where each value of the setting goes: by its size, or in a row if any is a word."""
 
-    def __init__(self, name: str, values: Sequence[str]) -> None:
+    def __init__(self, name: str, series: Sequence[Series]) -> None:
         self.name = name
-        self.places = {value: quantity(value) or 0 for value in values}
+        self.sharers = group(series, lambda each: each.sweep[name])
+        self.bar_width = min(0.4, 0.8 / max(map(len, self.sharers.values())))
+        self.places = {value: quantity(value) or 0 for value in self.sharers}
         self.numeric = all(self.places.values()) and len(self.places) > 1
         if not self.numeric:
             self.places = {value: i for i, value in enumerate(self.places)}
+
+    def place(self, series: Series) -> float:
+        """Bars of one value stand side by side."""
+        value = series.sweep[self.name]
+        offset = self.sharers[value].index(series) - (len(self.sharers[value]) - 1) / 2
+        return self.places[value] + (0 if self.numeric else offset * self.bar_width)
 
     def mark(self, axes: Axes) -> None:
         ticks = sorted(self.places.items(), key=lambda tick: tick[1])
@@ -51,6 +59,8 @@ class Scale:
         axes.set_xticklabels(texts, rotation=30 if sum(map(len, texts)) > 36 else 0)
         axes.set_xlabel(label(self.name))
         axes.xaxis.grid(self.numeric)
+        if not self.numeric:
+            axes.set_xlim(-0.6, len(self.places) - 0.4)
 
 
 def axis_of(series: Sequence[Series]) -> str:
@@ -61,30 +71,29 @@ def axis_of(series: Sequence[Series]) -> str:
 
 
 def draw_line(axes: Axes, scale: Scale, line: Sequence[Series], measure: Measure, size: float,
-              colour: str, slot: tuple[float, float]) -> None:
-    """@slot is the offset and the width of this line's bars, where it is drawn as bars."""
-    points = sorted((scale.places[each.sweep[scale.name]] + (0 if scale.numeric else slot[0]),
-                     (each.median(measure) or 0) / size, min(values) / size, max(values) / size)
-                    for each in line if (values := each.values(measure)))
+              colour: str) -> None:
+    points = sorted((scale.place(each), (each.median(measure) or 0) / size, min(values) / size,
+                     max(values) / size) for each in line if (values := each.values(measure)))
+    half = scale.bar_width / 2
     if not points:
         return
     places, medians, lows, highs = zip(*points)
     if measure is CEILING and scale.numeric:
         axes.plot(places, medians, color=colour, **CEILING_STYLE)
     elif measure is CEILING:
-        axes.hlines(medians, [x - slot[1] / 2 for x in places], [x + slot[1] / 2 for x in places],
+        axes.hlines(medians, [x - half for x in places], [x + half for x in places],
                     color=INK, linestyles=[CEILING_STYLE["linestyle"]], linewidth=1.1)
     elif scale.numeric:
         axes.plot(places, medians, color=colour, marker="o", markersize=4, clip_on=False)
         axes.vlines(places, lows, highs, color=colour, linewidth=1)
     else:
-        axes.bar(places, medians, slot[1] * 0.9, color=colour)
+        axes.bar(places, medians, 1.8 * half, color=colour)
         axes.vlines(places, lows, highs, color="#1f2328", linewidth=1)
 
 
 def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
     series = [each for line in lines for each in line]
-    scale = Scale(name, [each.sweep[name] for each in series])
+    scale = Scale(name, series)
 
     def highest(measure: Measure) -> float:
         return max((value for each in series for value in each.values(measure)), default=0)
@@ -93,22 +102,21 @@ def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
     if "size" not in name and name != "length" and DATAGRAMS in wanted:
         wanted.remove(DATAGRAMS)
     measures = [measure for measure in wanted if measure is wanted[0] or highest(measure)]
-    canvas = Canvas(1, len(measures), 3.3)
-    width = 0.7 / len(lines)
+    canvas = Canvas(1, len(measures), 3.2 if scale.numeric else 2.6)
     for axes, measure in zip(canvas.panels, measures):
         shown = [measure, CEILING] if measure is RECEIVED else [measure]
         most = max(map(highest, shown))
         size = scale_axis(axes.yaxis, measure.title, most, UNIT_NAMES[measure])
-        for i, line in enumerate(lines):
+        for colour, line in zip(COLOURS, lines):
             for each in shown:
-                draw_line(axes, scale, line, each, size, COLOURS[i],
-                          ((i + 0.5) * width - 0.35, width))
+                draw_line(axes, scale, line, each, size, colour)
         scale.mark(axes)
         axes.set_ylim(0, 1.1 * most / size or 1)
 
     names, caption = name_apart([without(line[0].facets, name) for line in lines])
-    for colour, text in zip(COLOURS, names if len(lines) > 1 else []):
-        canvas.name(text, colour, linewidth=1.5 if scale.numeric else 6)
+    for colour, text, line in zip(COLOURS, names if len(lines) > 1 else [], lines):
+        canvas.name(text or ", ".join(each.sweep[name] for each in line), colour,
+                    linewidth=1.5 if scale.numeric else 6)
     if highest(CEILING):
         canvas.name("the link's ceiling", INK, **CEILING_STYLE)
     if any(len(each.directions) > 1 for each in series):

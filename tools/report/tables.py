@@ -17,21 +17,26 @@ def shown(value: float | None, show: Callable[[float], str]) -> str:
 
 
 def results(series: Sequence[Series]) -> list[Markup]:
+    """Streams and round trips have few columns in common."""
+    kinds = group(series, lambda each: each.headline is P50)
+    return [part for members in kinds.values() for part in results_of_a_kind(members)]
+
+
+def results_of_a_kind(series: Sequence[Series]) -> list[Markup]:
     def median(each: Series, measure: Measure) -> str:
         return shown(each.median(measure), measure.show)
 
-    rates = [each.median(each.headline) or 0 for each in series if each.headline is not P50]
-    fastest = max(rates, default=0) or 1
+    streams = series[0].headline is not P50
+    fastest = max(each.median(each.headline) or 0 for each in series) or 1
     rows: list[list[Content]] = []
     for name, each in zip(names_of(series), series):
         measure, values = each.headline, each.values(each.headline)
-        streams = measure is not P50
         share = (each.median(measure) or 0) / fastest
         rows.append([
             name,
             median(each, measure) + " sent" * (measure is SENT) if streams else "",
             tag("span", tag("span", style=f"width: {100 * share:.1f}%"), class_="bar")
-            if streams and len(rates) > 1 else "",
+            if streams and series[1:] else "",
             median(each, OF_CEILING),
             median(each, DATAGRAMS) if streams else "",
             median(each, LOSS), median(each, TRIPS), median(each, P50), median(each, P99),

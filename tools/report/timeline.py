@@ -53,12 +53,14 @@ def rate_panel(series: Series) -> Panel:
 def line_of(direction: Node, panel: Panel) -> Line:
     samples = [interval[panel.side] for interval in direction["intervals"]]
     period = max((sample["elapsed_ns"].number or 0 for sample in samples), default=0)
+    # A sink may wait on after its last datagram, which is no part of the run.
+    end = direction[panel.side]["elapsed_ns"].number or math.inf
     line = []
     for sample in samples:
         start, span = sample["start_ns"].number, sample["elapsed_ns"].number
         value = panel.of(sample)
         # A rate over a run's last few milliseconds would only be noise.
-        if start is not None and span and span >= period / 10 and value is not None:
+        if start is not None and start < end and span and span >= period / 10 and value is not None:
             line.append(((start + span) / 1e9, value))
     stride = math.ceil(len(line) / POINTS_MAX) or 1
     parts = (line[i:i + stride] for i in range(0, len(line), stride))
