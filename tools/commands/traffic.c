@@ -4,6 +4,7 @@
 #include "agent/meter.h"
 #include "commands.h"
 #include "core/plan.h"
+#include "dialects/iperf2.h"
 #include "output/diagnosis.h"
 #include "output/json.h"
 #include "output/text.h"
@@ -17,6 +18,7 @@ struct traffic {
 	const char *side; /* "sender" or "receiver" */
 	struct addresses addresses;
 	struct meter meter;
+	struct iperf2 iperf2;
 	json_t *intervals;
 };
 
@@ -108,6 +110,7 @@ static int follow(struct traffic *traffic, struct sgen_error *error)
 	struct pollfd fds[] = {
 		{ meter->engine->wake_fd, POLLIN },
 		{ interrupt_fd(), POLLIN },
+		{ traffic->iperf2.finals, POLLIN },
 	};
 
 	for (;;) {
@@ -117,6 +120,8 @@ static int follow(struct traffic *traffic, struct sgen_error *error)
 		if (meter_is_over(meter))
 			return 0;
 		poll_until(fds, ARRAY_SIZE(fds), meter->due_ns);
+		if (fds[2].revents)
+			iperf2_answer(&traffic->iperf2, meter);
 		if (fds[1].revents) {
 			meter_stop(meter);
 			fds[1].fd = -1;
@@ -161,6 +166,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 		err = dial_answer(settings, &sockets, error);
 	}
 	if (!err)
+		err = iperf2_begin(&traffic->iperf2, settings, &sockets, error);
+	if (!err)
 		err = meter_start_with_facts(&traffic->meter, engine, settings, &sockets,
 					     traffic->options->test.interval_ns, error);
 	if (!err && !awaits_hellos)
@@ -191,7 +198,7 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		.side = options->test.settings.role == SGEN_SEND ? "sender" : "receiver",
 	};
 	const struct engine_ops *engine;
-	json_t *direction, *figures, *streams;
+	json_t *direction, *reported, *figures, *streams;
 	struct sgen_error note;
 	int status;
 
@@ -208,13 +215,17 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		return status_of(error);
 
 	traffic.intervals = json_array();
-	if (!follow(&traffic, error))
+	follow(&traffic, error);
+	reported = iperf2_end(&traffic.iperf2, &traffic.meter);
+	if (!error->code)
 		meter_judge(&traffic.meter, error);
 	figures = meter_figures(&traffic.meter);
 	streams = keeps_details(options) ? meter_streams(&traffic.meter, traffic.side) :
 					   json_array();
 	direction = json_pack("{s:o, s:o, s:o}", traffic.side, figures, "intervals",
 			      traffic.intervals, "streams", streams);
+	if (reported)
+		json_object_set_new(direction, "receiver", reported);
 	verdict_add(direction, traffic.settings);
 	json_array_append_new(json_object_get(document, "runs"),
 			      json_pack("{s:o, s:O, s:[o]}", "settings",
@@ -222,6 +233,8 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 					options->labels, "directions", direction));
 	if (options->format == FORMAT_TEXT) {
 		print_summary(traffic.side, figures);
+		if (reported)
+			iperf2_print_report(reported);
 		print_findings(direction);
 	}
 	meter_destroy(&traffic.meter);
