@@ -77,6 +77,26 @@ serve()
 	eventually logged serving
 }
 
+# In B; any ssh: peer is then that.
+start_sshd()
+{
+	local sshd
+
+	sshd=$(command -v sshd) || skip "sshd is missing"
+	ssh-keygen -q -t ed25519 -N '' -f "$TMP/key"
+	spawn sshd "$B" "$sshd" -D -e -f /dev/null -h "$TMP/key" -o "AuthorizedKeysFile $TMP/key.pub" \
+		-o 'StrictModes no' -o 'PidFile none'
+	cat >"$TMP/ssh" <<-END
+		#!/bin/sh
+		exec $(command -v ssh) -F /dev/null -i $TMP/key -o HostName=$B4 -o LogLevel=error \\
+			-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null \\
+			-o KexAlgorithms=curve25519-sha256 "\$@"
+	END
+	chmod +x "$TMP/ssh"
+	export PATH=$TMP:$PATH
+	eventually listening "$B" tcp 22
+}
+
 # logged TEXT [TIMES]
 logged()
 {

@@ -75,21 +75,7 @@ a_namespace_as_the_peer()
 
 over_ssh()
 {
-	local sshd
-
-	sshd=$(command -v sshd) || skip "sshd is missing"
-	ssh-keygen -q -t ed25519 -N '' -f "$TMP/key"
-	spawn sshd "$B" "$sshd" -D -e -f /dev/null -h "$TMP/key" -o "AuthorizedKeysFile $TMP/key.pub" \
-		-o 'StrictModes no' -o 'PidFile none'
-	cat >"$TMP/ssh" <<-END
-		#!/bin/sh
-		exec $(command -v ssh) -F /dev/null -i $TMP/key -o HostName=$B4 -o LogLevel=error \\
-			-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null \\
-			-o KexAlgorithms=curve25519-sha256 "\$@"
-	END
-	chmod +x "$TMP/ssh"
-	PATH=$TMP:$PATH
-	eventually listening "$B" tcp 22
+	start_sshd
 
 	# The name is only ssh's own, and the login prints something first.
 	TARGET=ssh:an-alias measure --peer-program "echo Welcome; $SOCKGEN" --bidir -n 100k
