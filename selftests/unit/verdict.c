@@ -100,6 +100,14 @@ static void link_errors(void **state)
 	assert_limit("link-errors", "carrier");
 }
 
+static void loss_without_a_known_rtt(void **state)
+{
+	fixture_start("protocol=dccp size=1424", 1e9, 4e6);
+	assert_limit("unknown", "");
+	fixture_lose(20, true);
+	assert_limit("loss", "20 datagrams");
+}
+
 static void pause_frames(void **state)
 {
 	fixture_start("", 10e9, 4e9);
@@ -282,6 +290,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_half_duplex_network),
 	TEST(a_duplex_mismatch),
 	TEST(link_errors),
+	TEST(loss_without_a_known_rtt),
 	TEST(pause_frames),
 	TEST(a_narrow_slot),
 	TEST(a_single_queue),

@@ -12,6 +12,8 @@
 #define MATHIS_FACTOR 1.22
 #define MATHIS_SLACK 4
 #define LOSSES_LEAST 3
+/* This allows a window of some 50 packets. */
+#define CCID2_LOSS 0.0005
 #define TCP_BATCH 16
 
 static double hop_drops(const struct scene *scene, const struct hop *hop)
@@ -87,9 +89,13 @@ static bool keeps_window_small(const struct scene *scene)
 	double flying = scene->rate / 8e9 / scene->streams * amount(sender, "rtt_ns") /
 			fmax(scene->packing.payload, 1);
 
-	return scene->settings->protocol != SGEN_UDP && missing_packets(scene) >= LOSSES_LEAST &&
-	       share_of_samples(scene->sender, "path_limited_ns") >= MOSTLY &&
-	       MATHIS_SLACK * flying >= MATHIS_FACTOR / sqrt(missing_share(scene));
+	if (scene->settings->protocol == SGEN_UDP || missing_packets(scene) < LOSSES_LEAST ||
+	    share_of_samples(scene->sender, "path_limited_ns") < MOSTLY)
+		return false;
+	/* DCCP's CCID 2 tells no RTT, so its window is not known. */
+	if (!has(sender, "rtt_ns"))
+		return missing_share(scene) >= CCID2_LOSS;
+	return MATHIS_SLACK * flying >= MATHIS_FACTOR / sqrt(missing_share(scene));
 }
 
 bool loss_holds_back(const struct scene *scene)
