@@ -69,7 +69,8 @@ holds()
 	local filter
 
 	printf -v filter '(%s), ' "$@"
-	is "of $* in $OUT" "$(jq -c "[${filter%, }] | map(. == true) | index(false)" <<<"$OUT")" null
+	[[ $(jq "[${filter%, }] | all(. == true)" <<<"$OUT") == true ]] ||
+		fail "not all of these hold: $filter in $(jq -c '{error, "end"}' <<<"$OUT")"
 }
 
 # ---- iperf3
@@ -79,7 +80,7 @@ iperf3_pair()
 {
 	server "$1" iperf3 tcp -s -1 -B "$FAR" -p "$PORT" -J
 	call 0 "$2" iperf3 -c "$FAR" -p "$PORT" -J "${@:3}"
-	wait "$SERVER" || fail "the server of ${*:3}: $(jq .error "$TMP/server.out")"
+	wait "$SERVER" || fail "the server of ${*:3}: $(jq .error "$TMP/server.out" - <<<"$OUT")"
 }
 
 # The next two take SERVER-WHO CLIENT-WHO.  iperf3's own receiver may stop early, and its
@@ -95,8 +96,9 @@ iperf3_tcp()
 	[[ $2 != ours ]] || holds '.end.sum_sent.bytes == 4194304' ".start.engine == \"$ENGINE\""
 
 	iperf3_pair "$@" -R -k 30 -l 10000
-	holds '.end.sum_received.bytes == 300000 or .start.engine == null' \
-		'.end.sum_received.bytes >= 300000' '.end.sum_sent.bytes >= 300000'
+	# iperf3 3.12 takes a short read for a block.
+	holds '.end.sum_received.bytes > 0' '.end.sum_sent.bytes >= .end.sum_received.bytes'
+	[[ $2 != ours ]] || holds '.end.sum_received.bytes == 300000'
 
 	iperf3_pair "$@" --bidir -t 1 -b 4M -l 5000 -P 2
 	holds '.end.streams | length == 4' '.end.sum_received.bytes > 0' \
