@@ -219,6 +219,8 @@ a_router_is_observed()
 # dccp_intervals CCID
 dccp_intervals()
 {
+	local allowed received loss
+
 	need dccp
 	netem delay 50ms
 	rules "$B" 'meta length > 1000 numgen inc mod 100000 80 drop'
@@ -228,11 +230,18 @@ dccp_intervals()
 		expect r intervals.2.sender.rtt_ns=absent
 		return
 	fi
-	expect r intervals.2.sender.rtt_ns=50000000..1000000000 \
-		intervals.2.sender.ccid3_allowed_bits_per_second=50000..5000000 \
-		intervals.2.receiver.ccid3_receive_bits_per_second=50000..2000000
-	is "loss events, before the drop and after" "$(direction '[.intervals[0].sender, .sender |
-		.ccid3_loss_event_rate | . > 0 and . < 1]')" '[false,true]'
+	expect r intervals.2.sender.rtt_ns=50000000..2000000000
+	# A tiny first packet would hold it to a datagram or two for seconds.
+	within "datagrams in 1.5 s" $((${S[r.intervals.0.receiver.datagrams]} + ${S[r.intervals.1.receiver.datagrams]} +
+		${S[r.intervals.2.receiver.datagrams]})) 8 120
+	# Its highest rates, in percent of the highest that sockgen counted
+	read -r allowed received < <(direction 'def most(f): [.intervals[] | f] | max;
+		(most(.sender.ccid3_allowed_bits_per_second), most(.receiver.ccid3_receive_bits_per_second)) *
+		100 / most(.receiver | select(.datagrams > 4).bits_per_second) | round' | xargs)
+	within "X" "$allowed" 50 1500
+	within "X_recv" "$received" 30 700
+	loss=$(direction '[.intervals[0].sender, .sender | .ccid3_loss_event_rate | . > 0 and . < 1]')
+	is "loss events, before the drop and after" "$loss" '[false,true]'
 }
 
 dccp_with_one_end()

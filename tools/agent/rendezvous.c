@@ -10,6 +10,7 @@
 #define GATHER_PATIENCE_NS (10ULL * NSEC_PER_SEC)
 /* Room for strangers, where the near end's address is not known */
 #define SPARE_CANDIDATES 16
+#define DCCP_TOKEN_SIZE 1024
 
 enum token_kind {
 	TOKEN_JOIN = 3,
@@ -43,13 +44,38 @@ struct gathering {
 	u32 proved;
 };
 
+static int send_padded(int fd, enum token_kind kind, u32 stream, const u8 *secret, size_t len)
+{
+	union {
+		struct token token;
+		u8 bytes[DCCP_TOKEN_SIZE];
+	} padded = { .bytes = {} };
+
+	static_assert(sizeof(padded.token) == SGEN_NOTICE_SIZE, "a token is a notice");
+	padded.token = (struct token){ "sockgen1", cpu_to_be32(kind), cpu_to_be32(stream) };
+	memcpy(padded.token.secret, secret, COOKIE_SIZE);
+	return or_errno(send(fd, &padded, len, MSG_DONTWAIT | MSG_NOSIGNAL));
+}
+
 static int send_token(int fd, enum token_kind kind, u32 stream, const u8 *secret)
 {
-	struct token token = { "sockgen1", cpu_to_be32(kind), cpu_to_be32(stream) };
+	return send_padded(fd, kind, stream, secret, sizeof(struct token));
+}
 
-	static_assert(sizeof(token) == SGEN_NOTICE_SIZE, "a token is a notice");
-	memcpy(token.secret, secret, COOKIE_SIZE);
-	return or_errno(send(fd, &token, sizeof(token), MSG_DONTWAIT | MSG_NOSIGNAL));
+/*
+ * CCID 3 takes its packet size and first rate from the first packet, and after a
+ * tiny one it needs many seconds to get going.  A sink would not pass over a
+ * padded token, so those that may come late are not.
+ */
+static int send_first_token(const struct sgen_settings *settings, int fd, u32 stream,
+			    const u8 *cookie)
+{
+	size_t len = clamp_t(u64, settings->size, sizeof(struct token), DCCP_TOKEN_SIZE);
+	int sent = -EMSGSIZE;
+
+	if (settings->protocol == SGEN_DCCP)
+		sent = send_padded(fd, TOKEN_JOIN, stream, cookie, len);
+	return sent == -EMSGSIZE ? send_token(fd, TOKEN_JOIN, stream, cookie) : sent;
 }
 
 static bool is_token(const struct token *token, int len, enum token_kind kind, const u8 *secret)
@@ -280,7 +306,7 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 	hurried.idle_timeout = CONNECT_PATIENCE_NS;
 	err = dial(&hurried, sockets, error);
 	for (i = 0; !err && i < sockets->count; i++)
-		err = check_sent(settings, send_token(sockets->fds[i], TOKEN_JOIN, i, cookie),
+		err = check_sent(settings, send_first_token(settings, sockets->fds[i], i, cookie),
 				 error);
 	return err;
 }

@@ -9,6 +9,8 @@
 
 #define INSIST_FIRST_NS (5 * NSEC_PER_MSEC)
 #define INSIST_LATER_NS (100 * NSEC_PER_MSEC)
+/* DCCP's congestion control learns from every token, so it gets few. */
+#define INSIST_DCCP_NS (500 * NSEC_PER_MSEC)
 #define START_PATIENCE_NS (60ULL * NSEC_PER_SEC)
 /* On top of --max-duration, to drain and to report */
 #define TEST_SLACK_NS (5ULL * NSEC_PER_SEC)
@@ -189,13 +191,14 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 /* Go on greeting until the runner, which hears from the far end, speaks again. */
 static int insist(struct session *session, const u8 *cookie, struct sgen_error *error)
 {
-	u64 deadline = now_ns() + START_PATIENCE_NS, gap = INSIST_FIRST_NS;
+	bool dccp = session->flows[0].settings.protocol == SGEN_DCCP;
+	u64 deadline = now_ns() + START_PATIENCE_NS, gap = dccp ? INSIST_DCCP_NS : INSIST_FIRST_NS;
 	struct agent_flow *flow;
 	int err;
 
 	while ((err = channel_wait(session->channel, -1, now_ns() + gap, error)) == -ETIME &&
 	       now_ns() < deadline) {
-		gap = min_t(u64, 2 * gap, INSIST_LATER_NS);
+		gap = dccp ? gap : min_t(u64, 2 * gap, INSIST_LATER_NS);
 		for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
 			if (rendezvous_insist(&flow->settings, cookie, &flow->sockets, error))
 				return error->code;
