@@ -83,23 +83,44 @@ even_when_killed()
 	eventually no_tool_flows
 }
 
+when_the_keeper_is_killed()
+{
+	local keeper
+
+	two_ports
+	spawn command "$A" "$SOCKGEN" run --loop p0,p1 -t 0 -i 0.1 -b 1M
+	eventually has_printed command
+	keeper=$(grep -ls "^[0-9]* (port-keeper) . $PID " /proc/[0-9]*/stat | cut -d/ -f3)
+	kill -KILL "$keeper" || fail "there is no keeper"
+	kill -TERM "$PID"
+	ended "$PID" 0
+	eventually is_as_it_was
+}
+
 refuses_a_port_in_use()
 {
 	two_ports
 	exits 1 'a0 is in use: it has an address' loop p0,a0
 	exits 1 'lo is in use' loop lo,p0
 	exits 1 'no interface named p9' loop p0,p9
+	exits 2 'name two ports' loop p0
+	exits 2 'not p0 twice' loop p0,p0
 	exits 4 'takes root' inside "$A" setpriv --bounding-set=-sys_admin --inh-caps=-all \
 		"$SOCKGEN" run --loop p0,p1
 	is_as_it_was || fail "a refusal changed something"
 
-	configure "$A" <<<'route add 198.51.100.0/24 dev p0'
+	configure "$A" <<<'route add 2001:db8:7::/64 nexthop via fe80::2 dev a0 nexthop via fe80::2 dev p0'
 	exits 1 'p0 is in use: a route' loop p0,p1
+	configure "$A" <<<$'route delete 2001:db8:7::/64\nroute add 198.51.100.0/24 dev p0'
+	exits 1 'p0 is in use: a route' loop p0,p1
+	configure "$A" <<<'link set p1 promisc on'
+	exits 1 'p1 is in use: it is promiscuous' loop p1,p0
+	configure "$A" <<<'link set p1 promisc off'
 	shape "$A" p1 netem delay 1ms
 	exits 1 'p1 is in use: it has a qdisc' loop p1,p0
 	configure "$A" <<<'link add tagged link p1 type vlan id 7'
 	exits 1 'p1 is in use: another device' loop p1,p0
-	configure "$A" <<<$'link add br0 type bridge\nlink set p1 master br0'
+	configure "$A" <<<$'link delete tagged\nlink add br0 type bridge\nlink set p1 master br0'
 	exits 1 'p1 is in use: it belongs to a bridge' loop p1,p0
 }
 
@@ -111,4 +132,4 @@ ports_that_are_not_cabled_together()
 }
 
 run_cases goes_over_the_wire puts_the_ports_back "even_when_killed KILL" "even_when_killed INT" \
-	refuses_a_port_in_use ports_that_are_not_cabled_together
+	when_the_keeper_is_killed refuses_a_port_in_use ports_that_are_not_cabled_together

@@ -83,7 +83,8 @@ static void keep(struct loop *loop, int lifeline)
 
 	sigfillset(&all);
 	sigprocmask(SIG_SETMASK, &all, NULL);
-	prctl(PR_SET_NAME, "sockgen-keeper");
+	/* Not a name that `pkill sockgen` matches */
+	prctl(PR_SET_NAME, "port-keeper");
 	setsid();
 	/* Only now is it safe to lend them. */
 	send(lifeline, "", 1, MSG_NOSIGNAL);
@@ -254,6 +255,9 @@ void loop_close(struct loop *loop)
 	if (loop->keeper > 0)
 		waitpid(loop->keeper, NULL, 0);
 	for (side = loop->sides; side < loop->sides + ARRAY_SIZE(loop->sides); side++) {
+		/* In case it was the keeper that was killed */
+		if (loop->keeper > 0)
+			give_back(loop, side);
 		close(side->socket);
 		close(side->namespace);
 		port_forget(&side->port);

@@ -3,7 +3,6 @@
 #include <glob.h>
 
 #include "port.h"
-#include "probe/readings.h"
 
 struct inspection {
 	struct port *port;
@@ -13,11 +12,24 @@ struct inspection {
 static int inspect_link(const struct nlmsghdr *message, void *context)
 {
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(message);
+	const struct nlattr *info = netlink_find(message, sizeof(*header), IFLA_LINKINFO);
+	u32 link = netlink_number(netlink_find(message, sizeof(*header), IFLA_LINK));
 	struct inspection *inspection = context;
 
+	if ((u32)header->ifi_index != inspection->port->index) {
+		if (link == inspection->port->index &&
+		    !netlink_find(message, sizeof(*header), IFLA_LINK_NETNSID) &&
+		    strcmp(netlink_text(netlink_find_in(info, 0, IFLA_INFO_KIND)), "veth"))
+			inspection->use = "another device, such as a VLAN, is on top of it";
+		return MNL_CB_OK;
+	}
 	inspection->port->was_up = header->ifi_flags & IFF_UP;
 	if (header->ifi_flags & IFF_LOOPBACK)
 		inspection->use = "it is the loopback device";
+	else if (netlink_find(message, sizeof(*header), IFLA_MASTER))
+		inspection->use = "it belongs to a bridge, a bond or a VRF";
+	else if (netlink_number(netlink_find(message, sizeof(*header), IFLA_PROMISCUITY)))
+		inspection->use = "it is promiscuous, as for a capture or a guest";
 	return MNL_CB_OK;
 }
 
@@ -42,40 +54,47 @@ static int inspect_address(const struct nlmsghdr *message, void *context)
 	return MNL_CB_OK;
 }
 
+static bool has_next_hop(const struct nlattr *hops, u32 index)
+{
+	const struct rtnexthop *hop = hops ? mnl_attr_get_payload(hops) : NULL;
+	int left = hops ? mnl_attr_get_payload_len(hops) : 0;
+
+	for (; left >= (int)sizeof(*hop) && RTNH_OK(hop, left); hop = RTNH_NEXT(hop)) {
+		if ((u32)hop->rtnh_ifindex == index)
+			return true;
+		left -= RTNH_ALIGN(hop->rtnh_len);
+	}
+	return false;
+}
+
 static int inspect_route(const struct nlmsghdr *message, void *context)
 {
 	const struct rtmsg *header = mnl_nlmsg_get_payload(message);
 	struct inspection *inspection = context;
+	u32 index = inspection->port->index;
 
-	if (netlink_number(netlink_find(message, sizeof(*header), RTA_OIF)) ==
-		    inspection->port->index &&
-	    header->rtm_protocol != RTPROT_KERNEL && !(header->rtm_flags & RTM_F_CLONED))
+	if (header->rtm_protocol == RTPROT_KERNEL || (header->rtm_flags & RTM_F_CLONED))
+		return MNL_CB_OK;
+	if (netlink_number(netlink_find(message, sizeof(*header), RTA_OIF)) == index ||
+	    has_next_hop(netlink_find(message, sizeof(*header), RTA_MULTIPATH), index))
 		inspection->use = "a route goes through it";
 	return MNL_CB_OK;
 }
 
-static void inspect_stacking(struct inspection *inspection)
+/* Those that the kernel attaches by itself have no handle. */
+static int inspect_qdisc(const struct nlmsghdr *message, void *context)
 {
-	u32 index = inspection->port->index;
-	json_t *devices = read_devices(), *own = json_object_get(devices, index_key(index).text);
-	json_t *other;
-	const char *key;
+	const struct tcmsg *header = mnl_nlmsg_get_payload(message);
+	struct inspection *inspection = context;
 
-	json_object_foreach(json_object_get(own, "qdiscs"), key, other)
-		if (strcmp(word(other, "handle"), "0:"))
-			inspection->use = "it has a qdisc of its own, which would be lost";
-	json_object_foreach(devices, key, other)
-		if (exact(other, "link") == index)
-			inspection->use = "another device, such as a VLAN, is on top of it";
-	if (exact(own, "master"))
-		inspection->use = "it belongs to a bridge, a bond or a VRF";
-	json_decref(devices);
+	if ((u32)header->tcm_ifindex == inspection->port->index && header->tcm_handle)
+		inspection->use = "it has a qdisc of its own, which would be lost";
+	return MNL_CB_OK;
 }
 
-static struct ifinfomsg *begin_link(struct netlink_request *request, u16 type,
-				    const struct port *port)
+static struct ifinfomsg *begin_change(struct netlink_request *request, const struct port *port)
 {
-	struct ifinfomsg *header = netlink_begin(request, type, 0, sizeof(*header));
+	struct ifinfomsg *header = netlink_begin(request, RTM_SETLINK, 0, sizeof(*header));
 
 	mnl_attr_put_strz(&request->message, IFLA_IFNAME, port->name);
 	return header;
@@ -109,22 +128,22 @@ static json_t *read_sysctls(const char *name)
 int port_record(struct port *port, const char *name, struct sgen_error *error)
 {
 	struct inspection inspection = { port };
-	struct netlink_request request;
 	int err;
 
 	*port = (struct port){ .index = if_nametoindex(name) };
 	if (!port->index || !if_indextoname(port->index, port->name))
 		return sgen_fail(error, -ENODEV, "loop: there is no interface named %.40s", name);
-	begin_link(&request, RTM_GETLINK, port);
 	err = netlink_dump(RTM_GETROUTE, sizeof(struct rtmsg), inspect_route, &inspection);
 	if (!err)
 		err = netlink_dump(RTM_GETADDR, sizeof(struct ifaddrmsg), inspect_address,
 				   &inspection);
 	if (!err)
-		err = netlink_ask(NETLINK_ROUTE, &request, inspect_link, &inspection);
+		err = netlink_dump(RTM_GETQDISC, sizeof(struct tcmsg), inspect_qdisc, &inspection);
+	if (!err)
+		err = netlink_dump(RTM_GETLINK, sizeof(struct ifinfomsg), inspect_link,
+				   &inspection);
 	if (err)
 		return sgen_fail_errno(error, err, "loop: cannot look at %s", port->name);
-	inspect_stacking(&inspection);
 	if (inspection.use)
 		return sgen_fail(error, -EBUSY, "loop: %s is in use: %s", port->name,
 				 inspection.use);
@@ -142,7 +161,7 @@ int port_move(const struct port *port, int namespace_fd)
 {
 	struct netlink_request request, anyhow;
 
-	begin_link(&request, RTM_SETLINK, port);
+	begin_change(&request, port);
 	mnl_attr_put_u32(&request.message, IFLA_NET_NS_FD, namespace_fd);
 	anyhow = request;
 	/* It keeps its number, unless another device has that. */
@@ -155,7 +174,7 @@ int port_move(const struct port *port, int namespace_fd)
 int port_set_up(const struct port *port)
 {
 	struct netlink_request request;
-	struct ifinfomsg *header = begin_link(&request, RTM_SETLINK, port);
+	struct ifinfomsg *header = begin_change(&request, port);
 
 	header->ifi_flags = IFF_UP;
 	header->ifi_change = IFF_UP;
