@@ -87,6 +87,9 @@ static void the_narrowest_link_counts(void **state)
 			    json_deep_copy(fixture_get("sender.facts")));
 	fixture_set("observers.0.facts.devices.0.speed_bits_per_second", "10e6");
 	assert_int_equal(ceiling_kib(), 1149);
+	/* It cannot have been on the path. */
+	fixture_set("receiver.bits_per_second", "15e6");
+	assert_int_equal(ceiling_kib(), 11493);
 }
 
 static void one_end_is_enough(void **state)

@@ -80,6 +80,20 @@ static void uncounted_drops_are_not_the_networks(void **state)
 	fixture_set("rx.counters.rx_packets", "8000");
 	assert_losses("unattributed=500");
 
+	/* Only the driver's own statistics have them. */
+	start();
+	fixture_lose(500, true);
+	fixture_set("rx.driver_counters", "{'rx_out_of_buffer': 500}");
+	assert_losses("unattributed=500");
+
+	/* The socket dropped them for their checksums. */
+	start();
+	fixture_lose(500, false);
+	fixture_set("receiver.facts.sockets.drops", "500");
+	fixture_set("receiver.facts.stack.udp_errors", "500");
+	fixture_set("receiver.facts.stack.udp_buffer_drops", "0");
+	assert_losses("unattributed=500");
+
 	/* One drop is a whole batch. */
 	fixture_start("protocol=udp size=1000 gro=on", 1e9, 8e6);
 	fixture_lose(500, true);

@@ -119,6 +119,8 @@ static void pause_frames(void **state)
 	fixture_remove("tx.driver_counters");
 	fixture_set("rx.driver_counters", "{'tx_flow_control_xoff': 40000}");
 	assert_limit("pause-frames", "eth0 at the receiver");
+	fixture_set("sender.facts.sockets", "{'sampled_ns': 1e10, 'window_limited_ns': 9e9}");
+	assert_limit("receive-window", "");
 }
 
 static void a_narrow_slot(void **state)

@@ -138,6 +138,9 @@ static void book_socket(struct ledger *ledger, const json_t *stack)
 	}
 	if (scene->settings->protocol != SGEN_UDP && !has(sockets, "drops"))
 		return;
+	/* A UDP socket counts a bad checksum as a drop too. */
+	if (scene->settings->protocol == SGEN_UDP && has(stack, "udp_buffer_drops"))
+		drops = fmin(drops, amount(stack, "udp_buffer_drops"));
 	others += amount(scene->receiver->figures, "foreign") +
 		  amount(scene->receiver->figures, "untracked");
 	ledger->quiet &= !drops || others <= ledger->chatter;
@@ -178,6 +181,22 @@ static double dropped_inside(const struct ledger *ledger, const json_t *stack)
 	       amount(stack, "udp_no_port") + amount(receiver, "late");
 }
 
+/* Some drivers count a full ring only under a name of their own. */
+static double drivers_own_drops(const struct hop *hop)
+{
+	static const char *const parts[] = { "drop", "discard", "miss", "no_buf", "out_of" };
+	json_t *counters = json_object_get(hop->device, "driver_counters"), *value;
+	const char *name;
+	double most = 0;
+	unsigned int i;
+
+	json_object_foreach(counters, name, value)
+		for (i = 0; i < ARRAY_SIZE(parts); i++)
+			if (strcasestr(name, parts[i]) && !strcasestr(name, "tx"))
+				most = fmax(most, amount(counters, name));
+	return most;
+}
+
 static void book_receiver(struct ledger *ledger)
 {
 	const struct scene *scene = ledger->scene;
@@ -190,7 +209,7 @@ static void book_receiver(struct ledger *ledger)
 	book_reassembly(ledger, stack);
 	surplus = -(ledger->received + ledger->most[RECEIVER_SOCKET] + inside);
 	for (hop = scene->hops; hop < scene->hops_end; hop++) {
-		double filtered = qdisc_count(qdisc_at(hop, "ingress"), "drops");
+		double filtered = qdisc_count(qdisc_at(hop, "ingress"), "drops"), unplaced;
 
 		if (hop->site != scene->receiver)
 			continue;
@@ -202,9 +221,9 @@ static void book_receiver(struct ledger *ledger)
 		drops += is_veth(hop) ? less_refusals(ledger, receive_drops(hop)) :
 					receive_drops(hop);
 		surplus -= is_veth(hop) ? 0 : amount(hop->counters, "rx_dropped");
-		vague += fmax(amount(hop->counters, "rx_errors") - wire_errors(hop) -
-				      receive_drops(hop),
-			      0);
+		unplaced = fmax(amount(hop->counters, "rx_errors") - wire_errors(hop),
+				drivers_own_drops(hop));
+		vague += fmax(unplaced - receive_drops(hop), 0);
 		arrived.packets += amount(hop->counters, "rx_packets");
 		arrived.bytes += amount(hop->counters, "rx_bytes");
 	}

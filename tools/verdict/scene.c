@@ -33,6 +33,17 @@ static void add_site(struct scene *scene, const char *title, const json_t *figur
 		};
 }
 
+/* An observer's port that is slower than the result was busy with something else. */
+static void leave_out_bystanders(struct scene *scene)
+{
+	struct hop *hop;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++)
+		if (hop->site > scene->receiver && !has(hop->device, "upper") &&
+		    scene->rate > (amount(hop->device, "speed_bits_per_second") ?: INFINITY))
+			hop->carrier = false;
+}
+
 void scene_init(struct scene *scene, const json_t *direction, const struct sgen_settings *settings)
 {
 	const json_t *observers = json_object_get(direction, "observers"), *observer, *result;
@@ -55,6 +66,7 @@ void scene_init(struct scene *scene, const json_t *direction, const struct sgen_
 	scene->elapsed_ns = fmax(amount(scene->sender->figures, "elapsed_ns"),
 				 amount(scene->receiver->figures, "elapsed_ns"));
 	scene->streams = fmax(amount(result, "streams"), 1);
+	leave_out_bystanders(scene);
 }
 
 double share_of_run(const struct site *end, const char *key)
