@@ -97,6 +97,31 @@ nothing_outlives_a_kill()
 	eventually streams_are 0
 }
 
+# faults_for SENDERS   sets FAULTS to the minor page faults of all the processes
+faults_for()
+{
+	local before after senders
+
+	mapfile -t senders < <(seq -f ssh:%g "$1")
+	read -ra before </proc/$BASHPID/stat
+	exits 0 '' matrix "${senders[@]}" --receiver ssh:sink --at-once -u -k 5 -l 100 -J \
+		--idle-timeout 1m --timeout 1m
+	read -ra after </proc/$BASHPID/stat
+	FAULTS=$((after[10] - before[10]))
+	is "cells that got all" "$(query '[.runs[] | select(.directions[0].receiver.bytes == 500)] | length')" "$1"
+}
+
+# That is more senders than there are usual data ports.
+eighty_at_once_cost_ten_times_eight()
+{
+	local few
+
+	faults_for 8
+	few=$FAULTS
+	faults_for 80
+	within "page faults, after $few for eight" "$FAULTS" "$few" $((15 * few))
+}
+
 mistakes()
 {
 	exits 2 'name two peers' matrix ssh:a ssh:a
@@ -114,4 +139,4 @@ run_cases a_dead_host_costs_only_its_cells 'a_dead_host_costs_only_its_cells --a
 	a_dead_sender_is_not_held_against_its_receiver receivers_addresses_and_sweeps \
 	the_total_is_all_bytes_over_the_longest_time names_stay_text \
 	'ctrl_c_reaches_every_cell 100 1 false' 'ctrl_c_reaches_every_cell 0 0 true' \
-	nothing_outlives_a_kill mistakes
+	nothing_outlives_a_kill eighty_at_once_cost_ten_times_eight mistakes
