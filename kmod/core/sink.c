@@ -193,7 +193,7 @@ static struct sgen_source *add_source(struct sgen_machine *machine, const struct
 	struct sgen_sources *sources = &machine->sink.sources;
 	struct sgen_source *source;
 
-	source = pktgen ? sgen_sources_find_spread(sources, peer, stamp->sequence) : NULL;
+	source = pktgen ? sgen_sources_find_spread(sources, peer, stamp) : NULL;
 	if (source)
 		return source;
 	if (sources->count == sources->capacity && machine->sink.open < sources->count) {

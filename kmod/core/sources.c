@@ -68,7 +68,8 @@ struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct
 
 /* A number that has come already shows a counter of its own, as of another thread. */
 struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
-					     const struct sgen_address *peer, u32 sequence)
+					     const struct sgen_address *peer,
+					     const struct sgen_stamp *stamp)
 {
 	struct sgen_address host = *peer;
 	struct sgen_source *source;
@@ -79,9 +80,17 @@ struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
 		if (!source->pktgen || source->marker_us ||
 		    !sgen_address_equal(&source->peer, &host))
 			continue;
-		verdict = sgen_ledger_judge(&source->ledger, sequence);
-		source->spread |= verdict == SGEN_IN_ORDER || verdict == SGEN_REORDERED;
-		if (source->spread)
+		verdict = sgen_ledger_judge(&source->ledger, stamp->sequence);
+		if (verdict == SGEN_IN_ORDER || verdict == SGEN_REORDERED) {
+			source->spread |= source->other_port && source->other_port != peer->port;
+			source->other_port = peer->port;
+			source->other_us = max(source->other_us, sgen_stamp_us(stamp));
+			return source;
+		}
+		/* One other port may be chance.  A repeat bears its first copy's time. */
+		if (source->spread ||
+		    (verdict == SGEN_DUPLICATE && source->other_port == peer->port &&
+		     sgen_stamp_us(stamp) <= source->other_us))
 			return source;
 	}
 	return NULL;

@@ -21,6 +21,8 @@ struct sgen_source {
 	struct sgen_address peer;
 	bool pktgen; /* the real one, by the look of its first datagram */
 	bool spread; /* its counter runs over several source ports */
+	u16 other_port; /* the last to go on with its counter, besides its own */
+	u64 other_us; /* the latest stamp from such a port */
 	u64 index;
 	enum sgen_end end;
 	u64 heard_ns;
@@ -75,7 +77,8 @@ struct sgen_source *sgen_sources_find(struct sgen_sources *sources,
 				      const struct sgen_address *peer);
 /* For pktgen's datagram from a new port: the source whose counter it goes on with, or NULL */
 struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
-					     const struct sgen_address *peer, u32 sequence);
+					     const struct sgen_address *peer,
+					     const struct sgen_stamp *stamp);
 /* NULL if the table is full, or memory is short.  It may sleep. */
 struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer);
 void sgen_sources_remove_ended(struct sgen_sources *sources);

@@ -182,7 +182,8 @@ static void garbage_is_survived_and_never_overcounted(void **state)
 /* pktgen's packet number @n, from 0: each is sent @copies times, from the next of @ports. */
 static void arrive_from_pktgen(struct fake *sink, u32 n, u32 copies, u32 ports, u16 first_port)
 {
-	const struct sgen_stamp stamp = { .sequence = 1 + n / copies * copies };
+	const struct sgen_stamp stamp = { 1 + n / copies * copies, 1,
+					  n / copies * 16 + first_port % 16 };
 	struct fake_datagram datagram = { .len = 16 + ports % 2 * 2, .time_ns = fake_now };
 
 	sgen_header_table[SGEN_HEADER_PKTGEN].write(datagram.head, &stamp);
@@ -243,6 +244,25 @@ static void pktgen_threads_with_a_port_each_are_streams(void **state)
 	fake_free(sink);
 }
 
+static void pktgen_threads_part_again_after_a_lost_first_packet(void **state)
+{
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 n;
+
+	/* The second thread's 1 fits the gap in the first's numbers. */
+	arrive_from_pktgen(sink, 1, 1, 1, 9);
+	arrive_from_pktgen(sink, 0, 1, 1, 10);
+	arrive_from_pktgen(sink, 1, 1, 1, 10);
+	for (n = 4; n < 200; n++)
+		if (n != 101)
+			arrive_from_pktgen(sink, n / 2, 1, 1, 9 + n % 2);
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_int_equal(stat_of(sink, STREAMS), 2);
+	assert_int_equal(stat_of(sink, DATAGRAMS), 198);
+	assert_int_equal(stat_of(sink, LOST), 2);
+	fake_free(sink);
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(sent_is_received_plus_lost_on_any_path),
 	TEST(the_rate_is_not_overstated_for_few_datagrams),
@@ -254,6 +274,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(pktgen_is_counted_whatever_its_ports_and_repeats),
 	TEST(pktgen_is_reordered_across_ports),
 	TEST(pktgen_threads_with_a_port_each_are_streams),
+	TEST(pktgen_threads_part_again_after_a_lost_first_packet),
 };
 
 GROUP(sink)
