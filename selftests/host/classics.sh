@@ -110,6 +110,9 @@ nttcp_answers_as_the_original()
 {
 	server ours nttcp tcp -i -p "$PORT" --bind "$FAR"
 	ask 'nttcp@-r@-l8@-n2@-u@-f@%4b%2c@-N3'
+	for text in x x stranger; do
+		printf %s $text | socat -u - "UDP:$FAR:${ANSWER#dataport: },bind=127.0.0.2"
+	done
 	for text in 1234 12345678 12345 1234; do
 		datagram $text "${ANSWER#dataport: }"
 	done
@@ -211,6 +214,8 @@ lat_udp_answers_and_never_amplifies()
 	printf '\0\0\0\1' >&3
 	printf '\0\0\1\2\0\0' >&3
 	is "the next reply" "$(reply)" 000001020000
+	printf '\0\0\0\0' | socat -u - "UDP:$FAR:$PORT,bind=127.0.0.2:$PORT"
+	eventually grep -q "may be a server's" "$TMP/server.err"
 }
 
 mistakes_are_named()
@@ -227,6 +232,10 @@ mistakes_are_named()
 	refuses nttcp 'would be a marker' -u -l 4 "$FAR"
 	refuses lat_tcp '-M is not supported' -M 1 "$FAR"
 	refuses lat_udp '-m: ' -m 3 "$FAR"
+	refuses ttcp '--allow is for' -r --bind "$FAR" --allow 127.0.0.1
+	refuses nttcp '--max-rate is for' --max-rate 1M "$FAR"
+	refuses nttcp '-w does not go with -i' -i --bind "$FAR" -w 512
+	refuses lat_tcp '-m does not go with -s' -s --bind "$FAR" -m 5
 	refuses bw_tcp 'give one of'
 	exits 0 '' "$SOCKGEN" ttcp --help
 }

@@ -157,6 +157,14 @@ a_reverse_stream_ends_with_the_test()
 	is "further bytes" "$(wc -c <"$TMP/rest")" 0
 }
 
+a_server_keeps_only_so_many_intervals()
+{
+	server ours iperf3 tcp -s -1 -J -i 0.01 -B "$FAR" -p "$PORT" --max-memory 7k
+	call 0 ours iperf3 -c "$FAR" -p "$PORT" -t 1 -b 1M
+	served
+	holds '.intervals | length == 2' '.intervals_left_out > 0' '.end.sum_received.bytes > 0'
+}
+
 failures_are_json_too()
 {
 	call 1 ours iperf3 -c "$FAR" -p "$PORT" -J
@@ -176,6 +184,7 @@ mistakes_are_named()
 	refuses iperf3 'only one of -t, -n and -k' -c "$FAR" -t 1 -n 1
 	refuses iperf3 '-P: ' -c "$FAR" -P 129
 	refuses iperf3 '-u is for a client' -s -u -B "$FAR"
+	refuses iperf3 'are for a client' -s -B "$FAR" --connect-timeout 5
 	refuses iperf3 'client (-c) or server (-s)'
 }
 
@@ -187,5 +196,5 @@ run_cases 'iperf3_tcp debian ours' 'iperf3_tcp ours debian' 'iperf3_tcp peer our
 	'omitted_seconds_are_left_out ours peer' units_can_be_chosen a_daemon_serves_until_it_is_told \
 	'interrupted ours ours client' 'interrupted ours ours server' \
 	the_server_keeps_its_caps the_server_outlasts_strangers a_reverse_stream_ends_with_the_test \
-	failures_are_json_too mistakes_are_named \
+	a_server_keeps_only_so_many_intervals failures_are_json_too mistakes_are_named \
 	'iperf2_sends tcp' 'iperf2_sends udp' 'iperf2_receives tcp' 'iperf2_receives udp'

@@ -59,7 +59,7 @@ static int read_site(const struct dialect *dialect, int *argc, char **argv, stru
 	const struct command command = { .name = dialect->name, .kind = FOR_SERVE };
 	char **own = allocate((*argc + 2) * sizeof(*own));
 	struct options options;
-	int count = 1;
+	int count = 1, i;
 
 	own[0] = argv[0];
 	if (dialect->cap)
@@ -74,6 +74,10 @@ static int read_site(const struct dialect *dialect, int *argc, char **argv, stru
 		.bind = options.bind,
 		.port = options.port,
 	};
+	for (i = 1 + !!dialect->cap; i < count; i++)
+		if (!strncmp(own[i], "--max-", strlen("--max-")) ||
+		    !strncmp(own[i], "--allow", strlen("--allow")))
+			site->guard_option = own[i];
 	json_decref(options.labels);
 	free(options.operands);
 	free(options.receivers);

@@ -16,6 +16,7 @@ struct site {
 	enum engine_choice engine;
 	struct sgen_settings settings; /* the defaults, with cpus and device */
 	struct guard guard;
+	const char *guard_option; /* one of those that the user gave; or NULL */
 	const char *bind; /* or NULL */
 	int port; /* or -1 */
 	int family;
@@ -41,6 +42,8 @@ int site_place(const struct site *site, u16 usual_port, struct sgen_settings *se
 	       struct sgen_error *error);
 /* Fail now, before any peer is involved, if the engine that was asked for is not there. */
 int site_check(const struct site *site, struct sgen_error *error);
+/* For all but a server: refuse --allow and the caps, which would guard nothing. */
+int site_check_unguarded(const struct site *site, struct sgen_error *error);
 /* The sockets become the engine's, even on failure. */
 int site_start(const struct site *site, struct meter *meter, const struct sgen_settings *settings,
 	       struct sockets *sockets, struct sgen_error *error);

@@ -168,9 +168,10 @@ static void answer_one(struct iperf2 *iperf2, struct meter *meter)
 	if (len < 0 || (s64)stamp.sequence >= 0)
 		return;
 	ending = note_final(iperf2, meter, &peer, -stamp.sequence, len);
+	/* A source can be forged, so it gets no more bytes than it sent. */
 	if (ending && ending->answers++ < ANSWERS_MAX)
-		answer_greeting(iperf2->finals, &ending->report, sizeof(ending->report), &peer,
-				&local);
+		answer_greeting(iperf2->finals, &ending->report,
+				min_t(size_t, len, sizeof(ending->report)), &peer, &local);
 }
 
 void iperf2_answer(struct iperf2 *iperf2, struct meter *meter)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <netinet/ip.h>
+#include <netinet/ip6.h>
 
 #include "markers.h"
 
@@ -51,6 +53,32 @@ void diversion_settle(const struct diversion *diversion)
 
 	while (poll(&data, 1, 0) > 0 && now_ns() < deadline)
 		poll_until(NULL, 0, now_ns() + NSEC_PER_MSEC);
+}
+
+int diversion_keep_to(const struct diversion *diversion, const struct sgen_address *host,
+		      struct sgen_error *error)
+{
+	bool ipv4 = host->family == SGEN_FAMILY_IPV4;
+	u32 words = ipv4 ? 1 : 4, i;
+	u32 source = ipv4 ? offsetof(struct iphdr, saddr) : offsetof(struct ip6_hdr, ip6_src);
+	struct sock_filter code[2 * 4 + 2], *next = code;
+	const struct sock_fprog program = { 2 * words + 2, code };
+	__be32 ip[4];
+
+	memcpy(ip, host->ip, sizeof(ip));
+	for (i = 0; i < words; i++) {
+		*next++ = (struct sock_filter){ BPF_LD | BPF_W | BPF_ABS,
+						.k = SKF_NET_OFF + source + 4 * i };
+		*next++ = (struct sock_filter){ BPF_JMP | BPF_JEQ | BPF_K,
+						.jf = 2 * (words - i) - 1,
+						.k = be32_to_cpu(ip[i]) };
+	}
+	*next++ = (struct sock_filter){ BPF_RET | BPF_K, .k = U32_MAX };
+	*next = (struct sock_filter){ BPF_RET | BPF_K, .k = 0 };
+	if (setsockopt(diversion->data, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)) ||
+	    setsockopt(diversion->markers, SOL_SOCKET, SO_ATTACH_FILTER, &program, sizeof(program)))
+		return sgen_fail_errno(error, -errno, "cannot keep other hosts out");
+	return 0;
 }
 
 void diversion_close(struct diversion *diversion)

@@ -26,6 +26,9 @@ int diversion_open(struct diversion *diversion, int fd, const struct sock_fprog 
 		   struct sgen_error *error);
 /* A marker overtakes the data that is still in the socket, so wait for the engine to read it. */
 void diversion_settle(const struct diversion *diversion);
+/* Have both sockets drop what comes from any other host. */
+int diversion_keep_to(const struct diversion *diversion, const struct sgen_address *host,
+		      struct sgen_error *error);
 void diversion_close(struct diversion *diversion);
 
 /* Start a sink on an unconnected socket, and keep the short markers from it. */

@@ -50,6 +50,14 @@ int site_check(const struct site *site, struct sgen_error *error)
 	return 0;
 }
 
+int site_check_unguarded(const struct site *site, struct sgen_error *error)
+{
+	if (!site->guard_option)
+		return 0;
+	return sgen_fail(error, -EINVAL, "%.40s is for the servers of nttcp, lmbench and iperf3",
+			 site->guard_option);
+}
+
 int site_start(const struct site *site, struct meter *meter, const struct sgen_settings *settings,
 	       struct sockets *sockets, struct sgen_error *error)
 {

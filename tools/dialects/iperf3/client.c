@@ -18,7 +18,9 @@ static int connect_control(struct iperf3_test *test, struct sgen_settings *contr
 	struct sockets sockets;
 	int i;
 
-	control->idle_timeout = test->options->connect_timeout_ms * NSEC_PER_MSEC;
+	control->idle_timeout = WIRE_PATIENCE_NS;
+	if (test->options->connect_timeout_ms)
+		control->idle_timeout = test->options->connect_timeout_ms * NSEC_PER_MSEC;
 	if (site_connect(test->site, host, IPERF3_PORT, control, &sockets, &cause))
 		return sgen_fail(error, cause.code, "unable to connect to server: %s", cause.text);
 	test->control = sockets_take(&sockets);

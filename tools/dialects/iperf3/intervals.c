@@ -4,6 +4,8 @@
 
 /* The C library's struct tcp_info ends before tcpi_snd_wnd. */
 #define SND_WND_WORD 57
+/* Roughly what one stream's figures take as JSON */
+#define FIGURES_MEMORY 1536
 
 static void add_tcp_state(json_t *figures, struct iperf3_stream *stream, int fd)
 {
@@ -62,6 +64,19 @@ static void add_interval(struct iperf3_test *test, struct iperf3_flow *flow, jso
 			    show_interval(test, flow, figures));
 }
 
+/* A client picks the streams and the time, so a server keeps only so much of them. */
+static void keep_interval(struct iperf3_test *test, json_t *interval)
+{
+	json_t *intervals = json_object_get(test->document, "intervals");
+	u64 each = test->flow_count * (test->params.streams + 1) * FIGURES_MEMORY;
+
+	if (test->options->host || test->intervals * each <= test->site->guard.max_memory)
+		json_array_append(intervals, interval);
+	else
+		put_integer(test->document, "intervals_left_out",
+			    test->intervals - json_array_size(intervals));
+}
+
 void iperf3_report_interval(struct iperf3_test *test)
 {
 	json_t *interval = json_pack("{s:[]}", "streams");
@@ -75,6 +90,6 @@ void iperf3_report_interval(struct iperf3_test *test)
 		add_interval(test, flow, interval);
 	iperf3_emit(test, "interval", interval);
 	if (test->options->json && !test->options->json_stream)
-		json_array_append(json_object_get(test->document, "intervals"), interval);
+		keep_interval(test, interval);
 	json_decref(interval);
 }

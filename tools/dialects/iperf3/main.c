@@ -62,6 +62,7 @@ static int run_iperf3(struct site *site, int argc, char **argv)
 	int status;
 
 	if (iperf3_options_parse(&options, site, argc, argv, &error) ||
+	    (options.host && site_check_unguarded(site, &error)) ||
 	    (options.log_file && open_log(options.log_file, &error))) {
 		options.log_file = NULL;
 		return iperf3_complain(&options, &error);

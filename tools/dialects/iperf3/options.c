@@ -179,8 +179,9 @@ static int check(const struct iperf3_options *options, const struct iperf3_param
 		return sgen_fail(error, -EINVAL, "must either be a client (-c) or server (-s)");
 	if (options->serves && client_only)
 		return sgen_fail(error, -EINVAL, "%s is for a client", name_of(client_only).text);
-	if (options->serves && (options->client_port || params->tos))
-		return sgen_fail(error, -EINVAL, "--cport and --dscp are for a client");
+	if (options->serves && (options->client_port || params->tos || options->connect_timeout_ms))
+		return sgen_fail(error, -EINVAL,
+				 "--cport, --dscp and --connect-timeout are for a client");
 	if (options->host && (options->once || options->daemon))
 		return sgen_fail(error, -EINVAL, "-1 and -D are for a server");
 	if (timed + !!params->bytes + !!params->blocks > 1)
@@ -208,7 +209,6 @@ int iperf3_options_parse(struct iperf3_options *options, struct site *site, int 
 	*options = (struct iperf3_options){
 		.params = { .streams = 1, .time_ns = SGEN_AUTO, .rate = SGEN_AUTO },
 		.interval_ns = NSEC_PER_SEC,
-		.connect_timeout_ms = WIRE_PATIENCE_NS / NSEC_PER_MSEC,
 		.receive_timeout_ms = 120000,
 	};
 	build_grammar(&grammar);

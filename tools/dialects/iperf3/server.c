@@ -5,6 +5,8 @@
 #include "report.h"
 
 #define REQUEST_LIMIT 8192
+/* Streams come one after another, a round trip each. */
+#define STREAM_NS (250 * NSEC_PER_MSEC)
 #define RULE "-----------------------------------------------------------"
 
 struct iperf3_server {
@@ -92,12 +94,11 @@ static int answer_stream(const struct iperf3_test *test, const struct iperf3_flo
 }
 
 static int gather_stream(struct iperf3_test *test, struct iperf3_flow *flow,
-			 const struct server *gate, struct sgen_error *error)
+			 const struct server *gate, u64 deadline, struct sgen_error *error)
 {
 	struct pollfd fds[] = { { gate->listener, POLLIN },
 				{ test->control, POLLIN },
 				{ interrupt_fd(), POLLIN } };
-	u64 deadline = now_ns() + WIRE_PATIENCE_NS;
 	struct client client;
 	int fd = -EAGAIN;
 
@@ -124,6 +125,8 @@ static int gather_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 static int gather(struct iperf3_test *test, const struct server *server,
 		  const struct sgen_address *local, struct sgen_error *error)
 {
+	u64 deadline = now_ns() + WIRE_PATIENCE_NS +
+		       test->flow_count * test->params.streams * STREAM_NS;
 	struct sgen_settings udp = test->site->settings;
 	struct server gate = *server;
 	struct iperf3_flow *flow;
@@ -136,7 +139,7 @@ static int gather(struct iperf3_test *test, const struct server *server,
 	err = iperf3_send_state(test, IPERF3_CREATE_STREAMS, error);
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		while (!err && flow->sockets.count < test->params.streams)
-			err = gather_stream(test, flow, &gate, error);
+			err = gather_stream(test, flow, &gate, deadline, error);
 	if (test->params.udp)
 		close(gate.listener);
 	return err;

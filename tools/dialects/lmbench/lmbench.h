@@ -23,6 +23,8 @@ struct lmbench {
 	u64 least_bytes; /* in a repetition of bw_tcp, for each stream */
 };
 
+/* The original means 31238, but forgets to undo a negation. */
+#define LAT_UDP_PORT 34298
 /* lat_udp's, at the start of each datagram */
 #define LMBENCH_COUNTER 4
 

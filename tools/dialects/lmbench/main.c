@@ -47,7 +47,7 @@ static int act(struct lmbench *bench, int argc, char **argv, struct sgen_error *
 	const char *letters = bench->kind == BW_TCP ? ":sS:m:M:P:W:N:" : ":sS:m:P:W:N:";
 	const char *enough = getenv("ENOUGH");
 	bool serves = false;
-	int key;
+	int key, for_client = 0;
 
 	while ((key = flag_next(argc, argv, letters)) != -1) {
 		if (key == 's')
@@ -56,9 +56,14 @@ static int act(struct lmbench *bench, int argc, char **argv, struct sgen_error *
 			bench->host = optarg;
 		else if (take_flag(bench, key, argv, error))
 			return error->code;
+		for_client = strchr("sS", key) ? for_client : key;
 	}
 	if (serves + !!bench->host + argc - optind != 1)
 		return sgen_fail(error, -EINVAL, "give one of -s, -S HOST and HOST; see --help");
+	if (for_client && optind == argc)
+		return sgen_fail(error, -EINVAL, "-%c does not go with -s or -S", for_client);
+	if (!serves && site_check_unguarded(bench->site, error))
+		return error->code;
 	if (bench->host)
 		return lmbench_shut_down(bench, error);
 	if (site_check(bench->site, error))
@@ -95,10 +100,9 @@ static int run_lat_tcp(struct site *site, int argc, char **argv)
 	return run((struct lmbench){ LAT_TCP, 31234 }, site, argc, argv);
 }
 
-/* The original means 31238, but forgets to undo a negation. */
 static int run_lat_udp(struct site *site, int argc, char **argv)
 {
-	return run((struct lmbench){ LAT_UDP, 34298 }, site, argc, argv);
+	return run((struct lmbench){ LAT_UDP, LAT_UDP_PORT }, site, argc, argv);
 }
 
 static int run_bw_tcp(struct site *site, int argc, char **argv)

@@ -22,6 +22,13 @@ static bool asks_to_shut_down(const u8 *datagram)
 	return !sgen_header_table[SGEN_HEADER_LMBENCH].read(datagram, &stamp);
 }
 
+/* A forged request from another echo service would set the two answering each other. */
+static bool may_be_a_service(const struct sgen_address *source, const struct sgen_address *local)
+{
+	return source->port < IPPORT_RESERVED || source->port == local->port ||
+	       source->port == LAT_UDP_PORT;
+}
+
 /* A @size of 0 is the request to shut down. */
 static int read_size(enum lmbench_kind kind, const struct client *client, u64 *size,
 		     struct sgen_error *error)
@@ -34,6 +41,8 @@ static int read_size(enum lmbench_kind kind, const struct client *client, u64 *s
 	if (kind == LAT_UDP) {
 		if (client->len < LMBENCH_COUNTER)
 			return sgen_fail(error, -EPROTO, "the datagram has no counter");
+		if (may_be_a_service(&client->address, &client->local))
+			return sgen_fail(error, -EACCES, "refused: that port may be a server's");
 		*size = asks_to_shut_down(client->datagram) ? 0 : client->len;
 		return 0;
 	}
@@ -53,7 +62,7 @@ static int read_size(enum lmbench_kind kind, const struct client *client, u64 *s
 }
 
 /* Between bind() and connect(), the socket took other clients' first datagrams. */
-static void answer_strays(int fd, const struct guard *guard)
+static void answer_strays(int fd, const struct sgen_address *local, const struct guard *guard)
 {
 	static u8 datagram[SZ_64K];
 	struct sgen_address source;
@@ -67,7 +76,7 @@ static void answer_strays(int fd, const struct guard *guard)
 		if (len < LMBENCH_COUNTER || asks_to_shut_down(datagram))
 			continue;
 		sgen_address_from_sockaddr(&source, &from);
-		if (guard_admits(guard, &source))
+		if (guard_admits(guard, &source) && !may_be_a_service(&source, local))
 			sendto(fd, datagram, len, MSG_DONTWAIT, &from.any, from_len);
 	}
 }
@@ -98,7 +107,7 @@ static int answer_datagram(struct client *client, const struct sgen_settings *se
 	    keep_to_size(socket.fd, client->len, error))
 		return error->code;
 	client->fd = socket.fd;
-	answer_strays(client->fd, guard);
+	answer_strays(client->fd, &client->local, guard);
 	return wire_write(client->fd, client->datagram, client->len, error);
 }
 

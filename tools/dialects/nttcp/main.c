@@ -35,6 +35,8 @@ static int read_request(struct nttcp_end *end, char line[NTTCP_LINE], struct sge
 		return taken;
 	if (!taken || words[1 + taken])
 		return sgen_fail(error, -EPROTO, "that is not an nttcp request");
+	if (end->options.port || end->options.serves || end->options.version)
+		return sgen_fail(error, -EINVAL, "-p, -i and -V are not for the remote side");
 	return nttcp_options_settle(&end->options, error);
 }
 
@@ -165,6 +167,8 @@ static int run_nttcp(struct site *site, int argc, char **argv)
 
 	nttcp_options_init(&end.options);
 	taken = nttcp_options_parse(&end.options, words_from("NTTCP_LOC_OPT", copy, words), &error);
+	/* The variable is meant for the user's clients. */
+	end.options.transfer_flag = '\0';
 	if (taken >= 0)
 		taken = nttcp_options_parse(&end.options, argv + 1, &error);
 	if (taken < 0 || nttcp_options_settle(&end.options, &error))
@@ -185,10 +189,14 @@ static int run_nttcp(struct site *site, int argc, char **argv)
 		err = error.code;
 	else if (end.options.serves && *argv)
 		err = sgen_fail(&error, -EINVAL, "-i takes no host");
+	else if (end.options.serves && end.options.transfer_flag)
+		err = sgen_fail(&error, -EINVAL,
+				"-%c does not go with -i; each client brings its own",
+				end.options.transfer_flag);
 	else if (end.options.serves)
 		err = serve(&end, &error);
 	else if (*argv)
-		err = call(&end, argv, &error);
+		err = site_check_unguarded(site, &error) ?: call(&end, argv, &error);
 	else
 		err = sgen_fail(&error, -EINVAL, "give a host, or -i to serve; see --help");
 	if (!err)

@@ -21,6 +21,7 @@ struct nttcp_options {
 	bool continuous; /* the pattern goes on from one datagram to the next */
 	bool serves;
 	bool version;
+	char transfer_flag; /* one that was given and means nothing to -i; or 0 */
 	u64 length;
 	u64 count;
 	u64 total; /* -x, or 0 */

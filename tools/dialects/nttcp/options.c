@@ -61,6 +61,8 @@ static int take_flag(struct nttcp_options *options, char **words, struct sgen_er
 		flag++;
 	if (!flag->letter)
 		return sgen_fail(error, -EINVAL, "%.40s is not supported; see --help", words[0]);
+	if (!strchr("ipvV", flag->letter))
+		options->transfer_flag = flag->letter;
 	field = (char *)options + flag->offset;
 	if (flag->kind == ON || flag->kind == OFF) {
 		*(bool *)field = flag->kind == ON;

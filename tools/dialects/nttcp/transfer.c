@@ -176,6 +176,8 @@ static int receive_datagrams(struct transfer *transfer, struct sgen_error *error
 	err = markers_expect(transfer->end->site, &diversion, &transfer->meter, &transfer->settings,
 			     &transfer->sockets, error);
 	if (!err)
+		err = diversion_keep_to(&diversion, &transfer->peer, error);
+	if (!err)
 		err = tell_port(transfer, error);
 	if (!err) {
 		begin(transfer, transfer->settings.listen.port);

@@ -151,7 +151,8 @@ static int run_ttcp(struct site *site, int argc, char **argv)
 		fputs(ttcp_dialect.usage, stderr);
 		return EXIT_FAILED;
 	}
-	if (ttcp_parse(&ttcp, argc, argv, &error) || translate(&ttcp, &error))
+	if (ttcp_parse(&ttcp, argc, argv, &error) || site_check_unguarded(site, &error) ||
+	    translate(&ttcp, &error))
 		return site_complain(site, &error);
 	err = site_check(site, &error) ?: (ttcp.transmits ? transmit : receive)(&ttcp, &error);
 	/* What was cut short gets no "+++" line, unless a person cut it. */
