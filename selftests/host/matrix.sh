@@ -33,6 +33,13 @@ a_dead_sender_is_not_held_against_its_receiver()
 	is cells "$(query '[.runs[].directions[0].from]')" '["ssh:a"]'
 }
 
+# A name with an empty label is refused without any look-up.
+an_unknown_address_costs_only_what_is_sent_to_it()
+{
+	exits 1 '2 tests failed' matrix ssh:a ssh:b ssh:c=no..where -k 1 -l 100 -J
+	is cells "$(query '[.runs[].directions[0] | .from[4:] + .to[4:]]')" '["ab","ba","ca","cb"]'
+}
+
 receivers_addresses_and_sweeps()
 {
 	exits 0 '' matrix ssh:a ssh:b ssh:a --receiver ssh:c=127.0.0.3 --receiver ssh:a -u -k 2 \
@@ -137,6 +144,7 @@ mistakes()
 
 run_cases a_dead_host_costs_only_its_cells 'a_dead_host_costs_only_its_cells --at-once' \
 	a_dead_sender_is_not_held_against_its_receiver receivers_addresses_and_sweeps \
+	an_unknown_address_costs_only_what_is_sent_to_it \
 	the_total_is_all_bytes_over_the_longest_time names_stay_text \
 	'ctrl_c_reaches_every_cell 100 1 false' 'ctrl_c_reaches_every_cell 0 0 true' \
 	nothing_outlives_a_kill eighty_at_once_cost_ten_times_eight mistakes

@@ -64,13 +64,18 @@ static json_t *work(const struct wave *wave, const struct cell *cell, int fd)
 	struct test test = options->test;
 	json_t *run = NULL, *dead = NULL;
 	struct sgen_error error = {};
+	struct addresses found;
 
 	peer.to = cell->ends[FAR]->address;
-	if (runner_open(&runner, cell->ends[NEAR]->name, cell->ends[FAR]->name, &peer, &error))
+	/* Opening would hold a name that is not found against the sender, which comes first. */
+	if (peer.to)
+		resolve(peer.to, peer.family, -1, 0, &found, &error);
+	if (!error.code &&
+	    runner_open(&runner, cell->ends[NEAR]->name, cell->ends[FAR]->name, &peer, &error))
 		dead = json_integer(runner.peers[FAR].name ? FAR : NEAR);
 	/* ssh may have needed the terminal.  From here, a Ctrl-C must come only once. */
 	setpgid(0, 0);
-	if (!dead && !await_others(&runner, fd, &error) &&
+	if (!error.code && !await_others(&runner, fd, &error) &&
 	    !prepare_run(&runner, options, &test, &error) && !await_others(&runner, fd, &error))
 		run = measure_run(&runner, options, &test, &error);
 	runner_close(&runner);
