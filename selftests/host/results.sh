@@ -104,6 +104,9 @@ only_like_is_set_against_like()
 	exits 0 '' sockgen diff "$SAMPLES/sweep.json" b.json
 	says 'protocol=udp: local -> ssh:far; runs: 1 and 1' 'Only in A: protocol=tcp' \
 		'Only in B: protocol=dccp'
+	jq '.failures = [{sweep: {protocol: "tcp"}, error: "reset\u009b"}]' b.json >failed.json
+	exits 1 'worked in A failed in B: reset??' sockgen diff "$SAMPLES/sweep.json" failed.json
+	says '  protocol=tcp: reset' 'Verdict: failed in B'
 	jq 'del(.runs[].sweep)' b.json >mixed.json
 	exits 0 'runs with different settings' sockgen diff mixed.json mixed.json
 	exits 1 'no measurement in common' sockgen diff "$SAMPLES"/{sweep,round-trips}.json

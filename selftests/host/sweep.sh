@@ -128,6 +128,24 @@ a_crash_leaves_a_checkpoint_and_the_earlier_file()
 	exits 0 '' sockgen diff long.json.partial long.json.partial
 }
 
+a_closed_pipe_loses_nothing()
+{
+	run -k 1 -l 100 --repeat 5 --save result.json 2>/dev/null | true
+	is runs "$(jq '.runs | length' result.json)" 5
+}
+
+a_cut_short_run_replaces_nothing()
+{
+	echo earlier >result.json
+	echo crashed >result.json.partial
+	begin run ssh:far "${GENTLY[@]}" -t 100 -i 0.05 --save result.json
+	eventually has_printed command
+	kill -INT "$PID"
+	ended "$PID" 1
+	is "the earlier files" "$(cat result.json result.json.partial | xargs)" 'earlier crashed'
+	is "the run" "$(jq -c '[.runs[].complete]' result.json.partial.2)" '[false]'
+}
+
 saving_writes_what_json_prints()
 {
 	mkdir kept
@@ -164,4 +182,5 @@ run_cases every_combination_runs_in_each_round a_setting_goes_to_the_protocols_t
 	flags_can_be_swept a_failure_costs_only_its_point thresholds_apply_to_each_point frame_sizes \
 	a_path_that_loses_nothing_needs_one_trial mistakes_are_refused_before_any_login \
 	an_interrupt_keeps_what_was_finished a_crash_leaves_a_checkpoint_and_the_earlier_file \
+	a_closed_pipe_loses_nothing a_cut_short_run_replaces_nothing \
 	saving_writes_what_json_prints no_failure_destroys_an_earlier_file

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+
 #include "commands.h"
 #include "output/export.h"
+#include "output/human.h"
 #include "output/json.h"
 #include "results/store.h"
 
@@ -32,10 +35,15 @@ static int save(const char *path, json_t *document, int status, struct sgen_erro
 	if (!results_save(path, document, &cause))
 		return status;
 	if (status)
-		warn("%s", error->text);
+		warn("%s", human_name(error->text).text);
 	*error = cause;
 	json_object_set_new(document, "error", text_to_json(error->text));
 	return EXIT_FAILED;
+}
+
+/* Unlike SIG_IGN, a handler is not passed on to ssh. */
+static void carry_on(int signal)
+{
 }
 
 /* An hour's work must not end at a folder that is not there. */
@@ -45,6 +53,9 @@ static int run_and_save(struct options *options, json_t *document, struct sgen_e
 
 	if (options->save && file_check_writable(options->save, error))
 		return EXIT_FAILED;
+	/* Nor at a closed pipe: Ctrl-C also ends the tee that the output goes to. */
+	if (options->save)
+		signal(SIGPIPE, carry_on);
 	status = options->command->run(options, document, error);
 	json_object_set_new(document, "error", text_to_json(status ? error->text : NULL));
 	if (options->save && status != EXIT_USAGE)
@@ -68,7 +79,7 @@ int command_run(const struct command *command, int argc, char **argv)
 		json_object_set_new(document, "error", text_to_json(status ? error.text : NULL));
 		print_document(document, options.format, status);
 		if (status)
-			warn("%s", error.text);
+			warn("%s", human_name(error.text).text);
 	}
 	json_decref(document);
 	json_decref(options.labels);

@@ -57,10 +57,43 @@ static json_t *load(const char *path, struct sgen_error *error)
 	return NULL;
 }
 
+static bool explains(const json_t *failure, const json_t *heading)
+{
+	const json_t *point = json_object_get(failure, "sweep");
+
+	return (!point || json_equal(point, json_object_get(heading, "sweep"))) &&
+	       (!has(failure, "to") || (!strcmp(word(failure, "from"), word(heading, "from")) &&
+					!strcmp(word(failure, "to"), word(heading, "to"))));
+}
+
+/* A test that worked in A and failed in B must not pass for want of figures. */
+static void note_failures(json_t *difference, const json_t *failures)
+{
+	json_t *failed = member(difference, "failed_in_b", json_array), *failure, *heading;
+	size_t i, j;
+
+	json_array_foreach(failures, i, failure) {
+		json_array_foreach(json_object_get(difference, "only_in_a"), j, heading) {
+			if (explains(failure, heading)) {
+				json_array_append(failed, failure);
+				break;
+			}
+		}
+	}
+	if (json_array_size(failed) && strcmp(word(difference, "verdict"), "regression"))
+		json_object_set_new(difference, "verdict", json_string("failed in B"));
+}
+
 static int conclude(const json_t *difference, struct sgen_error *error)
 {
 	if (!has(difference, "verdict")) {
 		sgen_fail(error, -ENODATA, "the two files have no measurement in common");
+		return EXIT_FAILED;
+	}
+	if (!strcmp(word(difference, "verdict"), "failed in B")) {
+		sgen_fail(error, -EIO, "a test that worked in A failed in B: %s",
+			  word(json_array_get(json_object_get(difference, "failed_in_b"), 0),
+			       "error"));
 		return EXIT_FAILED;
 	}
 	if (strcmp(word(difference, "verdict"), "regression"))
@@ -86,6 +119,7 @@ static int run_diff(struct options *options, json_t *document, struct sgen_error
 		json_object_set_new(document, "b", text_to_json(options->operands[1]));
 		find_difference(document, json_object_get(a, "runs"), json_object_get(b, "runs"),
 				options->confidence_percent, options->tolerance_percent);
+		note_failures(document, json_object_get(b, "failures"));
 		if (options->format == FORMAT_TEXT)
 			print_difference(document);
 		status = conclude(document, error);

@@ -151,6 +151,8 @@ static void print_verdict(const json_t *difference)
 	if (!strcmp(verdict, "too few runs"))
 		printf("\nVerdict: too few runs. Each side needs %d, and --repeat 5 is better.\n",
 		       DIFFERENCE_RUNS_LEAST);
+	else if (!strcmp(verdict, "failed in B"))
+		puts("\nVerdict: failed in B.");
 	else if (*verdict)
 		printf("\nVerdict: %s, at %g%% confidence.\n", verdict,
 		       figure(difference, "confidence_percent"));
@@ -165,6 +167,7 @@ void print_difference(const json_t *difference)
 		puts("\nCPU is for a GB, or a million round trips. Brackets mean not judged.");
 	print_unpaired(json_object_get(difference, "only_in_a"), 'A');
 	print_unpaired(json_object_get(difference, "only_in_b"), 'B');
+	print_failures(json_object_get(difference, "failed_in_b"));
 	if (json_array_size(json_object_get(difference, "comparisons")))
 		print_changes(json_object_get(difference, "changes"));
 	print_verdict(difference);

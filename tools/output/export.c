@@ -4,7 +4,7 @@
 #include "tables.h"
 #include "tool.h"
 
-/* Scripts may count on the order, so new columns go at the end. */
+/* Scripts may count on the order, so new columns go at the end; only labels come later. */
 static const char *const columns[][2] = {
 	{ NULL, "from" },
 	{ NULL, "to" },
@@ -55,6 +55,10 @@ static const char *const columns[][2] = {
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
 static void print_text_cell(const char *text)
 {
+	struct human harmless = human_name(text);
+
+	if (isatty(STDOUT_FILENO))
+		text = harmless.text;
 	fputs(*text && strchr("=+-@\t\r\n", *text) ? ",\"'" : ",\"", stdout);
 	for (; *text; text++) {
 		if (*text == '"')

@@ -74,7 +74,9 @@ static const struct field run[] = {
 };
 
 static const struct field runs[] = { { "*", OBJECT, run }, {} };
-static const struct field top[] = { { "runs", LIST, runs }, { "failures", LIST, objects }, {} };
+static const struct field failure[] = { { "sweep", OBJECT, texts }, {} };
+static const struct field failures[] = { { "*", OBJECT, failure }, {} };
+static const struct field top[] = { { "runs", LIST, runs }, { "failures", LIST, failures }, {} };
 
 static bool is_kind(const json_t *value, enum kind kind)
 {

@@ -13,7 +13,7 @@
 
 /* Keep the runs so far beside @path, in case the machine goes down. */
 void results_checkpoint(const char *path, const json_t *document);
-/* This also removes the checkpoint.  A document without runs replaces no file. */
+/* This also removes the checkpoint.  Without a finished run, no file is replaced. */
 int results_save(const char *path, const json_t *document, struct sgen_error *error);
 
 /*
