@@ -1,0 +1,69 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The benchmark runs, between two machines too.  Its figures are not judged.
+#
+# kernels: newest
+
+# shellcheck source=lib_tool.sh
+. "$(dirname "$0")/lib_tool.sh"
+
+bench()
+{
+	ROUNDS=1 SECONDS_EACH=1 ONLY='^(iperf3|pktgen|sockgen)$' "$@" >"$TMP/bench.out" 2>&1 ||
+		fail "$(<"$TMP/bench.out")"
+}
+
+# figure CONTENDER   prints the whole part of it
+figure()
+{
+	awk -v name="$1" '$1 == name && NF == 3 { print int($2) }' "$TMP/bench.out"
+}
+
+over_ssh()
+{
+	local offloads
+
+	start_sshd
+	rules "$B" 'udp dport 5001 counter name seen'
+	offloads=$(inside "$A" ethtool -k a0)
+	bench inside "$A" env PEER=ssh:an-alias FAR_SOCKGEN="$SOCKGEN" "$HERE/bench/bench.sh" udp-18
+	contains "the heading" "$(<"$TMP/bench.out")" "veth, to ssh:an-alias"
+	[[ $ACCEL != tcg ]] || contains "the heading" "$(<"$TMP/bench.out")" "EMULATED, Linux"
+	contains "the targets" "$(<"$TMP/bench.out")" "(sockgen / iperf3)"
+
+	# Only pktgen sends to that port, and no more can be counted than came.
+	counter "$B" seen
+	within "pktgen's thousands" "$(figure pktgen)" 1 $((PACKETS / 500))
+	is "offloads afterwards" "$(inside "$A" ethtool -k a0)" "$offloads"
+	is "servers left" "$(ss -N "$B" -Hltun 'sport != 22')" ''
+}
+
+a_wrong_part_is_named()
+{
+	"$HERE/bench/bench.sh" tpc >"$TMP/bench.out" && fail "it ran"
+	contains "the message" "$(<"$TMP/bench.out")" "'tpc' is not one of: tcp"
+}
+
+# table RUN-OR-TARGET...
+table()
+{
+	printf '%s\n' "$@" | awk -F';' -v unit=u -v divisor=10 -f "$HERE/bench/table.awk" | tr -s ' '
+}
+
+the_best_median_is_the_rival()
+{
+	local text
+
+	text=$(table 'run;a;90' 'run;a;10' 'run;a;20' 'run;b;30' 'run;c;500' 'run;us;60' \
+		'target;2;all;^us;.;^us|^c' 'target;2.5;all;^us;.;^us|^c' 'target;1;none;^us;^z;')
+	contains "a's row" "$text" " a 2.0 1.0-9.0"
+	contains "at the target" "$text" "met 2.00x all: 2.00x (us / b)"
+	contains "below it" "$text" "MISSED 2.50x all: 2.00x (us / b)"
+	[[ $text != *none* ]] || fail "a target without a rival was judged: $text"
+
+	text=$(table 'run;a;8e9;4' 'run;b;8e9;3' 'run;us;8e9;2' 'target;0.5;cost;^us;.;^us')
+	contains "a cost" "$text" "MISSED 0.50x cost: 0.67x (us / b)"
+}
+
+run_cases over_ssh a_wrong_part_is_named the_best_median_is_the_rival
