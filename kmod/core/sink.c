@@ -225,6 +225,20 @@ static struct sgen_source *source_of(struct sgen_machine *machine,
 		       add_source(machine, peer, datagram, stamp);
 }
 
+/* pktgen sends no markers, so what passed for its repeats were the network's copies. */
+static void take_back_repeats(struct sgen_machine *machine, struct sgen_source *source)
+{
+	source->duplicates += source->ledger.repeats;
+	source->datagrams -= source->ledger.repeats;
+	source->arrivals.bytes -= source->repeated_bytes;
+	source->arrivals.first_bytes = min(source->arrivals.first_bytes, source->arrivals.bytes);
+	sgen_machine_count(machine, -source->repeated_bytes, machine->receive_copy);
+	source->ledger.repeats = 0;
+	source->ledger.top_repeats = 0;
+	source->repeated_bytes = 0;
+	source->pktgen = false;
+}
+
 static void note_marker(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			const struct sgen_notice *marker)
 {
@@ -235,6 +249,8 @@ static void note_marker(struct sgen_machine *machine, const struct sgen_datagram
 		return;
 	if (source->marker_us && sent_us > source->marker_us)
 		restart_source(machine, source);
+	if (source->pktgen && !source->spread)
+		take_back_repeats(machine, source);
 	source->marker_us = sent_us;
 	source->last_marker |= !marker->to_follow;
 	source->ledger.announced = marker->datagrams;
@@ -257,6 +273,7 @@ static void note_repeat(struct sgen_machine *machine, struct sgen_source *source
 	if (!take_datagram(machine, datagram->len))
 		return;
 	sgen_ledger_repeat(&source->ledger, stamp->sequence);
+	source->repeated_bytes += datagram->len;
 	count_datagram(machine, source, datagram->len);
 }
 

@@ -31,6 +31,7 @@ struct sgen_source {
 
 	struct sgen_arrivals arrivals;
 	u64 datagrams;
+	u64 repeated_bytes; /* in pktgen's repeats */
 	u64 reordered;
 	u64 duplicates;
 	u64 late;

@@ -216,6 +216,27 @@ static void pktgen_is_counted_whatever_its_ports_and_repeats(void **state)
 	}
 }
 
+static void a_marker_shows_that_zeros_were_not_from_pktgen(void **state)
+{
+	struct fake *sender = record("protocol=udp size=100 count=50 payload=zero");
+	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
+	u32 i;
+
+	for (i = 0; i < 2 * sender->count; i++) {
+		struct fake_datagram datagram = sender->wire[i / 2];
+
+		sgen_address_set_ipv4(&datagram.source, "\xc0\0\2\1", 9);
+		fake_append(sink, &datagram);
+	}
+	assert_true(fake_run(sink, 60 * SECOND));
+	assert_int_equal(stat_of(sink, DATAGRAMS), 50);
+	assert_int_equal(stat_of(sink, DUPLICATES), 50);
+	assert_int_equal(stat_of(sink, BYTES), 5000);
+	assert_int_equal(stat_of(sink, ZEROCOPY_BYTES), 5000);
+	fake_free(sender);
+	fake_free(sink);
+}
+
 static void pktgen_is_reordered_across_ports(void **state)
 {
 	struct fake *sink = fake_start("protocol=udp role=sink", SGEN_UNCONNECTED);
@@ -272,6 +293,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(ended_sources_make_room_for_new_ones),
 	TEST(garbage_is_survived_and_never_overcounted),
 	TEST(pktgen_is_counted_whatever_its_ports_and_repeats),
+	TEST(a_marker_shows_that_zeros_were_not_from_pktgen),
 	TEST(pktgen_is_reordered_across_ports),
 	TEST(pktgen_threads_with_a_port_each_are_streams),
 	TEST(pktgen_threads_part_again_after_a_lost_first_packet),
