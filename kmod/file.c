@@ -53,6 +53,17 @@ static struct page *sgen_file_read_page(struct sgen_file *file, pgoff_t index)
 	return page;
 }
 
+/* One piece of advice is taken only as far as the device's readahead window. */
+static void sgen_file_read_ahead(struct file *file, pgoff_t from)
+{
+	pgoff_t step = min_not_zero((pgoff_t)file->f_ra.ra_pages, (pgoff_t)SGEN_LOAD_PAGES);
+	pgoff_t index;
+
+	for (index = from; index - from < 2 * SGEN_LOAD_PAGES; index += step)
+		vfs_fadvise(file, (loff_t)index << PAGE_SHIFT, step << PAGE_SHIFT,
+			    POSIX_FADV_WILLNEED);
+}
+
 static void sgen_file_load(struct work_struct *work)
 {
 	struct sgen_file *file = container_of(work, struct sgen_file, load);
@@ -62,7 +73,7 @@ static void sgen_file_load(struct work_struct *work)
 	struct page *page;
 
 	end = min(end, index + SGEN_LOAD_PAGES);
-	vfs_fadvise(file->file, (loff_t)index << PAGE_SHIFT, 2 * SZ_1M, POSIX_FADV_WILLNEED);
+	sgen_file_read_ahead(file->file, index);
 	/* Once ours is the last reference, nobody wants the rest. */
 	for (; index < end && kref_read(&file->refs) > 1; index++) {
 		if (sgen_is_hole(mapping, index))

@@ -77,6 +77,19 @@ need_a_slow_disk()
 	trap 'end_jobs; clean_up; eventually rmmod null_blk 2>/dev/null' EXIT
 }
 
+# The disk's own counter is the witness: a page at a time would be 256 reads.
+a_cold_file_is_read_ahead()
+{
+	local before after
+
+	need_a_slow_disk
+	read -r before _ </sys/block/nullb0/stat
+	transfer tcp file=/dev/nullb0 bytes=1M
+	expect rx bytes=$((1 << 20))
+	read -r after _ </sys/block/nullb0/stat
+	within "reads" $((after - before)) 1 64
+}
+
 a_slow_file_does_not_delay_a_stop()
 {
 	need_a_slow_disk
@@ -106,4 +119,5 @@ a_slow_file_is_sent_in_the_end()
 
 run_cases "on kernel arrives_whole" "on user arrives_whole" "on plain arrives_whole" \
 	streams_send_a_part_each only_what_the_writer_may_read "on kernel a_file_that_shrinks" \
-	"on user a_file_that_shrinks" a_slow_file_does_not_delay_a_stop a_slow_file_is_sent_in_the_end
+	"on user a_file_that_shrinks" a_cold_file_is_read_ahead \
+	a_slow_file_does_not_delay_a_stop a_slow_file_is_sent_in_the_end
