@@ -71,15 +71,8 @@ calculate()
 iperf3_from()
 {
 	server 5201 "$1" -s -1 -J -i 0 $3
-	client "$1" -c "$TO" -i 0 -t "$SECONDS_EACH" $2 && await_server || return
-	# With --skip-rx-copy, it counts only the header of each datagram as bytes.
-	if [[ $2 =~ -u\ -l\ ([0-9]+) ]]; then
-		calculate "8 * ${BASH_REMATCH[1]} * ($(after $SERVER_OUT sum_received packets) - \
-			$(after $SERVER_OUT sum_received lost_packets)) / \
-			$(after $SERVER_OUT sum_received seconds)"
-	else
+	client "$1" -c "$TO" -i 0 -t "$SECONDS_EACH" $2 && await_server &&
 		after $SERVER_OUT sum_received bits_per_second
-	fi
 }
 
 by_iperf3()

@@ -79,7 +79,7 @@ datagrams()
 
 	UNIT="k datagrams/s" DIVISOR=$((8000 * $1))
 	contender iperf3 iperf3 "$udp -b 0"
-	contender "new iperf3 --skip-rx-copy" new_iperf3 "$udp -b 0 --skip-rx-copy"
+	# With --skip-rx-copy it takes several datagrams for one, and reports the rest as lost.
 	contender "new iperf3 --gsro" new_iperf3 "$udp -b 0 --gsro"
 	contender "iperf 2" iperf "$udp -b 1000G" "-u -w 4M"
 	contender nuttcp nuttcp "-u -Ru -l$1 -w4m"
