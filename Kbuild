@@ -4,7 +4,7 @@ obj-m := sockgen.o
 
 sockgen-core := address cpulist error exchange header histogram ledger machine \
 		pacer payload plan roster sender settings sink sockets sources \
-		stats units
+		stats tally units
 sockgen-parts := adopt configfs crew endpoint file flow loan main netns \
 		 owner protocol receive report run stream tcp txbuf udp watch worker
 
