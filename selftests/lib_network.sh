@@ -1,0 +1,174 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The part of lib.sh that makes a case's network, and reads its counters.
+#
+# shellcheck disable=SC2034 # the tests use these variables
+
+# inside NAMESPACE COMMAND...   unlike "ip netns exec", this keeps configfs in sight
+inside()
+{
+	nsenter --net="/run/netns/$1" "${@:2}"
+}
+
+# spawn NAME NAMESPACE COMMAND...   in the background; sets PID and $TMP/NAME.{out,err}
+spawn()
+{
+	nsenter --net="/run/netns/$2" "${@:3}" >"$TMP/$1.out" 2>"$TMP/$1.err" &
+	PID=$!
+}
+
+# configure NAMESPACE   reads ip commands
+configure()
+{
+	ip -n "$1" -batch - || fail "cannot configure $1"
+}
+
+# Neighbours are fixed, so that no test depends on resolving them.
+network_up()
+{
+	ip -batch - <<-END || fail "cannot make the namespaces"
+		netns add $A
+		netns add $B
+		link add a0 netns $A address 02:00:00:00:00:01 type veth \
+			peer name b0 netns $B address 02:00:00:00:00:02
+	END
+	host_up "$A" a0 1 2
+	host_up "$B" b0 2 1
+}
+
+# host_up NAMESPACE DEVICE OWN-NUMBER OTHER-NUMBER
+host_up()
+{
+	configure "$1" <<-END
+		link set lo up
+		link set $2 addrgenmode none
+		link set $2 up
+		address add 192.0.2.$3/24 dev $2
+		address add 2001:db8::$3/64 dev $2 nodad
+		neighbor add 192.0.2.$4 lladdr 02:00:00:00:00:0$4 dev $2
+		neighbor add 2001:db8::$4 lladdr 02:00:00:00:00:0$4 dev $2
+	END
+}
+
+# nic_ports DRIVER   prints the names of its two cabled cards
+nic_ports()
+{
+	local card ports=()
+
+	[[ " $NICS " == *" $1 "* ]] || return
+	modprobe -qa "$1" virtio_pci
+	for card in /sys/class/net/*; do
+		[[ $(realpath "$card/device/driver" 2>/dev/null) != */"$1" ]] || ports+=("${card##*/}")
+	done
+	((${#ports[@]} == 2)) && echo "${ports[*]}"
+}
+
+has_carrier()
+{
+	[[ $(ip -n "$1" link show "$2") == *LOWER_UP* ]]
+}
+
+# use_nic DRIVER   its two cards take the veth pair's place
+use_nic()
+{
+	local ports
+
+	read -ra ports < <(nic_ports "$1")
+	((${#ports[@]})) || skip "there are no cabled cards for $1; see NICS"
+	echo "${ports[*]}" >"$TMP/.ports"
+	configure "$A" <<<"link delete a0"
+	ip -batch - <<-END || fail "cannot take the cards of $1"
+		link set ${ports[0]} netns $A name a0 address 02:00:00:00:00:01
+		link set ${ports[1]} netns $B name b0 address 02:00:00:00:00:02
+	END
+	host_up "$A" a0 1 2
+	host_up "$B" b0 2 1
+	eventually has_carrier "$A" a0
+	eventually has_carrier "$B" b0
+}
+
+# A deleted namespace would give them back too, but only later, and under our names.
+return_cards()
+{
+	local first second
+
+	[[ -e $TMP/.ports ]] || return 0
+	read -r first second <"$TMP/.ports"
+	rm "$TMP/.ports"
+	configure "$A" <<<"link set a0 down"$'\n'"link set a0 netns $$ name $first"
+	configure "$B" <<<"link set b0 down"$'\n'"link set b0 netns $$ name $second"
+}
+
+# netem ARGUMENT...   on the way from A to B
+netem()
+{
+	tc -n "$A" qdisc replace dev a0 root netem "$@" || fail "cannot set up netem"
+}
+
+# offloads NAMESPACE DEVICE FEATURE on|off...
+offloads()
+{
+	inside "$1" ethtool -K "${@:2}" >/dev/null 2>&1 || fail "cannot set offloads: ${*:2}"
+}
+
+# rules NAMESPACE RULE...   for what comes in; they may use the counters seen and dropped
+rules()
+{
+	local lines
+
+	printf -v lines '%s\n' "${@:2}"
+	inside "$1" nft -f - <<-END || fail "cannot load the rules"
+		table inet witness {
+			counter seen {}
+			counter dropped {}
+			chain in {
+				type filter hook input priority 0
+				$lines
+			}
+		}
+	END
+}
+
+# counter NAMESPACE NAME   sets PACKETS and OCTETS
+counter()
+{
+	[[ $(inside "$1" nft list counter inet witness "$2") =~ packets\ ([0-9]+)\ bytes\ ([0-9]+) ]] ||
+		fail "cannot read the counter $2"
+	PACKETS=${BASH_REMATCH[1]} OCTETS=${BASH_REMATCH[2]}
+}
+
+# snmp NAMESPACE GROUP NAME   prints one of the stack's own counters
+snmp()
+{
+	# shellcheck disable=SC2016 # for awk
+	inside "$1" awk -v group="$2:" -v name="$3" '$1 == group {
+		if (column) print $column
+		for (i = 2; i <= NF; i++) if ($i == name) column = i
+	}' /proc/net/snmp
+}
+
+# listening NAMESPACE tcp|udp PORT
+listening()
+{
+	[[ $(ss -N "$1" -Hln "--$2" "sport = $3") ]]
+}
+
+# meminfo NAME   prints it in KiB
+meminfo()
+{
+	sed -n "s/^$1: *\([0-9]*\).*/\1/p" /proc/meminfo
+}
+
+need_dccp()
+{
+	grep -q '^protocols.*dccp' "$ROOT/features" || skip "this kernel has no DCCP"
+	[[ -d /sys/module/dccp_ipv6 ]] || modprobe -qa dccp_ipv4 dccp_ipv6 ||
+		skip "DCCP cannot be loaded"
+}
+
+# need PROTOCOL
+need()
+{
+	[[ $1 != dccp ]] || need_dccp
+}
