@@ -73,8 +73,8 @@ demo()
 # The works that depend most on the device, with the peers that are fastest over veth
 nic()
 {
-	ONLY=${ONLY:-'^(iperf3|new iperf3 (-Z|--gsro)|neper --skip|netperf$|pktgen|user engine( --gso.*)?$|sockgen( --gso.*)?$)'} \
-		run_works tcp udp-18 udp-1472 rr-udp
+	ONLY=${ONLY:-'^(iperf3$|new iperf3 (-Z|--gsro)|pktgen|sockgen( --gso.*)?$)'} \
+		run_works tcp udp-18 udp-1472
 }
 
 brief()
