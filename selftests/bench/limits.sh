@@ -10,6 +10,7 @@
 
 CHECKS=(streams pacing line-rate memory)
 FLOW=$ROOT/bench$$
+PORT=5001
 
 # begin near|far FILE=VALUE...   makes that end's flow, but does not start it
 begin()
@@ -40,9 +41,9 @@ end_flows()
 # pair PROTOCOL STREAMS SENDER-SETTING...   the sink listens, and the sender is ready to start
 pair()
 {
-	begin far protocol="$1" role=sink listen=:5001 streams="$2" idle_timeout=60 \
+	begin far protocol="$1" role=sink listen=":$PORT" streams="$2" idle_timeout=60 \
 		cpus="${BOTH_CPUS:-$FAR_CPU}" control=start
-	begin near protocol="$1" connect="$TO:5001" streams="$2" idle_timeout=60 \
+	begin near protocol="$1" connect="$TO:$PORT" streams="$2" idle_timeout=60 \
 		cpus="${BOTH_CPUS:-$NEAR_CPU}" "${@:3}"
 }
 
@@ -69,12 +70,15 @@ near_is()
 	[[ $VALUE =~ $1 ]]
 }
 
+# time_streams COUNT SIZE
 # Prints Mbit/s in the steady state, milliseconds to start and to stop, and the MiB queued.
 time_streams()
 {
 	local began ready stopping bytes elapsed queued
 
-	pair tcp "$1" duration=forever
+	# Towards the last run's port, connect() would have to search past its TIME_WAITs.
+	((PORT++))
+	pair tcp "$1" size="$2" duration=forever
 	tick && began=$NOW
 	echo start >"$FLOW-near/control"
 	eventually near_is 'running|failed'
@@ -98,20 +102,21 @@ streams()
 (
 	trap end_flows EXIT
 	BOTH_CPUS=$NEAR_CPU,$FAR_CPU PATIENCE=120
+	kinds=("10 1M" "1000 1M" "10000 1M" "10000 auto")
 	for ((round = 0; round < ROUNDS; round++)); do
-		for count in 10 1000 10000; do
-			time_streams $count >>"$TMP/streams.$count"
+		for kind in "${kinds[@]}"; do
+			time_streams "${kind% *}" "${kind#* }" >>"$TMP/streams $kind"
 		done
 	done
-	printf '\nstreams: TCP, on two workers at each end\n  %8s %8s %12s %6s %10s %12s %10s\n' \
-		streams Mbit/s range ratio "set-up ms" "teardown ms" "queued MiB"
-	read -r few _ < <(median_of "$TMP/streams.10" 1)
-	for count in 10 1000 10000; do
+	printf '\nstreams: TCP, on two workers at each end\n  %7s %4s %7s %12s %6s %9s %11s %10s\n' \
+		streams size Mbit/s range ratio "set-up ms" "teardown ms" "queued MiB"
+	read -r few _ < <(median_of "$TMP/streams ${kinds[0]}" 1)
+	for kind in "${kinds[@]}"; do
 		for column in 1 2 3 4; do
-			median_of "$TMP/streams.$count" $column
-		done | xargs | awk -v count=$count -v few="$few" '{
-			printf "  %8d %8d %12s %5.2fx %10d %12d %10d\n", count, $1, $2 "-" $3,
-				$1 / few, $4, $7, $10 }'
+			median_of "$TMP/streams $kind" $column
+		done | xargs echo "$kind" | awk -v few="$few" '{
+			printf "  %7d %4s %7d %12s %5.2fx %9d %11d %10d\n", $1, $2, $3, $4 "-" $5,
+				$3 / few, $6, $9, $12 }'
 	done
 	echo "  The module's own memory: $(</sys/kernel/slab/sgen_stream/slab_size) bytes a stream"
 )
