@@ -14,6 +14,10 @@
 #include "sockets.h"
 #include "sources.h"
 
+/* One batch is no more than this, so that no stream or stop waits long. */
+#define SGEN_BATCH_CALLS 32
+#define SGEN_BATCH_BYTES SZ_1M
+
 struct sgen_machine;
 
 struct sgen_send {

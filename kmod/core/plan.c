@@ -4,9 +4,6 @@
 /* Beyond this, a larger TCP call saves nothing more. */
 #define TCP_SIZE_UNPACED SZ_256K
 #define TCP_SIZE_LEAST 64
-/* With many streams, each gets less at a time, so that all have a turn within this much. */
-#define ROUND_BYTES SZ_256M
-#define TCP_SIZE_CROWDED SZ_64K
 #define TCP_PACED_CALLS_PER_SECOND 100
 #define BATCHED_CALLS_PER_SECOND 1000
 
@@ -184,26 +181,16 @@ static u64 bytes_per_call(u64 rate, const struct sgen_settings *settings, u32 ca
 	return div64_u64(rate, 8 * settings->streams * calls_per_second);
 }
 
-static u32 turn_bytes(const struct sgen_settings *settings)
-{
-	return min_t(u32, ROUND_BYTES / (u32)settings->streams, SGEN_BATCH_BYTES);
-}
-
 static u32 choose_size(const struct sgen_settings *settings, const struct sgen_path *path)
 {
-	/* A count is of calls, so must not come to less for being shared out. */
-	bool crowded = turn_bytes(settings) < TCP_SIZE_UNPACED && settings->count == SGEN_NEVER;
-
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
 	if (sgen_exchanges(settings))
 		return settings->protocol == SGEN_TCP ? 1 : sgen_header_table[settings->header].len;
 	if (settings->protocol != SGEN_TCP)
 		return unfragmented(settings, path);
-	if (settings->role == SGEN_SINK || (settings->rate & SGEN_RATE_PPS))
+	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
 		return TCP_SIZE_UNPACED;
-	if (!settings->rate)
-		return crowded ? TCP_SIZE_CROWDED : TCP_SIZE_UNPACED;
 	return clamp_t(u64, bytes_per_call(settings->rate, settings, TCP_PACED_CALLS_PER_SECOND),
 		       TCP_SIZE_LEAST, TCP_SIZE_UNPACED);
 }
@@ -263,7 +250,6 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 	*plan = (struct sgen_plan){
 		.datagrams = settings->protocol != SGEN_TCP,
 		.segments = 1,
-		.turn_bytes = turn_bytes(settings),
 		.read_size = settings->role == SGEN_SINK ? size : TCP_SIZE_UNPACED,
 		.request_size = size,
 		.reply_size = settings->reply_size == SGEN_AUTO ? size : settings->reply_size,

@@ -7,10 +7,6 @@
 #include "settings.h"
 #include "stats.h"
 
-/* One batch is no more than this, so that no stream or stop waits long. */
-#define SGEN_BATCH_CALLS 32
-#define SGEN_BATCH_BYTES SZ_1M
-
 #define SGEN_DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
 #define SGEN_UDP_IPV4_MAX 65507
 #define SGEN_UDP_IPV6_MAX 65527
@@ -31,7 +27,6 @@ struct sgen_plan {
 	bool gso;
 	u32 size; /* of what this end sends */
 	u32 segments; /* datagrams in one send call */
-	u32 turn_bytes; /* a sender's batch ends when it has sent this much */
 	u32 read_size; /* the most that one TCP receive call takes */
 	u32 request_size;
 	u32 reply_size;

@@ -313,7 +313,7 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 	if (plan->header->len)
 		sgen_stamp_set_time(&sender->stamp, machine->now + machine->roster->wall_offset_ns);
 
-	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < plan->turn_bytes; calls++) {
+	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES; calls++) {
 		bool early = plan->rate && sgen_pacer_next(&sender->pacer) > machine->now;
 
 		if (!sender->left && !(early && plan->datagrams))

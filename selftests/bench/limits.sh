@@ -70,7 +70,6 @@ near_is()
 	[[ $VALUE =~ $1 ]]
 }
 
-# time_streams COUNT SIZE
 # Prints Mbit/s in the steady state, milliseconds to start and to stop, and the MiB queued.
 time_streams()
 {
@@ -78,7 +77,7 @@ time_streams()
 
 	# Towards the last run's port, connect() would have to search past its TIME_WAITs.
 	((PORT++))
-	pair tcp "$1" size="$2" duration=forever
+	pair tcp "$1" duration=forever
 	tick && began=$NOW
 	echo start >"$FLOW-near/control"
 	eventually near_is 'running|failed'
@@ -102,21 +101,20 @@ streams()
 (
 	trap end_flows EXIT
 	BOTH_CPUS=$NEAR_CPU,$FAR_CPU PATIENCE=120
-	kinds=("10 1M" "1000 1M" "10000 1M" "10000 auto")
 	for ((round = 0; round < ROUNDS; round++)); do
-		for kind in "${kinds[@]}"; do
-			time_streams "${kind% *}" "${kind#* }" >>"$TMP/streams $kind"
+		for count in 10 1000 10000; do
+			time_streams $count >>"$TMP/streams.$count"
 		done
 	done
-	printf '\nstreams: TCP, on two workers at each end\n  %7s %4s %7s %12s %6s %9s %11s %10s\n' \
-		streams size Mbit/s range ratio "set-up ms" "teardown ms" "queued MiB"
-	read -r few _ < <(median_of "$TMP/streams ${kinds[0]}" 1)
-	for kind in "${kinds[@]}"; do
+	printf '\nstreams: TCP, on two workers at each end\n  %7s %7s %12s %6s %9s %11s %10s\n' \
+		streams Mbit/s range ratio "set-up ms" "teardown ms" "queued MiB"
+	read -r few _ < <(median_of "$TMP/streams.10" 1)
+	for count in 10 1000 10000; do
 		for column in 1 2 3 4; do
-			median_of "$TMP/streams $kind" $column
-		done | xargs echo "$kind" | awk -v few="$few" '{
-			printf "  %7d %4s %7d %12s %5.2fx %9d %11d %10d\n", $1, $2, $3, $4 "-" $5,
-				$3 / few, $6, $9, $12 }'
+			median_of "$TMP/streams.$count" $column
+		done | xargs | awk -v count=$count -v few="$few" '{
+			printf "  %7d %7d %12s %5.2fx %9d %11d %10d\n", count, $1, $2 "-" $3,
+				$1 / few, $4, $7, $10 }'
 	done
 	echo "  The module's own memory: $(</sys/kernel/slab/sgen_stream/slab_size) bytes a stream"
 )

@@ -136,16 +136,6 @@ static void paced_streams_add_up_to_the_rate(void **state)
 	assert_in_range(bytes, 12500000, 12500001);
 }
 
-static void many_streams_take_short_turns(void **state)
-{
-	struct fake *fake = fake_start("streams=10000", SGEN_CONNECTED);
-	struct sgen_wait wait;
-
-	assert_true(sgen_machine_run(&fake->machine, fake_now, &wait));
-	assert_int_equal(fake->machine.stats.value[SGEN_STAT_BYTES], SZ_64K);
-	fake_free(fake);
-}
-
 static void tcp_at_ten_kilobits(void **state)
 {
 	struct fake *fake = fake_start("rate=10k duration=20", SGEN_CONNECTED);
@@ -249,7 +239,6 @@ static const struct CMUnitTest tests[] = {
 	TEST(tcp_at_ten_kilobits),
 	TEST(paced_tcp_is_exact_at_any_size),
 	TEST(paced_streams_add_up_to_the_rate),
-	TEST(many_streams_take_short_turns),
 	TEST(the_clock_stops_at_the_last_acknowledgment),
 	TEST(a_dead_peer_is_missed_within_the_timeout),
 	TEST(a_stop_is_prompt_with_a_stuck_queue),

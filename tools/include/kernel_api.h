@@ -38,7 +38,6 @@ typedef __s64 s64;
 #define SZ_4M 0x400000
 #define SZ_16M 0x1000000
 #define SZ_64M 0x04000000
-#define SZ_256M 0x10000000
 #define SZ_512M 0x20000000
 
 #define NSEC_PER_USEC 1000L
