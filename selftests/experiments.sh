@@ -245,7 +245,7 @@ SECTIONS=('section 1. against_the_ceiling' 'section 2. half_duplex' 'section 3. 
 every_section_has_a_case()
 {
 	[[ -e $PAGE ]] || skip "the documentation is not here"
-	is "sections, beside the title's two rules" $(($(grep -c '^===' "$PAGE") - 2)) ${#SECTIONS[@]}
+	is "sections, beside the title's two rules" $(($(grep -cx '==*' "$PAGE") - 2)) ${#SECTIONS[@]}
 }
 
 run_cases "${SECTIONS[@]}" every_section_has_a_case
