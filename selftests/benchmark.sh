@@ -24,6 +24,10 @@ over_ssh()
 {
 	local offloads
 
+	# A namespace that stands for a machine cannot raise these for itself.
+	CAPS=$(sysctl net.core.rmem_max net.core.wmem_max | tr -d ' ')
+	trap 'end_jobs; sysctl -qw $CAPS' EXIT
+	sysctl -qw net.core.rmem_max=4194304 net.core.wmem_max=4194304
 	start_sshd
 	rules "$B" 'udp dport 5001 counter name seen'
 	offloads=$(inside "$A" ethtool -k a0)
