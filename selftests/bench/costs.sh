@@ -46,9 +46,8 @@ instructions()
 	ROUNDS=1
 	printf '\nInstructions, of both ends and the stack, for what was received\n'
 	printf '  %-10s %-26s %12s %12s\n' work "" "per packet" "per MB"
-	for work in ${COUNTED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp}; do
+	for work in ${COUNTED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 rr-tcp}; do
 		load_work "$work" || continue
-		[[ $work != dccp ]] || DIVISOR=$((8000 * 1424))
 		race "$work" | awk -F';' -v work="$work" -v divisor="$DIVISOR" '{
 			trips = work ~ /^rr/
 			each = $4 * 1e9 / $3 * (trips ? 1 : divisor / 1000)
@@ -78,15 +77,15 @@ summarise_samples()
 		END { printf "\n%s: %.1f%% of %d samples in sockgen\n", title, 100 * ours / NR, NR }' \
 		"$TMP/busy"
 	awk '{ count[$2]++ } END { for (name in count) printf "  %5.1f%% %s\n", 100 * count[name] / NR, name }' \
-		"$TMP/busy" | sort -rn | head -n "${FUNCTIONS:-6}"
+		"$TMP/busy" | sort -rn | head -n "${FUNCTIONS:-4}"
 }
 
 profile()
 (
 	command -v perf >/dev/null || fail "the profile needs perf"
-	: "${ONLY:=^sockgen( --cork| --gso --gro)?$}"
+	: "${ONLY:=^sockgen( --gso --gro)?$}"
 	BESIDE_CLIENT=sample_cpus SECONDS_EACH=6
-	for work in ${PROFILED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp}; do
+	for work in ${PROFILED:-tcp tcp-8192 tcp-64 udp-1472 dccp rr-tcp}; do
 		load_work "$work" || continue
 		for row in "${CONTENDERS[@]}"; do
 			measure "${row#*|}" >"$TMP/rate" || fail "$(<"$TMP/rate")"
