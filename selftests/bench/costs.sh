@@ -41,7 +41,7 @@ cpus_busy()
 instructions()
 (
 	[[ ${ICOUNT-} ]] || fail "instructions are counted in a guest that runs with ICOUNT=1"
-	: "${ONLY:=^(iperf3|pktgen|sockgen|user engine)( -Z -l 1M| --cork| --gso --gro)?$|^netperf$}"
+	: "${ONLY:=^(iperf3( -Z -l 1M)?|pktgen|netperf, corked|sockgen( --cork| --gso --gro)?)$}"
 	watch_cpus 0.3 0.5
 	ROUNDS=1
 	printf '\nInstructions, of both ends and the stack, for what was received\n'
