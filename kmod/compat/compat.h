@@ -25,7 +25,7 @@ static inline void sgen_ubuf_ignore(struct sk_buff *skb, struct ubuf_info *ubuf,
 /* A member of the initialiser of a struct ubuf_info */
 #ifdef SGEN_HAVE_UBUF_OPS
 #define SGEN_UBUF_IGNORE_COMPLETION .ops = &sgen_ubuf_ops
-static const struct ubuf_info_ops sgen_ubuf_ops = { .complete = sgen_ubuf_ignore };
+static const struct ubuf_info_ops sgen_ubuf_ops __maybe_unused = { .complete = sgen_ubuf_ignore };
 #else
 #define SGEN_UBUF_IGNORE_COMPLETION .callback = sgen_ubuf_ignore
 #endif
