@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 O ?= ../build/tools
+PROGRAM ?= sockgen
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # As in the kernel: operations ignore arguments, and tables leave fields zero.
@@ -14,7 +15,8 @@ sources := $(wildcard *.c */*.c */*/*.c)
 core := $(wildcard ../kmod/core/*.c)
 objects := $(sources:%.c=$(O)/%.o) $(core:../kmod/%.c=$(O)/%.o)
 
-sockgen: $(objects)
+$(PROGRAM): $(objects)
+	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
 vpath %.c ../kmod
@@ -22,17 +24,22 @@ $(O)/%.o: %.c | needs
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+# This machine's packages are of no use to a compiler for another.
+processor = $(firstword $(subst -, ,$(shell $(1) -dumpmachine 2>/dev/null)))
+NEEDS ?= $(if $(filter-out $(call processor,gcc),$(call processor,$(CC))),no)
+
 needs:
-	@../scripts/need.sh tool
+	@test "$(NEEDS)" = no || ../scripts/need.sh tool
 
 objects: $(objects)
 
-install: sockgen
-	install -D -t $(DESTDIR)$(PREFIX)/bin sockgen sockgen-bisect
-	install -D -m 644 -t $(DESTDIR)$(PREFIX)/share/sockgen/report report/*.py report/*.css
+install: $(PROGRAM)
+	install -D $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/sockgen"
+	install -t "$(DESTDIR)$(PREFIX)/bin" sockgen-bisect
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/sockgen/report" report/*.py report/*.css
 
 clean:
-	$(RM) -r sockgen $(O)
+	$(RM) -r $(PROGRAM) $(O)
 
 -include $(objects:.o=.d)
 .PHONY: needs objects install clean
