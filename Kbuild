@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 
+# This file's folder.  Before 6.10, $(src) is not that in a kernel built with O=.
+sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
+
 obj-m := sockgen.o
 
 sockgen-core := address cpulist error exchange header histogram ledger machine \
@@ -17,17 +20,17 @@ sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o)
 ccflags-y += -I$(obj)
 
 # Compile probes; see kmod/compat/compat.h
-sockgen-probes := sendpage sg_from_iter_socket ubuf_ops
+sockgen-probes := $(sort $(wildcard $(sockgen-top)kmod/compat/probes/*.c))
 
 quiet_cmd_probe = PROBE   $@
-      cmd_probe = for probe in $(sockgen-probes); do \
+      cmd_probe = for probe in $(basename $(notdir $(sockgen-probes))); do \
 	if $(CC) $(c_flags) -Wno-error -fsyntax-only \
-		$(src)/kmod/compat/probes/$$probe.c 2>/dev/null; then \
+		$(sockgen-top)kmod/compat/probes/$$probe.c 2>/dev/null; then \
 		echo "$(pound)define SGEN_HAVE_$$(echo $$probe | tr a-z A-Z)"; \
 	fi; \
 done >$@
 
-$(obj)/sgen_probed.h: $(sockgen-probes:%=$(src)/kmod/compat/probes/%.c) FORCE
+$(obj)/sgen_probed.h: $(sockgen-probes) FORCE
 	$(call if_changed,probe)
 
 $(addprefix $(obj)/,$(sockgen-y)): $(obj)/sgen_probed.h
