@@ -36,17 +36,27 @@ static const char *const meanings[] = {
 	[ETIMEDOUT] = "timed out",
 };
 
-static __printf(3, 0) void record(struct sgen_error *error, int code, const char *format,
-				  va_list args)
+char *sgen_mask_controls(char *text, const char *spared)
 {
 	char *c;
 
+	for (c = text; *c; c++) {
+		/* U+0080 to U+009F are controls too. */
+		if ((u8)c[0] == 0xc2 && ((u8)c[1] & 0xe0) == 0x80)
+			memset(c, '?', 2);
+		else if (((u8)*c < ' ' || *c == '\x7f') && !strchr(spared, *c))
+			*c = '?';
+	}
+	return text;
+}
+
+static __printf(3, 0) void record(struct sgen_error *error, int code, const char *format,
+				  va_list args)
+{
 	error->code = code;
 	vsnprintf(error->text, sizeof(error->text), format, args);
 	/* The text may quote any input, and must stay one harmless line. */
-	for (c = error->text; *c; c++)
-		if ((u8)*c < ' ' || *c == '\x7f')
-			*c = '?';
+	sgen_mask_controls(error->text, "");
 }
 
 int sgen_fail(struct sgen_error *error, int code, const char *format, ...)

@@ -14,5 +14,7 @@ struct sgen_error {
 __printf(3, 4) int sgen_fail(struct sgen_error *error, int code, const char *format, ...);
 /* Appends the meaning of @code: "cannot bind: address already in use". */
 __printf(3, 4) int sgen_fail_errno(struct sgen_error *error, int code, const char *format, ...);
+/* So that a stranger's @text cannot steer a terminal; it is returned. */
+char *sgen_mask_controls(char *text, const char *spared);
 
 #endif

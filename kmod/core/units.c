@@ -76,8 +76,11 @@ static int take_decimal(const char **text, struct decimal *number)
 	if (take(text, ".")) {
 		for (; isdigit(**text); ++*text) {
 			err = 0;
-			if (number->denominator > SGEN_QUANTITY_MAX / 10)
+			if (number->denominator > SGEN_QUANTITY_MAX / 10) {
+				/* Digits that are dropped still keep it from being whole. */
+				number->fraction = number->fraction ?: **text != '0';
 				continue;
+			}
 			number->fraction = number->fraction * 10 + **text - '0';
 			number->denominator *= 10;
 		}

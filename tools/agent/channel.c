@@ -31,6 +31,13 @@ void channel_linger(struct channel *channel)
 		;
 }
 
+void channel_free(struct channel *channel)
+{
+	free(channel->buffer);
+	json_decref(channel->next);
+	*channel = (struct channel){ -1, -1 };
+}
+
 void channel_close(struct channel *channel)
 {
 	if (!channel->limit)
@@ -38,9 +45,7 @@ void channel_close(struct channel *channel)
 	close(channel->in);
 	if (channel->out != channel->in)
 		close(channel->out);
-	free(channel->buffer);
-	json_decref(channel->next);
-	*channel = (struct channel){ -1, -1 };
+	channel_free(channel);
 }
 
 static int put(const struct channel *channel, const char *text, size_t len)

@@ -35,6 +35,8 @@ void channel_init(struct channel *channel, int in, int out, size_t limit, u64 si
 /* Before closing: give the other end a moment to read the last words. */
 void channel_linger(struct channel *channel);
 void channel_close(struct channel *channel);
+/* Likewise, but its descriptors stay open. */
+void channel_free(struct channel *channel);
 
 /* @message is used up. */
 int channel_send(struct channel *channel, json_t *message, struct sgen_error *error);

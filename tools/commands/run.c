@@ -83,7 +83,7 @@ static void search_point(struct campaign *campaign, struct point *point)
 		}
 		if (!search_advance(&search, &trial))
 			break;
-		test.settings.rate = ceil(search.rate);
+		test.settings.rate = fmin(ceil(search.rate), SGEN_RATE_MAX);
 		progress_within(&campaign->progress, search_share(&search));
 	}
 	json_object_set_new(best, "best", json_true());

@@ -39,6 +39,7 @@ static int host(struct server *server, struct client *client)
 			  tests == 1 ? "" : "s");
 	note(&client->address, outcome);
 	channel_linger(&channel);
+	channel_free(&channel);
 	return tests < 0;
 }
 

@@ -84,9 +84,10 @@ int wire_accept(int listener, const struct sgen_address *from, u64 deadline_ns,
 
 void wire_relay(const char *text)
 {
-	for (; *text; text++)
-		putchar(iscntrl(*text) && !strchr("\t\n", *text) ? '?' : *text);
-	putchar('\n');
+	char *copy = copy_text(text);
+
+	puts(sgen_mask_controls(copy, "\t\n"));
+	free(copy);
 }
 
 struct human host_text(const struct sgen_address *address)

@@ -51,15 +51,8 @@ struct human human_time(double ns)
 struct human human_name(const char *name)
 {
 	struct human human;
-	char *c;
 
 	strscpy(human.text, name, sizeof(human.text));
-	for (c = human.text; *c; c++) {
-		/* U+0080 to U+009F are controls too. */
-		if (*c == '\xc2' && c[1] >= '\x80' && c[1] <= '\x9f')
-			memset(c, '?', 2);
-		else if (iscntrl(*c))
-			*c = '?';
-	}
+	sgen_mask_controls(human.text, "");
 	return human;
 }

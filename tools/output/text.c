@@ -111,8 +111,8 @@ void print_remarks(const json_t *figures)
 		     "sends were refused by the local queue, and retried");
 	print_if_any(figures, "icmp_errors", "ICMP errors came back: is a sink listening there?");
 	if (has(figures, "acked_bytes") && exact(figures, "bytes") > exact(figures, "acked_bytes"))
-		printf("  %lld more bytes were sent but never acknowledged\n",
-		       exact(figures, "bytes") - exact(figures, "acked_bytes"));
+		printf("  %llu more bytes were sent but never acknowledged\n",
+		       (u64)exact(figures, "bytes") - exact(figures, "acked_bytes"));
 	if (figure(figures, "stalled_ns") > figure(figures, "elapsed_ns") / 200)
 		printf("  held below the requested rate for %s\n",
 		       human_time(figure(figures, "stalled_ns")).text);

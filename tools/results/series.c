@@ -4,6 +4,9 @@
 #include "series.h"
 #include "tool.h"
 
+/* Beyond this a figure is nonsense, and sums of squares would overflow. */
+#define VALUE_MAX 1e100
+
 double number_in(const json_t *object, const char *part, const char *key)
 {
 	const json_t *value = json_object_get(part ? json_object_get(object, part) : object, key);
@@ -172,7 +175,7 @@ struct sample series_sample(const json_t *series, const struct measure *measure)
 
 	for (i = 0; i < json_array_size(directions); i++) {
 		sample.values[sample.count] = measure->of(json_array_get(directions, i));
-		sample.count += isfinite(sample.values[sample.count]);
+		sample.count += fabs(sample.values[sample.count]) < VALUE_MAX;
 	}
 	return sample;
 }
