@@ -3,13 +3,14 @@
 # This file's folder.  Before 6.10, $(src) is not that in a kernel built with O=.
 sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
 
-obj-m := sockgen.o
+# Outside a kernel's tree, nothing reads Kconfig.
+obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
 sockgen-core := address cpulist error exchange header histogram ledger machine \
 		pacer payload plan roster sender settings sink sockets sources \
 		stats tally units
-sockgen-parts := adopt configfs crew endpoint file flow loan main netns \
-		 owner protocol receive report run stream tcp txbuf udp watch worker
+sockgen-parts := adopt budget configfs crew endpoint file flow loan main \
+		 netns owner protocol receive report run stream tcp txbuf udp watch worker
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
 sockgen-parts += dccp

@@ -83,7 +83,7 @@ static void sgen_adoption_truncate(struct sgen_adoption *adoption, u32 count)
 
 		list_del(&last->link);
 		rb_erase(&last->node, &adoption->tree);
-		sockfd_put(last->sock);
+		sgen_socket_put(last->sock);
 		kfree(last);
 		cond_resched();
 	}

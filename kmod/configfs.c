@@ -4,6 +4,7 @@
 #include <linux/configfs.h>
 #include <linux/module.h>
 
+#include "budget.h"
 #include "configfs.h"
 #include "core/version.h"
 #include "flow.h"
@@ -217,7 +218,7 @@ static void sgen_snapshot_free(struct sgen_snapshot *snapshot)
 }
 
 static ssize_t sgen_snapshot_take(struct sgen_directory *directory,
-				  char *(*report)(struct sgen_run *run, size_t *len))
+				  ssize_t (*report)(struct sgen_run *run, char **text))
 {
 	struct sgen_snapshot *snapshot = kzalloc(sizeof(*snapshot), GFP_KERNEL);
 	ssize_t len;
@@ -226,8 +227,8 @@ static ssize_t sgen_snapshot_take(struct sgen_directory *directory,
 		return -ENOMEM;
 	list_add(&snapshot->link, &directory->snapshots);
 	snapshot->reader = current;
-	snapshot->text = report(directory->flow.run, &snapshot->len);
-	len = snapshot->text ? (ssize_t)snapshot->len : -ENOMEM;
+	len = report(directory->flow.run, &snapshot->text);
+	snapshot->len = len;
 	/* No second call will come. */
 	if (len <= 0)
 		sgen_snapshot_free(snapshot);
@@ -235,7 +236,7 @@ static ssize_t sgen_snapshot_take(struct sgen_directory *directory,
 }
 
 static ssize_t sgen_read_table(struct config_item *item, void *buffer, size_t room,
-			       char *(*report)(struct sgen_run *run, size_t *len))
+			       ssize_t (*report)(struct sgen_run *run, char **text))
 {
 	struct sgen_directory *directory = to_directory(item);
 	struct sgen_flow *flow = sgen_lock_flow(item);
@@ -359,8 +360,10 @@ static ssize_t sgen_features_show(struct config_item *item, char *page)
 
 	len += sgen_format_protocols(page + len, "protocols", false);
 	len += sgen_format_protocols(page + len, "zerocopy_send", true);
-	return len + sprintf(page + len, "max_flows %d\nmax_streams %d\nmax_size %d\n",
-			     SGEN_FLOWS_MAX, SGEN_STREAMS_MAX, SGEN_SIZE_MAX);
+	len += sprintf(page + len, "max_flows %d\nmax_streams %d\nmax_size %d\n", SGEN_FLOWS_MAX,
+		       SGEN_STREAMS_MAX, SGEN_SIZE_MAX);
+	return len + sprintf(page + len, "max_memory %llu\nreserved_memory %llu\n",
+			     sgen_budget_limit(), sgen_budget_reserved());
 }
 
 CONFIGFS_ATTR_RO(sgen_, features);

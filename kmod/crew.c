@@ -5,6 +5,9 @@
 #include "crew.h"
 #include "worker.h"
 
+/* A reader lets a worker run again after this many streams. */
+#define SGEN_VISIT_BATCH 256
+
 /* Over all flows, so that a sender and its sink do not share a CPU needlessly */
 static DEFINE_PER_CPU(atomic_t, sgen_workers_here);
 
@@ -79,14 +82,12 @@ static struct sgen_worker *sgen_crew_choose(struct sgen_crew *crew, struct sgen_
 		return idlest;
 
 	cpu = sgen_crew_spare_cpu(crew, sgen_stream_node(stream));
-	if (cpu < 0)
-		return idlest && cpu == -ENXIO ? idlest : ERR_PTR(cpu);
-	worker = sgen_worker_start(crew, cpu);
-	if (!IS_ERR(worker)) {
-		atomic_inc(per_cpu_ptr(&sgen_workers_here, cpu));
-		list_add_tail(&worker->link, &crew->workers);
-		crew->hired++;
-	}
+	worker = cpu < 0 ? ERR_PTR(cpu) : sgen_worker_start(crew, cpu);
+	if (IS_ERR(worker))
+		return idlest ?: worker;
+	atomic_inc(per_cpu_ptr(&sgen_workers_here, cpu));
+	list_add_tail(&worker->link, &crew->workers);
+	crew->hired++;
 	return worker;
 }
 
@@ -138,12 +139,17 @@ void sgen_crew_visit(struct sgen_crew *crew,
 {
 	struct sgen_worker *worker;
 	struct sgen_stream *stream;
+	u32 visited = 0;
 
 	list_for_each_entry(worker, &crew->workers, link) {
 		mutex_lock(&worker->lock);
 		list_for_each_entry(stream, &worker->streams, link) {
 			visit(&stream->machine, context);
+			if (++visited % SGEN_VISIT_BATCH)
+				continue;
+			mutex_unlock(&worker->lock);
 			cond_resched();
+			mutex_lock(&worker->lock);
 		}
 		mutex_unlock(&worker->lock);
 	}

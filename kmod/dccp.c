@@ -32,7 +32,7 @@ static int sgen_dccp_backlog(struct sgen_machine *machine, struct sgen_backlog *
 	bool closed;
 
 	lock_sock(sk);
-	/* DCCP queues whatever a peer sends, without limit. */
+	/* Once the receive buffer is full, acknowledgments are dropped too. */
 	while (sgen_stream_discards_input(stream) && (skb = sgen_dccp_dequeue_data(sk)))
 		consume_skb(skb);
 	backlog->bytes = sk_wmem_alloc_get(sk);

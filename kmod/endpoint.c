@@ -123,17 +123,31 @@ static bool sgen_lingers(const struct sock *sk)
 	return sock_flag(sk, SOCK_LINGER) && READ_ONCE(sk->sk_lingertime);
 }
 
+/* Never wait out a linger time that an adopted socket came with. */
+static void sgen_forgo_linger(struct socket *sock)
+{
+	if (file_count(sock->file) > 1 || !sgen_lingers(sock->sk))
+		return;
+	lock_sock(sock->sk);
+	sock_reset_flag(sock->sk, SOCK_LINGER);
+	release_sock(sock->sk);
+}
+
+void sgen_socket_put(struct socket *sock)
+{
+	sgen_forgo_linger(sock);
+	sockfd_put(sock);
+}
+
 void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort)
 {
 	struct socket *sock = endpoint->sock;
 
 	if (!sock)
 		return;
-	/* Never wait out a linger time that an adopted socket came with. */
-	if (!sgen_endpoint_is_shared(endpoint) && abort)
+	if (abort && !sgen_endpoint_is_shared(endpoint))
 		sock_no_linger(sock->sk);
-	else if (!sgen_endpoint_is_shared(endpoint) && sgen_lingers(sock->sk))
-		sock_reset_flag(sock->sk, SOCK_LINGER);
+	sgen_forgo_linger(sock);
 	endpoint->sock = NULL;
 
 	/*

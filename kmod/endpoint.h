@@ -30,6 +30,8 @@ void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock);
 int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener);
 /* With @abort, what is still queued is thrown away.  Closing twice is safe. */
 void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort);
+/* For a socket that no endpoint has */
+void sgen_socket_put(struct socket *sock);
 
 /* Returns 0 once connected, -EINPROGRESS, or why it never will be. */
 int sgen_endpoint_connected(struct sgen_endpoint *endpoint);

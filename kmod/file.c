@@ -31,7 +31,8 @@ static bool sgen_is_tmpfs(const struct address_space *mapping)
 
 static u64 sgen_file_size(const struct sgen_file *file)
 {
-	return i_size_read(file->file->f_mapping->host);
+	/* A block device may be larger than the page cache can index. */
+	return min_t(u64, i_size_read(file->file->f_mapping->host), MAX_LFS_FILESIZE);
 }
 
 /* Reading one through the page cache would fill it, for good. */
@@ -123,6 +124,26 @@ static bool sgen_enters_configfs(const char *path)
 	return false;
 }
 
+static bool sgen_is_storage(const struct inode *inode)
+{
+	return S_ISREG(inode->i_mode) || S_ISBLK(inode->i_mode);
+}
+
+/* Merely to open another kind of device can set it going, as with a watchdog. */
+static struct file *sgen_open_storage(const char *name)
+{
+	struct path path;
+	int err = kern_path(name, LOOKUP_FOLLOW, &path);
+
+	if (err)
+		return ERR_PTR(err);
+	err = sgen_is_storage(d_inode(path.dentry)) ? 0 : -ESPIPE;
+	path_put(&path);
+	/* The name may have become a FIFO's meanwhile. */
+	return err ? ERR_PTR(err) :
+		     filp_open(name, O_RDONLY | O_LARGEFILE | O_NONBLOCK | O_NOCTTY, 0);
+}
+
 struct sgen_file *sgen_file_open(const char *path, struct sgen_error *error)
 {
 	struct address_space *mapping;
@@ -134,14 +155,13 @@ struct sgen_file *sgen_file_open(const char *path, struct sgen_error *error)
 			  path);
 		return NULL;
 	}
-	/* Not to wait for the other end of a FIFO */
-	opened = filp_open(path, O_RDONLY | O_LARGEFILE | O_NONBLOCK | O_NOCTTY, 0);
+	opened = sgen_open_storage(path);
 	if (IS_ERR(opened)) {
 		sgen_file_failed(path, PTR_ERR(opened), error);
 		return NULL;
 	}
 	mapping = opened->f_mapping;
-	if (!(S_ISREG(mapping->host->i_mode) || S_ISBLK(mapping->host->i_mode)) ||
+	if (!sgen_is_storage(mapping->host) ||
 	    !(mapping->a_ops->read_folio || sgen_is_tmpfs(mapping))) {
 		sgen_file_failed(path, -ESPIPE, error);
 		goto put_file;
@@ -242,7 +262,7 @@ int sgen_file_lookup(struct sgen_file *file, u64 offset, u32 len, struct bio_vec
 
 int sgen_files_init(void)
 {
-	sgen_loaders = alloc_workqueue("sockgen_file", WQ_UNBOUND, 0);
+	sgen_loaders = alloc_workqueue("sockgen_file", WQ_UNBOUND | WQ_FREEZABLE, 0);
 	return sgen_loaders ? 0 : -ENOMEM;
 }
 

@@ -1,8 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <linux/capability.h>
+
 #include "report.h"
+
+/* configfs keeps a copy for each open file, which no limit of the reader's counts. */
+#define SGEN_PUBLIC_TABLE_MAX SZ_1M
 
 struct sgen_table {
 	char *text; /* NULL once it could not grow */
+	int error;
 	size_t len;
 	size_t room;
 };
@@ -33,7 +39,9 @@ static char *sgen_table_end(struct sgen_table *table)
 
 	if (table->text && table->room - table->len < SGEN_STATS_TEXT) {
 		table->room *= 2;
-		larger = kvmalloc(table->room, GFP_KERNEL);
+		if (table->room > SGEN_PUBLIC_TABLE_MAX && !capable(CAP_NET_ADMIN))
+			table->error = -EPERM;
+		larger = table->error ? NULL : kvmalloc(table->room, GFP_KERNEL);
 		if (larger)
 			memcpy(larger, table->text, table->len);
 		kvfree(table->text);
@@ -64,18 +72,23 @@ static void sgen_table_add_bucket(const struct sgen_bucket *bucket, void *contex
 
 static struct sgen_table sgen_table_create(void)
 {
-	return (struct sgen_table){ kvmalloc(2 * SGEN_STATS_TEXT, GFP_KERNEL), 0,
-				    2 * SGEN_STATS_TEXT };
+	return (struct sgen_table){ .text = kvmalloc(2 * SGEN_STATS_TEXT, GFP_KERNEL),
+				    .room = 2 * SGEN_STATS_TEXT };
 }
 
-char *sgen_report_histogram(struct sgen_run *run, size_t *len)
+static ssize_t sgen_table_finish(const struct sgen_table *table, char **text)
+{
+	*text = table->text;
+	return table->text ? (ssize_t)table->len : table->error ?: -ENOMEM;
+}
+
+ssize_t sgen_report_histogram(struct sgen_run *run, char **text)
 {
 	struct sgen_table table = sgen_table_create();
 
 	if (run)
 		sgen_histogram_walk(run->roster.latency, sgen_table_add_bucket, &table);
-	*len = table.len;
-	return table.text;
+	return sgen_table_finish(&table, text);
 }
 
 static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
@@ -83,7 +96,7 @@ static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
 	sgen_machine_rows(machine, ktime_get_ns(), sgen_table_add_row, table);
 }
 
-char *sgen_report_rows(struct sgen_run *run, size_t *len)
+ssize_t sgen_report_rows(struct sgen_run *run, char **text)
 {
 	struct sgen_table table = sgen_table_create();
 	struct sgen_stream *stream;
@@ -93,6 +106,5 @@ char *sgen_report_rows(struct sgen_run *run, size_t *len)
 			sgen_table_add_machine(&stream->machine, &table);
 		sgen_crew_visit(&run->crew, sgen_table_add_machine, &table);
 	}
-	*len = table.len;
-	return table.text;
+	return sgen_table_finish(&table, text);
 }

@@ -6,9 +6,9 @@
 #include "run.h"
 
 int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT]);
-/* A line for each stream, to be freed with kvfree(); NULL if memory is short */
-char *sgen_report_rows(struct sgen_run *run, size_t *len);
+/* A line for each stream, to be freed with kvfree().  Returns the length, or an error. */
+ssize_t sgen_report_rows(struct sgen_run *run, char **text);
 /* Likewise, a line for each bucket of round-trip times */
-char *sgen_report_histogram(struct sgen_run *run, size_t *len);
+ssize_t sgen_report_histogram(struct sgen_run *run, char **text);
 
 #endif

@@ -2,11 +2,14 @@
 #include <linux/list_sort.h>
 #include <linux/sched/signal.h>
 
+#include "budget.h"
 #include "run.h"
 #include "worker.h"
 
 /* Accepted in one go, so that a flood does not keep the flow's lock */
 #define SGEN_ACCEPT_BATCH 64
+/* Nobody tells a run when there is memory again. */
+#define SGEN_RETRY_NS (200 * NSEC_PER_MSEC)
 
 int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setting_id id,
 			   struct sgen_error *error)
@@ -69,8 +72,6 @@ static int sgen_run_adopt(struct sgen_run *run, const struct sgen_adoption *adop
 	struct sgen_endpoint *endpoint;
 	struct sgen_adopted *adopted;
 
-	if (run->roster.origin == SGEN_CONNECTED)
-		run->roster.settings.streams = adoption->count;
 	list_for_each_entry(adopted, &adoption->sockets, link) {
 		endpoint = sgen_run_new_endpoint(run, error);
 		if (!endpoint)
@@ -103,6 +104,28 @@ static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_erro
 	return err;
 }
 
+static u64 sgen_run_cost(const struct sgen_run *run, u32 sockets)
+{
+	return sgen_budget_estimate(&run->roster, sockets, run->ended_count, run->file_size);
+}
+
+static int sgen_run_get_sockets(struct sgen_run *run, const struct sgen_run_request *request,
+				struct sgen_error *error)
+{
+	struct sgen_roster *roster = &run->roster;
+	u64 bytes;
+
+	if (request->adoption->count && roster->origin == SGEN_CONNECTED)
+		roster->settings.streams = request->adoption->count;
+	bytes = sgen_run_cost(run,
+			      roster->origin == SGEN_UNCONNECTED ? 1 : roster->settings.streams);
+	if (!sgen_budget_resize(&run->reserved, bytes))
+		return sgen_budget_refuse(bytes, error);
+	if (request->adoption->count)
+		return sgen_run_adopt(run, request->adoption, error);
+	return sgen_run_open(run, request->net, error);
+}
+
 static void sgen_run_destroy_streams(struct list_head *streams)
 {
 	struct sgen_stream *stream, *next;
@@ -114,8 +137,7 @@ static void sgen_run_destroy_streams(struct list_head *streams)
 	}
 }
 
-/* Close the sockets that no worker has. */
-static void sgen_run_close_doors(struct sgen_run *run)
+static void sgen_run_close_unassigned(struct sgen_run *run)
 {
 	sgen_watch_stop(&run->watch);
 	sgen_endpoint_close(&run->listener, false);
@@ -127,9 +149,10 @@ void sgen_run_destroy(struct sgen_run *run)
 {
 	if (!run)
 		return;
-	sgen_run_close_doors(run);
+	sgen_run_close_unassigned(run);
 	sgen_run_destroy_streams(&run->ended);
 	sgen_roster_free(&run->roster);
+	sgen_budget_resize(&run->reserved, 0);
 	kfree(run);
 }
 
@@ -155,8 +178,7 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 	INIT_LIST_HEAD(&run->connected);
 	INIT_LIST_HEAD(&run->ended);
 
-	if (request->adoption->count ? sgen_run_adopt(run, request->adoption, error) :
-				       sgen_run_open(run, request->net, error)) {
+	if (sgen_run_get_sockets(run, request, error)) {
 		sgen_run_destroy(run);
 		return NULL;
 	}
@@ -302,29 +324,44 @@ static int sgen_run_accept_one(struct sgen_run *run)
 	return 0;
 }
 
-/* Returns true if more peers may be waiting.  At the cap, they go on waiting. */
-static bool sgen_run_accept(struct sgen_run *run)
+/* This also gives back what the peers that have left had. */
+static bool sgen_run_reserve_one_more(struct sgen_run *run)
+{
+	const struct sgen_roster *roster = &run->roster;
+	u64 expected = roster->settings.streams - min(roster->joined, roster->settings.streams);
+
+	return sgen_budget_resize(&run->reserved,
+				  sgen_run_cost(run, roster->live + (expected ?: 1)));
+}
+
+/* Returns when to look for peers again, unasked.  At a limit, they go on waiting. */
+static u64 sgen_run_accept(struct sgen_run *run)
 {
 	struct sgen_error error;
 	int tries, err;
 
 	for (tries = 0; tries < SGEN_ACCEPT_BATCH; tries++) {
 		if (sgen_run_stopping(run) || run->roster.live >= SGEN_STREAMS_MAX)
-			return false;
+			return SGEN_NEVER;
+		if (!sgen_run_reserve_one_more(run))
+			return ktime_get_ns() + SGEN_RETRY_NS;
 		err = sgen_run_accept_one(run);
 		if (err == -EAGAIN)
-			return false;
+			return SGEN_NEVER;
 		if (err) {
 			sgen_fail_errno(&error, err, "cannot accept a peer");
-			sgen_roster_fail(&run->roster, &error, ktime_get_ns());
+			sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+			return ktime_get_ns() + SGEN_RETRY_NS;
 		}
+		cond_resched();
 	}
-	return true;
+	return 0;
 }
 
 static int sgen_run_compare_streams(void *unused, const struct list_head *a,
 				    const struct list_head *b)
 {
+	cond_resched();
 	return list_entry(a, struct sgen_stream, link)->machine.index >
 	       list_entry(b, struct sgen_stream, link)->machine.index;
 }
@@ -336,21 +373,22 @@ u64 sgen_run_advance(struct sgen_run *run)
 	if (run->roster.over)
 		return SGEN_NEVER;
 	sgen_run_reap(run);
-	if (run->listener.sock && sgen_run_accept(run))
-		again = 0;
-	else if (!run->listener.sock && !sgen_run_stopping(run))
+	if (run->listener.sock)
+		again = sgen_run_accept(run);
+	else if (!sgen_run_stopping(run))
 		again = sgen_run_connect(run);
 	again = min(again, sgen_roster_review(&run->roster, ktime_get_ns()));
 
 	if (sgen_run_stopping(run) && !run->winding_up) {
 		run->winding_up = true;
 		sgen_crew_wake_all(&run->crew);
-		sgen_run_close_doors(run);
+		sgen_run_close_unassigned(run);
 	}
 	if (!run->roster.over)
 		return again;
-	sgen_run_close_doors(run);
+	sgen_run_close_unassigned(run);
 	sgen_crew_dismiss(&run->crew);
+	sgen_budget_resize(&run->reserved, sgen_run_cost(run, 0));
 	list_sort(NULL, &run->ended, sgen_run_compare_streams);
 	return SGEN_NEVER;
 }

@@ -14,6 +14,7 @@ struct sgen_run {
 	struct sgen_crew crew;
 	const struct sgen_protocol *protocol;
 	u64 file_size;
+	u64 reserved; /* its share of the memory budget */
 
 	struct sgen_endpoint listener;
 	/* On the listener, or on the first stream that is still connecting */

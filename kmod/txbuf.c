@@ -9,6 +9,7 @@
  */
 #include <linux/mm.h>
 
+#include "budget.h"
 #include "compat/compat.h"
 #include "core/payload.h"
 #include "loan.h"
@@ -17,6 +18,8 @@
 #define SGEN_CHUNK_SIZE SGEN_IMAGE_SIZE
 /* 32 MiB in flight for each worker */
 #define SGEN_CHUNKS_MAX 512
+/* The run has reserved memory for these; the rest are as the budget allows. */
+#define SGEN_CHUNKS_ASSURED 2
 /* Chunks come back nearly in order, so look at few before making another. */
 #define SGEN_CHUNKS_TRIED 4
 #define SGEN_PIECES_MAX (SGEN_SIZE_MAX / SGEN_CHUNK_SIZE + 1)
@@ -37,6 +40,7 @@ struct sgen_txbuf {
 	struct page *queue[SGEN_CHUNKS_MAX];
 	u32 head;
 	u32 queued;
+	u64 reserved;
 };
 
 /* Compound, so that all its pages share one reference count */
@@ -92,10 +96,21 @@ void sgen_txbuf_destroy(struct sgen_txbuf *txbuf)
 	if (txbuf->chunk)
 		put_page(txbuf->chunk);
 	put_page(txbuf->base);
+	sgen_budget_resize(&txbuf->reserved, 0);
 	kvfree(txbuf);
 }
 
-static struct page *sgen_txbuf_free_chunk(struct sgen_txbuf *txbuf)
+static bool sgen_txbuf_reserve_chunk(struct sgen_txbuf *txbuf)
+{
+	u64 extra = txbuf->queued + 1 - SGEN_CHUNKS_ASSURED;
+
+	if (txbuf->queued < SGEN_CHUNKS_ASSURED)
+		return true;
+	return txbuf->queued < SGEN_CHUNKS_MAX &&
+	       sgen_budget_resize(&txbuf->reserved, extra * SGEN_CHUNK_SIZE);
+}
+
+static struct page *sgen_txbuf_idle_chunk(struct sgen_txbuf *txbuf)
 {
 	u32 tries = min_t(u32, txbuf->queued, SGEN_CHUNKS_TRIED);
 
@@ -107,7 +122,7 @@ static struct page *sgen_txbuf_free_chunk(struct sgen_txbuf *txbuf)
 			return chunk;
 		sgen_txbuf_push(txbuf, chunk);
 	}
-	return txbuf->queued < SGEN_CHUNKS_MAX ? sgen_chunk_create(txbuf, __GFP_NORETRY) : NULL;
+	return sgen_txbuf_reserve_chunk(txbuf) ? sgen_chunk_create(txbuf, __GFP_NORETRY) : NULL;
 }
 
 /* Point @piece at slots that no packet refers to. */
@@ -118,7 +133,7 @@ static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piec
 	if (!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) {
 		if (txbuf->chunk)
 			sgen_txbuf_push(txbuf, txbuf->chunk);
-		txbuf->chunk = sgen_txbuf_free_chunk(txbuf);
+		txbuf->chunk = sgen_txbuf_idle_chunk(txbuf);
 		txbuf->used = 0;
 		if (!txbuf->chunk)
 			return false;

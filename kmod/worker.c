@@ -199,16 +199,12 @@ struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu)
 		err = PTR_ERR(worker->task);
 		goto free_worker;
 	}
-	/* Not kthread_bind(): if its CPU goes offline, the thread moves and lives. */
-	err = set_cpus_allowed_ptr(worker->task, cpumask_of(cpu));
-	if (err)
-		goto stop_thread;
+	/* If its CPU goes offline, the thread moves and lives. */
+	kthread_bind(worker->task, cpu);
 	get_task_struct(worker->task);
 	wake_up_process(worker->task);
 	return worker;
 
-stop_thread:
-	kthread_stop(worker->task);
 free_worker:
 	sgen_worker_free(worker);
 	return ERR_PTR(err);
@@ -216,7 +212,14 @@ free_worker:
 
 u64 sgen_worker_cpu_ns(const struct sgen_worker *worker)
 {
-	return READ_ONCE(worker->task->se.sum_exec_runtime);
+	const u64 *runtime = &worker->task->se.sum_exec_runtime;
+	u64 cpu_ns;
+
+	/* A 32-bit CPU reads it in halves. */
+	do
+		cpu_ns = READ_ONCE(*runtime);
+	while (cpu_ns != READ_ONCE(*runtime));
+	return cpu_ns;
 }
 
 u64 sgen_worker_stop(struct sgen_worker *worker)

@@ -134,7 +134,20 @@ the_flow_stops_with_its_owner()
 	is owner_fd "$VALUE" none
 }
 
+# To close it would otherwise wait a minute for the data to be acknowledged.
+a_linger_time_is_not_waited_out()
+{
+	flow f "$A"
+	spawn peer "$B" "$PEER" tcp listen 0.0.0.0 5001 hold
+	eventually grep -qs ready "$TMP/peer.err"
+	rules "$B" 'ip length > 500 drop'
+	inside "$A" socat TCP:$B4:5001,linger=60 SYSTEM:"printf %1000s; echo 0 >$DIR/fds",nofork
+	get f fds
+	is fds "$VALUE" 0
+	promptly 1000 put f fds=none
+}
+
 run_cases "connected_sockets tcp" "connected_sockets udp" the_owner_goes_on_using_its_socket \
 	both_ways_on_one_socket "a_listener tcp tcp-listener" "a_listener udp udp-bound" \
 	wrong_descriptors a_refused_write_adds_nothing the_owner_hears_each_state \
-	the_flow_stops_with_its_owner options_do_not_cost_the_mtu
+	the_flow_stops_with_its_owner options_do_not_cost_the_mtu a_linger_time_is_not_waited_out

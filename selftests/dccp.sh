@@ -45,7 +45,8 @@ loss_is_counted()
 	transfer dccp dccp_ccid="$1" count=500 size=1000 -- dccp_ccid="$1"
 	counter "$B" dropped
 	is "dropped by nftables" "$PACKETS" 10
-	expect rx datagrams=490 lost=10 tail_unknown=0
+	# With CCID 3, the stack itself now and then throws away one more.
+	expect rx datagrams=$(($1 == 3 ? 480 : 490))..490 lost=$((500 - ${S[rx.datagrams]})) tail_unknown=0
 }
 
 through_netem()

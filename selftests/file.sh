@@ -49,6 +49,9 @@ only_what_the_writer_may_read()
 	contains write_error "$VALUE" 'permission denied'
 	mkfifo "$TMP/fifo"
 	refused tx file="$TMP/fifo" 'Invalid argument' 'not a file'
+	# To open this would fail in another way.
+	mknod "$TMP/driverless" c 60 0
+	refused tx file="$TMP/driverless" 'Invalid argument' 'not a file'
 	refused tx file=/proc/version 'Invalid argument' 'page cache'
 	refused tx file="$TMP/missing" 'No such file' 'there is no'
 	refused tx file="$DIR/stats" 'Invalid argument' configfs

@@ -16,6 +16,7 @@ HERE=$(dirname "$(realpath "${BASH_SOURCE[0]}")")
 SOCKGEN=${SOCKGEN:-$HERE/../tools/sockgen}
 [[ -x $SOCKGEN ]] || SOCKGEN=$(command -v sockgen)
 PEER=$HERE/peer
+MODULE=$HERE/../sockgen.ko
 ROOT=/sys/kernel/config/sockgen
 KSFT_SKIP=4
 
@@ -38,6 +39,8 @@ declare -A S
 
 # shellcheck source=lib_network.sh
 . "$HERE/lib_network.sh"
+# shellcheck source=lib_module.sh
+. "$HERE/lib_module.sh"
 
 # ---- checks
 
@@ -51,6 +54,12 @@ skip()
 {
 	echo "$*" >"$TMP/skip"
 	exit $KSFT_SKIP
+}
+
+# note TEXT...   a figure for the log, whatever becomes of the case
+note()
+{
+	echo "# $*" >>"$TMP/notes"
 }
 
 # is WHAT GOT WANTED
@@ -300,7 +309,7 @@ missing_requirement()
 # run_cases CASE...   each a function's name and its arguments; CASES=PATTERN picks some
 run_cases()
 {
-	local name cases=() number=0 passed=0 failed=0 missing
+	local name cases=() number=0 passed=0 failed=0 missing status
 
 	for name; do
 		[[ ! $name =~ ${CASES:-.} ]] || cases+=("$name")
@@ -325,7 +334,9 @@ run_cases()
 			network_up
 			"${words[@]}"
 		) >"$TMP/.log" 2>&1
-		case $? in
+		status=$?
+		[[ ! -e $TMP/notes ]] || cat "$TMP/notes"
+		case $status in
 		0) echo "ok $number $name" && passed=$((passed + 1)) ;;
 		"$KSFT_SKIP") echo "ok $number $name # SKIP $(<"$TMP/skip")" ;;
 		*)

@@ -154,6 +154,12 @@ listening()
 	[[ $(ss -N "$1" -Hln "--$2" "sport = $3") ]]
 }
 
+# has_no_sockets NAMESPACE   but for those that have been closed
+has_no_sockets()
+{
+	[[ $(inside "$1" head -n 1 /proc/net/sockstat) == 'sockets: used 0' ]]
+}
+
 # meminfo NAME   prints it in KiB
 meminfo()
 {

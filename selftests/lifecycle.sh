@@ -253,10 +253,7 @@ racing_writers()
 
 rmmod_with_pages_in_flight()
 {
-	local module=$HERE/../sockgen.ko
-
-	[[ -e $module ]] || skip "there is no sockgen.ko to load again"
-	is "other flows" "$(find $ROOT -mindepth 1 -type d)" ""
+	need_reloading
 	netem delay 1500ms
 	spawn peer "$B" "$PEER" udp listen 0.0.0.0 5001 receive
 	eventually grep -qs ready "$TMP/peer.err"
@@ -265,7 +262,7 @@ rmmod_with_pages_in_flight()
 	finish tx
 	remove tx
 	rmmod sockgen || fail "the module did not unload"
-	insmod "$module" || fail "the module did not load again"
+	insmod "$MODULE" || fail "the module did not load again"
 	wait "$PID"
 	load peer "$TMP/peer.out"
 	expect peer datagrams=100 wrong=0 jumps=0

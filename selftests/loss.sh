@@ -124,6 +124,21 @@ each_kind_has_its_own_count()
 	expect rx datagrams=7 bytes=700 lost=5 reordered=1 duplicates=2 corrupt=1 foreign=2
 }
 
+# Too short for a header, and as long as a datagram can be
+odd_sizes()
+{
+	local size
+
+	start rx "$B" protocol=udp role=sink listen=:5001 size=100 verify=1 persist=1
+	for size in 0 1 15; do
+		inside "$A" "$PEER" udp connect $B4 5001 send $size 1
+	done
+	inside "$A" "$PEER" udp connect $B4 5001 send 65507 1 x2 f 3
+	eventually has_reached rx datagrams 2
+	expect rx datagrams=2 bytes=$((2 * 65507)) foreign=4 corrupt=1
+	is "the stack's count" "$(snmp "$B" Udp InDatagrams)" 7
+}
+
 beyond_the_window_is_late()
 {
 	from_peer 1 40000 2 39999 e40000
@@ -163,5 +178,5 @@ one_address_sends_twice()
 run_cases at_the_head in_the_middle at_the_tail everything across_the_sequence_wrap \
 	without_end_markers one_end_marker_is_enough reordering_is_not_loss \
 	a_duplicate_never_cancels_a_loss pages_in_flight_are_not_restamped jitter_follows_the_path \
-	each_kind_has_its_own_count beyond_the_window_is_late a_bad_checksum_is_not_data \
+	each_kind_has_its_own_count odd_sizes beyond_the_window_is_late a_bad_checksum_is_not_data \
 	more_sources_than_the_table_holds one_address_sends_twice

@@ -9,6 +9,8 @@
  *	An item is a sequence number or FIRST-LAST; or xN, datagram N with a bit
  *	flipped; eN, the end marker for N datagrams; f, a datagram without header;
  *	or u, a byte of TCP urgent data.  TCP sends SIZE bytes for each number.
+ *   peer PROTOCOL listen|connect HOST PORT trickle
+ *	Sends 1,000 bytes every 50 ms, for ever.
  *   peer PROTOCOL listen|connect HOST PORT hold
  *	Connects, then neither reads nor writes.
  *   peer give KIND COMMAND...
@@ -189,6 +191,14 @@ static void send_items(int fd, size_t size, char **items)
 	close(fd);
 }
 
+static void trickle(int fd)
+{
+	uint64_t number = 0;
+
+	while (!usleep(50000))
+		send_one(fd, 1000, 0, ++number);
+}
+
 static void give(const char *kind, char **command)
 {
 	int ends[2];
@@ -212,7 +222,7 @@ static void give(const char *kind, char **command)
 
 int main(int argc, char **argv)
 {
-	bool listens, sends;
+	bool listens, sends, trickles;
 	int fd;
 
 	if (argc > 3 && !strcmp(argv[1], "give"))
@@ -223,10 +233,13 @@ int main(int argc, char **argv)
 	       !strcmp(argv[1], "udp") ? SOCK_DGRAM :
 					 SOCK_DCCP;
 	listens = !strcmp(argv[2], "listen");
-	sends = !strcmp(argv[5], "send");
+	trickles = !strcmp(argv[5], "trickle");
+	sends = trickles || !strcmp(argv[5], "send");
 
 	fd = meet(make_socket(argv[3], argv[4], listens), listens, sends);
-	if (sends)
+	if (trickles)
+		trickle(fd);
+	else if (sends)
 		send_items(fd, strtoul(argv[6], NULL, 10), argv + 7);
 	else if (!strcmp(argv[5], "receive"))
 		receive(fd);

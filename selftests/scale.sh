@@ -71,16 +71,15 @@ traced()
 # steady_flows_allocate_nothing PROTOCOL
 steady_flows_allocate_nothing()
 {
-	local event code
+	local event
 
 	[[ -d /sys/kernel/debug/tracing/events/kmem ]] || skip "this kernel traces no allocations"
 	TRACE=/sys/kernel/debug/tracing/instances/sockgen-$$
 	mkdir "$TRACE" || fail "cannot make a trace buffer"
 	trap 'end_jobs; rmdir "$TRACE"' EXIT
-	mapfile -t code < <(grep -i ' t .*\[sockgen\]' /proc/kallsyms | cut -d' ' -f1 | sort)
+	find_module_code
 	for event in kmalloc kmem_cache_alloc; do
-		printf 'call_site >= 0x%s && call_site < 0x%x' "${code[0]}" $((0x${code[-1]} + 4096)) \
-			>"$TRACE/events/kmem/$event/filter"
+		echo "call_site >= $CODE_START && call_site < $CODE_END" >"$TRACE/events/kmem/$event/filter"
 		echo 1 >"$TRACE/events/kmem/$event/enable"
 	done
 	start rx "$B" protocol="$1" role=sink listen=:5001

@@ -18,11 +18,16 @@
 #include <linux/math64.h>
 #include <linux/netdevice.h>
 #include <linux/overflow.h>
+#include <linux/random.h>
+#include <linux/sched.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/tcp.h>
 #include <linux/udp.h>
+
+/* Make a holder's @share of the module's memory this many bytes, if that fits. */
+bool sgen_budget_resize(u64 *share, u64 bytes);
 #else
 #include "kernel_api.h"
 #endif

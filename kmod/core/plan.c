@@ -263,6 +263,8 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 	if (settings->role == SGEN_SINK)
 		return 0;
 
+	if (!plan->size)
+		return sgen_fail(error, -EMSGSIZE, "this path has no room for a payload");
 	if (settings->protocol == SGEN_DCCP && plan->size > unfragmented(settings, path))
 		return sgen_fail(error, -EMSGSIZE,
 				 "size %u is above %u, the most that dccp carries on this path",

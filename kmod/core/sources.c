@@ -4,6 +4,8 @@
 #define WIDE_WINDOW 32768
 #define NARROW_WINDOW 4096
 #define WIDE_WINDOW_STREAMS 256
+/* A datagram from a new port is compared with no more sources than this. */
+#define SPREAD_CANDIDATES 1024
 
 void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
 			  struct sgen_stats *stats)
@@ -22,12 +24,34 @@ void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns,
 		sgen_stats_set_arrivals(stats, first_ns, arrivals->first_bytes, arrivals->last_ns);
 }
 
+static u32 window_for(u32 streams)
+{
+	return streams > WIDE_WINDOW_STREAMS ? NARROW_WINDOW : WIDE_WINDOW;
+}
+
+static u32 source_size(u32 window)
+{
+	return sizeof(struct sgen_source) + window / 8;
+}
+
+/* The allocator rounds up to a power of two. */
+static u64 source_cost(u32 window)
+{
+	return BIT_ULL(fls64(source_size(window) - 1));
+}
+
+u64 sgen_source_cost(u32 streams)
+{
+	return source_cost(window_for(streams));
+}
+
 void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams)
 {
 	*sources = (struct sgen_sources){
 		.tail = &sources->first,
 		.capacity = capacity,
-		.window = streams > WIDE_WINDOW_STREAMS ? NARROW_WINDOW : WIDE_WINDOW,
+		.window = window_for(streams),
+		.hash_key = get_random_u64() | 1,
 	};
 }
 
@@ -38,19 +62,24 @@ void sgen_sources_free(struct sgen_sources *sources)
 
 		sources->first = source->next;
 		kvfree(source);
+		cond_resched();
 	}
 	kvfree(sources->buckets);
+	sgen_budget_resize(&sources->reserved, 0);
 }
 
-/* A peer can aim at one bucket, but the capacity bounds what that costs. */
+/* The key keeps a peer from aiming at one bucket. */
 static struct sgen_source **bucket_of(struct sgen_sources *sources, const struct sgen_address *peer)
 {
-	u32 hash = peer->port;
+	u64 hash = peer->port * sources->hash_key;
 	unsigned int i;
+	u32 word;
 
-	for (i = 0; i < sizeof(peer->ip); i++)
-		hash = hash * 31 + peer->ip[i];
-	return &sources->buckets[hash % sources->capacity];
+	for (i = 0; i < sizeof(peer->ip); i += sizeof(word)) {
+		memcpy(&word, peer->ip + i, sizeof(word));
+		hash = ((hash ^ hash >> 32) + word) * sources->hash_key;
+	}
+	return &sources->buckets[(u32)(hash >> 32) % sources->capacity];
 }
 
 struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct sgen_address *peer)
@@ -73,9 +102,10 @@ struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
 {
 	struct sgen_address host = *peer;
 	struct sgen_source *source;
+	u32 left = SPREAD_CANDIDATES;
 	enum sgen_verdict verdict;
 
-	for (source = sources->first; source; source = source->next) {
+	for (source = sources->first; source && left--; source = source->next) {
 		host.port = source->peer.port;
 		if (!source->pktgen || source->marker_us ||
 		    !sgen_address_equal(&source->peer, &host))
@@ -112,14 +142,16 @@ struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct 
 {
 	struct sgen_source *source;
 
-	if (sources->count == sources->capacity)
+	/* The run has reserved memory for the first. */
+	if (sources->count == sources->capacity ||
+	    !sgen_budget_resize(&sources->reserved, sources->count * source_cost(sources->window)))
 		return NULL;
 	if (!sources->buckets)
 		sources->buckets = kvzalloc(sources->capacity * sizeof(*sources->buckets),
 					    GFP_KERNEL);
 	if (!sources->buckets)
 		return NULL;
-	source = kvzalloc(sizeof(*source) + sources->window / 8, GFP_KERNEL);
+	source = kvzalloc(source_size(sources->window), GFP_KERNEL);
 	if (!source)
 		return NULL;
 	source->peer = *peer;
@@ -144,6 +176,7 @@ void sgen_sources_remove_ended(struct sgen_sources *sources)
 			kvfree(source);
 		else
 			link_source(sources, source);
+		cond_resched();
 	}
 }
 

@@ -49,6 +49,8 @@ struct sgen_sources {
 	struct sgen_source *first;
 	struct sgen_source **tail;
 	struct sgen_source *recent;
+	u64 hash_key;
+	u64 reserved;
 	u32 capacity;
 	u32 window;
 	u32 count;
@@ -73,6 +75,7 @@ void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns,
 
 /* @streams is the flow's: the more of them, the smaller each one's window. */
 void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams);
+u64 sgen_source_cost(u32 streams);
 void sgen_sources_free(struct sgen_sources *sources);
 struct sgen_source *sgen_sources_find(struct sgen_sources *sources,
 				      const struct sgen_address *peer);

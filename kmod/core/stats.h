@@ -118,11 +118,9 @@ const char *sgen_stats_text(const struct sgen_stats *stats, enum sgen_stat id);
 /* "because ...", for people */
 const char *sgen_copy_explain(enum sgen_copy reason);
 
-/* "key value" lines.  Parsing passes over keys that it does not know. */
+/* "key value" lines */
 int sgen_stats_format(const struct sgen_stats *stats, char text[SGEN_STATS_TEXT]);
-void sgen_stats_parse(struct sgen_stats *stats, char *text);
 /* One line: "INDEX peer=ADDR:PORT key=value ..." */
 int sgen_row_format(const struct sgen_row *row, char text[SGEN_STATS_TEXT]);
-bool sgen_row_parse(struct sgen_row *row, char *line);
 
 #endif

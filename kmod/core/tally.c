@@ -30,6 +30,7 @@ static void merge_source(const struct sgen_machine *machine, const struct sgen_s
 
 	sgen_sink_report_source(machine, source, now, &stats);
 	sgen_stats_merge(total, &stats);
+	cond_resched();
 }
 
 static void end_source(struct sgen_machine *machine, struct sgen_source *source, enum sgen_end end)
@@ -111,6 +112,7 @@ static struct sgen_source *add_source(struct sgen_machine *machine, const struct
 	struct sgen_sources *sources = &machine->sink.sources;
 	struct sgen_source *source;
 
+	cond_resched();
 	source = pktgen ? sgen_sources_find_spread(sources, peer, stamp) : NULL;
 	if (source)
 		return source;

@@ -232,7 +232,18 @@ static void a_lasting_udp_error_fails_the_flow(void **state)
 	fake_free(fake);
 }
 
+static void a_path_without_room_is_refused(void **state)
+{
+	const struct sgen_settings settings = settings_from("protocol=dccp header=none bytes=100");
+	const struct sgen_path path = { .mtu = 1500, .dccp_mps = 0 };
+	struct sgen_error error;
+	struct sgen_plan plan;
+
+	assert_int_equal(sgen_plan_make(&plan, &settings, &path, &error), -EMSGSIZE);
+}
+
 static const struct CMUnitTest tests[] = {
+	TEST(a_path_without_room_is_refused),
 	TEST(any_byte_limit_is_exact),
 	TEST(shares_add_up),
 	TEST(ten_seconds_by_default),

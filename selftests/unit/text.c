@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that is read from text, or written as text */
 #include "core/payload.h"
+#include "engines/configfs.h"
 #include "unit.h"
 
 static void quantities(void **state)

@@ -39,4 +39,8 @@ int flow_dir_read_rows(const struct flow_dir *flow,
 /* Read `error` or `write_error`; the code is 0 if that is empty. */
 void flow_dir_read_error(const struct flow_dir *flow, const char *file, struct sgen_error *found);
 
+/* For the text of `stats`, and a line of `stream_stats`.  Unknown keys are passed over. */
+void sgen_stats_parse(struct sgen_stats *stats, char *text);
+bool sgen_row_parse(struct sgen_row *row, char *line);
+
 #endif

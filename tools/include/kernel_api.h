@@ -19,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/random.h>
 
 typedef __u8 u8;
 typedef __u16 u16;
@@ -111,6 +112,24 @@ static inline void *kvzalloc(size_t size, int flags)
 static inline void *kvzalloc_node(size_t size, int flags, int node)
 {
 	return kvzalloc(size, flags);
+}
+
+/* A process has the kernel's limits, and its scheduler. */
+static inline bool sgen_budget_resize(u64 *share, u64 bytes)
+{
+	*share = bytes;
+	return true;
+}
+
+static inline void cond_resched(void)
+{
+}
+
+static inline u64 get_random_u64(void)
+{
+	u64 value;
+
+	return getrandom(&value, sizeof(value), GRND_NONBLOCK) < 0 ? 0x9e3779b97f4a7c15 : value;
 }
 
 static inline int fls64(u64 value)

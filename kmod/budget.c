@@ -1,0 +1,108 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Small allocations do not fail; they wake the OOM killer.  So a run reserves
+ * what it may take before it takes it, and is refused if that is too much.
+ */
+#include <linux/highmem.h>
+#include <linux/mm.h>
+#include <linux/moduleparam.h>
+
+#include "budget.h"
+#include "stream.h"
+
+/* A struct sock, with its inode, dentry and file */
+#define SGEN_SOCKET_COST SZ_4K
+/* A thread, its histogram, its receive buffers and its first chunks */
+#define SGEN_WORKER_COST SZ_512K
+/* Above net.core.wmem_default's default */
+#define SGEN_SNDBUF_COST SZ_256K
+/* net.ipv4.tcp_wmem's default limit, and what a flow of many streams may queue in all */
+#define SGEN_TCP_QUEUE_COST SZ_4M
+#define SGEN_TCP_QUEUES_COST SZ_128M
+
+static unsigned int max_memory_mb;
+module_param(max_memory_mb, uint, 0644);
+MODULE_PARM_DESC(max_memory_mb, "MiB that all flows together may reserve (0: half of memory)");
+
+static DEFINE_SPINLOCK(sgen_budget_lock);
+static u64 sgen_reserved;
+
+u64 sgen_budget_limit(void)
+{
+	u64 chosen = READ_ONCE(max_memory_mb);
+
+	if (chosen)
+		return chosen * SZ_1M;
+	return (u64)(totalram_pages() - totalhigh_pages()) * PAGE_SIZE / 2;
+}
+
+u64 sgen_budget_reserved(void)
+{
+	u64 reserved;
+
+	spin_lock(&sgen_budget_lock);
+	reserved = sgen_reserved;
+	spin_unlock(&sgen_budget_lock);
+	return reserved;
+}
+
+bool sgen_budget_resize(u64 *share, u64 bytes)
+{
+	u64 limit = sgen_budget_limit();
+	bool fits;
+
+	spin_lock(&sgen_budget_lock);
+	fits = bytes <= *share || sgen_reserved - *share + bytes <= limit;
+	if (fits) {
+		sgen_reserved += bytes - *share;
+		*share = bytes;
+	}
+	spin_unlock(&sgen_budget_lock);
+	return fits;
+}
+
+/* The kernel doubles a buffer size that is set. */
+static u64 sgen_buffer_cost(u64 setting, u64 otherwise)
+{
+	return setting == SGEN_AUTO ? otherwise : 2 * setting;
+}
+
+/* tcp_mem and udp_mem bound the other protocols' queues over all sockets; nothing does DCCP's. */
+static u64 sgen_socket_cost(const struct sgen_settings *settings)
+{
+	if (settings->protocol != SGEN_DCCP)
+		return SGEN_SOCKET_COST;
+	if (settings->role == SGEN_SINK)
+		return SGEN_SOCKET_COST + sgen_buffer_cost(settings->rcvbuf, 0);
+	return SGEN_SOCKET_COST + sgen_buffer_cost(settings->sndbuf, SGEN_SNDBUF_COST);
+}
+
+/* A file's pages cannot be reclaimed while they are lent, and tcp_mem does not count them. */
+static u64 sgen_file_cost(const struct sgen_settings *settings, u32 sockets, u64 file_size)
+{
+	u64 queued = sockets * sgen_buffer_cost(settings->sndbuf, SGEN_TCP_QUEUE_COST);
+
+	if (settings->sndbuf == SGEN_AUTO)
+		queued = min_t(u64, queued, SGEN_TCP_QUEUES_COST);
+	return min(queued, file_size);
+}
+
+u64 sgen_budget_estimate(const struct sgen_roster *roster, u32 sockets, u32 ended, u64 file_size)
+{
+	const struct sgen_settings *settings = &roster->settings;
+	u64 workers = min(sockets, num_online_cpus());
+	u64 stream = sizeof(struct sgen_stream);
+
+	if (settings->protocol != SGEN_TCP && !sgen_leads(settings))
+		stream += sgen_source_cost(settings->streams);
+	return sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
+	       workers * SGEN_WORKER_COST + sgen_file_cost(settings, sockets, file_size);
+}
+
+int sgen_budget_refuse(u64 bytes, struct sgen_error *error)
+{
+	return sgen_fail(error, -ENOMEM,
+			 "the flow needs %llu MiB, others hold %llu, and max_memory_mb allows %llu",
+			 DIV_ROUND_UP_ULL(bytes, SZ_1M), sgen_budget_reserved() / SZ_1M,
+			 sgen_budget_limit() / SZ_1M);
+}
