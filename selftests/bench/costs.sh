@@ -58,21 +58,37 @@ instructions()
 	done
 )
 
+# tell_perf COMMAND
+tell_perf()
+{
+	echo "$1" >&"$TO_PERF"
+	read -r -t $((4 * PATIENCE)) -u "$FROM_PERF" _ || fail "perf does not answer '$1'"
+}
+
+# It can take longer to start than a run lasts, so it starts first, and waits.
+start_perf()
+{
+	perf record -q -a -B -N -e cpu-clock -F 499 -o "$TMP/perf.data" -D -1 \
+		--control "fifo:$TMP/to_perf,$TMP/from_perf" 2>/dev/null &
+	PERF=$!
+	tell_perf ping
+}
+
 sample_cpus()
 {
-	sleep 1
-	perf record -q -a -B -N -e cpu-clock -F 499 -o "$TMP/perf.data" sleep 3
+	sleep 3
+	tell_perf enable
+	sleep 3
+	tell_perf disable
 }
 
 # The module's share of the samples that are not idle, and the functions with the most.
 # perf takes a module's samples for the kernel's own, so they are told by address.
 summarise_samples()
 {
-	local code
-
-	mapfile -t code < <(grep -i ' t .*\[sockgen\]' /proc/kallsyms | cut -d' ' -f1 | sort)
+	find_module_code
 	grep -Ev 'safe_halt|_idle$|^ *[0-9a-f]+ intel_idle' "$TMP/samples" >"$TMP/busy"
-	awk -v title="$1" -v from="x${code[0]}" -v to="x$(printf %x $((0x${code[-1]} + 4096)))" '
+	awk -v title="$1" -v from="${CODE_START#0}" -v to="${CODE_END#0}" '
 		{ ours += "x" $1 >= from && "x" $1 < to }
 		END { printf "\n%s: %.1f%% of %d samples in sockgen\n", title, 100 * ours / NR, NR }' \
 		"$TMP/busy"
@@ -84,11 +100,17 @@ profile()
 (
 	command -v perf >/dev/null || fail "the profile needs perf"
 	: "${ONLY:=^sockgen( --gso --gro)?$}"
-	BESIDE_CLIENT=sample_cpus SECONDS_EACH=6
+	BESIDE_CLIENT=sample_cpus SECONDS_EACH=7
+	mkfifo "$TMP"/{to,from}_perf
+	exec {TO_PERF}<>"$TMP/to_perf" {FROM_PERF}<>"$TMP/from_perf"
+	trap end_jobs EXIT
 	for work in ${PROFILED:-tcp tcp-8192 tcp-64 udp-1472 dccp rr-tcp}; do
 		load_work "$work" || continue
 		for row in "${CONTENDERS[@]}"; do
+			start_perf
 			measure "${row#*|}" >"$TMP/rate" || fail "$(<"$TMP/rate")"
+			tell_perf stop
+			wait "$PERF"
 			perf script -i "$TMP/perf.data" -F ip,sym >"$TMP/samples" 2>/dev/null
 			summarise_samples "$work, ${row%%|*}"
 		done
