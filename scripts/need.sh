@@ -9,7 +9,7 @@
 set -eu
 PATH=$PATH:/usr/sbin:/sbin
 
-# Each word is PACKAGE:PROOF.  A proof is a command, a C header or a Python module.
+# Each word is PACKAGE:PROOF.  A proof is a command, a path, a C header or a Python module.
 declare -A groups=(
 	[tool]="gcc:gcc make:make libc6-dev:stdio.h libjansson-dev:jansson.h
 		libmnl-dev:libmnl/libmnl.h libsodium-dev:sodium.h"
@@ -20,7 +20,17 @@ declare -A groups=(
 		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
 		util-linux:setpriv openssh-client:ssh git:git iperf:iperf nuttcp:nuttcp
 		sockperf:sockperf netperfmeter:netperfmeter"
+	[man]="python3-sphinx:sphinx-build"
+	[deb]="build-essential:g++ dpkg-dev:dpkg-buildpackage debhelper:dh dh-dkms:dh_dkms"
+	[pages]="man-db:man"
+	[packages]="lintian:lintian"
+	[fuzz]="clang:clang
+		libclang-rt-dev:$(clang -print-resource-dir 2>/dev/null || true)/include/sanitizer/asan_interface.h"
 	[profile]="linux-perf:perf"
+	[i386]="gcc-i686-linux-gnu:i686-linux-gnu-gcc libc6-dev-i386-cross:/usr/i686-linux-gnu/lib/libc.so"
+	[arm64]="gcc-aarch64-linux-gnu:aarch64-linux-gnu-gcc
+		libc6-dev-arm64-cross:/usr/aarch64-linux-gnu/lib/libc.so"
+	[coccinelle]="coccinelle:spatch"
 	[kernel]="flex:flex bison:bison bc:bc perl:perl"
 	[lint]="git:git perl:perl sparse:sparse clang-format:clang-format
 		shellcheck:shellcheck python3-sphinx:sphinx-build mypy:mypy python3-matplotlib:matplotlib.py"
@@ -30,6 +40,7 @@ declare -A groups=(
 present()
 {
 	case $1 in
+	/*) test -e "$1" ;;
 	*.h) echo "#include <$1>" | gcc -E - >/dev/null 2>&1 ;;
 	*.py) /usr/bin/python3 -c "import ${1%.py}" 2>/dev/null ;;
 	*) command -v "$1" >/dev/null ;;

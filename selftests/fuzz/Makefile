@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0
+
+O ?= ../../build/fuzz
+SECONDS_EACH ?= 30
+TARGETS ?= $(basename $(notdir $(wildcard seeds/*.txt)))
+CC = clang
+CFLAGS ?= -O1 -gline-tables-only
+# Some compilers fortify by default, and would then call the mocked functions by other names.
+override CPPFLAGS += -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -I../../tools -I../../tools/include \
+		     -I../../kmod
+override CFLAGS += -std=gnu11 -funsigned-char -fsanitize=address,undefined \
+		   -fno-sanitize-recover=all -Wall -Wextra -Wno-unused-parameter \
+		   -Wno-missing-field-initializers -Wno-implicit-const-int-float-conversion
+
+# mock/engine.c stands in for the user engine and its threads.
+sources := $(filter-out ../../tools/engines/user%,$(wildcard ../../kmod/core/*.c \
+	     ../../tools/*.c ../../tools/*/*.c ../../tools/*/*/*.c))
+product := $(sources:../../%.c=$(O)/%.o)
+mocks := $(patsubst %.c,$(O)/%.o,$(wildcard mock/*.c))
+harness := $(patsubst %.c,$(O)/%.o,$(wildcard *.c targets/*.c))
+
+$(O)/fuzz: $(O)/product.o $(mocks) $(harness)
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -lmnl -lsodium -lm
+
+# Linked on its own first, so that its calls go to the mocks and libFuzzer's do not.
+$(O)/product.o: $(product) $(mocks) harmless.txt
+	$(LD) -r -o $@ $(product) $$(nm $(mocks) | sed -n 's/.* T __wrap_/--wrap=/p')
+	@! nm -u $@ | awk '{ print $$2 }' | grep -vxEf harmless.txt >&2 || { \
+		echo "Give each of those a mock, or a place in harmless.txt." >&2; exit 1; }
+
+# Only the product counts as coverage.
+$(product): override CFLAGS += -fsanitize=fuzzer-no-link
+$(O)/tools/main.o: override CPPFLAGS += -Dmain=sockgen_main
+
+vpath %.c ../..
+$(O)/%.o: %.c | needs
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+
+needs:
+	@../../scripts/need.sh tool fuzz
+
+run: $(O)/fuzz
+	@status=0; for target in $(TARGETS); do \
+		FUZZ=$< ./run.sh $$target -max_total_time=$(SECONDS_EACH) || status=1; \
+	done; exit $$status
+
+-include $(product:.o=.d) $(mocks:.o=.d) $(harness:.o=.d)
+.DELETE_ON_ERROR:
+.PHONY: needs run

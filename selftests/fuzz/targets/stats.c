@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: GPL-2.0
+/* One text as a flow's `stats` and as a line of `stream_stats`, and on into the printers */
+#include "engines/configfs.h"
+#include "fuzz.h"
+#include "output/json.h"
+#include "output/text.h"
+
+static bool same(const struct sgen_stats *a, const struct sgen_stats *b)
+{
+	return a->present == b->present && !memcmp(a->value, b->value, sizeof(a->value)) &&
+	       !strcmp(a->name[SGEN_STAT_DEVICE], b->name[SGEN_STAT_DEVICE]) &&
+	       !strcmp(a->name[SGEN_STAT_CONGESTION], b->name[SGEN_STAT_CONGESTION]);
+}
+
+static void print(const struct sgen_stats *stats)
+{
+	json_t *interval = interval_to_json(&(struct sgen_stats){}, stats);
+	json_t *figures = stats_to_json(stats);
+
+	output_begin();
+	print_summary("sender", figures);
+	print_interval("", interval, NSEC_PER_SEC);
+	expect_harmless(output_end());
+	json_decref(figures);
+	json_decref(interval);
+}
+
+static void as_stats(char *input)
+{
+	struct sgen_stats stats, again;
+	char text[SGEN_STATS_TEXT];
+
+	sgen_stats_parse(&stats, input);
+	sgen_stats_format(&stats, text);
+	sgen_stats_parse(&again, text);
+	expect(same(&stats, &again));
+	print(&stats);
+}
+
+static void as_row(char *input)
+{
+	char text[SGEN_STATS_TEXT];
+	struct sgen_row row, again;
+	json_t *object;
+
+	if (!sgen_row_parse(&row, input))
+		return;
+	sgen_row_format(&row, text);
+	/* Without a figure it is no row. */
+	expect(sgen_row_parse(&again, text) || !row.stats.present);
+	if (row.stats.present)
+		expect(again.index == row.index && sgen_address_equal(&again.peer, &row.peer) &&
+		       same(&again.stats, &row.stats));
+	object = row_to_json(&row, "stats");
+	expect(exact(object, "index") >= 0 && has(object, "stats"));
+	json_decref(object);
+}
+
+static void fuzz_stats(char *input, size_t len)
+{
+	char *copy = copy_text(input);
+
+	as_stats(input);
+	as_row(copy);
+	free(copy);
+}
+
+TARGET(stats)
