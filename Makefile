@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
 
 KDIR ?= /lib/modules/$(shell uname -r)/build
-# The guests' kernels: any of 6.1, 6.12, debug and host
-KERNELS ?= $(shell selftests/vm/kernel.sh --stock)
-# These need no module, so no guest.
-HOST_TESTS := $(basename $(notdir $(filter-out selftests/host/lib%,$(wildcard selftests/host/*.sh))))
+# The guests' kernels; see selftests/vm/kernel.sh
+STOCK := $(shell selftests/vm/kernel.sh --stock)
+NEWEST := $(lastword $(STOCK))
+# quick, ci or all
+DEPTH ?= quick
+KERNELS ?= $(if $(filter quick,$(DEPTH)),$(NEWEST),$(STOCK))
 
 module:
 	@test -e $(KDIR)/Makefile || { \
@@ -57,10 +59,22 @@ bench-costs: guest-programs
 
 test: guest-programs unit
 	@scripts/need.sh report
-	@selftests/vm/test.sh unit $(HOST_TESTS) numa $(KERNELS)
+	@DEPTH=$(DEPTH) selftests/vm/test.sh unit local numa $(KERNELS)
 
 test-debug: guest-programs
-	@selftests/vm/test.sh debug
+	@selftests/vm/test.sh debug 7.3
+
+test-all: cross
+	@$(MAKE) -s test DEPTH=all KERNELS="$(STOCK) rt i386 debug 7.3"
+	@$(MAKE) -s soak
+
+soak: guest-programs
+	@TIME_LIMIT=2400 selftests/vm/run.sh $(NEWEST) \
+		env SOAK_SECONDS=1800 CASES=memory selftests/soak.sh
+
+cross:
+	@selftests/vm/cross.sh i386
+	@selftests/vm/cross.sh arm64
 
 lint:
 	@scripts/lint.sh
@@ -71,4 +85,7 @@ clean:
 	$(MAKE) -C selftests clean
 	test ! -e $(KDIR)/Makefile || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: module tools guest-programs unit demo bench bench-nics bench-costs test test-debug lint clean
+.PHONY: module tools guest-programs unit demo bench bench-nics bench-costs
+.PHONY: test test-debug test-all soak cross lint clean
+
+include scripts/install.mk

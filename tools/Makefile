@@ -2,6 +2,7 @@
 
 O ?= ../build/tools
 PROGRAM ?= sockgen
+STATIC ?= ../build/static/sockgen
 PREFIX ?= /usr/local
 CFLAGS ?= -O2 -g
 # As in the kernel: operations ignore arguments, and tables leave fields zero.
@@ -19,7 +20,15 @@ $(PROGRAM): $(objects)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(LDLIBS)
 
-vpath %.c ../kmod
+static: $(STATIC)
+
+# A folder given with -L comes before the compiler's own.
+$(STATIC): $(objects) $(O)/packaging/static_lookup.o
+	@mkdir -p $(@D)
+	CC="$(CC)" ../packaging/libmnl.sh $(O)/libmnl
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -L$(O)/libmnl -o $@ $^ $(LDLIBS)
+
+vpath %.c ../kmod ..
 $(O)/%.o: %.c | needs
 	@mkdir -p $(@D)
 	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
@@ -39,7 +48,7 @@ install: $(PROGRAM)
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/sockgen/report" report/*.py report/*.css
 
 clean:
-	$(RM) -r $(PROGRAM) $(O)
+	$(RM) -r $(PROGRAM) $(STATIC) $(O)
 
 -include $(objects:.o=.d)
-.PHONY: needs objects install clean
+.PHONY: static needs objects install clean

@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Sphinx's settings for the man pages, which are Documentation/ and --help in another form."""
+import re
+import subprocess
+from pathlib import Path
+from typing import Any
+
+TOOLS = Path(__file__).resolve().parents[2] / "tools"
+PAGES = {
+    "tool": ("sockgen", 1, "send and sink TCP, UDP and DCCP traffic, and measure it"),
+    "serve": ("sockgen-serve", 1, "the far end of sockgen's tests"),
+    "results": ("sockgen-results", 1, "sweeps, matrices and saved files"),
+    "dialects": ("sockgen-dialects", 1, "stand in for ttcp, nttcp, lmbench and iperf3"),
+    "configfs": ("sockgen", 4, "the configfs interface of the sockgen module"),
+    "accounting": ("sockgen-figures", 7, "what sockgen's figures mean"),
+    "reading": ("sockgen-reading", 7, "the facts, losses and verdict of a result"),
+}
+
+
+def ask(program: str, *arguments: str, status: int = 0) -> str:
+    done = subprocess.run([TOOLS / program, *arguments], capture_output=True, text=True)
+    if done.returncode != status:
+        raise RuntimeError(f"{program} {' '.join(arguments)}: status {done.returncode}")
+    return done.stdout or done.stderr
+
+
+def section(title: str, body: str) -> str:
+    return f"\n{title}\n{'=' * len(title)}\n\n{body}\n"
+
+
+def reference(document: str) -> str:
+    return "**{}**\\ ({})".format(*PAGES[document])
+
+
+def read_helps() -> dict[str, str]:
+    listing = ask("sockgen", "--help").split("\nCommands:\n")[1].split("\n\n")[0]
+    commands = [line.split()[0] for line in listing.splitlines()]
+    return {command: ask("sockgen", command, "--help") for command in commands}
+
+
+def synopsis(helps: dict[str, str]) -> str:
+    usages = [*helps.values(), ask("sockgen-bisect", status=255)]
+    lines = [usage.splitlines()[0].removeprefix("usage: ") for usage in usages]
+    return section("Synopsis", "\n".join(f"| ``{line.strip()}``" for line in lines))
+
+
+def options(helps: dict[str, str]) -> str:
+    """Each option once, under the commands that take it"""
+    takers: dict[tuple[str, str], list[str]] = {}
+    for command, text in helps.items():
+        for option in re.findall(r"^  (-[^ ,]+(?:, --\S+)?(?: [A-Z]\S*)?) +(.*)", text, re.M):
+            takers.setdefault(option, []).append(command)
+    groups: dict[str, str] = {}
+    for (form, meaning), commands in takers.items():
+        title = "For " + ", ".join(commands) if len(commands) < len(helps) else "For all"
+        # The backslash keeps a meaning such as "--streams" from being read as markup.
+        groups[title] = groups.get(title, "") + f"``{form}``\n    \\ {meaning}\n"
+    return section("Options", "Defaults are in brackets.\n\n" + "\n".join(
+        f"{title}\n{'-' * len(title)}\n\n{body}" for title, body in groups.items()))
+
+
+def adapt(app: Any, document: str, source: list[str]) -> None:
+    if document not in PAGES:
+        return
+    title = re.search(r"^=+\n.+\n=+\n", source[0], re.M)
+    assert title, f"{document} has no title"
+    before, after = "", ""
+    if document == "tool":
+        helps = read_helps()
+        before, after = synopsis(helps), options(helps)
+    body = re.sub(r":doc:`(\w+)`",
+                  lambda link: reference(link[1]) if link[1] in PAGES
+                  else f"*Documentation/{link[1]}.rst*", source[0][title.end():])
+    others = ", ".join(reference(other) for other in PAGES if other != document)
+    source[0] = (title[0] + before + section("Description", body) + after +
+                 section("See also", others))
+
+
+def setup(app: Any) -> None:
+    app.connect("source-read", adapt)
+
+
+project = "sockgen"
+version = ask("sockgen", "--version").split()[1]
+today_fmt = "%Y-%m-%d"
+# Two hyphens begin an option.
+smartquotes = False
+man_pages = [(document, name, summary, [], number)
+             for document, (name, number, summary) in PAGES.items()]
