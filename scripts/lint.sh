@@ -6,7 +6,7 @@
 # shellcheck disable=SC2317 # functions are called through check()
 set -u
 cd "$(dirname "$0")/.." || exit
-scripts/need.sh tool module lint || exit
+scripts/need.sh tool module lint coccinelle || exit
 
 # shellcheck source=../selftests/vm/cache.sh
 . selftests/vm/cache.sh
@@ -53,6 +53,22 @@ sparse_on_module()
 	return 0
 }
 
+# The kernel's own semantic patches, but for the few that need an OCaml compiler
+coccinelle()
+{
+	local source
+
+	source=$(cached source prepare_source) || return
+	grep -rlZ '^virtual report' "$source/scripts/coccinelle" | xargs -0 grep -LZ ':ocaml' |
+		xargs -0 -n 1 -P "$(nproc)" spatch -D report --very-quiet --no-show-diff \
+			--no-includes --include-headers --dir kmod --cocci-file
+}
+
+tests_no_version()
+{
+	! git grep -nE 'LINUX_VERSION_|KERNEL_VERSION' -- kmod Kbuild ':!kmod/compat'
+}
+
 # These rules are about interfaces that exist only inside the kernel.
 userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
 
@@ -68,6 +84,8 @@ for kernel in $kernels; do
 		W=1 KCFLAGS=-Werror
 done
 check "sparse on ${kernels%% *}" silent sparse_on_module "${kernels%% *}"
+check Coccinelle silent coccinelle
+check "no version tests" tests_no_version
 check "without DCCP" silent selftests/vm/module.sh "${kernels##* }" build/lint-no-dccp \
 	CONFIG_IP_DCCP=n KCFLAGS=-Werror
 check "tool, -Wall -Wextra -Werror" make -s -j"$(nproc)" -C tools objects \

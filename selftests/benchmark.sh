@@ -3,7 +3,7 @@
 #
 # The benchmark runs, between two machines too.  Its figures are not judged.
 #
-# kernels: newest
+# tests: the tool
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -3,7 +3,7 @@
 #
 # The facts of a result, observers, and the ledger of losses.
 #
-# kernels: newest
+# tests: the tool
 
 # shellcheck source=lib_verdict.sh
 . "$(dirname "$0")/lib_verdict.sh"

@@ -3,7 +3,7 @@
 #
 # sockgen run --loop.  The ports are a veth pair in A, or two real cards.
 #
-# kernels: newest
+# tests: the tool
 # nics: tulip
 
 # shellcheck source=lib_verdict.sh

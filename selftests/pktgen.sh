@@ -3,7 +3,7 @@
 #
 # A sink against the kernel's own pktgen, with nftables as the witness
 #
-# kernels: newest
+# tests: the tool
 # nics: e1000
 
 # shellcheck source=lib.sh

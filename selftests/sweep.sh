@@ -3,7 +3,7 @@
 #
 # Sweeps, the lossless search, --frame-size and --save, on a real path.
 #
-# kernels: newest
+# tests: the tool
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -3,7 +3,7 @@
 #
 # Each cause that a guest can have is made to happen, and must be named.
 #
-# kernels: newest
+# tests: the tool
 # nics: virtio_net
 
 # shellcheck source=lib_verdict.sh

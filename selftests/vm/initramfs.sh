@@ -1,10 +1,11 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# usage: initramfs.sh KERNEL-FOLDER MODULE COMMAND-FILE
+# usage: initramfs.sh KERNEL BUILD-FOLDER COMMAND-FILE
 #
 # Write a guest's whole file system to standard output: busybox, some of this
-# machine's programs, some of the kernel's modules, and the project.
+# machine's programs (or another architecture's), some of the kernel's modules,
+# and the project.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -12,7 +13,17 @@ here=$(dirname "$(realpath "$0")")
 top=$(realpath "$here/../..")
 # shellcheck source=cache.sh
 . "$here/cache.sh"
-kernel=$1 module=$2 command=$3
+kernel=$("$here/kernel.sh" "$1") build=$2 command=$3
+foreign=
+ours=("$top/tools/sockgen")
+for source in "$top"/selftests/*.c; do
+	ours+=("${source%.c}")
+done
+if [[ ${triplets[$1]-} ]]; then
+	foreign=$(foreign_root "$1")
+	libraries=("$foreign"/{,usr/}lib/"${multiarch[$1]}")
+	ours=("${ours[@]/#*\//$build/}")
+fi
 
 programs=(bash ethtool ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv socat
 	sockperf ss ssh ssh-keygen tc unshare)
@@ -35,21 +46,36 @@ add_libraries()
 	done
 }
 
+# locate PROGRAM
+locate()
+{
+	local PATH=$PATH
+
+	[[ ! $foreign ]] || PATH=$foreign/usr/bin:$foreign/bin:$foreign/usr/sbin:$foreign/sbin
+	command -v "$1" || die "the guest needs $1, which is missing"
+}
+
 add_programs()
 {
 	local name paths=()
 
-	for name in "${programs[@]}"; do
-		paths+=("$(command -v "$name")")
+	for name in "${programs[@]}" busybox; do
+		paths+=("$(locate "$name")")
 		cp -L "${paths[-1]}" "$root/usr/bin/$name"
 	done
-	cp -L "$(command -v busybox)" "$root/bin/busybox"
+	mv "$root/usr/bin/busybox" "$root/bin"
 	for name in $(busybox --list); do
 		[[ -e $root/bin/$name ]] || ln -s busybox "$root/bin/$name"
 	done
 	ln -s /usr/bin/bash "$root/bin/bash"
 	ln -s /usr/bin/modprobe "$root/sbin/modprobe"
-	add_libraries "${paths[@]}" "$root/bin/busybox" "$top/tools/sockgen" "$top/selftests/peer"
+	if [[ $foreign ]]; then
+		# ldd cannot tell what these need, so they get all that came with them.
+		mkdir -p "$root/lib"
+		find "${libraries[@]}" -maxdepth 1 -name '*.so.*' -exec cp -Pt "$root/lib" {} +
+		return
+	fi
+	add_libraries "${paths[@]}" "${ours[@]}"
 	# pthread_cancel() loads this by name.
 	cp -L --parents "$(realpath -s "$(gcc -print-file-name=libgcc_s.so.1)")" "$root"
 }
@@ -57,26 +83,30 @@ add_programs()
 # Without one, the tests that need it are skipped.
 add_sshd()
 {
-	local folder
+	local folder=$foreign
 
 	if [[ $("$here/kernel.sh" --stock) == host ]]; then
 		return 0
 	fi
-	folder=$(cached sshd prepare_sshd)
-	cp "$folder/usr/sbin/sshd" "$root/usr/bin"
 	mkdir -p "$root/usr/lib" "$root/run/sshd"
-	cp -L "$folder"/usr/lib/*/libwrap.so.0 "$root/usr/lib"
-	add_libraries "$folder/usr/sbin/sshd" "$root/usr/lib/libwrap.so.0"
+	if [[ ! $foreign ]]; then
+		folder=$(cached sshd prepare_sshd)
+		cp -L "$folder"/usr/lib/*/libwrap.so.0 "$root/usr/lib"
+		add_libraries "$folder/usr/sbin/sshd" "$root/usr/lib/libwrap.so.0"
+	fi
+	cp "$folder/usr/sbin/sshd" "$root/usr/bin"
 	echo 'sshd:x:100:65534::/run/sshd:/bin/false' >>"$root/etc/passwd"
 }
 
-# Programs that Debian does not package, for the tests and benchmarks that can use them
-add_peers()
+# add_folder VARIABLE NAME-IN-THE-GUEST
+add_folder()
 {
-	[[ ${PEERS-} ]] || return 0
-	[[ -d $PEERS ]] || die "PEERS is '$PEERS', which is not a folder"
-	cp -rL "$PEERS" "$root/peers"
-	add_libraries "$PEERS"/*
+	local folder=${!1-}
+
+	[[ $folder ]] || return 0
+	[[ -d $folder ]] || die "$1 is '$folder', which is not a folder"
+	cp -rL "$folder" "$root/$2"
+	add_libraries "$folder"/*
 }
 
 # Unpacked here, since that is slow under emulation
@@ -102,9 +132,10 @@ add_modules()
 
 add_project()
 {
-	(cd "$top" && cp -r --parents tools/sockgen selftests/{*.sh,run,settings,peer,bench} \
-		Documentation "$root/sockgen")
-	cp "$module" "$root/sockgen/sockgen.ko"
+	(cd "$top" && cp -r --parents selftests/{*.sh,run,settings,bench} Documentation "$root/sockgen")
+	install -D "${ours[0]}" "$root/sockgen/tools/sockgen"
+	cp "${ours[@]:1}" "$root/sockgen/selftests"
+	cp "$build/sockgen.ko" "$root/sockgen"
 	strip --strip-debug "$root/sockgen/sockgen.ko"
 	cp "$command" "$root/command"
 	cp "$here/init" "$root/init"
@@ -121,7 +152,8 @@ add_programs
 add_modules
 add_project
 add_sshd
-add_peers
+add_folder PEERS peers
+add_folder FOLDER folder
 chmod -R a+rX "$root"
 chmod 1777 "$root/tmp"
 cd "$root"

@@ -4,10 +4,11 @@
 # usage: kernel.sh NAME     make a guest kernel ready, and print its folder
 #        kernel.sh --stock  print the names of the stock kernels to be had here
 #
-# NAME is 6.1 or 6.12 (Debian's packages), debug (built from Debian's 6.12
-# source), or host (the running kernel).  The folder holds vmlinuz, build (the
-# KDIR) and lib/modules.  Packages are unpacked into a cache, never installed:
-# even Debian's headers would put a kernel into /boot.
+# NAME is one of Debian's packages (6.1, 6.12, rt, i386, or arm64's headers), a
+# debug build of Debian's source (debug for 6.12, or 7.3), or host, the running
+# kernel.  The folder holds vmlinuz, build (the KDIR) and lib/modules.  Packages
+# are unpacked into a cache, never installed: even Debian's headers would put a
+# kernel into /boot.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -24,43 +25,66 @@ dependency()
 		die "apt offers no $1; KERNELS=host uses the running kernel instead"
 }
 
-# prepare_stock FOLDER HEADERS-METAPACKAGE
-prepare_stock()
+# prepare_headers FOLDER METAPACKAGE [ARCHITECTURE]   sets release
+prepare_headers()
 {
-	local folder=$1 headers common kbuild release
+	local folder=$1 headers common kbuild
 
-	apt_refresh
+	if [[ ${3-} ]]; then
+		apt_switch bookworm "$3"
+	else
+		apt_refresh
+	fi
 	headers=$(dependency "$2" '^linux-headers-')
-	common=$(dependency "$headers" '-common$')
+	common=$(dependency "$headers" '-common(-rt)?$')
 	kbuild=$(dependency "$headers" '^linux-kbuild-')
 	release=${headers#linux-headers-}
-	unpack "$folder" "$headers" "$common" "$kbuild" "linux-image-$release-unsigned"
+	unpack "$folder" "$headers" "$common"
+	# Its programs run on this machine, whatever the kernel is for.
+	(apt_folder=$cache/apt apt_options=() && unpack "$folder" "$kbuild")
 
 	echo "include $folder/usr/src/$common/Makefile" >"$folder/usr/src/$headers/Makefile"
 	# Given a vmlinux, kbuild wants pahole for type information that no test reads.
 	rm -f "$folder/usr/src/$headers/vmlinux"
 	ln -s "usr/src/$headers" "$folder/build"
+}
+
+prepare_stock()
+{
+	local folder=$1 release
+
+	prepare_headers "$@"
+	unpack "$folder" "linux-image-$release-unsigned"
 	ln -s "boot/vmlinuz-$release" "$folder/vmlinuz"
 	[[ -d $folder/lib/modules ]] || ln -s usr/lib "$folder/lib"
 	depmod -b "$folder" "$release"
 }
 
+# prepare_debug FOLDER OPTIONS SOURCE-NAME [VERSION SUITE]
 prepare_debug()
 {
-	local folder=$1 source option
+	local folder=$1 source missing
 
 	"$here/../../scripts/need.sh" kernel
-	source=$(cached source prepare_source)
+	source=$(cached "$3" prepare_source "${@:4}")
 	echo "Building a debug kernel in $folder; this is done once" >&2
-	make -s -C "$source" O="$folder/build" \
-		KCONFIG_ALLCONFIG="$here/debug.config" allnoconfig >&2
-	while read -r option; do
-		grep -qxF "$option" "$folder/build/.config" ||
-			die "the debug kernel did not take $option"
-	done < <(grep '^CONFIG' "$here/debug.config")
+	echo "$2" >"$folder/wanted"
+	make -s -C "$source" O="$folder/build" KCONFIG_ALLCONFIG="$folder/wanted" allnoconfig >&2
+	if missing=$(grep -vxFf "$folder/build/.config" "$folder/wanted"); then
+		die "the debug kernel did not take: $missing"
+	fi
 	make -s -C "$folder/build" -j"$(nproc)" bzImage modules >&2
 	make -s -C "$folder/build" INSTALL_MOD_PATH="$folder" modules_install >&2
 	ln -s build/arch/x86/boot/bzImage "$folder/vmlinuz"
+}
+
+# debug_kernel NAME SOURCE-NAME [VERSION SUITE]   a change of its options makes a new one
+debug_kernel()
+{
+	local options
+
+	options=$(grep -h '^CONFIG' "$here/debug.config" "$here/debug-$1.config")
+	cached "debug-$1-$(cksum <<<"$options" | cut -d' ' -f1)" prepare_debug "$options" "${@:2}"
 }
 
 prepare_host()
@@ -87,7 +111,11 @@ unset MAKEFLAGS MAKELEVEL
 case ${1-} in
 6.1) cached 6.1 prepare_stock linux-headers-amd64 ;;
 6.12) cached 6.12 prepare_stock linux-headers-6.12-amd64 ;;
-debug) cached "debug-$(grep '^CONFIG' "$here/debug.config" | cksum | cut -d' ' -f1)" prepare_debug ;;
+rt) cached rt prepare_stock linux-headers-6.12-rt-amd64 ;;
+i386) cached i386 prepare_stock linux-headers-686-pae i386 ;;
+arm64) cached arm64 prepare_headers linux-headers-arm64 arm64 ;;
+debug) debug_kernel 6.12 source ;;
+7.3) debug_kernel 7.3 source-7.3 7.3 trixie-backports ;;
 host) cached "host-$(uname -r)" prepare_host ;;
 --stock)
 	# Debian 12 is the release that carries both.
@@ -97,5 +125,5 @@ host) cached "host-$(uname -r)" prepare_host ;;
 		echo host
 	fi
 	;;
-*) die "unknown kernel '${1-}': choose 6.1, 6.12, debug or host" ;;
+*) die "unknown kernel '${1-}': choose 6.1, 6.12, rt, i386, arm64, debug, 7.3 or host" ;;
 esac

@@ -9,7 +9,10 @@ set -eu
 
 here=$(dirname "$(realpath "$0")")
 top=$(realpath "$here/../..")
+# shellcheck source=cache.sh
+. "$here/cache.sh"
 kernel=$("$here/kernel.sh" "$1")
+triplet=${triplets[$1]-}
 folder=$(realpath -m "$2")
 shift 2
 
@@ -20,4 +23,5 @@ mkdir -p "$folder"
 	ln -sr "$top/$file" "$folder/$file"
 done
 unset MAKEFLAGS MAKELEVEL
+[[ ! $triplet ]] || set -- "CROSS_COMPILE=$triplet-" "$@"
 make -s -j"$(nproc)" -C "$kernel/build" M="$folder" "$@" modules 2> >(grep -v "^Skipping BTF" >&2)

@@ -8,9 +8,10 @@
 #
 # ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.  NICS lists
 # drivers: the guest gets two cards for each, cabled to one another.  PEERS is a
-# folder of further programs, and PROGRAMS names some of this machine's.  With
-# ICOUNT=1 the guest has one CPU, on which an instruction takes a nanosecond.  With
-# NUMA=1 each CPU is a node, and the cards are on the second.
+# folder of further programs, PROGRAMS names some of this machine's, and FOLDER
+# is copied to /folder.  With ICOUNT=1 the guest has one CPU, on which an
+# instruction takes a nanosecond.  With NUMA=1 each CPU is a node, and the cards
+# are on the second.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -58,19 +59,26 @@ for driver in ${NICS-}; do
 done
 
 kernel=$("$here/kernel.sh" "$name")
-"$here/module.sh" "$name" "$build" >&2
+[[ -e $kernel/vmlinuz ]] || die "$name is only compiled for; there is no guest for it"
+if [[ $name == i386 ]]; then
+	"$here/cross.sh" "$name" >&2
+else
+	"$here/module.sh" "$name" "$build" >&2
+fi
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
 	echo "export ACCEL=$accel NICS='${NICS-}' ICOUNT=${ICOUNT-} ${PEERS:+PEERS=/peers}"
-	[[ $name != debug ]] || echo "export KSFT_MACHINE_SLOW=yes"
+	echo "export DISRUPTIVE=yes"
+	! grep -qx CONFIG_KASAN=y "$kernel/build/.config" || echo "export KSFT_MACHINE_SLOW=yes"
 	printf '%q ' "$@"
 } >"$scratch/command"
-"$here/initramfs.sh" "$kernel" "$build/sockgen.ko" "$scratch/command" >"$scratch/initramfs"
+"$here/initramfs.sh" "$name" "$build" "$scratch/command" >"$scratch/initramfs"
 
 # Emulated clocks would make every reading of the time a trip to a device.
 options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup_panic=1
-	hung_task_panic=1 tsc=reliable no_timer_check rcupdate.rcu_expedited=1)
+	hung_task_panic=1 tsc=reliable no_timer_check rcupdate.rcu_expedited=1
+	"HOLD_STAMPS=${HOLD_STAMPS-}")
 console=$build/console.log
 
 boot()

@@ -3,53 +3,69 @@
 #
 # usage: test.sh SUITE...
 #
-# A suite is "unit", the name of a script in ../host, or the name of a kernel to
-# run the selftests on; TESTS narrows those.  "numa" runs numa.sh on the last
-# kernel, in a guest with two nodes.  The last line counts the cases of all suites.
+# A suite is "unit", "local" for the scripts in ../host, or the name of a kernel to
+# run the selftests on.  "numa" runs numa.sh in a guest with two nodes.  DEPTH is
+# quick, ci or all, and each adds the scripts that are marked for it; TESTS names
+# scripts instead.  The last line counts the cases of all suites.
 set -u
 
 here=$(dirname "$(realpath "$0")")
 build=$here/../../build
+stock=$("$here/kernel.sh" --stock)
 passed=0 failed=0 skipped=0
-last=${!#}
 
-# A script that tests only userspace says so, and runs on the last kernel alone.
+case ${DEPTH:=all} in
+quick) left_out='# suite: (ci|all)' ;;
+ci) left_out='# suite: all' ;;
+all) left_out='# suite: none' ;;
+*) echo "DEPTH is '$DEPTH'; it can be quick, ci or all" >&2 && exit 2 ;;
+esac
+for test in ${TESTS-}; do
+	[[ -x $here/../$test ]] || { echo "TESTS names '$test', which is not in selftests" >&2 && exit 2; }
+done
+
+# To the tool, 6.1 and rt are the same as 6.12.
 tests_for()
 (
 	cd "$here/.." || exit
-	for test in ${TESTS:-*.sh}; do
-		[[ $test != lib*.sh && ($test != numa.sh || ${TESTS-}) ]] || continue
-		[[ $1 != "$last" && ! ${TESTS-} ]] && grep -qx '# kernels: newest' "$test" && continue
-		echo "$test"
+	[[ $1 != 6.1 && $1 != rt ]] || left_out+='|# tests: the tool'
+	for test in ${TESTS:-*.sh host/*.sh}; do
+		case $test in
+		lib*.sh | host/lib*.sh) continue ;;
+		host/*) [[ $1 == local ]] ;;
+		numa.sh) [[ $1 == numa ]] ;;
+		*) [[ $1 != local && $1 != numa ]] ;;
+		esac || continue
+		[[ ! ${TESTS-} ]] && grep -qxE "$left_out" "$test" || echo "$test"
 	done
 )
 
+# run_suite SUITE TEST...
 run_suite()
 {
-	local tests
-
-	if [[ $1 == unit ]]; then
+	case $1 in
+	unit)
 		CMOCKA_MESSAGE_OUTPUT=TAP "$build/unit/unit" 2>&1 | sed -u 's/^/  /'
 		return "${PIPESTATUS[0]}"
-	fi
-	if [[ -x $here/../host/$1.sh ]]; then
-		"$here/../host/$1.sh" 2>&1 | sed -u 's/^/  /'
-		return "${PIPESTATUS[0]}"
-	fi
-	if [[ $1 == numa ]]; then
-		NUMA=1 NICS=e1000 "$here/run.sh" "$last" selftests/run numa.sh
-		return
-	fi
-	mapfile -t tests < <(tests_for "$1")
-	NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${tests[@]}" | tr ' ' '\n' | sort -u | xargs) \
-		TIME_LIMIT=${TIME_LIMIT:-4800} "$here/run.sh" "$1" selftests/run "${tests[@]}"
+		;;
+	local) "$here/../run" "${@:2}" ;;
+	numa) NUMA=1 NICS=e1000 "$here/run.sh" "${stock##* }" selftests/run numa.sh ;;
+	*)
+		NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${@:2}" | tr ' ' '\n' | sort -u | xargs) \
+			HOLD_STAMPS=1 TIME_LIMIT=${TIME_LIMIT:-$((900 * $#))} \
+			"$here/run.sh" "$1" selftests/run "${@:2}"
+		;;
+	esac
 }
 
 mkdir -p "$build"
 for suite; do
+	mapfile -t tests < <(tests_for "$suite")
+	[[ $suite != unit || ! ${TESTS-} ]] || continue
+	((${#tests[@]})) || continue
 	log=$build/test-$suite.log
 	echo "# $suite"
-	run_suite "$suite" | tee "$log"
+	run_suite "$suite" "${tests[@]}" | tee "$log"
 	status=${PIPESTATUS[0]}
 
 	# Where the guest had to start again, only its last attempt counts.
@@ -65,4 +81,4 @@ for suite; do
 	((passed += passes, failed += failures, skipped += skips))
 done
 echo "$passed passed, $failed failed, $skipped skipped"
-((!failed))
+((passed && !failed))

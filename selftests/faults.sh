@@ -1,0 +1,71 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# Every allocation fails in turn; see faults.c.  kmemleak judges what is left.
+#
+# suite: all
+
+# shellcheck source=lib.sh
+. "$(dirname "$0")/lib.sh"
+
+DEBUG=/sys/kernel/debug
+ADDRESS=127.0.0.1:5001
+
+declare -A SCENES=(
+	[tcp]="rx:verify=1 rx:streams=2 tx:streams=2 tx:count=4"
+	[file]="rx:zerocopy=off tx:file=$PEER tx:count=4"
+	[udp]="rx:protocol=udp rx:verify=1 tx:protocol=udp tx:count=4"
+	[dccp]="rx:protocol=dccp tx:protocol=dccp tx:count=4"
+	[round_trips]="rx:role=reply rx:size=1000 tx:role=request tx:count=4"
+)
+
+# knobs INJECTOR FILE=VALUE...
+knobs()
+{
+	local pair
+
+	for pair in "${@:2}"; do
+		echo "${pair#*=}" >"$DEBUG/$1/${pair%%=*}" || fail "cannot set $1 $pair"
+	done
+}
+
+disarm()
+{
+	local injector
+
+	for injector in failslab fail_page_alloc; do
+		knobs $injector probability=0 require-start=0 require-end=0xffffffffffffffff
+	done
+}
+
+# in_turn INJECTOR SCENE LEAST-FAILURES
+in_turn()
+{
+	local settings
+
+	[[ -e $DEBUG/failslab/require-start && -d $DEBUG/fail_page_alloc ]] ||
+		skip "this kernel has no fault injection"
+	need_disruption
+	need "$2"
+	trap 'end_jobs; disarm' EXIT
+	knobs failslab verbose=0 ignore-gfp-wait=N
+	knobs fail_page_alloc verbose=0 ignore-gfp-wait=N ignore-gfp-highmem=N min-order=0
+	if [[ $1 != fail-nth ]]; then
+		find_module_code
+		knobs "$1" times=0 require-start="$CODE_START" require-end="$CODE_END" probability=100
+	fi
+	read -ra settings <<<"${SCENES[$2]}"
+	inside "$A" "$HERE/faults" "test$$-" "$1" 4000 rx:role=sink rx:listen=$ADDRESS \
+		tx:connect=$ADDRESS tx:size=1000 "${settings[@]}" >"$TMP/outcome" || fail "see above"
+	load faults "$TMP/outcome"
+	note "$(xargs <"$TMP/outcome")"
+	expect faults failures="$3.."
+	eventually has_no_sockets "$A"
+	nothing_is_reserved_after_removal
+}
+
+cases=()
+for scene in tcp file udp dccp round_trips; do
+	cases+=("in_turn fail-nth $scene 100" "in_turn failslab $scene 30" "in_turn fail_page_alloc $scene 1")
+done
+run_cases "${cases[@]}"
