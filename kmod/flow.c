@@ -74,16 +74,12 @@ void sgen_flow_init(struct sgen_flow *flow, const char *name)
 	sgen_netns_track(&flow->netns);
 }
 
-/* Lock a flow that is not running. */
-static int sgen_flow_lock_at_rest(struct sgen_flow *flow, struct sgen_error *error)
+static int sgen_flow_check_at_rest(struct sgen_flow *flow, struct sgen_error *error)
 {
-	enum sgen_state state;
+	enum sgen_state state = sgen_flow_state(flow);
 
-	mutex_lock(&flow->lock);
-	state = sgen_flow_state(flow);
 	if (!sgen_state_is_active(state))
 		return 0;
-	mutex_unlock(&flow->lock);
 	return sgen_fail(error, -EBUSY, "the flow is %s; stop it first",
 			 sgen_stat_word(SGEN_STAT_STATE, state));
 }
@@ -107,67 +103,79 @@ int sgen_flow_set(struct sgen_flow *flow, enum sgen_setting_id id, const char *t
 			return error->code;
 	}
 
-	err = sgen_flow_lock_at_rest(flow, error);
+	mutex_lock(&flow->lock);
+	err = sgen_flow_check_at_rest(flow, error);
 	if (!err) {
 		sgen_setting_parse(&flow->settings, id, text, error);
 		if (id == SGEN_SETTING_file)
 			swap(flow->file, file);
-		mutex_unlock(&flow->lock);
 	}
+	mutex_unlock(&flow->lock);
 	sgen_file_put(file);
 	return err;
 }
 
 int sgen_flow_set_fds(struct sgen_flow *flow, char *text, struct sgen_error *error)
 {
-	int err = sgen_flow_lock_at_rest(flow, error);
+	int err;
 
-	if (err)
-		return err;
-	err = sgen_adoption_write(&flow->adoption, text, error);
+	mutex_lock(&flow->lock);
+	err = sgen_flow_check_at_rest(flow, error);
+	if (!err)
+		err = sgen_adoption_write(&flow->adoption, text, error);
 	mutex_unlock(&flow->lock);
 	return err;
 }
 
 int sgen_flow_set_owner(struct sgen_flow *flow, char *text, struct sgen_error *error)
 {
-	int err = sgen_flow_lock_at_rest(flow, error);
+	int err;
 
-	if (err)
-		return err;
-	err = sgen_owner_write(&flow->owner, text, sgen_flow_notify, flow, error);
+	mutex_lock(&flow->lock);
+	err = sgen_flow_check_at_rest(flow, error);
+	if (!err)
+		err = sgen_owner_write(&flow->owner, text, sgen_flow_notify, flow, error);
 	mutex_unlock(&flow->lock);
 	return err;
 }
 
-int sgen_flow_start(struct sgen_flow *flow, struct sgen_error *error)
+static int sgen_flow_replace_run(struct sgen_flow *flow, struct sgen_error *error)
 {
 	struct sgen_run_request request = {
 		.name = flow->name,
 		.settings = &flow->settings,
 		.adoption = &flow->adoption,
+		.file = flow->file,
 		.notify = sgen_flow_notify,
 		.context = flow,
 	};
 	struct sgen_run *run;
 
-	if (sgen_flow_lock_at_rest(flow, error))
-		return error->code;
-	request.file = flow->file;
 	request.net = sgen_netns_get(&flow->netns);
 	run = sgen_run_create(&request, error);
 	if (request.net)
 		put_net(request.net);
-	if (run) {
-		sgen_run_destroy(flow->run);
-		sgen_adoption_clear(&flow->adoption);
-		flow->run = run;
-		flow->runs_started++;
-		sgen_flow_tell_owner(flow);
-	}
-	mutex_unlock(&flow->lock);
 	if (!run)
 		return error->code;
+	sgen_run_destroy(flow->run);
+	sgen_adoption_clear(&flow->adoption);
+	flow->run = run;
+	flow->runs_started++;
+	sgen_flow_tell_owner(flow);
+	return 0;
+}
+
+int sgen_flow_start(struct sgen_flow *flow, struct sgen_error *error)
+{
+	int err;
+
+	mutex_lock(&flow->lock);
+	err = sgen_flow_check_at_rest(flow, error);
+	if (!err)
+		err = sgen_flow_replace_run(flow, error);
+	mutex_unlock(&flow->lock);
+	if (err)
+		return err;
 
 	/* Sockets that are ready have their workers when the write returns. */
 	sgen_flow_notify(flow);

@@ -61,7 +61,8 @@ coccinelle()
 	source=$(cached source prepare_source) || return
 	grep -rlZ '^virtual report' "$source/scripts/coccinelle" | xargs -0 grep -LZ ':ocaml' |
 		xargs -0 -n 1 -P "$(nproc)" spatch -D report --very-quiet --no-show-diff \
-			--no-includes --include-headers --dir kmod --cocci-file
+			--no-includes --include-headers --dir kmod --cocci-file \
+			2> >(grep -v 'should .* be a metavariable' >&2)
 }
 
 tests_no_version()

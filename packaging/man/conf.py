@@ -76,7 +76,15 @@ def adapt(app: Any, document: str, source: list[str]) -> None:
                  section("See also", others))
 
 
+def drop_column_rules(app: Any, failure: Any) -> None:
+    """groff cannot draw them in a table that runs over a page's end."""
+    for page in Path(app.outdir).glob("*.[1-9]"):
+        page.write_text(re.sub(r"^[|l]+\.$", lambda line: line[0].replace("|", " ").lstrip(),
+                               page.read_text(), flags=re.M))
+
+
 def setup(app: Any) -> None:
+    app.connect("build-finished", drop_column_rules)
     app.connect("source-read", adapt)
 
 
