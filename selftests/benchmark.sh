@@ -3,6 +3,7 @@
 #
 # The benchmark runs, between two machines too.  Its figures are not judged.
 #
+# suite: all
 # tests: the tool
 
 # shellcheck source=lib_tool.sh

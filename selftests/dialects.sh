@@ -4,6 +4,7 @@
 # The dialects on the kernel engine, against real programs.  Debian has no ttcp,
 # nttcp or lmbench, so those, and the newest iperf3, come from the folder $PEERS.
 #
+# suite: ci
 # tests: the tool
 
 # shellcheck source=lib_dialects.sh

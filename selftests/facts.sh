@@ -3,6 +3,7 @@
 #
 # The facts of a result, observers, and the ledger of losses.
 #
+# suite: ci
 # tests: the tool
 
 # shellcheck source=lib_verdict.sh

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Stopping, failing, starting again, and leaving nothing behind.
+#
+# suite: ci
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"

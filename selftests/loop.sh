@@ -3,6 +3,7 @@
 #
 # sockgen run --loop.  The ports are a veth pair in A, or two real cards.
 #
+# suite: ci
 # tests: the tool
 # nics: tulip
 

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Against plain socket programs, for each protocol and direction.
+#
+# suite: ci
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"

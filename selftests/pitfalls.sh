@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Faults that users have met in other throughput tools, on both engines.
+#
+# suite: all
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

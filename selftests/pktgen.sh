@@ -3,6 +3,7 @@
 #
 # A sink against the kernel's own pktgen, with nftables as the witness
 #
+# suite: ci
 # tests: the tool
 # nics: e1000
 

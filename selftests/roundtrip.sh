@@ -4,6 +4,8 @@
 # Round trips: through configfs, against a plain echo, and on each engine.
 #
 # shellcheck disable=SC2119 # the server needs no options here
+#
+# suite: ci
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

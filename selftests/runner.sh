@@ -4,6 +4,9 @@
 # sockgen run and compare: directions, peers, warm-up, output and thresholds.
 #
 # shellcheck disable=SC2119 # the server needs no options here
+#
+# suite: ci
+# tests: the tool
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # What speed rests on.  Nothing here is timed: that is the benchmark's job.
+#
+# suite: all
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -2,6 +2,9 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # sockgen serve, facing clients that it has no reason to trust.
+#
+# suite: ci
+# tests: the tool
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -3,6 +3,7 @@
 #
 # Sweeps, the lossless search, --frame-size and --save, on a real path.
 #
+# suite: ci
 # tests: the tool
 
 # shellcheck source=lib_tool.sh

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The sockgen command: send, sink, show, wait and stop, on both engines.
+#
+# tests: the tool
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"

@@ -3,6 +3,7 @@
 #
 # Each cause that a guest can have is made to happen, and must be named.
 #
+# suite: ci
 # tests: the tool
 # nics: virtio_net
 

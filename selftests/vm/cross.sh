@@ -19,7 +19,7 @@ root=$(foreign_root "$1")
 "$here/module.sh" "$1" "$build" KCFLAGS=-Werror
 
 unset MAKEFLAGS MAKELEVEL
-flags=("CC=${triplets[$1]}-gcc" "CFLAGS=-O2 -Werror" "CPPFLAGS=-idirafter $root/usr/include"
+flags=("CC=${triplets[$1]}-gcc" "CFLAGS=-O2 -Werror -Wno-psabi" "CPPFLAGS=-idirafter $root/usr/include"
 	"LDFLAGS=-L$root/usr/lib/${multiarch[$1]}")
 make -s -j"$(nproc)" -C "$top/tools" "${flags[@]}" O="$build/tools" PROGRAM="$build/sockgen"
 make -s -C "$top/selftests" "${flags[@]}" OUTPUT="$build"

@@ -24,11 +24,12 @@ for test in ${TESTS-}; do
 	[[ -x $here/../$test ]] || { echo "TESTS names '$test', which is not in selftests" >&2 && exit 2; }
 done
 
-# To the tool, 6.1 and rt are the same as 6.12.
+# To the tool, 6.1 and rt are the same as 6.12.  In CI, 6.1 gets only the quick scripts.
 tests_for()
 (
 	cd "$here/.." || exit
 	[[ $1 != 6.1 && $1 != rt ]] || left_out+='|# tests: the tool'
+	[[ $1 != 6.1 || $DEPTH != ci ]] || left_out+='|# suite: ci'
 	for test in ${TESTS:-*.sh host/*.sh}; do
 		case $test in
 		lib*.sh | host/lib*.sh) continue ;;

@@ -39,7 +39,7 @@ static bool allow_cpu(unsigned int cpu, void *cpus)
 
 	/* An isolated CPU is outside our affinity, and may still be asked for. */
 	if (cpu >= CPU_SETSIZE || sched_getaffinity(0, sizeof(mine), &mine) ||
-	    (!CPU_ISSET(cpu, &mine) && cpu >= sysconf(_SC_NPROCESSORS_ONLN)))
+	    (!CPU_ISSET(cpu, &mine) && (s64)cpu >= sysconf(_SC_NPROCESSORS_ONLN)))
 		return false;
 	CPU_SET(cpu, (cpu_set_t *)cpus);
 	return true;
