@@ -4,7 +4,7 @@
 # sockgen matrix on many namespaces.  Host N is 198.18.N.2, on a link of its own
 # to B, which routes, and counts the datagrams of each pair.
 #
-# suite: ci
+# suite: all
 # tests: the tool
 
 # shellcheck source=lib_tool.sh

@@ -78,6 +78,7 @@ the_packages_do_the_main_job()
 	mkdir -p root/etc/default
 	(cd "$systemd" && cp -a --parents lib/systemd {,usr/}lib/x86_64-linux-gnu "$OLDPWD/root")
 	rm -rf root/lib/systemd/system/*.wants root/lib/systemd/system-generators
+	find root -xtype l -delete
 	in_guest root "the_main_job /usr/bin/sockgen dkms" the_unit
 }
 

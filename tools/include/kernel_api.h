@@ -16,6 +16,7 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,10 +42,10 @@ typedef __s64 s64;
 #define SZ_64M 0x04000000
 #define SZ_512M 0x20000000
 
-#define NSEC_PER_USEC 1000L
-#define NSEC_PER_MSEC 1000000L
-#define NSEC_PER_SEC 1000000000L
-#define USEC_PER_SEC 1000000L
+#define NSEC_PER_USEC INT64_C(1000)
+#define NSEC_PER_MSEC INT64_C(1000000)
+#define NSEC_PER_SEC INT64_C(1000000000)
+#define USEC_PER_SEC INT64_C(1000000)
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define __aligned(bytes) __attribute__((aligned(bytes)))
