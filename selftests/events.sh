@@ -246,8 +246,9 @@ survive()
 		promptly 1000 put "$name" control=stop
 		accounts_for_itself "$name"
 	done
-	kill -KILL "$OWNER" 2>/dev/null
-	# A packet in a qdisc holds its closed socket, and that its namespace.
+	# A closed socket holds its namespace while it waits for a frozen peer's
+	# answer, or has a packet in a qdisc.
+	kill -KILL "$OWNER" "${PEERS_AT_WORK[@]}" 2>/dev/null
 	printf 'link delete b%s\n' 1 2 3 | ip -n "$B" -force -batch - 2>/dev/null
 	ip netns delete "$A" 2>/dev/null
 	eventually namespace_is_gone
