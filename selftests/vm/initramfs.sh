@@ -72,7 +72,7 @@ add_programs()
 	if [[ $foreign ]]; then
 		# ldd cannot tell what these need, so they get all that came with them.
 		mkdir -p "$root/lib"
-		find "${libraries[@]}" -maxdepth 1 -name '*.so.*' -exec cp -Pt "$root/lib" {} +
+		find "${libraries[@]}" -maxdepth 1 -name '*.so*' -exec cp -Pt "$root/lib" {} +
 		return
 	fi
 	add_libraries "${paths[@]}" "${ours[@]}"
