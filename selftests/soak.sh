@@ -13,17 +13,13 @@
 # The kernel's own memory, in KiB: the least of some readings, as packets come and go
 kernel_memory()
 {
-	local reading key value used least=$((1 << 40))
-	local -A info
+	local reading
 
-	for ((reading = 0; reading < 20; reading++)); do
-		while read -r key value _; do
-			info[${key%:}]=$value
-		done </proc/meminfo
-		used=$((info[MemTotal] - info[MemFree] - info[Cached] - info[AnonPages] - info[SReclaimable]))
-		((least = used < least ? used : least))
-	done
-	echo $least
+	for ((reading = 0; reading < 10; reading++)); do
+		awk '/^MemTotal:/ { used += $2 }
+			/^(MemFree|Cached|AnonPages|SReclaimable):/ { used -= $2 }
+			END { print used }' /proc/meminfo
+	done | sort -n | head -n 1
 }
 
 # Flows that come and go, and peers that come and go at a listener that stays
@@ -42,15 +38,14 @@ churn()
 # churn_until SECONDS
 churn_until()
 {
-	while ((SECONDS < $1)); do
-		churn
+	while churn && ((SECONDS < $1)); do
 		sleep 0.5
 	done
 }
 
 memory_stays_flat()
 {
-	local protocols=(tcp udp) protocol part began=$SECONDS readings=()
+	local protocols=(tcp udp) protocol part began readings=()
 
 	! (need_dccp) || protocols+=(dccp)
 	rules "$B" "$DATA counter name seen"
@@ -67,6 +62,7 @@ memory_stays_flat()
 	# Closed connections would fill memory for their first minute.
 	inside "$A" sysctl -qw net.ipv4.tcp_max_tw_buckets=0
 
+	began=$SECONDS
 	for part in 1 2 3 4 5 6; do
 		churn_until $((began + part * SOAK_SECONDS / 6))
 		readings+=("$(kernel_memory)")
@@ -101,7 +97,7 @@ saturated()
 	start tx "$A" protocol="$1" connect=$B4:5001 streams=$streams size=64 duration=forever \
 		idle_timeout=60
 	while ((SECONDS < end)); do
-		promptly 2000 ip -n "$A" link show >/dev/null
+		promptly 2000 ip -n "$A" link set lo up
 		promptly 1000 sample rx
 		sleep 1
 	done
