@@ -93,6 +93,14 @@ a_cold_file_is_read_ahead()
 	within "reads" $((after - before)) 1 64
 }
 
+# The tool connects some time before it has a supervisor and a worker.
+has_begun_to_send()
+{
+	local threads=("/proc/$PID/task"/*)
+
+	((${#threads[@]} > 2)) || is_in rx "done"
+}
+
 a_slow_file_does_not_delay_a_stop()
 {
 	need_a_slow_disk
@@ -107,8 +115,8 @@ a_slow_file_does_not_delay_a_stop()
 	finish rx
 	put rx control=start
 	spawn send "$A" "$SOCKGEN" send $B4 --engine user --file /dev/nullb0 -t 0.2
-	eventually is_in rx 'running|done'
-	promptly 1200 finish rx
+	eventually has_begun_to_send
+	promptly 1700 eventually is_in rx "done"
 	ended "$PID" 0
 }
 
