@@ -69,7 +69,7 @@ test-all: cross
 	@$(MAKE) -s soak
 
 soak: guest-programs
-	@TIME_LIMIT=2400 selftests/vm/run.sh $(NEWEST) \
+	@FOR_TESTS=1 TIME_LIMIT=2400 selftests/vm/run.sh $(NEWEST) \
 		env SOAK_SECONDS=1800 CASES=memory selftests/soak.sh
 
 cross:

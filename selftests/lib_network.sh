@@ -148,7 +148,7 @@ snmp()
 	}' /proc/net/snmp
 }
 
-# listening NAMESPACE tcp|udp PORT
+# listening NAMESPACE PROTOCOL PORT
 listening()
 {
 	[[ $(ss -N "$1" -Hln "--$2" "sport = $3") ]]

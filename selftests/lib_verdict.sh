@@ -25,7 +25,7 @@ try()
 	exits 0 '' client "$TARGET" -J -i 0 "$@"
 }
 
-# first KEY   sets VALUE to its first in the last command's document; jq is slow to start
+# first KEY   sets VALUE to its first in the last command's document, without starting jq
 first()
 {
 	[[ $(grep -m1 "\"$1\": " "$TMP/command.out") =~ :\ \"?(.*[^\",])\"?,?$ ]] ||

@@ -8,23 +8,13 @@
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"
 
-# is_bound PROTOCOL
-is_bound()
-{
-	if [[ $1 == dccp ]]; then
-		inside "$B" grep -q '^DCCPv6 *[0-9]* *[1-9]' /proc/net/protocols
-	else
-		listening "$B" "$1" 5001
-	fi
-}
-
 # sink PROTOCOL ARGUMENT...   in B; sets SINK
 sink()
 {
 	need "$1"
 	spawn sink "$B" "$SOCKGEN" sink --protocol "$@"
 	SINK=$PID
-	eventually is_bound "$1"
+	eventually listening "$B" "$1" 5001
 }
 
 send()
@@ -61,7 +51,7 @@ end_to_end()
 the_sink_connects()
 {
 	spawn send "$B" "$SOCKGEN" send --listen :5001 --protocol "$1" --engine "$2" -k 100 -l 1000 -P 2
-	eventually is_bound "$1"
+	eventually listening "$B" "$1" 5001
 	exits 0 '' inside "$A" "$SOCKGEN" sink --connect "$B6:5001" --protocol "$1" --engine "$2" -P 2
 	ended "$PID" 0
 	contains output "$(<"$TMP/command.out")" 'received 100000 bytes'

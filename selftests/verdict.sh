@@ -47,9 +47,12 @@ a_small_window()
 	limited_by receive-window
 }
 
+# TCP looks at the buffer only before it begins a packet, and can top up a GSO packet
+# for as long as it sends from the other end.
 a_small_send_buffer()
 {
-	netem delay 40ms
+	configure "$A" <<<'link set a0 gso_max_segs 1'
+	netem delay 80ms
 	try -t 1.5 --sndbuf 16k --rcvbuf 2M
 	limited_by send-buffer '32.0 KiB'
 }

@@ -52,6 +52,8 @@ locate()
 	local PATH=$PATH
 
 	[[ ! $foreign ]] || PATH=$foreign/usr/bin:$foreign/bin:$foreign/usr/sbin:$foreign/sbin
+	# Under emulation jq 1.6 takes over half a second to start, and gojq an eighth of that.
+	[[ $1 == jq ]] && command -v gojq && return
 	command -v "$1" || die "the guest needs $1, which is missing"
 }
 

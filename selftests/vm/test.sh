@@ -13,6 +13,7 @@ here=$(dirname "$(realpath "$0")")
 build=$here/../../build
 stock=$("$here/kernel.sh" --stock)
 passed=0 failed=0 skipped=0
+export FOR_TESTS=1
 
 case ${DEPTH:=all} in
 quick) left_out='# suite: (ci|all)' ;;
@@ -53,7 +54,7 @@ run_suite()
 	numa) NUMA=1 NICS=e1000 "$here/run.sh" "${stock##* }" selftests/run numa.sh ;;
 	*)
 		NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${@:2}" | tr ' ' '\n' | sort -u | xargs) \
-			HOLD_STAMPS=1 TIME_LIMIT=${TIME_LIMIT:-$((900 * $#))} \
+			TIME_LIMIT=${TIME_LIMIT:-$((900 * $#))} \
 			"$here/run.sh" "$1" selftests/run "${@:2}"
 		;;
 	esac
