@@ -24,8 +24,7 @@ static unsigned int max_memory_mb;
 module_param(max_memory_mb, uint, 0644);
 MODULE_PARM_DESC(max_memory_mb, "MiB that all flows together may reserve (0: half of memory)");
 
-static DEFINE_SPINLOCK(sgen_budget_lock);
-static u64 sgen_reserved;
+static atomic64_t sgen_reserved;
 
 u64 sgen_budget_limit(void)
 {
@@ -38,27 +37,22 @@ u64 sgen_budget_limit(void)
 
 u64 sgen_budget_reserved(void)
 {
-	u64 reserved;
-
-	spin_lock(&sgen_budget_lock);
-	reserved = sgen_reserved;
-	spin_unlock(&sgen_budget_lock);
-	return reserved;
+	return atomic64_read(&sgen_reserved);
 }
 
+/* A refusal writes nothing, since a worker may ask again at every send. */
 bool sgen_budget_resize(u64 *share, u64 bytes)
 {
-	u64 limit = sgen_budget_limit();
-	bool fits;
+	s64 reserved = atomic64_read(&sgen_reserved);
 
-	spin_lock(&sgen_budget_lock);
-	fits = bytes <= *share || sgen_reserved - *share + bytes <= limit;
-	if (fits) {
-		sgen_reserved += bytes - *share;
-		*share = bytes;
-	}
-	spin_unlock(&sgen_budget_lock);
-	return fits;
+	if (bytes == *share)
+		return true;
+	do {
+		if (bytes > *share && reserved - *share + bytes > sgen_budget_limit())
+			return false;
+	} while (!atomic64_try_cmpxchg(&sgen_reserved, &reserved, reserved - *share + bytes));
+	*share = bytes;
+	return true;
 }
 
 /* The kernel doubles a buffer size that is set. */

@@ -126,7 +126,7 @@ static bool sgen_lingers(const struct sock *sk)
 /* Never wait out a linger time that an adopted socket came with. */
 static void sgen_forgo_linger(struct socket *sock)
 {
-	if (file_count(sock->file) > 1 || !sgen_lingers(sock->sk))
+	if (sgen_socket_is_shared(sock) || !sgen_lingers(sock->sk))
 		return;
 	lock_sock(sock->sk);
 	sock_reset_flag(sock->sk, SOCK_LINGER);

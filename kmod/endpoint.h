@@ -18,9 +18,14 @@ struct sgen_endpoint {
  * A socket that someone else holds too is never shut down or reset, and a sender
  * leaves what it receives alone.  Once ours is the only reference, it stays so.
  */
+static inline bool sgen_socket_is_shared(const struct socket *sock)
+{
+	return file_count(sock->file) > 1;
+}
+
 static inline bool sgen_endpoint_is_shared(const struct sgen_endpoint *endpoint)
 {
-	return file_count(endpoint->sock->file) > 1;
+	return sgen_socket_is_shared(endpoint->sock);
 }
 
 /* Ready for sgen_socket_connect(), sgen_socket_listen() or sgen_socket_answer() */

@@ -51,7 +51,6 @@ void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams)
 		.tail = &sources->first,
 		.capacity = capacity,
 		.window = window_for(streams),
-		.hash_key = get_random_u64() | 1,
 	};
 }
 
@@ -138,6 +137,13 @@ static void link_source(struct sgen_sources *sources, struct sgen_source *source
 	sources->count++;
 }
 
+static bool make_buckets(struct sgen_sources *sources)
+{
+	sources->hash_key = get_random_u64() | 1;
+	sources->buckets = kvzalloc(sources->capacity * sizeof(*sources->buckets), GFP_KERNEL);
+	return sources->buckets;
+}
+
 struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer)
 {
 	struct sgen_source *source;
@@ -146,10 +152,7 @@ struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct 
 	if (sources->count == sources->capacity ||
 	    !sgen_budget_resize(&sources->reserved, sources->count * source_cost(sources->window)))
 		return NULL;
-	if (!sources->buckets)
-		sources->buckets = kvzalloc(sources->capacity * sizeof(*sources->buckets),
-					    GFP_KERNEL);
-	if (!sources->buckets)
+	if (!sources->buckets && !make_buckets(sources))
 		return NULL;
 	source = kvzalloc(source_size(sources->window), GFP_KERNEL);
 	if (!source)
