@@ -5,22 +5,18 @@ SECONDS_EACH ?= 30
 TARGETS ?= $(basename $(notdir $(wildcard seeds/*.txt)))
 CC = clang
 CFLAGS ?= -O1 -gline-tables-only
+include ../sanitized.mk
 # Some compilers fortify by default, and would then call the mocked functions by other names.
-override CPPFLAGS += -D_GNU_SOURCE -U_FORTIFY_SOURCE -I. -I../../tools -I../../tools/include \
-		     -I../../kmod
-override CFLAGS += -std=gnu11 -funsigned-char -fsanitize=address,undefined \
-		   -fno-sanitize-recover=all -Wall -Wextra -Wno-unused-parameter \
-		   -Wno-missing-field-initializers -Wno-implicit-const-int-float-conversion
+override CPPFLAGS += -U_FORTIFY_SOURCE -I.
+override CFLAGS += -Wno-implicit-const-int-float-conversion
 
 # mock/engine.c stands in for the user engine and its threads.
-sources := $(filter-out ../../tools/engines/user%,$(wildcard ../../kmod/core/*.c \
-	     ../../tools/*.c ../../tools/*/*.c ../../tools/*/*/*.c))
-product := $(sources:../../%.c=$(O)/%.o)
+product := $(patsubst %.c,$(O)/%.o,$(filter-out tools/engines/user%,$(product_sources)))
 mocks := $(patsubst %.c,$(O)/%.o,$(wildcard mock/*.c))
 harness := $(patsubst %.c,$(O)/%.o,$(wildcard *.c targets/*.c))
 
 $(O)/fuzz: $(O)/product.o $(mocks) $(harness)
-	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -lmnl -lsodium -lm
+	$(CC) $(CFLAGS) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LDLIBS)
 
 # Linked on its own first, so that its calls go to the mocks and libFuzzer's do not.
 $(O)/product.o: $(product) $(mocks) harmless.txt
@@ -31,11 +27,6 @@ $(O)/product.o: $(product) $(mocks) harmless.txt
 # Only the product counts as coverage.
 $(product): override CFLAGS += -fsanitize=fuzzer-no-link
 $(O)/tools/main.o: override CPPFLAGS += -Dmain=sockgen_main
-
-vpath %.c ../..
-$(O)/%.o: %.c | needs
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
 needs:
 	@../../scripts/need.sh tool fuzz

@@ -2,22 +2,12 @@
 
 O ?= ../../build/unit
 CFLAGS ?= -O1 -g
-override CPPFLAGS += -D_GNU_SOURCE -I../../tools -I../../tools/include -I../../kmod
-override CFLAGS += -std=gnu11 -funsigned-char -pthread -fsanitize=address,undefined \
-		   -fno-sanitize-recover=all -Wall -Wextra -Wno-unused-parameter \
-		   -Wno-missing-field-initializers
+include ../sanitized.mk
 
-core := $(wildcard ../../kmod/core/*.c)
-tool := $(filter-out %/tools/main.c,$(wildcard ../../tools/*.c ../../tools/*/*.c ../../tools/*/*/*.c))
-objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) $(core:../../%=%) $(tool:../../%=%))
+objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) $(filter-out tools/main.c,$(product_sources)))
 
 $(O)/unit: $(objects)
-	$(CC) $(CFLAGS) -o $@ $^ -lcmocka -ljansson -lmnl -lsodium -lm
-
-vpath %.c ../..
-$(O)/%.o: %.c | needs
-	@mkdir -p $(@D)
-	$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
+	$(CC) $(CFLAGS) -o $@ $^ -lcmocka $(LDLIBS)
 
 needs:
 	@../../scripts/need.sh tool unit
