@@ -231,9 +231,9 @@ dccp_under_netem()
 	next
 	SHORTLY='-t 2'
 	next
-	is "runs, and whether they have the path's RTT over time" "$(jq -c '[.runs[] | [.sweep[],
-		any(.directions[0].intervals[].sender.rtt_ns; . >= 40e6)]]' netem.json)" \
-		'[["dccp","2",false],["dccp","3",true],["tcp",true]]'
+	is "runs, and whether they have the path's RTT over time" "$(jq -c '[.runs[] | [.sweep.protocol,
+		.sweep.dccp_ccid, any(.directions[0].intervals[].sender.rtt_ns; . >= 40e6)]]' netem.json)" \
+		'[["dccp","2",false],["dccp","3",true],["tcp",null,true]]'
 	next
 	next_report
 }

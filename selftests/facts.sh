@@ -89,6 +89,16 @@ losses()
 	is "the sum" $sum "$VALUE"
 }
 
+# all_lost_at PLACE COUNT   but for seven a stream, which its end markers may put in doubt
+all_lost_at()
+{
+	local doubt
+
+	doubt=$((7 * $(direction .sender.streams)))
+	losses "$1=$(($2 > doubt ? $2 - doubt : 1))..$2" "unattributed=0..$doubt"
+	is "lost" "$VALUE" "$2"
+}
+
 # drop_every NAMESPACE HOOK N [MATCH]   the counter "dropped" has them
 drop_every()
 {
@@ -109,7 +119,7 @@ lost_in_the_senders_queue()
 	rules "$B" "$TEST_DATA counter name seen"
 	try -u -k 500 -b 10M "$@"
 	counter "$B" seen
-	losses sender_queue=$((500 - PACKETS))
+	all_lost_at sender_queue $((500 - PACKETS))
 	limited_by loss 'a0 at the sender dropped'
 }
 
@@ -137,7 +147,7 @@ lost_in_the_receivers_socket()
 	try -u -k 3000 --rcvbuf 2k --cpus 0 --peer-cpus 0 "$@"
 	first lost
 	within "lost" "$VALUE" 100 "$(snmp "$B" Udp RcvbufErrors)"
-	losses receiver_socket="$VALUE"
+	all_lost_at receiver_socket "$VALUE"
 }
 
 lost_in_two_places()

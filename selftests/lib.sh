@@ -301,7 +301,7 @@ missing_requirement()
 	fi
 	[[ -d $ROOT ]] || modprobe -q sockgen
 	[[ -d $ROOT ]] || echo "the module is not loaded, or configfs is not mounted"
-	for program in ethtool ip jq nft nsenter setpriv socat ss tc "$PEER" "${SOCKGEN:-sockgen}"; do
+	for program in ethtool ip jq nft nsenter ping setpriv socat ss tc "$PEER" "${SOCKGEN:-sockgen}"; do
 		command -v "$program" >/dev/null || echo "$program is missing"
 	done
 }

@@ -64,9 +64,9 @@ nic_ports()
 	((${#ports[@]} == 2)) && echo "${ports[*]}"
 }
 
-has_carrier()
+b_answers()
 {
-	[[ $(ip -n "$1" link show "$2") == *LOWER_UP* ]]
+	inside "$A" ping -c 1 -W 1 "$B4" >/dev/null
 }
 
 # use_nic DRIVER   its two cards take the veth pair's place
@@ -84,8 +84,8 @@ use_nic()
 	END
 	host_up "$A" a0 1 2
 	host_up "$B" b0 2 1
-	eventually has_carrier "$A" a0
-	eventually has_carrier "$B" b0
+	# A carrier is not enough: QEMU's e1000 receives nothing in its first second.
+	eventually b_answers
 }
 
 # A deleted namespace would give them back too, but only later, and under our names.
