@@ -140,7 +140,7 @@ static void link_source(struct sgen_sources *sources, struct sgen_source *source
 static bool make_buckets(struct sgen_sources *sources)
 {
 	sources->hash_key = get_random_u64() | 1;
-	sources->buckets = kvzalloc(sources->capacity * sizeof(*sources->buckets), GFP_KERNEL);
+	sources->buckets = kvcalloc(sources->capacity, sizeof(*sources->buckets), GFP_KERNEL);
 	return sources->buckets;
 }
 

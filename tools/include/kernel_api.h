@@ -110,6 +110,11 @@ static inline void *kvzalloc(size_t size, int flags)
 	return calloc(1, size);
 }
 
+static inline void *kvcalloc(size_t count, size_t size, int flags)
+{
+	return calloc(count, size);
+}
+
 static inline void *kvzalloc_node(size_t size, int flags, int node)
 {
 	return kvzalloc(size, flags);
