@@ -89,11 +89,12 @@ static void spend_failure(void)
 	}
 }
 
+/* EADDRINUSE is what bind() says when it cannot allocate a port's bucket. */
 static bool went_through(int result, const char *what)
 {
 	if (result >= 0)
 		return true;
-	if (result != -ENOMEM && result != -ENOBUFS && result != -ENFILE)
+	if (result != -ENOMEM && result != -ENOBUFS && result != -ENFILE && result != -EADDRINUSE)
 		errx(1, "round %lu: %s: %s", round_number, what, strerror(-result));
 	return false;
 }
