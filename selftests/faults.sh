@@ -36,6 +36,7 @@ disarm()
 	for injector in failslab fail_page_alloc; do
 		knobs $injector probability=0 require-start=0 require-end=0xffffffffffffffff
 	done
+	echo "<4>faults.sh: end" >/dev/kmsg
 }
 
 # in_turn INJECTOR SCENE LEAST-FAILURES
@@ -48,6 +49,8 @@ in_turn()
 	need_disruption
 	need "$2"
 	trap 'end_jobs; disarm' EXIT
+	# vm/run.sh looks for these marks.
+	echo "<4>faults.sh: begin" >/dev/kmsg
 	knobs failslab verbose=0 ignore-gfp-wait=N
 	knobs fail_page_alloc verbose=0 ignore-gfp-wait=N ignore-gfp-highmem=N min-order=0
 	if [[ $1 != fail-nth ]]; then

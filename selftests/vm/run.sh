@@ -126,6 +126,11 @@ for _ in 1 2; do
 done
 
 complaint='BUG[: ]|WARNING:|Oops|UBSAN:|Call Trace|Kernel panic|self-detected stall|waiting for .* to become free'
+complaint+='|leak detector disabled'
+# While faults.sh makes allocations fail, the allocator's report of one is no complaint.
+sed -i -E '/faults.sh: begin/,/faults.sh: end/ {
+	/vmalloc error|page allocation failure/,/Call Trace/ s/Call Trace/Injected at/
+}' "$console"
 if grep -qE "$complaint" "$console"; then
 	verdict="the kernel complained"
 fi
