@@ -32,7 +32,9 @@ MARKER='udp dport 5001 @th,64,32 0x736f636b'
 
 # Deadlines only catch hangs, so they are generous.
 PATIENCE=30
-[[ $KSFT_MACHINE_SLOW != yes ]] || PATIENCE=90
+# Divides a rate that the machine must keep up with
+SLOWER=1
+[[ $KSFT_MACHINE_SLOW != yes ]] || PATIENCE=90 SLOWER=5
 
 # The figures that were last read: ${S[flow.key]}
 declare -A S

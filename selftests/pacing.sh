@@ -27,14 +27,14 @@ a_megabit_is_a_million_bits()
 
 packets_per_second()
 {
-	transfer "$1" rate=500pps size=200 duration=1
-	keeps_to 800000 1000 400
+	transfer "$1" rate=$((500 / SLOWER))pps size=200 duration=1
+	keeps_to $((800000 / SLOWER)) 1000 400
 }
 
 the_rate_is_for_the_whole_flow()
 {
-	transfer "$1" rate=4M size=500 duration=1 streams=8 -- streams=8
-	keeps_to 4000000 1000 8000
+	transfer "$1" rate=$((4000 / SLOWER))k size=500 duration=1 streams=8 -- streams=8
+	keeps_to $((4000000 / SLOWER)) 1000 8000
 }
 
 with_gso()
