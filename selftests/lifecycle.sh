@@ -17,9 +17,11 @@ black_hole()
 # Puts the flow f into a state.
 bring_to()
 {
-	local protocol=$1
+	local protocol=$1 rate=0
 
 	need "$protocol"
+	# A slow machine cannot drain full queues in the time that a stop allows.
+	((SLOWER == 1)) || rate=500k
 	case $2 in
 	idle) flow f "$A" protocol="$protocol" ;;
 	listening) start f "$A" protocol="$protocol" role=sink listen=:5001 ;;
@@ -29,7 +31,7 @@ bring_to()
 		;;
 	running)
 		start rx "$B" protocol="$protocol" role=sink listen=:5001 streams=4
-		start f "$A" protocol="$protocol" connect=$B4:5001 duration=forever streams=4
+		start f "$A" protocol="$protocol" connect=$B4:5001 duration=forever streams=4 rate=$rate
 		eventually has_reached rx bytes 100000
 		;;
 	draining)
