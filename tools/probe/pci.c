@@ -77,15 +77,21 @@ void add_pci_facts(json_t *device)
 	json_object_set_new(device, "pcie", read_pcie(folder));
 }
 
-/* Handlers are called "eth0" or "eth0-rx-1", and those of one line are listed with commas. */
-static bool names_device(char *handlers, const char *name)
+/*
+ * Handlers are called "eth0" or "eth0-rx-1", and those of one line are listed with
+ * commas.  Without MSI, virtio's has the name of its device in the PCI @folder.
+ */
+static bool names_device(char *handlers, const char *name, const char *folder)
 {
 	size_t len = strlen(name);
 	const char *handler;
 
-	while ((handler = strsep(&handlers, "\n, ")))
+	while ((handler = strsep(&handlers, "\n, "))) {
 		if (!strncmp(handler, name, len) && (!handler[len] || handler[len] == '-'))
 			return true;
+		if (folder && !strncmp(handler, "virtio", 6) && exists(folder, "", handler))
+			return true;
+	}
 	return false;
 }
 
@@ -104,7 +110,7 @@ void add_interrupts(json_t *device)
 			continue;
 		for (sum = 0; count = strtoull(rest, &end, 10), end != rest; rest = end)
 			sum += count;
-		if (names_device(rest, word(device, "name")) ||
+		if (names_device(rest, word(device, "name"), pci ? folder : NULL) ||
 		    (pci && exists(folder, "msi_irqs/", index_key(irq).text))) {
 			total += sum;
 			found = true;
