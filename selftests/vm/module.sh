@@ -24,4 +24,7 @@ mkdir -p "$folder"
 done
 unset MAKEFLAGS MAKELEVEL
 [[ ! $triplet ]] || set -- "CROSS_COMPILE=$triplet-" "$@"
+# The debug kernels have UBSAN's handlers, and its checks are put into the module alone.
+! grep -qsx CONFIG_UBSAN=y "$kernel/build/.config" ||
+	set -- KCFLAGS=-fsanitize=bounds-strict,shift,bool,enum,integer-divide-by-zero "$@"
 make -s -j"$(nproc)" -C "$kernel/build" M="$folder" "$@" modules 2> >(grep -v "^Skipping BTF" >&2)

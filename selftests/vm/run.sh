@@ -65,12 +65,13 @@ if [[ $name == i386 ]]; then
 else
 	"$here/module.sh" "$name" "$build" >&2
 fi
+slow=
+! grep -qx CONFIG_KASAN=y "$kernel/build/.config" || slow=yes
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
 	echo "export ACCEL=$accel NICS='${NICS-}' ICOUNT=${ICOUNT-} ${PEERS:+PEERS=/peers}"
-	echo "export DISRUPTIVE=yes"
-	! grep -qx CONFIG_KASAN=y "$kernel/build/.config" || echo "export KSFT_MACHINE_SLOW=yes"
+	echo "export DISRUPTIVE=yes KSFT_MACHINE_SLOW=$slow"
 	printf '%q ' "$@"
 } >"$scratch/command"
 "$here/initramfs.sh" "$name" "$build" "$scratch/command" >"$scratch/initramfs"
@@ -81,6 +82,8 @@ options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup
 # Tests start thousands of programs.  At fixed addresses the emulator translates each
 # only once, and it is slow at retpolines and at clearing memory.
 [[ ! ${FOR_TESTS-} ]] || options+=(FOR_TESTS=1 norandmaps mitigations=off init_on_alloc=0)
+# QEMU computes each card's interrupt in an ACPI loop, which times out on a debug kernel.
+[[ ! $slow || ! ${NICS-} ]] || options+=(pci=noacpi)
 console=$build/console.log
 
 boot()
