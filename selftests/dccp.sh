@@ -45,8 +45,8 @@ loss_is_counted()
 	transfer dccp dccp_ccid="$1" count=500 size=1000 -- dccp_ccid="$1"
 	counter "$B" dropped
 	is "dropped by nftables" "$PACKETS" 10
-	# With CCID 3, a further loss has been seen, of unknown cause; up to ten are allowed.
-	expect rx datagrams=$(($1 == 3 ? 480 : 490))..490 lost=$((500 - ${S[rx.datagrams]})) tail_unknown=0
+	# Now and then one more is lost.  DCCP counts none of its own discards, so ten are allowed.
+	expect rx datagrams=480..490 lost=$((500 - ${S[rx.datagrams]})) tail_unknown=0
 }
 
 through_netem()

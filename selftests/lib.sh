@@ -249,16 +249,17 @@ fails()
 # transfer PROTOCOL SENDER-SETTING... [-- SINK-SETTING...]   runs tx in A to rx in B
 transfer()
 {
-	local protocol=$1 sender=()
+	local protocol=$1 both=(protocol="$1") sender=()
 
+	((SLOWER == 1)) || both+=(idle_timeout="$PATIENCE")
 	shift
 	while (($#)) && [[ $1 != -- ]]; do
 		sender+=("$1")
 		shift
 	done
 	need "$protocol"
-	start rx "$B" protocol="$protocol" role=sink listen=:5001 "${@:2}"
-	start tx "$A" protocol="$protocol" connect=$B4:5001 "${sender[@]}"
+	start rx "$B" "${both[@]}" role=sink listen=:5001 "${@:2}"
+	start tx "$A" "${both[@]}" connect=$B4:5001 "${sender[@]}"
 	finish tx rx
 }
 

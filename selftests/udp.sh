@@ -110,8 +110,7 @@ the_clock_waits_for_the_queue()
 
 many_streams_one_sink()
 {
-	transfer udp streams=300 count=3001 size=100 -- streams=300 rcvbuf=32M \
-		idle_timeout=$PATIENCE
+	transfer udp streams=300 count=3001 size=100 -- streams=300 rcvbuf=32M
 	all_arrived 3001 300100
 	expect rx streams=300
 	dir rx
