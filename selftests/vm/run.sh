@@ -36,6 +36,17 @@ kvm) machine=(-accel kvm -cpu host) ;;
 esac
 [[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
 
+kernel=$("$here/kernel.sh" "$name")
+[[ -e $kernel/vmlinuz ]] || die "$name is only compiled for; there is no guest for it"
+slow=
+! grep -qx CONFIG_KASAN=y "$kernel/build/.config" || slow=yes
+
+bus=${NUMA:+second}
+if [[ $slow && ! $bus ]]; then
+	# The default board finds a card's interrupt in an ACPI loop, which would time out.
+	machine+=(-machine q35 -device "pci-bridge,id=cards,chassis_nr=1")
+	bus=cards
+fi
 [[ ! ${ICOUNT-} ]] || machine+=(-icount "shift=0,sleep=off")
 if [[ ${NUMA-} ]]; then
 	for node in 0 1; do
@@ -54,19 +65,15 @@ for driver in ${NICS-}; do
 	hub=$((hub + 1))
 	for port in 1 2; do
 		machine+=(-netdev "hubport,id=port$hub.$port,hubid=$hub" -device
-			"${models[$driver]},netdev=port$hub.$port,mac=52:54:00:00:0$hub:0$port,romfile=${NUMA:+,bus=second,addr=$((2 * hub + port))}")
+			"${models[$driver]},netdev=port$hub.$port,mac=52:54:00:00:0$hub:0$port,romfile=${bus:+,bus=$bus,addr=$((2 * hub + port))}")
 	done
 done
 
-kernel=$("$here/kernel.sh" "$name")
-[[ -e $kernel/vmlinuz ]] || die "$name is only compiled for; there is no guest for it"
 if [[ $name == i386 ]]; then
 	"$here/cross.sh" "$name" >&2
 else
 	"$here/module.sh" "$name" "$build" >&2
 fi
-slow=
-! grep -qx CONFIG_KASAN=y "$kernel/build/.config" || slow=yes
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
@@ -82,8 +89,6 @@ options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup
 # Tests start thousands of programs.  At fixed addresses the emulator translates each
 # only once, and it is slow at retpolines and at clearing memory.
 [[ ! ${FOR_TESTS-} ]] || options+=(FOR_TESTS=1 norandmaps mitigations=off init_on_alloc=0)
-# QEMU computes each card's interrupt in an ACPI loop, which times out on a debug kernel.
-[[ ! $slow || ! ${NICS-} ]] || options+=(pci=noacpi)
 console=$build/console.log
 
 boot()
