@@ -39,6 +39,15 @@ disarm()
 	echo "<4>faults.sh: end" >/dev/kmsg
 }
 
+# tcp_send_fin() does not try again, so a socket whose FIN could not be allocated
+# stays in LAST-ACK, whoever closed it.
+has_closed_every_socket()
+{
+	ss -N "$A" -Htaneo exclude time-wait >"$TMP/left"
+	[[ $(inside "$A" head -n 1 /proc/net/sockstat) == \
+		"sockets: used $(grep -c '^LAST-ACK.* ino:0 ' "$TMP/left")" ]]
+}
+
 # in_turn INJECTOR SCENE LEAST-FAILURES
 in_turn()
 {
@@ -63,7 +72,8 @@ in_turn()
 	load faults "$TMP/outcome"
 	note "$(xargs <"$TMP/outcome")"
 	expect faults failures="$3.."
-	eventually has_no_sockets "$A"
+	(eventually has_closed_every_socket) || fail "left: $(<"$TMP/left")"
+	[[ ! -s $TMP/left ]] || note "without a FIN: $(xargs <"$TMP/left")"
 	nothing_is_reserved_after_removal
 }
 
