@@ -39,13 +39,13 @@ disarm()
 	echo "<4>faults.sh: end" >/dev/kmsg
 }
 
-# tcp_send_fin() does not try again, so a socket whose FIN could not be allocated
-# stays in LAST-ACK, whoever closed it.
+# tcp_send_fin() and dccp_send_close() do not try again, so a socket whose last
+# packet could not be allocated stays, whoever closed it.  It has no inode.
 has_closed_every_socket()
 {
-	ss -N "$A" -Htaneo exclude time-wait >"$TMP/left"
+	ss -N "$A" -Htdaneo exclude time-wait >"$TMP/left"
 	[[ $(inside "$A" head -n 1 /proc/net/sockstat) == \
-		"sockets: used $(grep -c '^LAST-ACK.* ino:0 ' "$TMP/left")" ]]
+		"sockets: used $(grep -v timer: "$TMP/left" | grep -c ' ino:0 ')" ]]
 }
 
 # in_turn INJECTOR SCENE LEAST-FAILURES
@@ -73,7 +73,7 @@ in_turn()
 	note "$(xargs <"$TMP/outcome")"
 	expect faults failures="$3.."
 	(eventually has_closed_every_socket) || fail "left: $(<"$TMP/left")"
-	[[ ! -s $TMP/left ]] || note "without a FIN: $(xargs <"$TMP/left")"
+	[[ ! -s $TMP/left ]] || note "closed, but stuck: $(xargs <"$TMP/left")"
 	nothing_is_reserved_after_removal
 }
 
