@@ -11,23 +11,26 @@
 # held_by_a_peer PROTOCOL ZEROCOPY
 held_by_a_peer()
 {
-	local before grown
+	local mib=64 pages before grown
 
+	# A 32-bit kernel lets TCP have less, since it counts only low memory.
+	pages=$(cut -f1 /proc/sys/net/ipv4/tcp_mem)
+	((pages >= mib << 8)) || mib=32
 	configure "$A" <<<'link set a0 mtu 65535'
 	configure "$B" <<<'link set b0 mtu 65535'
 	spawn peer "$B" "$PEER" "$1" listen 0.0.0.0 5001 hold
 	eventually grep -qs ready "$TMP/peer.err"
-	flow tx "$A" protocol="$1" connect=$B4:5001 zerocopy="$2" bytes=64M header=none
+	flow tx "$A" protocol="$1" connect=$B4:5001 zerocopy="$2" bytes=${mib}M header=none
 	before=$(meminfo MemFree)
 	put tx control=start
 	finish tx
 	grown=$(((before - $(meminfo MemFree)) >> 10))
 	if ((${S[tx.copied_bytes]})); then
-		expect tx copied_bytes=$((64 << 20)) zerocopy_bytes=0
-		within "MiB taken by copies" $grown 32 256
+		expect tx copied_bytes=$((mib << 20)) zerocopy_bytes=0
+		within "MiB taken by copies" $grown $((mib / 2)) 256
 	else
-		expect tx zerocopy_bytes=$((64 << 20)) copy_reason=absent
-		within "MiB taken by references" $grown -256 24
+		expect tx zerocopy_bytes=$((mib << 20)) copy_reason=absent
+		within "MiB taken by references" $grown -256 $((mib * 3 / 8))
 	fi
 	if [[ $2 == off ]]; then
 		expect tx copy_reason=setting
