@@ -40,12 +40,13 @@ disarm()
 }
 
 # tcp_send_fin() and dccp_send_close() do not try again, so a socket whose last
-# packet could not be allocated stays, whoever closed it.  It has no inode.
+# packet could not be allocated stays, whoever closed it, and its peer waits for
+# it.  Neither has an inode.
 has_closed_every_socket()
 {
 	ss -N "$A" -Htdaneo exclude time-wait >"$TMP/left"
 	[[ $(inside "$A" head -n 1 /proc/net/sockstat) == \
-		"sockets: used $(grep -v timer: "$TMP/left" | grep -c ' ino:0 ')" ]]
+		"sockets: used $(grep -v timewait "$TMP/left" | grep -c ' ino:0 ')" ]]
 }
 
 # in_turn INJECTOR SCENE LEAST-FAILURES
@@ -73,7 +74,7 @@ in_turn()
 	note "$(xargs <"$TMP/outcome")"
 	expect faults failures="$3.."
 	(eventually has_closed_every_socket) || fail "left: $(<"$TMP/left")"
-	[[ ! -s $TMP/left ]] || note "closed, but stuck: $(xargs <"$TMP/left")"
+	[[ ! -s $TMP/left ]] || note "closed, but waiting: $(awk '{ print $2 }' "$TMP/left" | sort | uniq -c | xargs)"
 	nothing_is_reserved_after_removal
 }
 
