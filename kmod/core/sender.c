@@ -403,6 +403,8 @@ static struct sgen_wait stop_clock(struct sgen_machine *machine)
 {
 	struct sgen_stamp stamp;
 
+	/* The socket may have emptied since the batch began, if the worker was held up. */
+	machine->now = machine->ops->clock();
 	machine->stats.end_ns = machine->now;
 	if (!machine->roster->plan.header->marks_end) {
 		sgen_machine_finish(machine, machine->end);

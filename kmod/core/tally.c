@@ -33,10 +33,20 @@ static void merge_source(const struct sgen_machine *machine, const struct sgen_s
 	cond_resched();
 }
 
+/* Datagrams get the time at which their batch began, but the last may have come later. */
+static void time_last_arrival(struct sgen_machine *machine, struct sgen_source *source)
+{
+	struct sgen_arrivals *arrivals = &source->arrivals;
+
+	if (arrivals->last_ns == machine->now && arrivals->first_ns != machine->now)
+		arrivals->last_ns = machine->ops->clock();
+}
+
 static void end_source(struct sgen_machine *machine, struct sgen_source *source, enum sgen_end end)
 {
 	if (source->end)
 		return;
+	time_last_arrival(machine, source);
 	source->end = end;
 	machine->sink.last_end = end;
 	machine->sink.open--;
@@ -171,6 +181,7 @@ static void note_marker(struct sgen_machine *machine, const struct sgen_datagram
 		restart_source(machine, source);
 	if (source->pktgen && !source->spread)
 		take_back_repeats(machine, source);
+	time_last_arrival(machine, source);
 	source->marker_us = sent_us;
 	source->last_marker |= !marker->to_follow;
 	source->ledger.announced = marker->datagrams;

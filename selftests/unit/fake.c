@@ -16,6 +16,14 @@ static u64 fake_clock(void)
 	return fake_now;
 }
 
+static void stall(struct fake *fake)
+{
+	if (fake_now < fake->stall_from_ns)
+		return;
+	fake_now += fake->stall_ns;
+	fake->stall_ns = 0;
+}
+
 void fake_append(struct fake *fake, const struct fake_datagram *datagram)
 {
 	/* It doubles at each power of two. */
@@ -75,8 +83,10 @@ static int fake_send_notice(struct sgen_machine *machine, const u8 *wire)
 static int fake_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
 {
 	u64 sent = machine->stats.value[SGEN_STAT_BYTES];
-	u64 acked = acknowledge(to_fake(machine));
+	u64 acked;
 
+	stall(to_fake(machine));
+	acked = acknowledge(to_fake(machine));
 	*backlog = (struct sgen_backlog){ sent - acked, acked, sent > acked };
 	return 0;
 }
@@ -86,6 +96,7 @@ static int fake_receive(struct sgen_machine *machine, u32 room)
 	struct fake *fake = to_fake(machine);
 	struct fake_datagram *next;
 
+	stall(fake);
 	if (fake->read == fake->count || fake->wire[fake->read].time_ns > fake_now)
 		return -EAGAIN;
 	next = &fake->wire[fake->read++];

@@ -158,6 +158,18 @@ static void the_clock_stops_at_the_last_acknowledgment(void **state)
 	fake_free(fake);
 }
 
+static void a_stalled_worker_does_not_stop_the_clock_early(void **state)
+{
+	struct fake *fake = fake_start("bytes=1000000", SGEN_CONNECTED);
+
+	fake->acked_per_ms = 500;
+	fake->stall_from_ns = fake_now + SECOND;
+	fake->stall_ns = SECOND;
+	assert_true(fake_run(fake, 10 * SECOND));
+	assert_in_range(stat_of(fake, ELAPSED_NS), 2 * SECOND, 2 * SECOND + 10 * MS);
+	fake_free(fake);
+}
+
 static void a_dead_peer_is_missed_within_the_timeout(void **state)
 {
 	static const char *const cases[] = { "rate=1M duration=forever", "bytes=1G" };
@@ -251,6 +263,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(paced_tcp_is_exact_at_any_size),
 	TEST(paced_streams_add_up_to_the_rate),
 	TEST(the_clock_stops_at_the_last_acknowledgment),
+	TEST(a_stalled_worker_does_not_stop_the_clock_early),
 	TEST(a_dead_peer_is_missed_within_the_timeout),
 	TEST(a_stop_is_prompt_with_a_stuck_queue),
 	TEST(gso_falls_back_and_keeps_the_sequence),

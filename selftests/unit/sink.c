@@ -84,6 +84,29 @@ static void the_rate_is_not_overstated_for_few_datagrams(void **state)
 	fake_free(sink);
 }
 
+/* The last quarter comes between its reading of the clock and of the socket. */
+static void a_stalled_sink_does_not_overstate_the_rate(void **state)
+{
+	static const char *const cases[] = { "protocol=udp role=sink",
+					     "protocol=udp role=sink count=20" };
+	u32 round, i;
+
+	for (round = 0; round < ARRAY_SIZE(cases); round++) {
+		struct fake *sender = record("protocol=udp size=1250 count=20 rate=100k");
+		struct fake *sink = fake_start(cases[round], SGEN_UNCONNECTED);
+
+		for (i = 0; i < sender->count; i++)
+			arrive(sink, sender->wire[i], 1, 0);
+		sink->stall_from_ns = fake_now + 1450 * MS;
+		sink->stall_ns = 600 * MS;
+		assert_true(fake_run(sink, 60 * SECOND));
+		assert_int_equal(stat_of(sink, DATAGRAMS), 20);
+		assert_in_range(stat_of(sink, ELAPSED_NS), 2 * SECOND, 2300 * MS);
+		fake_free(sender);
+		fake_free(sink);
+	}
+}
+
 static void a_burst_read_at_once_takes_the_senders_time(void **state)
 {
 	struct fake *sender = record("protocol=udp size=1250 count=10 rate=1M");
@@ -287,6 +310,7 @@ static void pktgen_threads_part_again_after_a_lost_first_packet(void **state)
 static const struct CMUnitTest tests[] = {
 	TEST(sent_is_received_plus_lost_on_any_path),
 	TEST(the_rate_is_not_overstated_for_few_datagrams),
+	TEST(a_stalled_sink_does_not_overstate_the_rate),
 	TEST(a_burst_read_at_once_takes_the_senders_time),
 	TEST(streams_that_take_turns_share_one_clock),
 	TEST(jitter_settles_at_the_change_in_transit_time),

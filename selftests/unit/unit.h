@@ -53,6 +53,10 @@ struct fake {
 	struct sgen_socket socket;
 	struct sgen_stats stats; /* as of the last fake_run() */
 
+	/* From @stall_from_ns, the next look at the socket is held up by @stall_ns. */
+	u64 stall_from_ns;
+	u64 stall_ns;
+
 	/* A sender's socket.  By default it takes everything, and delivers at once. */
 	int (*on_send)(struct fake *fake, struct sgen_send *send);
 	u64 acked_per_ms; /* 0: at once */
