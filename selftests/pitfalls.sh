@@ -46,19 +46,25 @@ two_hundred_streams_leave_nothing()
 	eventually server_is_at_rest
 }
 
+# Prints the CPU time of the server itself, in hundredths of a second.
+server_ticks()
+{
+	awk '{ print $14 + $15 }' /proc/"$SERVER"/stat
+}
+
 garbage_and_silence_cost_nothing()
 {
-	local ticks
+	local before
 
 	serve
+	before=$(server_ticks)
 	printf 'GET / HTTP/1.1\r\nHost: x\r\n\r\n' | inside "$A" socat -u - TCP:$B4:5301
 	spawn silent "$A" "$PEER" tcp connect $B4 5301 hold
 	exits 0 '' client $B4 -n 1000
 	[[ $ENGINE == kernel ]] || return 0
 	eventually logged 'aborted: no control message came in time'
 	eventually server_is_at_rest
-	read -ra ticks </proc/"$SERVER"/stat
-	within "the server's own CPU, in hundredths" $((ticks[13] + ticks[14])) 0 $((PATIENCE * 2))
+	within "the server's own CPU" $(($(server_ticks) - before)) 0 $((PATIENCE * 2))
 }
 
 setup_datagrams_are_lost()
@@ -90,9 +96,11 @@ a_firewall_forgets_silent_connections()
 
 the_deadline_follows_the_whole_request()
 {
-	serve --timeout 2
-	measure -O 2.2 -n 28000 -b 100k --timeout 2
-	expect r receiver.bytes=28000 sender.acked_bytes=28000
+	local timeout=$((SLOWER > 1 ? 6 : 2))
+
+	serve --timeout $timeout
+	measure -O $timeout.2 -n $((14000 * timeout)) -b 100k --timeout $timeout
+	expect r {receiver.,sender.acked_}bytes=$((14000 * timeout))
 }
 
 the_end_does_not_overtake_the_data()
@@ -124,9 +132,9 @@ limits_are_exact_and_wait_for_no_tick()
 the_headline_is_what_arrived()
 {
 	serve
-	netem rate 10mbit limit 100
-	exits 0 '' client $B4 -u -t 1
-	[[ $(<"$TMP/command.out") =~ :\ ([0-9])\.[0-9]+\ Mbit/s\ received.*sender\ \(offered\) ]] ||
+	netem rate 1500kbit limit 20
+	exits 0 '' client $B4 -u -t 1.5
+	[[ $(<"$TMP/command.out") =~ :\ (1\.[0-4][0-9]\ M|[0-9]+\ k)bit/s\ received.*sender\ \(offered\) ]] ||
 		fail "$(<"$TMP/command.out")"
 	contains output "$(<"$TMP/command.out")" 'refused by the local queue'
 }
@@ -304,12 +312,14 @@ has_counted()
 
 each_direction_has_its_own_figures()
 {
+	local unit=$((1000000 / SLOWER))
+
 	serve
-	shape "$A" a0 2mbit
-	shape "$B" b0 10mbit
-	measure --bidir -u -t 1
-	expect r reverse=false receiver.bits_per_second=1000000..2100000 directions.0.reverse=true \
-		directions.0.receiver.bits_per_second=2500000..10200000
+	shape "$A" a0 $((2 * unit))
+	shape "$B" b0 $((10 * unit))
+	measure --bidir -u -t $SLOWER
+	expect r reverse=false receiver.bits_per_second=$unit..$((21 * unit / 10)) directions.0.reverse=true \
+		directions.0.receiver.bits_per_second=$((25 * unit / 10))..$((102 * unit / 10))
 	is "repeated keys" "$(jq -c --stream 'select(length == 2) | .[0]' "$TMP/command.out" | sort | uniq -d)" ""
 }
 
