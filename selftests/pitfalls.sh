@@ -327,12 +327,12 @@ several_clients_at_once()
 {
 	local first second
 
-	serve
-	spawn_client first -b 1M -t 60 -i 0.1
+	serve --timeout $PATIENCE
+	spawn_client first --timeout $PATIENCE -b $((1000 / SLOWER))k -t 100 -i 0.$SLOWER
 	first=$PID
-	spawn_client second -b 2M -n 600000 -J
+	spawn_client second --timeout $PATIENCE -b $((2000 / SLOWER))k -n 600000 -J
 	second=$PID
-	spawn_client third -b 3M -n 900000 -J -u
+	spawn_client third --timeout $PATIENCE -b $((3000 / SLOWER))k -n 900000 -J -u
 	eventually has_printed first
 	kill -KILL $first
 	ended $second 0
