@@ -125,11 +125,7 @@ a_router_changes()
 
 a_file_from_a_slow_disk()
 {
-	[[ ! -d /sys/module/null_blk ]] || skip "null_blk is in use"
-	modprobe -q null_blk gb=1 irqmode=2 completion_nsec=500000000 || skip "this kernel has no null_blk"
-	trap 'exec 3<&-; end_jobs; eventually rmmod null_blk 2>/dev/null' EXIT
-	# A block device keeps its cache only while it is open.
-	exec 3</dev/nullb0
+	slow_disk
 	ln -s /dev/nullb0 big.iso
 	SHORTLY='-n 500k -i 0'
 	next

@@ -22,7 +22,7 @@ direction()
 # try ARGUMENT...   a run to B, without the cost of loading its result
 try()
 {
-	exits 0 '' client "$TARGET" -J -i 0 "$@"
+	exits 0 '' client "$TARGET" -J -i 0 --timeout "$PATIENCE" "$@"
 }
 
 # first KEY   sets VALUE to its first in the last command's document, without starting jq
@@ -80,6 +80,17 @@ through_a_router()
 	configure "$B" <<<'route add default via 198.51.100.1'
 	configure "$A" <<<"route add default via $B4"
 	inside $R sh -c 'echo 1 >/proc/sys/net/ipv4/ip_forward'
+}
+
+# /dev/nullb0, whose every read takes half a second or more
+slow_disk()
+{
+	[[ ! -d /sys/module/null_blk ]] || skip "null_blk is in use"
+	modprobe -q null_blk gb=1 irqmode=2 completion_nsec=$((500000000 * SLOWER)) ||
+		skip "this kernel has no null_blk"
+	trap 'exec 3<&-; end_jobs; eventually rmmod null_blk 2>/dev/null' EXIT
+	# A block device keeps its cache only while it is open.
+	exec 3</dev/nullb0
 }
 
 # printed TEXT...   the last command printed each

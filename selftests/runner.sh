@@ -184,11 +184,12 @@ ctrl_c_prints_what_was_measured()
 an_endless_test_ends_by_a_signal()
 {
 	serve
-	spawn_client command -t 0 -i 0.1 -b 1M
+	mkfifo "$TMP/silent"
+	spawn_client command -t 0 -i 0.1 -b $((1000 / SLOWER))k
 	eventually has_printed command
-	# Twice, as timeout(1) does
+	# Twice, as timeout(1) does.  Starting sleep(1) can take longer than a second Ctrl-C.
 	kill -TERM "$PID"
-	sleep 0.01
+	read -rt 0.01 <>"$TMP/silent"
 	kill -TERM "$PID"
 	ended "$PID" 0
 	grep -qE '^  bytes +([0-9]+) +\1$' "$TMP/command.out" || fail "$(<"$TMP/command.out")"

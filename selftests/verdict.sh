@@ -52,8 +52,8 @@ a_small_window()
 a_small_send_buffer()
 {
 	configure "$A" <<<'link set a0 gso_max_segs 1'
-	netem delay 80ms
-	try -t 1.5 --sndbuf 16k --rcvbuf 2M
+	netem delay $((80 * SLOWER))ms
+	try -t $((1500 * SLOWER))ms --sndbuf 16k --rcvbuf 2M
 	limited_by send-buffer '32.0 KiB'
 }
 
@@ -100,34 +100,32 @@ a_busy_sender()
 # The first run reads the disk, and the second has the page cache.
 a_slow_file()
 {
-	[[ ! -d /sys/module/null_blk ]] || skip "null_blk is in use"
-	modprobe -q null_blk gb=1 irqmode=2 completion_nsec=500000000 || skip "this kernel has no null_blk"
-	trap 'exec 3<&-; end_jobs; eventually rmmod null_blk 2>/dev/null' EXIT
-	# A block device keeps its cache only while it is open.
-	exec 3</dev/nullb0
+	slow_disk
 	try --file /dev/nullb0 -n 500k
 	limited_by source-file 'for the file'
-	shape "$A" a0 tbf rate 4mbit burst 8k latency 50ms
+	shape "$A" a0 tbf rate $((4000 / SLOWER))kbit burst 8k latency $((50 * SLOWER))ms
 	try --file /dev/nullb0 -n 500k
 	limited_by shaper
 }
 
-# The kernel's own shaper stands in for the wire, with Ethernet's 24 further bytes a frame.
-a_ten_megabit_wire()
+# a_wire MEGABITS   the kernel's own shaper, with Ethernet's 24 further bytes a frame
+a_wire()
 {
 	use_nic virtio_net
-	inside "$A" ethtool -s a0 speed 10 duplex full
+	inside "$A" ethtool -s a0 speed "$1" duplex full
 	inside "$A" ip link set a0 gso_max_segs 1
-	shape "$A" a0 stab overhead 24 tbf rate 10mbit burst 32k latency 500ms
+	shape "$A" a0 stab overhead 24 tbf rate "$1mbit" burst $((3277 * $1)) limit 640k
 }
 
-# the_line_rate CEILING RUN-ARGUMENT...
+# the_line_rate CEILING-AT-10-MBIT RUN-ARGUMENT...
 the_line_rate()
 {
-	a_ten_megabit_wire
+	local megabits=$((SLOWER > 1 ? 1 : 10))
+
+	a_wire $megabits
 	try -t 3 "${@:2}"
 	first ceiling_bits_per_second
-	is ceiling "${VALUE%.*}" "$1"
+	is ceiling "${VALUE%.*}" $(($1 * megabits / 10))
 	# An emulator's stalls are time that the shaper never makes up.
 	first ceiling_percent
 	within "percent of it" "${VALUE%.*}" 50 102
@@ -140,7 +138,7 @@ the_line_rate()
 
 repeats_are_set_against_the_ceiling()
 {
-	a_ten_megabit_wire
+	a_wire 10
 	exits 0 '' client "$TARGET" -l 8192 -n 500k --repeat 3 -i 0
 	is headlines "$(grep -c '% of the ceiling, limit: ' "$TMP/command.out")" 3
 	grep -qE '^  share of the ceiling +[0-9.]+%  \([0-9.]+% to [0-9.]+%\)' "$TMP/command.out" ||
@@ -151,7 +149,7 @@ repeats_are_set_against_the_ceiling()
 # All of it fits the send buffer, which must not count as sent.
 a_short_run_stays_below_the_ceiling()
 {
-	a_ten_megabit_wire
+	a_wire 10
 	shape "$A" a0 stab overhead 24 tbf rate 10mbit burst 3k latency 2s
 	try -n 600k --sndbuf 2M
 	is "the sender is below" "$(direction '.sender.bits_per_second <= 1.01 * .ceiling_bits_per_second')" true
@@ -159,7 +157,7 @@ a_short_run_stays_below_the_ceiling()
 
 half_duplex_with_a_dumb_peer()
 {
-	a_ten_megabit_wire
+	a_wire 10
 	inside "$A" ethtool -s a0 speed 100 duplex half
 	tc -n "$A" qdisc del dev a0 root
 	spawn socat "$B" socat -u TCP-LISTEN:9 /dev/null
