@@ -47,11 +47,13 @@ three_protocols()
 		'[["tcp","auto","reno",50000],["udp","auto","auto",50000],["dccp","3","auto",50000]]'
 }
 
-# The policer takes 400 datagrams a second after a burst of 100: so 300 in a trial.
+# The policer takes a burst of 100 datagrams, and 200 more in a trial's time.
 the_search_finds_a_policer()
 {
-	rules "$B" 'udp length > 500 limit rate over 400/second burst 100 packets counter name dropped drop'
-	measure -u -l 1000 -t 0.5 -b 4kpps --lossless --resolution 10
+	local policer="limit rate over $((400 / SLOWER))/second burst 100 packets"
+
+	rules "$B" "udp length > 500 $policer counter name dropped drop"
+	measure -u -l 1000 -t $((500 * SLOWER))ms -b $((4000 / SLOWER))pps --lossless --resolution 10
 	is "trials that contradict their mark" "$(query '[.runs[] |
 		select(.trial.lossless != (.directions[0].receiver.lost == 0))] | length')" 0
 	is "the best" "$(query '[.runs[] | select(.trial.best) | .directions[0].receiver |
