@@ -25,9 +25,9 @@ blast()
 {
 	modprobe -q pktgen
 	[[ -d /proc/net/pktgen ]] || skip "this kernel has no pktgen"
-	start rx "$B" protocol=udp role=sink listen=:5001 idle_timeout=2
+	start rx "$B" protocol=udp role=sink listen=:5001 idle_timeout=$((2 * SLOWER))
 	tell kpktgend_0 'add_device a0'
-	tell a0 'count 600' 'delay 200000' "dst $B4" "src_min $A4" "src_max $A4" \
+	tell a0 'count 600' "delay $((200000 * SLOWER * SLOWER))" "dst $B4" "src_min $A4" "src_max $A4" \
 		'dst_mac 02:00:00:00:00:02' 'udp_dst_min 5001' 'udp_dst_max 5001' "$@"
 	tell pgctrl start
 	tell kpktgend_0 rem_device_all
@@ -41,6 +41,8 @@ with_loss()
 	blast "$@"
 	counter "$B" dropped
 	is "drops" "$PACKETS" 85
+	counter "$B" seen
+	is "packets that the link delivered" "$PACKETS" 515
 	expect rx datagrams=515 lost=85 duplicates=0 streams=1
 }
 
@@ -65,7 +67,7 @@ repeats()
 
 reordering()
 {
-	tc -n "$A" qdisc add dev a0 root netem delay 20ms reorder 100% gap 10 || fail "cannot set up netem"
+	netem delay $((20 * SLOWER))ms reorder 100% gap 10
 	blast 'xmit_mode queue_xmit' 'udp_src_min 1000' 'udp_src_max 1016'
 	expect rx datagrams=600 lost=0 duplicates=0 reordered=1..599 streams=1
 }
