@@ -34,7 +34,9 @@ MARKER='udp dport 5001 @th,64,32 0x736f636b'
 PATIENCE=30
 # Divides a rate that the machine must keep up with
 SLOWER=1
-[[ $KSFT_MACHINE_SLOW != yes ]] || PATIENCE=90 SLOWER=5
+# Seconds between looks, each of which takes CPU time from the flows
+POLL=0.02
+[[ $KSFT_MACHINE_SLOW != yes ]] || PATIENCE=90 SLOWER=5 POLL=0.2
 
 # The figures that were last read: ${S[flow.key]}
 declare -A S
@@ -114,7 +116,7 @@ eventually()
 
 	until "$@"; do
 		((SECONDS < deadline)) || fail "never came true: $*"
-		sleep 0.02
+		sleep $POLL
 	done
 }
 

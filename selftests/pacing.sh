@@ -12,7 +12,7 @@ keeps_to()
 	local wanted=$(($1 * $2 / 8000)) excused=$(($1 * (${S[tx.stalled_ns]} / 1000) / 8000000))
 
 	expect tx bytes="$((wanted - excused - $3))..$((wanted + $3))" end_reason=duration \
-		stalled_ns="0..$(($2 * 500000))"
+		stalled_ns="0..$(($2 * (1000000 - 500000 / SLOWER)))"
 	expect rx bytes="${S[tx.bytes]}"
 }
 
