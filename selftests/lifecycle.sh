@@ -277,7 +277,7 @@ for protocol in tcp udp dccp; do
 	for state in listening connecting running draining; do
 		cases+=("stop_in_state $protocol $state" "rmdir_in_state $protocol $state")
 	done
-	cases+=("a_dead_peer $protocol 1M" "nobody_listens $protocol" "nobody_answers $protocol"
+	cases+=("a_dead_peer $protocol $((1000 / SLOWER))k" "nobody_listens $protocol" "nobody_answers $protocol"
 		"a_finished_flow_starts_again $protocol" "the_device_is_deleted $protocol")
 done
 run_cases "${cases[@]}" a_stopped_tcp_flow_still_adds_up "a_dead_peer tcp 0" \

@@ -69,16 +69,19 @@ smooth_at_ten_kilobits()
 
 a_rate_past_32_bits_does_not_wrap()
 {
-	transfer tcp rate=34.4G bytes=100M
-	# Wrapped, it would be 40 Mbit/s, and none of the wait would be a stall.
-	expect tx bytes=104857600 size=262144 elapsed_ns=24000000..15000000000
+	local bytes=$(((100 << 20) / SLOWER))
+
+	transfer tcp rate=34.4G bytes=$bytes
+	expect tx bytes=$bytes size=262144 elapsed_ns=$((bytes * 80 / 344))..
+	# Wrapped, it would be 40 Mbit/s, or 200 ns a byte that are no stall.
+	within "ns that were no stall" $((${S[tx.elapsed_ns]} - ${S[tx.stalled_ns]})) 0 $((150 * bytes))
 }
 
 a_slower_path_shows_as_stalled()
 {
-	tc -n "$A" qdisc add dev a0 root tbf rate 10mbit burst 4k limit 10m
-	transfer udp rate=20M duration=2 size=1000
-	expect tx bytes=1000000..2800000 stalled_ns=800000000..2000000000
+	tc -n "$A" qdisc add dev a0 root tbf rate $((10 / SLOWER))mbit burst 4k limit 10m
+	transfer udp rate=$((20 / SLOWER))M duration=$((2 * SLOWER)) size=1000
+	expect tx bytes=1000000..2800000 stalled_ns=$((800000000 * SLOWER))..$((2000000000 * SLOWER))
 	expect rx bytes="${S[tx.bytes]}" lost=0
 }
 

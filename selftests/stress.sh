@@ -9,7 +9,7 @@
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-: "${SEED:=1}" "${OPERATIONS:=100000}"
+: "${SEED:=1}" "${OPERATIONS:=$((100000 / SLOWER))}"
 PROCESSES=4
 
 # storm OPERATIONS [MODULE]   leaves the sums in S, under "storm"
@@ -43,8 +43,8 @@ beside_other_traffic()
 	rules "$B" "$DATA counter name seen"
 	for protocol in tcp udp; do
 		start "$protocol-rx" "$B" protocol=$protocol role=sink listen=:5001 verify=1 idle_timeout=never
-		start "$protocol-tx" "$A" protocol=$protocol connect=$B4:5001 duration=forever rate=1M \
-			idle_timeout=never
+		start "$protocol-tx" "$A" protocol=$protocol connect=$B4:5001 duration=forever \
+			rate=$((1000 / SLOWER / SLOWER))k idle_timeout=never
 	done
 	storm "$OPERATIONS"
 	rmmod sockgen 2>/dev/null && fail "the module unloaded under a flow"
