@@ -144,7 +144,7 @@ has_accepted()
 pages_in_flight_count()
 {
 	allow 2
-	netem limit 10000 delay 3s
+	netem limit 10000 delay $((3 * SLOWER))s
 	transfer udp count=4000 -- rcvbuf=32M verify=1
 	expect rx datagrams=4000 corrupt=0 duplicates=0
 	expect tx zerocopy_bytes=100000..$((2 << 20)) copied_bytes=$((3 << 20))..
