@@ -14,6 +14,8 @@ big_tcp()
 	local packets
 
 	configure "$A" <<<"link set a0 gso_max_size 262144"
+	# Else TCP makes smaller packets for a long round trip, such as a slow machine has.
+	inside "$A" sysctl -qw net.ipv4.tcp_tso_rtt_log=30
 	transfer tcp connect="$B6:5001" bytes=256M size=1M zerocopy=require -- verify=1
 	expect rx bytes=$((256 << 20)) corrupt=0
 	packets=$(inside "$A" sed -n 's/^ *a0://p' /proc/net/dev | awk '{ print $10 }')
