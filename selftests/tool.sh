@@ -130,6 +130,20 @@ the_peer_goes_away()
 	expect tx sender.bytes=1048576..
 }
 
+# A lock on the module's folder holds the tool up for a second after it has connected.
+the_peer_resets_before_the_start()
+{
+	command -v flock >/dev/null || skip "flock is missing"
+	exec 3<"$ROOT"
+	flock 3
+	spawn socat "$B" socat -u -T 0.2 TCP-LISTEN:5001,linger=0 /dev/null
+	eventually listening "$B" tcp 5001
+	exits 1 '' send $B4 --engine kernel
+	# A stall can put the reset after the start.
+	grep -qE 'closed before the test began|by peer' "$TMP/command.err" || fail "wrong message"
+	note "$(<"$TMP/command.err")"
+}
+
 corruption_fails_the_run()
 {
 	sink tcp --engine "$1" --verify
@@ -237,4 +251,5 @@ for engine in kernel user; do
 		"the_peer_goes_away $engine" "corruption_fails_the_run $engine")
 done
 run_cases "${cases[@]}" killed_with_its_reaper nobody_there each_address_of_a_name_is_tried \
-	mistakes without_root without_configfs_or_the_module under_ip_netns_exec show_wait_and_stop
+	the_peer_resets_before_the_start mistakes without_root without_configfs_or_the_module \
+	under_ip_netns_exec show_wait_and_stop

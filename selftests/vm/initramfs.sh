@@ -25,8 +25,8 @@ if [[ ${triplets[$1]-} ]]; then
 	ours=("${ours[@]/#*\//$build/}")
 fi
 
-programs=(bash ethtool ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv socat
-	sockperf ss ssh ssh-keygen tc unshare)
+programs=(bash ethtool flock ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv
+	socat sockperf ss ssh ssh-keygen tc unshare)
 read -ra wanted <<<"${PROGRAMS-}"
 programs+=("${wanted[@]}")
 modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_ipv6 inet_diag

@@ -105,6 +105,10 @@ static struct engine *kernel_start(const struct sgen_settings *settings, struct 
 	/* As their only holder, the module ends each stream as soon as it is over. */
 	sockets_close(sockets);
 	if (err || flow_dir_write(dir, "control", "start", error)) {
+		/* The module names a descriptor, which means nothing to the tool's user. */
+		if (error->code == -ENOTCONN)
+			sgen_fail(error, -ECONNRESET,
+				  "a data connection was closed before the test began");
 		kernel_destroy(engine);
 		return NULL;
 	}
