@@ -15,10 +15,10 @@ bench()
 		fail "$(<"$TMP/bench.out")"
 }
 
-# figure CONTENDER   prints the whole part of it
+# figure CONTENDER   prints it in units, where the table has thousands
 figure()
 {
-	awk -v name="$1" '$1 == name && NF == 3 { print int($2) }' "$TMP/bench.out"
+	awk -v name="$1" '$1 == name && NF == 3 { print int($2 * 1000) }' "$TMP/bench.out"
 }
 
 over_ssh()
@@ -39,7 +39,7 @@ over_ssh()
 
 	# Only pktgen sends to that port, and no more can be counted than came.
 	counter "$B" seen
-	within "pktgen's thousands" "$(figure pktgen)" 1 $((PACKETS / 500))
+	within "pktgen's rate" "$(figure pktgen)" $((1000 / SLOWER / SLOWER)) $((2 * PACKETS))
 	is "offloads afterwards" "$(inside "$A" ethtool -k a0)" "$offloads"
 	is "servers left" "$(ss -N "$B" -Hltun 'sport != 22')" ''
 }

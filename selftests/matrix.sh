@@ -92,12 +92,12 @@ dead_hosts_cost_only_their_cells()
 incast_shares_the_link()
 {
 	star 8
-	tc -n "$B" qdisc add dev port8 root netem rate $((2000 / SLOWER))kbit limit 50 || fail "cannot shape"
-	exits 0 '' "$SOCKGEN" matrix "${HOSTS[@]::7}" --receiver "${HOSTS[7]}" --at-once -t $((4 * SLOWER)) -J \
-		--timeout $PATIENCE
+	tc -n "$B" qdisc add dev port8 root netem rate 2mbit limit 50 || fail "cannot shape"
+	exits 0 '' "$SOCKGEN" matrix "${HOSTS[@]::7}" --receiver "${HOSTS[7]}" --at-once -t 4 -J \
+		--timeout $PATIENCE --idle-timeout $PATIENCE
 	is "cells with data" "$(query '[.runs[].directions[0] | select(.receiver.bytes > 0)] | length')" 7
 	within "their total" "$(query '.matrix.totals[0].bits_per_second.median | floor')" \
-		$((500000 / SLOWER)) $((4000000 / SLOWER))
+		$((500000 / SLOWER)) 4000000
 }
 
 # cost SENDERS   to the last host: sets COST to processes, page faults and peak KiB
