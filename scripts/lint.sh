@@ -81,6 +81,8 @@ check "checkpatch: module" checkpatch kmod
 check "checkpatch: tool" checkpatch tools $userspace
 check "checkpatch: tests" checkpatch selftests $userspace,CAMELCASE
 for kernel in $kernels; do
+	# Fetched apart, since a word about a download would pass for a warning
+	selftests/vm/kernel.sh "$kernel" >/dev/null || exit
 	check "W=1 on $kernel" silent selftests/vm/module.sh "$kernel" "build/lint-$kernel" \
 		W=1 KCFLAGS=-Werror
 done
