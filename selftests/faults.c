@@ -20,7 +20,7 @@
 #define PATIENCE_MS 60000
 
 static char rx[PATH_MAX / 2], tx[PATH_MAX / 2], injector[PATH_MAX / 2];
-static char text[4096];
+static char text[4096], last_error[4096];
 static int nth_fd = -1;
 static unsigned long round_number, nth_left;
 
@@ -96,6 +96,7 @@ static bool went_through(int result, const char *what)
 		return true;
 	if (result != -ENOMEM && result != -ENOBUFS && result != -ENFILE && result != -EADDRINUSE)
 		errx(1, "round %lu: %s: %s", round_number, what, strerror(-result));
+	snprintf(last_error, sizeof(last_error), "%s: %s", what, strerror(-result));
 	return false;
 }
 
@@ -128,7 +129,7 @@ static bool has_failed(const char *flow)
 {
 	if (!is_in(flow, "failed"))
 		return false;
-	if (get(flow, "error", text, sizeof(text)) < 2)
+	if (get(flow, "error", last_error, sizeof(last_error)) < 2)
 		errx(1, "round %lu: %s failed, and does not say why", round_number, flow);
 	return true;
 }
@@ -158,14 +159,16 @@ static unsigned long figure(const char *flow, const char *key)
 	return line ? strtoul(line + strlen(pattern), NULL, 10) : 0;
 }
 
-/* A datagram may go missing, but then it is in some count. */
+/* A datagram may go missing, but then it is in some count; an untracked one may be lost too. */
 static void check_counts(unsigned long bytes)
 {
-	unsigned long missing = figure(rx, "lost") + figure(rx, "untracked") + figure(tx, "lost");
+	unsigned long size = figure(tx, "size"), untracked = figure(rx, "untracked") * size;
+	unsigned long known = figure(rx, "bytes") +
+			      (figure(rx, "lost") + figure(tx, "lost")) * size;
 
-	if (figure(tx, "bytes") != bytes || figure(rx, "corrupt") ||
-	    figure(rx, "bytes") + missing * figure(tx, "size") != bytes)
-		errx(1, "round %lu: the counts are wrong; tx has:%s", round_number, text);
+	if (figure(tx, "bytes") != bytes || figure(rx, "corrupt") || known > bytes ||
+	    known + untracked < bytes)
+		errx(1, "round %lu: the counts are wrong", round_number);
 }
 
 static bool read_reports(void)
@@ -226,7 +229,7 @@ int main(int argc, char **argv)
 	}
 	spend_failure();
 	if (outcome != SURVIVED)
-		errx(1, "the flows fail even when no allocation does");
+		errx(1, "round %lu failed, though no allocation did: %s", round_number, last_error);
 	printf("failures %lu\nrefused %u\nfailed %u\nsurvived %u\n", round_number - 1,
 	       counts[REFUSED], counts[FAILED], counts[SURVIVED]);
 	return 0;
