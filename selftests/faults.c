@@ -159,7 +159,10 @@ static unsigned long figure(const char *flow, const char *key)
 	return line ? strtoul(line + strlen(pattern), NULL, 10) : 0;
 }
 
-/* A datagram may go missing, but then it is in some count; an untracked one may be lost too. */
+/*
+ * A datagram may go missing, but then it is in some count, or the sink says that it
+ * does not know the end.  An untracked one may be lost too.
+ */
 static void check_counts(unsigned long bytes)
 {
 	unsigned long size = figure(tx, "size"), untracked = figure(rx, "untracked") * size;
@@ -167,7 +170,7 @@ static void check_counts(unsigned long bytes)
 			      (figure(rx, "lost") + figure(tx, "lost")) * size;
 
 	if (figure(tx, "bytes") != bytes || figure(rx, "corrupt") || known > bytes ||
-	    known + untracked < bytes)
+	    (known + untracked < bytes && !figure(rx, "tail_unknown")))
 		errx(1, "round %lu: the counts are wrong", round_number);
 }
 
