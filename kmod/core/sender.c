@@ -458,8 +458,12 @@ static struct sgen_wait mark(struct sgen_machine *machine)
 	err = machine->ops->send_notice(machine, wire);
 	if (err == -EAGAIN || err == -ENOBUFS ||
 	    (err < 0 && protocol_of(machine) == SGEN_UDP &&
-	     ++sender->errors_in_a_row < UDP_ERRORS_IN_A_ROW))
-		return retry_soon(machine);
+	     ++sender->errors_in_a_row < UDP_ERRORS_IN_A_ROW)) {
+		if (machine->now < machine->notice_ns + MARKER_PATIENCE_NS)
+			return retry_soon(machine);
+		sgen_machine_finish(machine, machine->end);
+		return SGEN_AGAIN;
+	}
 
 	sender->errors_in_a_row = 0;
 	machine->notice_ns = machine->now + (MARKER_GAP_NS << ++sender->markers_sent);
@@ -470,11 +474,12 @@ static struct sgen_wait mark(struct sgen_machine *machine)
 
 static struct sgen_wait close_down(struct sgen_machine *machine)
 {
-	u64 give_up = min(after_stop(machine, STOP_FINISH_NS),
-			  machine->notice_ns + MARKER_PATIENCE_NS);
+	u64 stop_by = after_stop(machine, STOP_FINISH_NS);
+	u64 give_up = min(stop_by, machine->notice_ns + MARKER_PATIENCE_NS);
 	struct sgen_backlog backlog;
 
-	if (machine->now < give_up && machine->phase == SGEN_MARKING)
+	/* However late its worker is, a marker gets one try. */
+	if (machine->now < stop_by && machine->phase == SGEN_MARKING)
 		return mark(machine);
 	/* Closing a DCCP socket throws its queue away. */
 	if (machine->now < give_up && protocol_of(machine) == SGEN_DCCP &&

@@ -170,6 +170,17 @@ static void a_stalled_worker_does_not_stop_the_clock_early(void **state)
 	fake_free(fake);
 }
 
+static void a_late_worker_still_sends_every_marker(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp size=100 count=1", SGEN_CONNECTED);
+	struct sgen_wait wait;
+
+	while (sgen_machine_run(&fake->machine, fake_now, &wait))
+		fake_now += 3 * SECOND;
+	assert_int_equal(fake->count, 1 + 7);
+	fake_free(fake);
+}
+
 static void a_dead_peer_is_missed_within_the_timeout(void **state)
 {
 	static const char *const cases[] = { "rate=1M duration=forever", "bytes=1G" };
@@ -264,6 +275,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(paced_streams_add_up_to_the_rate),
 	TEST(the_clock_stops_at_the_last_acknowledgment),
 	TEST(a_stalled_worker_does_not_stop_the_clock_early),
+	TEST(a_late_worker_still_sends_every_marker),
 	TEST(a_dead_peer_is_missed_within_the_timeout),
 	TEST(a_stop_is_prompt_with_a_stuck_queue),
 	TEST(gso_falls_back_and_keeps_the_sequence),
