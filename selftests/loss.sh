@@ -158,7 +158,8 @@ a_bad_checksum_is_not_data()
 
 more_sources_than_the_table_holds()
 {
-	transfer udp streams=1030 count=1030 size=20 header=none -- header=none idle_timeout=3 rcvbuf=32M
+	transfer udp streams=1030 count=1030 size=20 header=none -- header=none rcvbuf=32M \
+		idle_timeout=$((3 * SLOWER * SLOWER))
 	expect rx streams=1024 datagrams=1024 untracked=6
 }
 
