@@ -10,14 +10,16 @@ sockgen-core := address cpulist error exchange header histogram ledger machine \
 		pacer payload plan roster sender settings sink sockets sources \
 		stats tally units
 sockgen-parts := adopt budget configfs crew endpoint file flow loan main \
-		 netns owner protocol receive report run stream tcp txbuf udp watch worker
+		 netns owner protocol receive report run stream txbuf watch worker
+sockgen-proto := tcp udp
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
-sockgen-parts += dccp
+sockgen-proto += dccp
 ccflags-y += -DSGEN_HAVE_DCCP
 endif
 
-sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o)
+sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o) \
+	     $(sockgen-proto:%=kmod/proto/%.o)
 ccflags-y += -I$(obj)
 
 # Compile probes; see kmod/compat/compat.h

@@ -23,8 +23,6 @@
 /* Chunks come back nearly in order, so look at few before making another. */
 #define SGEN_CHUNKS_TRIED 4
 #define SGEN_PIECES_MAX (SGEN_SIZE_MAX / SGEN_CHUNK_SIZE + 1)
-/* Up to this size, a page reference costs more than the copy. */
-#define SGEN_COPY_BREAK 256
 
 struct sgen_txbuf {
 	const struct sgen_roster *roster;
@@ -152,7 +150,7 @@ static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *
 	struct bio_vec *piece = txbuf->pieces;
 
 	*piece = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
-	if (!send->copied && !required && send->len <= SGEN_COPY_BREAK)
+	if (!send->copied && !required && send->len <= txbuf->roster->settings.copybreak)
 		send->copied = SGEN_COPY_SMALL;
 	if (!send->copied && plan->header->len && !sgen_txbuf_take_slots(txbuf, piece)) {
 		if (required)

@@ -14,6 +14,8 @@ void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *se
 	sgen_stats_set(&roster->past, SGEN_STAT_STREAMS, 0);
 	if (settings->protocol != SGEN_TCP)
 		sgen_stats_set(&roster->past, SGEN_STAT_DATAGRAMS, 0);
+	if (settings->protocol == SGEN_UDP)
+		sgen_stats_set(&roster->past, SGEN_STAT_DATAPATH, settings->datapath);
 }
 
 void sgen_roster_free(struct sgen_roster *roster)

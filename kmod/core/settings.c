@@ -19,6 +19,13 @@ static const struct sgen_word roles[] = {
 	{},
 };
 
+static const struct sgen_word datapaths[] = {
+	{ "socket", SGEN_DATAPATH_SOCKET },
+	{ "ip", SGEN_DATAPATH_IP },
+	{ "driver", SGEN_DATAPATH_DRIVER },
+	{},
+};
+
 static const struct sgen_word zerocopy_modes[] = {
 	{ "auto", SGEN_ZEROCOPY_AUTO },
 	{ "require", SGEN_ZEROCOPY_REQUIRE },
@@ -111,6 +118,11 @@ static const char *word_for(const struct sgen_word *word, u64 value)
 const char *sgen_protocol_name(enum sgen_protocol_id protocol)
 {
 	return word_for(protocols, protocol);
+}
+
+const char *sgen_datapath_name(u64 datapath)
+{
+	return word_for(datapaths, datapath);
 }
 
 int sgen_file_failed(const char *path, int code, struct sgen_error *error)

@@ -12,6 +12,7 @@
 #define SGEN_SIZE_MAX SZ_16M
 #define SGEN_STREAMS_MAX 65536
 #define SGEN_SEGMENTS_MAX 128
+#define SGEN_DOORBELL_BATCH_MAX 256
 #define SGEN_LIMIT_MAX BIT_ULL(62)
 #define SGEN_RATE_MAX 10000000000000ULL
 #define SGEN_TIME_MAX (3650ULL * 86400 * NSEC_PER_SEC)
@@ -37,6 +38,13 @@ enum sgen_role {
 	SGEN_SINK,
 	SGEN_REQUEST,
 	SGEN_REPLY,
+};
+
+/* How far down the stack a UDP flow goes in, or takes its datagrams out */
+enum sgen_datapath {
+	SGEN_DATAPATH_SOCKET,
+	SGEN_DATAPATH_IP,
+	SGEN_DATAPATH_DRIVER,
 };
 
 enum sgen_zerocopy {
@@ -66,7 +74,10 @@ struct sgen_settings {
 	u64 persist;
 	u64 hello;
 	char cpus[SGEN_SETTING_TEXT];
+	u64 datapath;
+	u64 batch;
 	u64 zerocopy;
+	u64 copybreak;
 	u64 gso;
 	u64 gro;
 	u64 header;
@@ -172,5 +183,7 @@ static inline bool sgen_exchanges(const struct sgen_settings *settings)
 /* Explain why the `file` at @path cannot be used; -ESPIPE if it is the wrong kind. */
 int sgen_file_failed(const char *path, int code, struct sgen_error *error);
 const char *sgen_protocol_name(enum sgen_protocol_id protocol);
+/* NULL past the last one */
+const char *sgen_datapath_name(u64 datapath);
 
 #endif

@@ -52,8 +52,15 @@ SGEN_SETTING(hello, .words = hellos, .initial = "auto", .only = BIT(SGEN_UDP),
 	     .local = true, .help = "whether a connected UDP sink greets its sender")
 SGEN_SETTING(cpus, .type = SGEN_CPULIST, .initial = "auto",
 	     .local = true, .help = "CPUs for the workers, such as 0-3,8")
+SGEN_SETTING(datapath, .words = datapaths, .initial = "socket", .only = BIT(SGEN_UDP),
+	     .help = "layer at which UDP is sent or counted: socket, ip or driver")
+SGEN_SETTING(batch, SGEN_QUANTITY(COUNT, 1, SGEN_DOORBELL_BATCH_MAX),
+	     .initial = "32", .only = BIT(SGEN_UDP),
+	     .help = "packets for each doorbell, with datapath driver")
 SGEN_SETTING(zerocopy, .words = zerocopy_modes, .initial = "auto",
 	     .help = "auto, require or off")
+SGEN_SETTING(copybreak, SGEN_QUANTITY(SIZE, 0, SZ_64K), .initial = "256",
+	     .help = "size up to which the module copies a datagram")
 SGEN_SETTING(gso, SGEN_QUANTITY(COUNT, 1, SGEN_SEGMENTS_MAX),
 	     .words = segmentations, .initial = "off", .only = BIT(SGEN_UDP),
 	     .help = "datagrams per UDP send call: off, auto or a number")

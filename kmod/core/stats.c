@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "stats.h"
+#include "settings.h"
 
 const struct sgen_stat_info sgen_stat_table[SGEN_STATS] = {
 #define SGEN_STAT(id, key, kind) \
@@ -59,7 +60,7 @@ const char *sgen_stat_word(enum sgen_stat id, u64 value)
 		return ends[value];
 	if (id == SGEN_STAT_COPY_REASON && value < ARRAY_SIZE(copies))
 		return copies[value].word;
-	return NULL;
+	return id == SGEN_STAT_DATAPATH ? sgen_datapath_name(value) : NULL;
 }
 
 const char *sgen_copy_explain(enum sgen_copy reason)

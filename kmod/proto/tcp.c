@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/tcp.h>
 
-#include "core/payload.h"
-#include "stream.h"
-#include "worker.h"
+#include "../core/payload.h"
+#include "../stream.h"
+#include "../worker.h"
 
 static void sgen_tcp_begin(struct sgen_stream *stream, struct sgen_path *path)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/dccp.h>
 
-#include "stream.h"
-#include "worker.h"
+#include "../stream.h"
+#include "../worker.h"
 
 static void sgen_dccp_begin(struct sgen_stream *stream, struct sgen_path *path)
 {

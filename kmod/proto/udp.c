@@ -3,8 +3,8 @@
 #include <linux/ipv6.h>
 #include <net/udp.h>
 
-#include "stream.h"
-#include "worker.h"
+#include "../stream.h"
+#include "../worker.h"
 
 static void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
 {
