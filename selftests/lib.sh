@@ -18,6 +18,7 @@ SOCKGEN=${SOCKGEN:-$HERE/../tools/sockgen}
 PEER=$HERE/peer
 MODULE=$HERE/../sockgen.ko
 ROOT=/sys/kernel/config/sockgen
+KSFT_XFAIL=2
 KSFT_SKIP=4
 
 A=sockgen-$$-a
@@ -63,6 +64,23 @@ skip()
 {
 	echo "$*" >"$TMP/skip"
 	exit $KSFT_SKIP
+}
+
+# xfail REASON   the machine is too slow for a bound; like a skip, this is no pass
+xfail()
+{
+	echo "$*" >"$TMP/xfail"
+	exit $KSFT_XFAIL
+}
+
+# on_slow_machine REASON CHECK...   where the machine is slow, its failure is an xfail
+on_slow_machine()
+{
+	local complaint
+
+	complaint=$("${@:2}") && return
+	is_slow || fail "$complaint"
+	xfail "$1 (${complaint//$'\n'/; })"
 }
 
 # note TEXT...   a figure for the log, whatever becomes of the case
@@ -346,8 +364,11 @@ run_cases()
 		) >"$TMP/.log" 2>&1
 		status=$?
 		[[ ! -e $TMP/notes ]] || cat "$TMP/notes"
+		# The shell's own errors have that status too.
+		[[ $status != "$KSFT_XFAIL" || -e $TMP/xfail ]] || status=1
 		case $status in
 		0) echo "ok $number $name" && passed=$((passed + 1)) ;;
+		"$KSFT_XFAIL") echo "ok $number $name # XFAIL $(<"$TMP/xfail")" ;;
 		"$KSFT_SKIP") echo "ok $number $name # SKIP $(<"$TMP/skip")" ;;
 		*)
 			show_flows | cat "$TMP/.log" - | sed 's/^/# /'

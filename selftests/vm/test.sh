@@ -72,7 +72,7 @@ for suite; do
 	# Where the guest had to start again, only its last attempt counts.
 	restart=$(grep -n '^# The emulator' "$log" | tail -n 1)
 	[[ ! $restart ]] || sed -i "1,${restart%%:*}d" "$log"
-	skips=$(grep -c '^  ok .* # SKIP' "$log")
+	skips=$(grep -cE '^  ok .* # (SKIP|XFAIL)' "$log")
 	passes=$(($(grep -c '^  ok ' "$log") - skips))
 	failures=$(grep -c '^  not ok ' "$log")
 	if ((!failures && (status || !passes))); then
