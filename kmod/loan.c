@@ -10,41 +10,70 @@
  * to say.  So this ubuf lacks SKBFL_ZEROCOPY_ENABLE: the packet is an ordinary
  * one with shared fragments, which nobody copies, and which never calls back.
  */
-#include <net/sock.h>
+#include <net/tcp.h>
 
 #include "compat/compat.h"
 #include "loan.h"
+
+/* Some drivers put a fragment's length in 16 bits, and do not split it. */
+#define SGEN_FRAG_MAX ((u32)SZ_32K)
 
 struct sgen_loan {
 	struct ubuf_info ubuf;
 	bool taken;
 };
 
-int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len)
+int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len)
 {
-	struct msghdr *msg = container_of(from, struct msghdr, msg_iter);
-
-	container_of(msg->msg_ubuf, struct sgen_loan, ubuf)->taken = true;
-	len = min(len, iov_iter_count(from));
 	while (len) {
-		const struct bio_vec *piece = from->bvec;
-		u32 part = min_t(size_t, len, piece->bv_len - from->iov_offset);
-		u32 offset = piece->bv_offset + from->iov_offset;
+		u32 part = min(len, SGEN_FRAG_MAX - offset % SGEN_FRAG_MAX);
 		int frags = skb_shinfo(skb)->nr_frags;
 
-		if (skb_can_coalesce(skb, frags, piece->bv_page, offset)) {
+		/* Under a page of its own, no fragment is ever merged with the one before. */
+		if (offset >= SGEN_FRAG_MAX && PAGE_SIZE <= SGEN_FRAG_MAX) {
+			page = pfn_to_page(page_to_pfn(page) +
+					   round_down(offset, SGEN_FRAG_MAX) / PAGE_SIZE);
+			offset %= SGEN_FRAG_MAX;
+		}
+		if (offset % SGEN_FRAG_MAX && skb_can_coalesce(skb, frags, page, offset)) {
 			skb_frag_size_add(&skb_shinfo(skb)->frags[frags - 1], part);
 		} else if (frags < MAX_SKB_FRAGS) {
-			get_page(piece->bv_page);
-			skb_fill_page_desc_noacc(skb, frags, piece->bv_page, offset, part);
+			get_page(page);
+			skb_fill_page_desc_noacc(skb, frags, page, offset, part);
 		} else {
 			return -EMSGSIZE;
 		}
 		skb_len_add(skb, part);
-		iov_iter_advance(from, part);
+		offset += part;
 		len -= part;
 	}
 	return 0;
+}
+
+int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len)
+{
+	struct msghdr *msg = container_of(from, struct msghdr, msg_iter);
+	int err = 0;
+
+	container_of(msg->msg_ubuf, struct sgen_loan, ubuf)->taken = true;
+	len = min(len, iov_iter_count(from));
+	while (len && !err) {
+		const struct bio_vec *piece = from->bvec;
+		u32 before = skb->len;
+
+		err = sgen_loan_attach(skb, piece->bv_page, piece->bv_offset + from->iov_offset,
+				       min_t(size_t, len, piece->bv_len - from->iov_offset));
+		iov_iter_advance(from, skb->len - before);
+		len -= skb->len - before;
+	}
+	return err;
+}
+
+int sgen_sendmsg(struct socket *sock, struct msghdr *msg)
+{
+	if (sock->type == SOCK_STREAM)
+		return tcp_sendmsg_locked(sock->sk, msg, msg_data_left(msg));
+	return sock_sendmsg(sock, msg);
 }
 
 int sgen_loan_send(struct socket *sock, struct msghdr *msg, bool *taken)
@@ -56,7 +85,7 @@ int sgen_loan_send(struct socket *sock, struct msghdr *msg, bool *taken)
 	msg->msg_flags |= MSG_ZEROCOPY;
 	msg->msg_ubuf = &loan.ubuf;
 	msg->sg_from_iter = sgen_sg_from_iter;
-	sent = sock_sendmsg(sock, msg);
+	sent = sgen_sendmsg(sock, msg);
 	*taken = loan.taken;
 	return sent;
 }

@@ -1,12 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Sending pages by reference, in fragments as large as the pages are */
+/* Sending pages by reference, in fragments of up to 32 KiB */
 #ifndef SGEN_LOAN_H
 #define SGEN_LOAN_H
 
 #include <linux/net.h>
 
+/* Add fragments to @skb, for as long as it has room for them; then -EMSGSIZE. */
+int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len);
+/* sock_sendmsg(), but that the caller holds a TCP socket's lock */
+int sgen_sendmsg(struct socket *sock, struct msghdr *msg);
 /*
- * Like sock_sendmsg() of a bvec.  Each packet holds its pages by a reference of
+ * Like sgen_sendmsg() of a bvec.  Each packet holds its pages by a reference of
  * its own.  @taken is false if the stack copied them instead, as UDP does with
  * a datagram that it must fragment.
  */

@@ -42,6 +42,9 @@ static void __exit sgen_exit(void)
 {
 	sgen_configfs_exit();
 	sgen_flows_exit();
+	/* No softirq is still in a hook, and every intake has been freed. */
+	synchronize_net();
+	rcu_barrier();
 	sgen_streams_exit();
 	sgen_files_exit();
 	sgen_netns_exit();

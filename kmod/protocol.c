@@ -14,6 +14,18 @@ const struct sgen_protocol *sgen_protocol_get(enum sgen_protocol_id id)
 	return sgen_protocols[id];
 }
 
+const struct sgen_protocol *sgen_protocol_for(const struct sgen_settings *settings)
+{
+	static const struct sgen_protocol *const datapaths[][SGEN_SINK + 1] = {
+		[SGEN_DATAPATH_IP] = { &sgen_udp_ip_sender, &sgen_udp_ip_sink },
+		[SGEN_DATAPATH_DRIVER] = { &sgen_udp_driver_sender, &sgen_udp_driver_sink },
+	};
+
+	if (settings->datapath == SGEN_DATAPATH_SOCKET)
+		return sgen_protocol_get(settings->protocol);
+	return datapaths[settings->datapath][settings->role];
+}
+
 /* The type matters too: a raw socket can name any of these protocols. */
 int sgen_protocol_of(const struct socket *sock)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What differs between TCP, UDP and DCCP in the module; one file each */
+/* What differs between the transports, and between UDP's datapaths; one file each in proto/ */
 #ifndef SGEN_PROTOCOL_H
 #define SGEN_PROTOCOL_H
 
@@ -14,6 +14,12 @@ struct sgen_protocol {
 	enum sgen_copy copies;
 	/* The socket is connected, and about to join its flow. */
 	void (*begin)(struct sgen_stream *stream, struct sgen_path *path);
+	/* The rest are optional.  Refuse a socket at the start, if it will not do. */
+	int (*check)(struct sock *sk, const struct sgen_roster *roster, struct sgen_error *error);
+	/* The stream has a worker, and is about to run. */
+	int (*open)(struct sgen_stream *stream, struct sgen_error *error);
+	/* It has ended, or has failed to open; its worker and socket are still there. */
+	void (*close)(struct sgen_stream *stream);
 	/*
 	 * Take the listener's next peer.  Returns -EAGAIN if there is none, and
 	 * -ECONNABORTED to pass one over.  NULL stands for plain accept().
@@ -23,9 +29,13 @@ struct sgen_protocol {
 };
 
 extern const struct sgen_protocol sgen_tcp, sgen_udp, sgen_dccp;
+extern const struct sgen_protocol sgen_udp_ip_sender, sgen_udp_ip_sink;
+extern const struct sgen_protocol sgen_udp_driver_sender, sgen_udp_driver_sink;
 
 /* NULL if the module was built without it */
 const struct sgen_protocol *sgen_protocol_get(enum sgen_protocol_id id);
+/* Likewise, on the datapath and in the role that @settings have */
+const struct sgen_protocol *sgen_protocol_for(const struct sgen_settings *settings);
 /* The socket's enum sgen_protocol_id, or a negative errno */
 int sgen_protocol_of(const struct socket *sock);
 

@@ -57,15 +57,9 @@ void sgen_receive_datagram(struct sgen_machine *machine, const struct sgen_rxbuf
 			   const struct sgen_address *source, struct sk_buff *skb, u32 offset,
 			   u32 len)
 {
-	u32 header_len = min(machine->roster->plan.header->len, len);
 	struct sgen_datagram datagram = { .source = source, .len = len };
 	u8 head[SGEN_HEAD_SIZE];
 
-	datagram.head = skb_header_pointer(skb, offset, min_t(u32, len, sizeof(head)), head);
-	if (!datagram.head)
-		return;
-	if (rxbuf->image || rxbuf->copy)
-		datagram.damaged = sgen_receive_payload(rxbuf, skb, offset + header_len,
-							len - header_len, header_len);
-	sgen_sink_datagram(machine, &datagram);
+	if (sgen_receive_inspect(machine, rxbuf, skb, offset, &datagram, head))
+		sgen_sink_datagram(machine, &datagram);
 }

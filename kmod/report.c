@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/capability.h>
 
+#include "proto/intake.h"
 #include "report.h"
 
 /* configfs keeps a copy for each open file, which no limit of the reader's counts. */
@@ -11,11 +12,14 @@ struct sgen_table {
 	int error;
 	size_t len;
 	size_t room;
+	struct sgen_intake *held; /* of the stream whose rows are being added */
 };
 
 static void sgen_report_add_machine(struct sgen_machine *machine, void *total)
 {
+	sgen_intake_hold(to_stream(machine)->intake);
 	sgen_machine_report(machine, ktime_get_ns(), total);
+	sgen_intake_resume(to_stream(machine)->intake);
 }
 
 int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
@@ -54,10 +58,14 @@ static char *sgen_table_end(struct sgen_table *table)
 static void sgen_table_add_row(const struct sgen_row *row, void *context)
 {
 	struct sgen_table *table = context;
-	char *end = sgen_table_end(table);
+	char *end;
 
+	/* The row is a copy, and the table may have to grow. */
+	sgen_intake_resume(table->held);
+	end = sgen_table_end(table);
 	if (end)
 		table->len += sgen_row_format(row, end);
+	sgen_intake_hold(table->held);
 }
 
 static void sgen_table_add_bucket(const struct sgen_bucket *bucket, void *context)
@@ -91,9 +99,14 @@ ssize_t sgen_report_histogram(struct sgen_run *run, char **text)
 	return sgen_table_finish(&table, text);
 }
 
-static void sgen_table_add_machine(struct sgen_machine *machine, void *table)
+static void sgen_table_add_machine(struct sgen_machine *machine, void *context)
 {
+	struct sgen_table *table = context;
+
+	table->held = to_stream(machine)->intake;
+	sgen_intake_hold(table->held);
 	sgen_machine_rows(machine, ktime_get_ns(), sgen_table_add_row, table);
+	sgen_intake_resume(table->held);
 }
 
 ssize_t sgen_report_rows(struct sgen_run *run, char **text)

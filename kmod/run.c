@@ -126,6 +126,19 @@ static int sgen_run_get_sockets(struct sgen_run *run, const struct sgen_run_requ
 	return sgen_run_open(run, request->net, error);
 }
 
+static int sgen_run_check_sockets(struct sgen_run *run, struct sgen_error *error)
+{
+	struct sgen_stream *stream;
+
+	list_for_each_entry(stream, &run->connecting, link) {
+		if (run->protocol->check &&
+		    run->protocol->check(sgen_stream_sk(stream), &run->roster, error))
+			return error->code;
+		cond_resched();
+	}
+	return 0;
+}
+
 static void sgen_run_destroy_streams(struct list_head *streams)
 {
 	struct sgen_stream *stream, *next;
@@ -171,14 +184,14 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 	sgen_roster_init(&run->roster, request->settings, origin,
 			 ktime_to_ns(ktime_mono_to_real(0)));
 	sgen_crew_init(&run->crew, &run->roster, request->name, request->notify, request->context);
-	run->protocol = sgen_protocol_get(request->settings->protocol);
+	run->protocol = sgen_protocol_for(request->settings);
 	run->crew.file = request->file;
 	run->file_size = request->file ? sgen_file_begin(request->file) : 0;
 	INIT_LIST_HEAD(&run->connecting);
 	INIT_LIST_HEAD(&run->connected);
 	INIT_LIST_HEAD(&run->ended);
 
-	if (sgen_run_get_sockets(run, request, error)) {
+	if (sgen_run_get_sockets(run, request, error) || sgen_run_check_sockets(run, error)) {
 		sgen_run_destroy(run);
 		return NULL;
 	}
@@ -205,13 +218,20 @@ static void sgen_run_retire(struct sgen_run *run, struct sgen_stream *stream)
 	}
 }
 
+static void sgen_run_take_back(struct sgen_run *run, struct sgen_stream *stream)
+{
+	if (run->protocol->close)
+		run->protocol->close(stream);
+	sgen_crew_release(stream);
+}
+
 static void sgen_run_reap(struct sgen_run *run)
 {
 	struct llist_node *ended = llist_reverse_order(llist_del_all(&run->crew.ended));
 	struct sgen_stream *stream, *next;
 
 	llist_for_each_entry_safe(stream, next, ended, handover) {
-		sgen_crew_release(stream);
+		sgen_run_take_back(run, stream);
 		sgen_run_retire(run, stream);
 		cond_resched();
 	}
@@ -228,13 +248,15 @@ static bool sgen_run_enlist(struct sgen_run *run, struct sgen_stream *stream)
 		sgen_stream_destroy(stream);
 		return false;
 	}
-	if (sgen_crew_assign(&run->crew, stream, &error)) {
-		sgen_roster_fail(&run->roster, &error, ktime_get_ns());
-		sgen_machine_fail(&stream->machine, error.code);
-		sgen_run_retire(run, stream);
-		return false;
+	if (!sgen_crew_assign(&run->crew, stream, &error)) {
+		if (!run->protocol->open || !run->protocol->open(stream, &error))
+			return true;
+		sgen_run_take_back(run, stream);
 	}
-	return true;
+	sgen_roster_fail(&run->roster, &error, ktime_get_ns());
+	sgen_machine_fail(&stream->machine, error.code);
+	sgen_run_retire(run, stream);
+	return false;
 }
 
 static bool sgen_run_stopping(const struct sgen_run *run)

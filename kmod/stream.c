@@ -42,6 +42,7 @@ void sgen_stream_destroy(struct sgen_stream *stream)
 {
 	sgen_endpoint_close(&stream->endpoint, true);
 	sgen_machine_free(&stream->machine);
+	kfree(stream->frame);
 	kmem_cache_free(sgen_stream_cache, stream);
 }
 

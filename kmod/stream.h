@@ -11,6 +11,8 @@
 #include "protocol.h"
 #include "watch.h"
 
+struct sgen_frame;
+struct sgen_intake;
 struct sgen_worker;
 
 struct sgen_stream {
@@ -35,10 +37,15 @@ struct sgen_stream {
 	bool route_copies;
 	bool loan_refused; /* for a reason that the survey cannot see, such as IP options */
 
+	/* Of the ip and driver datapaths; else NULL */
+	struct sgen_frame *frame; /* a sender's */
+	struct sgen_intake *intake; /* a sink's, until it has ended */
+
 	int ifindex; /* where the last datagram came in */
 	struct sgen_address asked_at; /* where the last request was sent to */
 	u32 end_seq; /* TCP: just past our last byte */
 	u32 retransmits_before;
+	bool locked; /* TCP: this batch of sends holds the socket's lock */
 };
 
 static inline struct sgen_stream *to_stream(struct sgen_machine *machine)

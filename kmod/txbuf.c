@@ -74,6 +74,11 @@ struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sg
 	return txbuf;
 }
 
+struct page *sgen_txbuf_image(const struct sgen_txbuf *txbuf)
+{
+	return txbuf->base;
+}
+
 static void sgen_txbuf_push(struct sgen_txbuf *txbuf, struct page *chunk)
 {
 	txbuf->queue[(txbuf->head + txbuf->queued++) % SGEN_CHUNKS_MAX] = chunk;
@@ -183,7 +188,7 @@ static int sgen_txbuf_transmit(struct socket *sock, struct sgen_send *send, stru
 	if (send->copied)
 		msg->msg_flags &= ~SGEN_MSG_SPLICE_PAGES;
 	if (send->copied || (msg->msg_flags & SGEN_MSG_SPLICE_PAGES))
-		return sock_sendmsg(sock, msg);
+		return sgen_sendmsg(sock, msg);
 	sent = sgen_loan_send(sock, msg, &taken);
 	if (sent > 0 && !taken)
 		send->copied = SGEN_COPY_KERNEL;

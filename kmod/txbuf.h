@@ -14,6 +14,8 @@ struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sg
 				     int node);
 /* Pages that are still in flight go when their packets do. */
 void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);
+/* One unstamped datagram, for the datapaths that stamp a copy of its beginning */
+struct page *sgen_txbuf_image(const struct sgen_txbuf *txbuf);
 
 /*
  * @msg gets its data here; its flags say whether lending has to be by splicing.

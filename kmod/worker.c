@@ -4,6 +4,7 @@
 #include <linux/sched/task.h>
 
 #include "crew.h"
+#include "proto/intake.h"
 #include "txbuf.h"
 #include "worker.h"
 
@@ -83,23 +84,29 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 {
 	struct sgen_stream *stream = list_first_entry(&worker->ready, struct sgen_stream, ready);
 	struct sgen_machine *machine = &stream->machine;
-	enum sgen_phase phase = machine->phase;
+	enum sgen_phase phase;
 	struct sgen_wait wait;
-	bool alive;
+	bool alive, changed;
+	u64 ended_ns;
 
 	list_del(&stream->ready);
 	/* A full barrier: an event either shows in this batch, or wakes us again. */
 	test_and_clear_bit(0, &stream->queued);
 
 	mutex_lock(&worker->lock);
+	sgen_intake_hold(stream->intake);
+	phase = machine->phase;
 	alive = sgen_machine_run(machine, now, &wait);
+	changed = machine->phase != phase;
+	ended_ns = machine->now;
+	sgen_intake_resume(stream->intake);
 	mutex_unlock(&worker->lock);
 
 	if (!alive) {
 		sgen_worker_hand_back(worker, stream);
 		return 0;
 	}
-	if (machine->phase != phase)
+	if (changed)
 		worker->crew->notify(worker->crew->context);
 
 	/* A watched socket costs a call for each packet, so watch only to wait. */
@@ -116,8 +123,7 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 		sgen_worker_requeue(worker, stream);
 	else
 		sgen_worker_set_timer(worker, stream, wait.until_ns);
-	return machine->now != now && !sgen_exchanges(&machine->roster->settings) ? machine->now :
-										    0;
+	return ended_ns != now && !sgen_exchanges(&machine->roster->settings) ? ended_ns : 0;
 }
 
 static void sgen_worker_sleep(struct sgen_worker *worker)
@@ -185,6 +191,11 @@ struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu)
 		return ERR_PTR(-ENOMEM);
 	worker->crew = crew;
 	worker->cpu = cpu;
+	/* The first takes its CPU's queue, to differ from other flows; the rest follow. */
+	worker->tx_queue =
+		crew->hired ?
+			list_last_entry(&crew->workers, struct sgen_worker, link)->tx_queue + 1 :
+			cpu;
 	mutex_init(&worker->lock);
 	INIT_LIST_HEAD(&worker->streams);
 	INIT_LIST_HEAD(&worker->ready);

@@ -18,6 +18,7 @@ struct sgen_worker {
 	struct list_head streams;
 	u32 stream_count;
 	int cpu;
+	u32 tx_queue; /* for the driver datapath, modulo the device's number */
 
 	struct llist_head woken ____cacheline_aligned;
 	/* Held for each batch, so that a reader finds its machines at rest */

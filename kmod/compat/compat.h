@@ -11,6 +11,10 @@
 
 #include "sgen_probed.h"
 
+#ifdef SGEN_HAVE_RPS_HEADER
+#include <net/rps.h>
+#endif
+
 /* 0 where the stack cannot splice pages */
 #ifdef SGEN_HAVE_SENDPAGE
 #define SGEN_MSG_SPLICE_PAGES 0

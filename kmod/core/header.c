@@ -127,12 +127,12 @@ static bool lmbench_read(const u8 *head, struct sgen_stamp *stamp)
 }
 
 const struct sgen_header sgen_header_table[] = {
-	[SGEN_HEADER_PKTGEN] = { sizeof(struct pktgen_wire), pktgen_write, pktgen_read, true },
-	[SGEN_HEADER_NONE] = { 0, NULL, NULL },
-	[SGEN_HEADER_IPERF3] = { 12, iperf3_write, iperf3_read },
-	[SGEN_HEADER_IPERF3_64] = { 16, iperf3_64_write, iperf3_64_read },
-	[SGEN_HEADER_IPERF2] = { sizeof(struct sgen_iperf2_wire), iperf2_write, iperf2_read },
-	[SGEN_HEADER_LMBENCH] = { 4, lmbench_write, lmbench_read },
+	[SGEN_HEADER_PKTGEN] = { sizeof(struct pktgen_wire), 4, pktgen_write, pktgen_read, true },
+	[SGEN_HEADER_NONE] = {},
+	[SGEN_HEADER_IPERF3] = { 12, 8, iperf3_write, iperf3_read },
+	[SGEN_HEADER_IPERF3_64] = { 16, 12, iperf3_64_write, iperf3_64_read },
+	[SGEN_HEADER_IPERF2] = { sizeof(struct sgen_iperf2_wire), 0, iperf2_write, iperf2_read },
+	[SGEN_HEADER_LMBENCH] = { 4, 0, lmbench_write, lmbench_read },
 };
 
 void sgen_stamp_set_time(struct sgen_stamp *stamp, u64 wall_ns)

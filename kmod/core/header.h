@@ -8,6 +8,8 @@
 /* A sink looks at no more of a datagram than this, unless it verifies. */
 #define SGEN_HEAD_SIZE 32
 #define SGEN_NOTICE_SIZE 32
+/* Beyond this, a header is the same in every datagram. */
+#define SGEN_STAMP_SIZE 16
 
 enum sgen_header_id {
 	SGEN_HEADER_PKTGEN,
@@ -27,6 +29,7 @@ struct sgen_stamp {
 
 struct sgen_header {
 	u32 len; /* 0: there is no header, and no operations */
+	u32 sequence_at; /* the offset of the low 32 bits of its number */
 	void (*write)(u8 *head, const struct sgen_stamp *stamp);
 	/* Returns false if the bytes are not this header. */
 	bool (*read)(const u8 *head, struct sgen_stamp *stamp);

@@ -55,6 +55,8 @@ void sgen_machine_finish(struct sgen_machine *machine, enum sgen_end end)
 {
 	machine->end = end;
 	machine->ops->describe(machine, &machine->stats);
+	if (sends(machine))
+		sgen_budget_resize(&machine->sender.sndbuf.reserved, 0);
 	sgen_machine_enter(machine, SGEN_ENDED);
 }
 
@@ -73,7 +75,10 @@ void sgen_machine_explain(const struct sgen_machine *machine, struct sgen_error 
 	char peer[SGEN_ADDRESS_TEXT], idle[SGEN_QUANTITY_TEXT];
 
 	sgen_address_format(&machine->peer, peer);
-	if (machine->error == -ETIME)
+	if (machine->refusal)
+		sgen_fail(error, machine->error, "%s %s (%s): %s", action, peer, protocol,
+			  machine->refusal->text);
+	else if (machine->error == -ETIME)
 		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): no progress within idle_timeout (%s)",
 			  action, peer, protocol,
 			  sgen_quantity_format(SGEN_UNIT_TIME, settings->idle_timeout, idle));
@@ -132,6 +137,7 @@ void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 		visit(&row, context);
 		return;
 	}
+	machine->sink.sources.pinned = true;
 	for (source = machine->sink.sources.first; source; source = source->next) {
 		row.index = source->index;
 		row.peer = source->peer;
@@ -140,4 +146,5 @@ void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, source->end);
 		visit(&row, context);
 	}
+	machine->sink.sources.pinned = false;
 }

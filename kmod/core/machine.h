@@ -48,9 +48,12 @@ struct sgen_io_ops {
 	/*
 	 * Returns the bytes taken, in whole datagrams.  For a file, -EINPROGRESS
 	 * means that it is still being read, and -ENODATA that it cannot be.
-	 * -ENOMSG is the end of a source whose length was not known.
+	 * -ENOMSG is the end of a source whose length was not known.  -EBUSY
+	 * is a full transmit queue, which does not tell when it has room again.
 	 */
 	int (*send)(struct sgen_machine *machine, struct sgen_send *send);
+	/* A batch of sends is over, so let go of what they shared; optional. */
+	void (*flush)(struct sgen_machine *machine);
 	int (*send_notice)(struct sgen_machine *machine, const u8 *wire);
 	/* No more payload will be sent; optional. */
 	void (*shut)(struct sgen_machine *machine);
@@ -86,6 +89,14 @@ struct sgen_wait {
 	enum sgen_readiness for_socket; /* or until this, if that is sooner */
 };
 
+/* How fast a UDP sender goes through its send buffer */
+struct sgen_sndbuf {
+	u64 since_ns;
+	u64 since_cost;
+	u64 reserved;
+	u32 asked; /* 0 while it is as the socket came */
+};
+
 struct sgen_sender {
 	struct sgen_pacer pacer;
 	struct sgen_stamp stamp;
@@ -95,6 +106,9 @@ struct sgen_sender {
 	u64 offset; /* of its part of a file */
 	u64 file_asked_ns; /* 0 unless it waits for the file */
 	u64 marker_us;
+	u64 blocked_ns; /* since when a UDP sender has found no route or no room; else 0 */
+	int outage; /* the errno of a route or link that is down */
+	struct sgen_sndbuf sndbuf;
 	u32 message_left; /* what TCP has not yet taken of the current call */
 	u32 remainder; /* bytes that a paced TCP stream sent at its deadline */
 	u32 segments;
@@ -115,6 +129,13 @@ struct sgen_sink {
 	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
 	u32 batch_datagrams;
 	bool bursting; /* the last two datagrams were sent in one batch */
+};
+
+/* One CPU's part of a sink that counts on several at once */
+struct sgen_sink_cpu {
+	struct sgen_source *recent;
+	u64 bytes;
+	u64 heard_ns;
 };
 
 struct sgen_exchange {
@@ -145,6 +166,7 @@ struct sgen_machine {
 	enum sgen_end end;
 	int error;
 	enum sgen_copy forbidden_copy; /* what `zerocopy require` has failed for */
+	const struct sgen_error *refusal; /* the engine's words for an error that is final */
 	/* Sent data may still be queued: the socket should be aborted. */
 	bool undelivered;
 	bool begun;
@@ -186,6 +208,17 @@ static inline u64 sgen_machine_sent(const struct sgen_machine *machine)
 void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send, u8 *slots);
 /* For the engine's receive operation */
 void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram *datagram);
+/*
+ * For an engine that counts in softirq.  Several CPUs may be in here at once, if
+ * none is anywhere else in the machine.  It counts only the next datagram of a
+ * source that is @cpu's, and returns false for any other.
+ */
+bool sgen_sink_datagram_on_cpu(const struct sgen_machine *machine, struct sgen_sink_cpu *cpu,
+			       const struct sgen_datagram *datagram, u64 now);
+/* Give @cpu the source of the datagram that sgen_sink_datagram() has just had. */
+void sgen_sink_lend_source(struct sgen_machine *machine, struct sgen_sink_cpu *cpu);
+/* Call this for each CPU that has counted, before anything else enters the machine. */
+void sgen_sink_fold_cpu(struct sgen_machine *machine, struct sgen_sink_cpu *cpu);
 
 /* The rest is for the core alone. */
 void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster, u64 index,
@@ -207,6 +240,9 @@ static inline void sgen_machine_count(struct sgen_machine *machine, u64 bytes,
 void sgen_sender_init(struct sgen_machine *machine);
 struct sgen_wait sgen_sender_run(struct sgen_machine *machine);
 void sgen_sender_report(const struct sgen_machine *machine, u64 now, struct sgen_stats *stats);
+
+/* For a UDP sender that has found its socket full */
+void sgen_sndbuf_grow(struct sgen_machine *machine);
 
 void sgen_sink_init(struct sgen_machine *machine);
 struct sgen_wait sgen_sink_run(struct sgen_machine *machine);

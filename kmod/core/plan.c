@@ -6,6 +6,7 @@
 #define TCP_SIZE_LEAST 64
 #define TCP_PACED_CALLS_PER_SECOND 100
 #define BATCHED_CALLS_PER_SECOND 1000
+#define PACED_DOORBELLS_PER_SECOND 50000
 
 #define ASSUMED_MTU 1280
 #define LEAST_MTU 128
@@ -127,6 +128,23 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	return 0;
 }
 
+static int check_datapath(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	const char *name = sgen_datapath_name(settings->datapath);
+
+	if (settings->datapath == SGEN_DATAPATH_SOCKET)
+		return 0;
+	if (sgen_exchanges(settings))
+		return sgen_fail(error, -EINVAL,
+				 "datapath %s is for senders and sinks, not for round trips", name);
+	if (settings->role == SGEN_SEND && settings->gso != 1)
+		return sgen_fail(error, -EINVAL, "gso needs datapath socket, not %s", name);
+	if (settings->role == SGEN_SINK && settings->busy_poll)
+		return sgen_fail(error, -EINVAL,
+				 "busy_poll needs datapath socket; %s counts in softirq", name);
+	return 0;
+}
+
 int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 			struct sgen_error *error)
 {
@@ -151,7 +169,7 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	err = adopted ? 0 : check_endpoints(settings, error);
 	if (err)
 		return err;
-	err = check_role(settings, error);
+	err = check_role(settings, error) ?: check_datapath(settings, error);
 	if (err || settings->protocol == SGEN_TCP || settings->role == SGEN_SINK)
 		return err;
 
@@ -212,6 +230,17 @@ static void choose_segments(struct sgen_plan *plan, const struct sgen_settings *
 				     plan->gso ? path->max_segments : path->max_messages),
 			       1);
 	plan->gso &= plan->segments > 1;
+}
+
+static void choose_doorbell_batch(struct sgen_plan *plan, const struct sgen_settings *settings)
+{
+	u64 packets = settings->batch;
+
+	if (plan->rate)
+		packets = div64_u64(bytes_per_call(plan->rate, settings,
+						   PACED_DOORBELLS_PER_SECOND),
+				    plan->size);
+	plan->segments = clamp_t(u64, packets, 1, settings->batch);
 }
 
 static u64 product_or(u64 a, u64 b, u64 most)
@@ -275,7 +304,9 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		return error->code;
 	if (sgen_leads(settings))
 		choose_limits(plan, settings, path);
-	if (plan->datagrams && settings->role == SGEN_SEND)
+	if (settings->datapath == SGEN_DATAPATH_DRIVER)
+		choose_doorbell_batch(plan, settings);
+	else if (plan->datagrams && settings->role == SGEN_SEND)
 		choose_segments(plan, settings, path);
 	return 0;
 }

@@ -8,6 +8,8 @@
 #include "stats.h"
 
 #define SGEN_DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
+/* A listener that counts in softirq walks its sources with bottom halves off. */
+#define SGEN_SOFTIRQ_SOURCES_MAX 1024
 #define SGEN_UDP_IPV4_MAX 65507
 #define SGEN_UDP_IPV6_MAX 65527
 

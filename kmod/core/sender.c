@@ -1,32 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sending machine: send to a limit, drain, and tell a datagram sink the total */
-#include "machine.h"
+/* A sending machine while it runs: what it sends, when, and what it does if it cannot */
+#include "sender.h"
 
-/* After a stop: how long to wait for a reply, to drain, and to do anything at all */
+/* After a stop, how long to wait for a reply */
 #define STOP_REPLY_NS (200 * NSEC_PER_MSEC)
-#define STOP_DRAIN_NS (300 * NSEC_PER_MSEC)
-#define STOP_FINISH_NS (500 * NSEC_PER_MSEC)
-
-/* The gaps between end markers double, to outlast a full queue: 126 ms in all. */
-#define MARKERS 7
-#define MARKER_GAP_NS NSEC_PER_MSEC
-#define MARKER_PATIENCE_NS (2ULL * NSEC_PER_SEC)
-
-/* Nothing announces room in a qdisc, or the last acknowledgment. */
-#define RETRY_LEAST_NS (20 * NSEC_PER_USEC)
-#define RETRY_DOUBLINGS 6
-#define DRAIN_POLL_LEAST_NS (50 * NSEC_PER_USEC)
-#define DRAIN_POLL_MOST_NS (10 * NSEC_PER_MSEC)
-
-/* An error from ICMP is reported once; one that keeps coming is local. */
-#define UDP_ERRORS_IN_A_ROW 64
 /* About two seconds' worth */
 #define FIREWALL_REFUSALS_IN_A_ROW 1600
-
-static enum sgen_protocol_id protocol_of(const struct sgen_machine *machine)
-{
-	return machine->roster->settings.protocol;
-}
+/* The driver datapath spins for this long, where a timer would be too late. */
+#define SPIN_FOR_PACER_NS (50 * NSEC_PER_USEC)
+#define SPIN_FOR_QUEUE_NS (500 * NSEC_PER_USEC)
 
 void sgen_sender_init(struct sgen_machine *machine)
 {
@@ -108,8 +90,7 @@ static u64 check_interval(const struct sgen_machine *machine)
 	return min_t(u64, machine->roster->settings.idle_timeout / 16, NSEC_PER_SEC);
 }
 
-/* Returns the socket's error, or -ETIME after idle_timeout without progress. */
-static int check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog)
+int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog)
 {
 	u64 idle_timeout = machine->roster->settings.idle_timeout;
 	struct sgen_sender *sender = &machine->sender;
@@ -138,7 +119,7 @@ static u64 next_check(const struct sgen_machine *machine)
 		   sgen_time_after(machine->progress_ns, machine->roster->settings.idle_timeout));
 }
 
-static struct sgen_wait fail(struct sgen_machine *machine, int err)
+struct sgen_wait sgen_sender_fail(struct sgen_machine *machine, int err)
 {
 	if (machine->sender.segmenting)
 		set_segmenting(machine, false);
@@ -223,7 +204,7 @@ static int send_once(struct sgen_machine *machine)
 	if (sender->left != SGEN_NEVER)
 		sender->left -= sent;
 	if (plan->datagrams) {
-		datagrams = send.len > plan->size ? sent / plan->size : 1;
+		datagrams = send.len > plan->size ? (u32)sent / plan->size : 1;
 		counters[SGEN_STAT_DATAGRAMS] += datagrams;
 		sender->stamp.sequence += datagrams;
 	} else {
@@ -234,14 +215,44 @@ static int send_once(struct sgen_machine *machine)
 				  machine->now);
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
+	sender->blocked_ns = 0;
+	sender->outage = 0;
 	return sent;
 }
 
-static struct sgen_wait retry_soon(struct sgen_machine *machine)
+/* Returns how long a UDP sender has been unable to send. */
+static u64 note_blocked(struct sgen_machine *machine)
 {
-	u32 doublings = min_t(u32, machine->sender.refusals_in_a_row++, RETRY_DOUBLINGS);
+	struct sgen_sender *sender = &machine->sender;
 
-	return sgen_sleep_until(machine->now + (RETRY_LEAST_NS << doublings));
+	sender->blocked_ns = sender->blocked_ns ?: machine->now;
+	return machine->now - sender->blocked_ns;
+}
+
+static struct sgen_wait await_queue(struct sgen_machine *machine)
+{
+	u64 waited_ns = note_blocked(machine);
+
+	if (waited_ns >= machine->roster->settings.idle_timeout) {
+		machine->progress_ns = machine->sender.blocked_ns;
+		return sgen_sender_fail(machine, -ETIME);
+	}
+	return waited_ns < SPIN_FOR_QUEUE_NS ? SGEN_AGAIN : retry_soon(machine);
+}
+
+/* A link that flaps takes its routes with it, and may take its addresses. */
+static bool is_outage(int err)
+{
+	return err == -ENETUNREACH || err == -ENETDOWN || err == -EHOSTUNREACH || err == -ENODEV ||
+	       err == -EADDRNOTAVAIL;
+}
+
+static struct sgen_wait await_route(struct sgen_machine *machine, int err)
+{
+	machine->sender.outage = err;
+	if (note_blocked(machine) >= machine->roster->settings.idle_timeout)
+		return sgen_sender_fail(machine, err);
+	return retry_soon(machine);
 }
 
 /* The datagrams were not sent, and go again under the same numbers. */
@@ -249,9 +260,17 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 {
 	struct sgen_sender *sender = &machine->sender;
 
+	if (machine->refusal)
+		return sgen_sender_fail(machine, err);
+	if (err == -EAGAIN) {
+		sgen_sndbuf_grow(machine);
+		return sgen_write_until(SGEN_NEVER);
+	}
+	if (err == -EBUSY)
+		return await_queue(machine);
 	/* EPERM is the host's own firewall, which may only be limiting the rate. */
 	if (err == -EPERM && sender->refusals_in_a_row >= FIREWALL_REFUSALS_IN_A_ROW)
-		return fail(machine, err);
+		return sgen_sender_fail(machine, err);
 	if (err == -ENOBUFS || err == -EPERM || err == -ENOMEM) {
 		machine->stats.value[SGEN_STAT_REFUSED_SENDS] += err != -ENOMEM;
 		return retry_soon(machine);
@@ -265,9 +284,9 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 	/* The peer asked for this stream, and has gone. */
 	if (err == -ECONNREFUSED && machine->roster->origin == SGEN_ACCEPTED)
 		return stop_sending(machine, SGEN_END_PEER_CLOSED);
-	if (++sender->errors_in_a_row > UDP_ERRORS_IN_A_ROW || err == -EOPNOTSUPP)
-		return fail(machine, err);
-	return SGEN_AGAIN;
+	if (++sender->errors_in_a_row <= UDP_ERRORS_IN_A_ROW && err != -EOPNOTSUPP)
+		return SGEN_AGAIN;
+	return is_outage(err) ? await_route(machine, err) : sgen_sender_fail(machine, err);
 }
 
 static struct sgen_wait await_file(struct sgen_machine *machine)
@@ -276,7 +295,7 @@ static struct sgen_wait await_file(struct sgen_machine *machine)
 
 	sender->file_asked_ns = sender->file_asked_ns ?: machine->now;
 	if (machine->now - sender->file_asked_ns >= machine->roster->settings.idle_timeout)
-		return fail(machine, -EINPROGRESS);
+		return sgen_sender_fail(machine, -EINPROGRESS);
 	return retry_soon(machine);
 }
 
@@ -289,49 +308,77 @@ static struct sgen_wait send_failed(struct sgen_machine *machine, int err)
 	if (err == -ENOMSG)
 		return stop_sending(machine, SGEN_END_FILE);
 	if (protocol_of(machine) == SGEN_UDP)
-		return err == -EAGAIN ? sgen_write_until(SGEN_NEVER) :
-					udp_send_failed(machine, err);
+		return udp_send_failed(machine, err);
 	if (err != -EAGAIN && err != -ENOBUFS && err != -ENOMEM)
-		return fail(machine, err);
-	err = check_progress(machine, &backlog) ?: err;
+		return sgen_sender_fail(machine, err);
+	err = sgen_sender_check_progress(machine, &backlog) ?: err;
 	if (err == -ENOBUFS || err == -ENOMEM)
 		return retry_soon(machine);
 	if (err != -EAGAIN)
-		return fail(machine, err);
+		return sgen_sender_fail(machine, err);
 	/* With nothing in flight, memory was short, and no wake-up will come. */
 	return backlog.bytes ? sgen_write_until(SGEN_NEVER) : retry_soon(machine);
 }
 
-static struct sgen_wait send_batch(struct sgen_machine *machine)
+static bool is_early(const struct sgen_machine *machine)
+{
+	return machine->roster->plan.rate && sgen_pacer_next(&machine->sender.pacer) > machine->now;
+}
+
+static void flush(struct sgen_machine *machine)
+{
+	if (machine->ops->flush)
+		machine->ops->flush(machine);
+}
+
+/* Returns what the last call did, or 0 if none was due. */
+static int send_calls(struct sgen_machine *machine)
 {
 	bool requests = machine->roster->settings.role == SGEN_REQUEST;
+	struct sgen_sender *sender = &machine->sender;
+	u32 calls = 0, bytes = 0;
+	int sent = 0;
+
+	while (calls++ < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES && sender->left &&
+	       !is_early(machine)) {
+		if (requests && !sender->message_left)
+			machine->exchange.asked_ns = machine->ops->clock();
+		sent = send_once(machine);
+		if (sent < 0 || (requests && !sender->message_left))
+			break;
+		bytes += sent;
+	}
+	flush(machine);
+	return sent;
+}
+
+static struct sgen_wait await_pacer(const struct sgen_machine *machine)
+{
+	u64 due_ns = sgen_pacer_next(&machine->sender.pacer);
+
+	if (machine->roster->settings.datapath != SGEN_DATAPATH_DRIVER)
+		return sgen_sleep_until(due_ns);
+	return sgen_sleep_until(due_ns - min_t(u64, due_ns, SPIN_FOR_PACER_NS));
+}
+
+static struct sgen_wait send_batch(struct sgen_machine *machine)
+{
 	const struct sgen_plan *plan = &machine->roster->plan;
 	struct sgen_sender *sender = &machine->sender;
-	u32 calls, bytes = 0;
 	int sent;
 
 	if (plan->header->len)
 		sgen_stamp_set_time(&sender->stamp, machine->now + machine->roster->wall_offset_ns);
-
-	for (calls = 0; calls < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES; calls++) {
-		bool early = plan->rate && sgen_pacer_next(&sender->pacer) > machine->now;
-
-		if (!sender->left && !(early && plan->datagrams))
-			return stop_sending(machine, plan->bytes_end);
-		if (early)
-			return sgen_sleep_until(sgen_pacer_next(&sender->pacer));
-		if (requests && !sender->message_left)
-			machine->exchange.asked_ns = machine->ops->clock();
-		sent = send_once(machine);
-		if (sent < 0)
-			return send_failed(machine, sent);
-		if (requests && !sender->message_left) {
-			sgen_request_sent(machine);
-			return sgen_request_wait(machine);
-		}
-		bytes += sent;
+	sent = send_calls(machine);
+	if (sent < 0)
+		return send_failed(machine, sent);
+	if (sent && machine->roster->settings.role == SGEN_REQUEST && !sender->message_left) {
+		sgen_request_sent(machine);
+		return sgen_request_wait(machine);
 	}
-	return SGEN_AGAIN;
+	if (!sender->left && !(is_early(machine) && plan->datagrams))
+		return stop_sending(machine, plan->bytes_end);
+	return is_early(machine) ? await_pacer(machine) : SGEN_AGAIN;
 }
 
 /* A paced TCP call is paid for first, so at the end a part of one has been. */
@@ -354,14 +401,8 @@ static void send_remainder(struct sgen_machine *machine)
 	/* A full socket is not waited for, and nothing that comes after the end is a stall. */
 	schedule = sender->pacer;
 	sender->remainder = max(send_once(machine), 0);
+	flush(machine);
 	sender->pacer = schedule;
-}
-
-static u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
-{
-	u64 stop_ns = sgen_roster_stopped_at(machine->roster);
-
-	return stop_ns ? stop_ns + grace_ns : SGEN_NEVER;
 }
 
 static struct sgen_wait run(struct sgen_machine *machine)
@@ -376,7 +417,7 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		if (err == -EBUSY)
 			return SGEN_AGAIN;
 		if (err && err != -EAGAIN)
-			return fail(machine, err);
+			return sgen_sender_fail(machine, err);
 		wait = sgen_request_wait(machine);
 		wait.until_ns = min(wait.until_ns, after_stop(machine, STOP_REPLY_NS));
 		if (err)
@@ -386,116 +427,27 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		return stop_sending(machine, SGEN_END_STOPPED);
 	if (machine->now >= machine->deadline_ns) {
 		sgen_pacer_settle(&machine->sender.pacer, machine->deadline_ns);
+		/* That was no flap: the link has not come back. */
+		if (machine->sender.outage)
+			return sgen_sender_fail(machine, machine->sender.outage);
 		send_remainder(machine);
 		return stop_sending(machine, SGEN_END_DURATION);
 	}
 	if (machine->now >= next_check(machine)) {
-		err = check_progress(machine, &backlog);
+		err = sgen_sender_check_progress(machine, &backlog);
 		if (err)
-			return fail(machine, err);
+			return sgen_sender_fail(machine, err);
 	}
 	wait = send_batch(machine);
 	wait.until_ns = min(wait.until_ns, min(machine->deadline_ns, next_check(machine)));
 	return wait;
 }
 
-static struct sgen_wait stop_clock(struct sgen_machine *machine)
-{
-	struct sgen_stamp stamp;
-
-	/* The socket may have emptied since the batch began, if the worker was held up. */
-	machine->now = machine->ops->clock();
-	machine->stats.end_ns = machine->now;
-	if (!machine->roster->plan.header->marks_end) {
-		sgen_machine_finish(machine, machine->end);
-		return SGEN_AGAIN;
-	}
-	sgen_stamp_set_time(&stamp, machine->now + machine->roster->wall_offset_ns);
-	machine->sender.marker_us = sgen_stamp_us(&stamp);
-	machine->notice_ns = machine->now;
-	sgen_machine_enter(machine, SGEN_MARKING);
-	return SGEN_AGAIN;
-}
-
-static struct sgen_wait drain(struct sgen_machine *machine)
-{
-	u64 give_up = after_stop(machine, STOP_DRAIN_NS);
-	u64 elapsed = machine->now - machine->stats.start_ns;
-	struct sgen_backlog backlog;
-	int err;
-
-	err = check_progress(machine, &backlog);
-	/* A sink with the same duration may have closed just before the remainder came. */
-	if (!backlog.bytes || (err && err != -ETIME && backlog.bytes <= machine->sender.remainder))
-		return stop_clock(machine);
-	if (err && protocol_of(machine) != SGEN_UDP)
-		return fail(machine, err);
-	if (err || machine->now >= give_up) {
-		machine->undelivered = true;
-		return stop_clock(machine);
-	}
-	/* Look often enough to stop the clock within 0.05% of the run. */
-	elapsed = clamp_t(u64, elapsed >> 11, DRAIN_POLL_LEAST_NS, DRAIN_POLL_MOST_NS);
-	return sgen_sleep_until(min(machine->now + elapsed, give_up));
-}
-
-/* The data is out, so whatever befalls the markers, the stream has not failed. */
-static struct sgen_wait mark(struct sgen_machine *machine)
-{
-	struct sgen_sender *sender = &machine->sender;
-	const struct sgen_notice marker = {
-		.kind = SGEN_NOTICE_END,
-		.to_follow = MARKERS - 1 - sender->markers_sent,
-		.datagrams = machine->stats.value[SGEN_STAT_DATAGRAMS],
-		.sent_us = sender->marker_us,
-	};
-	u8 wire[SGEN_NOTICE_SIZE];
-	int err;
-
-	if (machine->now < machine->notice_ns)
-		return sgen_sleep_until(machine->notice_ns);
-	sgen_notice_write(wire, &marker);
-	err = machine->ops->send_notice(machine, wire);
-	if (err == -EAGAIN || err == -ENOBUFS ||
-	    (err < 0 && protocol_of(machine) == SGEN_UDP &&
-	     ++sender->errors_in_a_row < UDP_ERRORS_IN_A_ROW)) {
-		if (machine->now < machine->notice_ns + MARKER_PATIENCE_NS)
-			return retry_soon(machine);
-		sgen_machine_finish(machine, machine->end);
-		return SGEN_AGAIN;
-	}
-
-	sender->errors_in_a_row = 0;
-	machine->notice_ns = machine->now + (MARKER_GAP_NS << ++sender->markers_sent);
-	if (err < 0 || !marker.to_follow)
-		sgen_machine_enter(machine, SGEN_CLOSING);
-	return SGEN_AGAIN;
-}
-
-static struct sgen_wait close_down(struct sgen_machine *machine)
-{
-	u64 stop_by = after_stop(machine, STOP_FINISH_NS);
-	u64 give_up = min(stop_by, machine->notice_ns + MARKER_PATIENCE_NS);
-	struct sgen_backlog backlog;
-
-	/* However late its worker is, a marker gets one try. */
-	if (machine->now < stop_by && machine->phase == SGEN_MARKING)
-		return mark(machine);
-	/* Closing a DCCP socket throws its queue away. */
-	if (machine->now < give_up && protocol_of(machine) == SGEN_DCCP &&
-	    !machine->ops->backlog(machine, &backlog) && backlog.bytes)
-		return sgen_sleep_until(machine->now + MARKER_GAP_NS);
-	sgen_machine_finish(machine, machine->end);
-	return SGEN_AGAIN;
-}
-
 struct sgen_wait sgen_sender_run(struct sgen_machine *machine)
 {
 	if (!machine->begun)
 		begin(machine);
-	if (machine->phase == SGEN_RUNNING)
-		return run(machine);
-	return machine->phase == SGEN_DRAINING ? drain(machine) : close_down(machine);
+	return machine->phase == SGEN_RUNNING ? run(machine) : sgen_sender_wind_up(machine);
 }
 
 void sgen_sender_report(const struct sgen_machine *machine, u64 now, struct sgen_stats *stats)

@@ -26,6 +26,7 @@ void sgen_sink_init(struct sgen_machine *machine)
 	sgen_sources_init(&machine->sink.sources,
 			  connected(machine) ? 1 : sgen_roster_rows_kept(roster),
 			  roster->settings.streams);
+	machine->sink.sources.atomic = roster->settings.datapath != SGEN_DATAPATH_SOCKET;
 	machine->sink.review_ns = SGEN_NEVER;
 	if (roster->settings.verify)
 		sgen_stats_set(stats, SGEN_STAT_CORRUPT, 0);
@@ -161,7 +162,7 @@ static bool is_flooded(struct sgen_machine *machine)
 	u64 span_ns = machine->now - sink->batch_ns;
 	bool flooded;
 
-	if (!sink->batch_datagrams)
+	if (!sink->batch_datagrams || sink->sources.atomic)
 		return false;
 	flooded = (sink->bursting || !numbered(machine)) && !replies(machine) &&
 		  span_ns < 4 * NAP_NS &&

@@ -5,6 +5,8 @@
 #define UNSENT_BYTES SZ_64M
 /* Up to this many, their buffers' own limits come to no more. */
 #define FEW_STREAMS 16
+/* Only for a blocking call; to ours, any value means one poll of the device. */
+#define BUSY_POLL_US 50
 
 static const struct {
 	int type;
@@ -26,7 +28,7 @@ static int set_ip_option(struct sgen_socket *socket, int ipv4_name, int ipv6_nam
 }
 
 /* Those who may exceed net.core.wmem_max and rmem_max get what they ask for. */
-static int set_buffer(struct sgen_socket *socket, int name, int bytes)
+int sgen_socket_set_buffer(struct sgen_socket *socket, int name, int bytes)
 {
 	int forced = name == SO_SNDBUF ? SO_SNDBUFFORCE : SO_RCVBUFFORCE;
 
@@ -49,7 +51,7 @@ static int apply_setting(struct sgen_socket *socket, const struct sgen_settings 
 					       strlen(field));
 	value = *(const u64 *)field;
 	if (id == SGEN_SETTING_sndbuf || id == SGEN_SETTING_rcvbuf)
-		return set_buffer(socket, option->name, value);
+		return sgen_socket_set_buffer(socket, option->name, value);
 	if (setting->ipv6_option)
 		return set_ip_option(socket, option->name, setting->ipv6_option, value);
 	if (option->encoding == SGEN_AS_BE32) {
@@ -98,6 +100,9 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 					       sgen_setting_table[id].name,
 					       sgen_setting_format(settings, id, text));
 	}
+	/* Where this is not allowed or not built in, the worker spins on the socket alone. */
+	if (settings->busy_poll)
+		sgen_socket_set_int(socket, SOL_SOCKET, SO_BUSY_POLL, BUSY_POLL_US);
 	err = settings->role != SGEN_SINK ? prepare_to_send(socket, settings) : 0;
 	return err ? sgen_fail_errno(error, err, "cannot prepare the socket for sending") : 0;
 }
@@ -125,7 +130,7 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
 	if (!err && protocol != SGEN_TCP && !sgen_leads(settings))
-		err = set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
+		err = sgen_socket_set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
 	if (!err && protocol == SGEN_TCP && settings->role == SGEN_SEND &&
 	    settings->streams > FEW_STREAMS && settings->sndbuf == SGEN_AUTO)
 		err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT,

@@ -11,6 +11,10 @@
 
 /* The usual 208 KiB is gone in one scheduling delay, and would pass for loss. */
 #define SGEN_DATAGRAM_RCVBUF SZ_4M
+/* What a datagram costs in socket memory besides its payload, roughly */
+#define SGEN_DATAGRAM_OVERHEAD 1024
+/* With `sndbuf auto`, the most that all of a UDP flow's send buffers grow to */
+#define SGEN_UDP_SNDBUFS_MAX SZ_32M
 
 struct sgen_socket;
 
@@ -43,6 +47,8 @@ int sgen_socket_answer(struct sgen_socket *socket, const struct sgen_settings *s
 /* Apply the settings to a socket that was made elsewhere. */
 int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *settings,
 		     struct sgen_error *error);
+/* @name is SO_SNDBUF or SO_RCVBUF. */
+int sgen_socket_set_buffer(struct sgen_socket *socket, int name, int bytes);
 int sgen_socket_connect_failed(const struct sgen_settings *settings,
 			       const struct sgen_address *peer, int code, struct sgen_error *error);
 

@@ -68,7 +68,8 @@ void sgen_sources_free(struct sgen_sources *sources)
 }
 
 /* The key keeps a peer from aiming at one bucket. */
-static struct sgen_source **bucket_of(struct sgen_sources *sources, const struct sgen_address *peer)
+static struct sgen_source **bucket_of(const struct sgen_sources *sources,
+				      const struct sgen_address *peer)
 {
 	u64 hash = peer->port * sources->hash_key;
 	unsigned int i;
@@ -81,17 +82,21 @@ static struct sgen_source **bucket_of(struct sgen_sources *sources, const struct
 	return &sources->buckets[(u32)(hash >> 32) % sources->capacity];
 }
 
-struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct sgen_address *peer)
+struct sgen_source *sgen_sources_lookup(const struct sgen_sources *sources,
+					const struct sgen_address *peer)
 {
-	struct sgen_source *source = sources->recent;
+	struct sgen_source *source = sources->count ? *bucket_of(sources, peer) : NULL;
 
-	if (source && sgen_address_equal(&source->peer, peer))
-		return source;
-	source = sources->count ? *bucket_of(sources, peer) : NULL;
 	while (source && !sgen_address_equal(&source->peer, peer))
 		source = source->next_in_bucket;
-	sources->recent = source;
 	return source;
+}
+
+struct sgen_source *sgen_sources_find(struct sgen_sources *sources, const struct sgen_address *peer)
+{
+	if (!sources->recent || !sgen_address_equal(&sources->recent->peer, peer))
+		sources->recent = sgen_sources_lookup(sources, peer);
+	return sources->recent;
 }
 
 /* A number that has come already shows a counter of its own, as of another thread. */
@@ -137,10 +142,15 @@ static void link_source(struct sgen_sources *sources, struct sgen_source *source
 	sources->count++;
 }
 
+static void *allocate_for(const struct sgen_sources *sources, size_t size)
+{
+	return kvzalloc(size, sources->atomic ? GFP_ATOMIC | __GFP_NOWARN : GFP_KERNEL);
+}
+
 static bool make_buckets(struct sgen_sources *sources)
 {
 	sources->hash_key = get_random_u64() | 1;
-	sources->buckets = kvcalloc(sources->capacity, sizeof(*sources->buckets), GFP_KERNEL);
+	sources->buckets = allocate_for(sources, sources->capacity * sizeof(*sources->buckets));
 	return sources->buckets;
 }
 
@@ -154,11 +164,12 @@ struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct 
 		return NULL;
 	if (!sources->buckets && !make_buckets(sources))
 		return NULL;
-	source = kvzalloc(source_size(sources->window), GFP_KERNEL);
+	source = allocate_for(sources, source_size(sources->window));
 	if (!source)
 		return NULL;
 	source->peer = *peer;
 	link_source(sources, source);
+	sources->recent = source;
 	return source;
 }
 
@@ -179,7 +190,7 @@ void sgen_sources_remove_ended(struct sgen_sources *sources)
 			kvfree(source);
 		else
 			link_source(sources, source);
-		cond_resched();
+		sgen_sources_yield(sources);
 	}
 }
 

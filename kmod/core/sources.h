@@ -15,9 +15,12 @@ struct sgen_arrivals {
 	u64 last_ns;
 };
 
+struct sgen_sink_cpu;
+
 struct sgen_source {
 	struct sgen_source *next_in_bucket;
 	struct sgen_source *next;
+	const struct sgen_sink_cpu *cpu; /* the one that may count for it without the others */
 	struct sgen_address peer;
 	bool pktgen; /* the real one, by the look of its first datagram */
 	bool spread; /* its counter runs over several source ports */
@@ -54,7 +57,15 @@ struct sgen_sources {
 	u32 capacity;
 	u32 window;
 	u32 count;
+	bool atomic; /* softirqs come in here, so nothing may sleep */
+	bool pinned; /* a reader is on its way through, so none may be removed */
 };
+
+static inline void sgen_sources_yield(const struct sgen_sources *sources)
+{
+	if (!sources->atomic)
+		cond_resched();
+}
 
 static inline void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
 {
@@ -77,13 +88,16 @@ void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns,
 void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams);
 u64 sgen_source_cost(u32 streams);
 void sgen_sources_free(struct sgen_sources *sources);
+struct sgen_source *sgen_sources_lookup(const struct sgen_sources *sources,
+					const struct sgen_address *peer);
+/* Likewise, but it tries the last one first, and remembers this one. */
 struct sgen_source *sgen_sources_find(struct sgen_sources *sources,
 				      const struct sgen_address *peer);
 /* For pktgen's datagram from a new port: the source whose counter it goes on with, or NULL */
 struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
 					     const struct sgen_address *peer,
 					     const struct sgen_stamp *stamp);
-/* NULL if the table is full, or memory is short.  It may sleep. */
+/* NULL if the table is full, or memory is short */
 struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct sgen_address *peer);
 void sgen_sources_remove_ended(struct sgen_sources *sources);
 

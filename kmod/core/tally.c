@@ -5,7 +5,6 @@
 
 /* How long after an end marker a missing datagram may yet turn up */
 #define STRAGGLER_NS (500 * NSEC_PER_MSEC)
-#define DATAGRAM_OVERHEAD 1024
 
 static bool take_datagram(struct sgen_machine *machine, u32 len)
 {
@@ -30,7 +29,7 @@ static void merge_source(const struct sgen_machine *machine, const struct sgen_s
 
 	sgen_sink_report_source(machine, source, now, &stats);
 	sgen_stats_merge(total, &stats);
-	cond_resched();
+	sgen_sources_yield(&machine->sink.sources);
 }
 
 /* Datagrams get the time at which their batch began, but the last may have come later. */
@@ -122,11 +121,12 @@ static struct sgen_source *add_source(struct sgen_machine *machine, const struct
 	struct sgen_sources *sources = &machine->sink.sources;
 	struct sgen_source *source;
 
-	cond_resched();
+	sgen_sources_yield(sources);
 	source = pktgen ? sgen_sources_find_spread(sources, peer, stamp) : NULL;
 	if (source)
 		return source;
-	if (sources->count == sources->capacity && machine->sink.open < sources->count) {
+	if (sources->count == sources->capacity && machine->sink.open < sources->count &&
+	    !sources->pinned) {
 		for (source = sources->first; source; source = source->next)
 			if (source->end)
 				merge_source(machine, source, machine->now, &machine->stats);
@@ -192,7 +192,7 @@ static void count_datagram(struct sgen_machine *machine, struct sgen_source *sou
 {
 	source->datagrams++;
 	machine->sink.batch_datagrams++;
-	machine->sink.batch_cost += len + DATAGRAM_OVERHEAD;
+	machine->sink.batch_cost += len + SGEN_DATAGRAM_OVERHEAD;
 	sgen_arrivals_note(&source->arrivals, len, machine->now);
 	sgen_machine_count(machine, len, machine->receive_copy);
 }
@@ -280,6 +280,60 @@ void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram
 	} else {
 		sgen_stats_add(&machine->stats, SGEN_STAT_FOREIGN, 1);
 	}
+}
+
+bool sgen_sink_datagram_on_cpu(const struct sgen_machine *machine, struct sgen_sink_cpu *cpu,
+			       const struct sgen_datagram *datagram, u64 now)
+{
+	const struct sgen_header *header = machine->roster->plan.header;
+	struct sgen_source *source = cpu->recent;
+	struct sgen_notice notice;
+	struct sgen_stamp stamp;
+
+	if (!source ||
+	    !(connected(machine) || sgen_address_equal(&source->peer, datagram->source))) {
+		source = connected(machine) ?
+				 machine->sink.sources.first :
+				 sgen_sources_lookup(&machine->sink.sources, datagram->source);
+		if (!source || source->cpu != cpu || source->end || source->marker_us)
+			return false;
+		cpu->recent = source;
+	}
+	if (datagram->damaged || datagram->len < header->len ||
+	    (datagram->len == SGEN_NOTICE_SIZE &&
+	     sgen_notice_read(datagram->head, datagram->len, &notice)))
+		return false;
+	if (header->len) {
+		if (!header->read(datagram->head, &stamp) ||
+		    sgen_ledger_judge(&source->ledger, stamp.sequence) != SGEN_IN_ORDER)
+			return false;
+		sgen_ledger_enter(&source->ledger, stamp.sequence);
+		sgen_source_note_transit(source, &stamp, now);
+	}
+	source->datagrams++;
+	source->heard_ns = now;
+	sgen_arrivals_note(&source->arrivals, datagram->len, now);
+	cpu->bytes += datagram->len;
+	cpu->heard_ns = now;
+	return true;
+}
+
+void sgen_sink_lend_source(struct sgen_machine *machine, struct sgen_sink_cpu *cpu)
+{
+	const struct sgen_settings *settings = &machine->roster->settings;
+
+	/* A limit is the whole flow's, and ends it. */
+	if (machine->sink.sources.recent && settings->bytes == SGEN_NEVER &&
+	    settings->count == SGEN_NEVER)
+		machine->sink.sources.recent->cpu = cpu;
+}
+
+void sgen_sink_fold_cpu(struct sgen_machine *machine, struct sgen_sink_cpu *cpu)
+{
+	if (cpu->bytes)
+		sgen_machine_count(machine, cpu->bytes, machine->receive_copy);
+	machine->progress_ns = max(machine->progress_ns, cpu->heard_ns);
+	*cpu = (struct sgen_sink_cpu){};
 }
 
 void sgen_tally_review(struct sgen_machine *machine)

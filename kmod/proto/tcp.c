@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <net/tcp.h>
 
+#include "../compat/compat.h"
 #include "../core/payload.h"
 #include "../stream.h"
 #include "../worker.h"
@@ -23,16 +24,35 @@ static bool sgen_tcp_is_layered(const struct sock *sk)
 	return READ_ONCE(inet_csk(sk)->icsk_ulp_ops);
 }
 
+static void sgen_tcp_flush(struct sgen_machine *machine)
+{
+	struct sgen_stream *stream = to_stream(machine);
+
+	if (stream->locked)
+		release_sock(sgen_stream_sk(stream));
+	stream->locked = false;
+}
+
+/*
+ * A sender keeps the socket's lock for its whole batch.  Acknowledgments wait in
+ * the backlog meanwhile, so that small sends leave in few, large packets.
+ */
 static int sgen_tcp_send(struct sgen_machine *machine, struct sgen_send *send)
 {
 	struct sgen_stream *stream = to_stream(machine);
+	struct sock *sk = sgen_stream_sk(stream);
 	int sent;
 
-	if (sgen_tcp_is_layered(sgen_stream_sk(stream)))
-		return -EPROTO;
-	sent = sgen_stream_send(machine, send);
+	if (!stream->locked) {
+		sock_rps_record_flow(sk);
+		lock_sock(sk);
+		stream->locked = true;
+	}
+	sent = sgen_tcp_is_layered(sk) ? -EPROTO : sgen_stream_send(machine, send);
 	if (sent > 0)
-		stream->end_seq = READ_ONCE(tcp_sk(sgen_stream_sk(stream))->write_seq);
+		stream->end_seq = tcp_sk(sk)->write_seq;
+	if (machine->roster->settings.role != SGEN_SEND)
+		sgen_tcp_flush(machine);
 	return sent;
 }
 
@@ -118,6 +138,7 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 	if (!rxbuf->image && !rxbuf->copy)
 		return sgen_tcp_discard(stream, room);
 
+	sock_rps_record_flow(sk);
 	lock_sock(sk);
 	got = sgen_tcp_is_layered(sk) ? -EPROTO : tcp_read_sock(sk, &desc, sgen_tcp_inspect);
 	release_sock(sk);
@@ -155,6 +176,7 @@ static void sgen_tcp_describe(struct sgen_machine *machine, struct sgen_stats *s
 const struct sgen_protocol sgen_tcp = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_tcp_send,
+	.io.flush = sgen_tcp_flush,
 	.io.shut = sgen_tcp_shut,
 	.io.backlog = sgen_tcp_backlog,
 	.io.receive = sgen_tcp_receive,

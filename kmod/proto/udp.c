@@ -3,17 +3,18 @@
 #include <linux/ipv6.h>
 #include <net/udp.h>
 
-#include "../stream.h"
+#include "../compat/compat.h"
 #include "../worker.h"
+#include "udp.h"
 
-static void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
+void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
 {
 	path->mtu = sgen_endpoint_mtu(&stream->endpoint);
 	path->max_segments = UDP_MAX_SEGMENTS;
 }
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
-static int sgen_udp_sent(struct sgen_machine *machine, int result)
+int sgen_udp_sent(struct sgen_machine *machine, int result)
 {
 	struct sock *sk = sgen_stream_sk(to_stream(machine));
 	struct sk_buff *skb;
@@ -61,12 +62,12 @@ static int sgen_udp_send(struct sgen_machine *machine, struct sgen_send *send)
 	return sgen_udp_sent(machine, sgen_stream_send(machine, send));
 }
 
-static int sgen_udp_send_notice(struct sgen_machine *machine, const u8 *wire)
+int sgen_udp_send_notice(struct sgen_machine *machine, const u8 *wire)
 {
 	return sgen_udp_sent(machine, sgen_stream_send_notice(machine, wire));
 }
 
-static int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
 {
 	backlog->bytes = sk_wmem_alloc_get(sgen_stream_sk(to_stream(machine)));
 	backlog->progress = backlog->bytes;
@@ -74,7 +75,7 @@ static int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *b
 	return 0;
 }
 
-static void sgen_udp_address(struct sgen_address *address, const struct sk_buff *skb, bool source)
+void sgen_udp_address(struct sgen_address *address, const struct sk_buff *skb, bool source)
 {
 	u16 port = ntohs(source ? udp_hdr(skb)->source : udp_hdr(skb)->dest);
 
@@ -89,11 +90,9 @@ static void sgen_udp_address(struct sgen_address *address, const struct sk_buff 
 
 static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 {
-	u32 step = skb->len, offset = 0;
+	u32 step = sgen_udp_segment_size(skb, skb->len), offset = 0;
 	struct sgen_address source = stream->machine.peer;
 
-	if ((skb_shinfo(skb)->gso_type & SKB_GSO_UDP_L4) && skb_is_gso(skb))
-		step = skb_shinfo(skb)->gso_size;
 	stream->ifindex = skb->skb_iif;
 	if (stream->machine.roster->origin == SGEN_UNCONNECTED) {
 		sgen_udp_address(&source, skb, true);
@@ -107,39 +106,50 @@ static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 	} while (offset < skb->len);
 }
 
-/* These counters are recvmsg()'s to keep, and nstat should stay true without it. */
-static void sgen_udp_count(struct sock *sk, const struct sk_buff *skb, int counter)
+struct sk_buff *sgen_udp_dequeue(struct sgen_stream *stream, int *result)
 {
-	SNMP_INC_STATS(__UDPX_MIB(sk, ip_hdr(skb)->version == 4), counter);
+	struct sock *sk = sgen_stream_sk(stream);
+	struct sk_buff *skb;
+
+	skb = skb_recv_udp(sk, MSG_DONTWAIT, result);
+	if (!skb)
+		return NULL;
+	*result = 1;
+	sock_rps_record_flow(sk);
+	/* The stack leaves this check, and these counters, to the copy that we do not make. */
+	if (!udp_lib_checksum_complete(skb)) {
+		sgen_udp_count(sk, ip_hdr(skb)->version == 4, UDP_MIB_INDATAGRAMS);
+		return skb;
+	}
+	sgen_udp_count(sk, ip_hdr(skb)->version == 4, UDP_MIB_CSUMERRORS);
+	sgen_udp_count(sk, ip_hdr(skb)->version == 4, UDP_MIB_INERRORS);
+	kfree_skb_reason(skb, SKB_DROP_REASON_UDP_CSUM);
+	return NULL;
+}
+
+int sgen_udp_take(struct sgen_stream *stream, struct sk_buff *skb, int result)
+{
+	if (skb) {
+		sgen_udp_deliver(stream, skb);
+		consume_skb(skb);
+	} else if (result > 0) {
+		sgen_stats_add(&stream->machine.stats, SGEN_STAT_CORRUPT, 1);
+	}
+	return result;
 }
 
 static int sgen_udp_receive(struct sgen_machine *machine, u32 room)
 {
 	struct sgen_stream *stream = to_stream(machine);
-	struct sock *sk = sgen_stream_sk(stream);
-	struct sk_buff *skb;
-	int err;
+	int result;
+	struct sk_buff *skb = sgen_udp_dequeue(stream, &result);
 
-	skb = skb_recv_udp(sk, MSG_DONTWAIT, &err);
-	if (!skb)
-		return err;
-	/* The stack leaves this check to the copy, which we do not make. */
-	if (udp_lib_checksum_complete(skb)) {
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
-		sgen_udp_count(sk, skb, UDP_MIB_CSUMERRORS);
-		sgen_udp_count(sk, skb, UDP_MIB_INERRORS);
-		kfree_skb_reason(skb, SKB_DROP_REASON_UDP_CSUM);
-		return 1;
-	}
-	sgen_udp_count(sk, skb, UDP_MIB_INDATAGRAMS);
-	sgen_udp_deliver(stream, skb);
-	consume_skb(skb);
-	return 1;
+	return sgen_udp_take(stream, skb, result);
 }
 
 /* Any datagram is a greeting, so that the peer need not be sockgen. */
-static int sgen_udp_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener,
-			   const struct sgen_settings *settings)
+int sgen_udp_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener,
+		    const struct sgen_settings *settings)
 {
 	struct sock *sk = listener->sock->sk;
 	struct sgen_address local, peer;

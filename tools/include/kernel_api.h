@@ -39,6 +39,7 @@ typedef __s64 s64;
 #define SZ_1M 0x100000
 #define SZ_4M 0x400000
 #define SZ_16M 0x1000000
+#define SZ_32M 0x2000000
 #define SZ_64M 0x04000000
 #define SZ_512M 0x20000000
 
@@ -103,16 +104,13 @@ static inline s64 atomic64_cmpxchg(atomic64_t *value, s64 old, s64 new)
 }
 
 #define GFP_KERNEL 0
+#define GFP_ATOMIC 0
+#define __GFP_NOWARN 0
 #define kvfree free
 
 static inline void *kvzalloc(size_t size, int flags)
 {
 	return calloc(1, size);
-}
-
-static inline void *kvcalloc(size_t count, size_t size, int flags)
-{
-	return calloc(count, size);
 }
 
 static inline void *kvzalloc_node(size_t size, int flags, int node)

@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What the two halves of a sending machine, sender.c and drain.c, share */
+#ifndef SGEN_CORE_SENDER_H
+#define SGEN_CORE_SENDER_H
+
+#include "machine.h"
+
+/* Nothing announces room in a qdisc. */
+#define RETRY_LEAST_NS (20 * NSEC_PER_USEC)
+#define RETRY_DOUBLINGS 6
+
+/* An error from ICMP is reported once; one that keeps coming is local. */
+#define UDP_ERRORS_IN_A_ROW 64
+
+static inline enum sgen_protocol_id protocol_of(const struct sgen_machine *machine)
+{
+	return machine->roster->settings.protocol;
+}
+
+static inline struct sgen_wait retry_soon(struct sgen_machine *machine)
+{
+	u32 doublings = min_t(u32, machine->sender.refusals_in_a_row++, RETRY_DOUBLINGS);
+
+	return sgen_sleep_until(machine->now + (RETRY_LEAST_NS << doublings));
+}
+
+static inline u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
+{
+	u64 stop_ns = sgen_roster_stopped_at(machine->roster);
+
+	return stop_ns ? stop_ns + grace_ns : SGEN_NEVER;
+}
+
+/* Returns the socket's error, or -ETIME after idle_timeout without progress. */
+int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog);
+struct sgen_wait sgen_sender_fail(struct sgen_machine *machine, int err);
+/* Run a sender that has stopped sending. */
+struct sgen_wait sgen_sender_wind_up(struct sgen_machine *machine);
+
+#endif

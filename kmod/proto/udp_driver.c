@@ -1,0 +1,352 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The driver datapath: batches of packets go straight to ndo_start_xmit(), past
+ * netfilter, the qdisc and packet taps; and a sink takes them at the ingress hook.
+ */
+#include <net/ip.h>
+#include <net/ipv6.h>
+#include <net/lwtunnel.h>
+#include <net/neighbour.h>
+
+#include "../worker.h"
+#include "frame.h"
+#include "ingress.h"
+#include "intake.h"
+
+static int sgen_driver_check_ipsec(struct dst_entry *dst, struct sgen_error *error)
+{
+	if (!dst_xfrm(dst))
+		return 0;
+	return sgen_fail(error, -EOPNOTSUPP,
+			 "the route has IPsec, which datapath driver would bypass; use datapath ip");
+}
+
+/* Under RCU */
+static int sgen_driver_check_route(struct dst_entry *dst, u32 size, struct sgen_error *error)
+{
+	u32 headers = dst->ops->family == AF_INET6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr);
+	const struct net_device *dev = READ_ONCE(dst->dev);
+	u32 mtu = min(dst_mtu(dst), READ_ONCE(dev->mtu));
+
+	headers += sizeof(struct udphdr);
+	if (sgen_driver_check_ipsec(dst, error))
+		return error->code;
+	if (dst->lwtstate)
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "the route encapsulates, which datapath driver would bypass; use datapath ip");
+	if (dev->type != ARPHRD_ETHER && dev->type != ARPHRD_LOOPBACK)
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "datapath driver needs an Ethernet device, and %s is not one",
+				 dev->name);
+	if (size + headers > mtu)
+		return sgen_fail(error, -EMSGSIZE,
+				 "datapath driver cannot fragment, and size %u is above the %u that an MTU of %u allows",
+				 size, mtu - min(mtu, headers), mtu);
+	return 0;
+}
+
+static int sgen_driver_check_sender(struct sock *sk, const struct sgen_roster *roster,
+				    struct sgen_error *error)
+{
+	u64 size = roster->settings.size;
+	struct dst_entry *dst;
+	int err;
+
+	err = sgen_frame_check_socket(sk, roster, error);
+	rcu_read_lock();
+	dst = __sk_dst_get(sk);
+	if (!err && dst && READ_ONCE(dst->dev)->ifindex)
+		err = sgen_driver_check_route(dst, size == SGEN_AUTO ? 0 : size, error);
+	rcu_read_unlock();
+	return err;
+}
+
+/* Only a device that is the end of the line: one that passes skbs on may reallocate them. */
+static bool sgen_driver_may_recycle(const struct net_device *dev)
+{
+	return (dev->priv_flags & IFF_TX_SKB_SHARING) && (dev->priv_flags & IFF_XMIT_DST_RELEASE) &&
+	       !netif_is_l3_master(dev) && dev_get_iflink(dev) == dev->ifindex;
+}
+
+/* Using the neighbour, as a packet would, is what has it resolved and kept fresh. */
+static int sgen_driver_lay_ethernet(struct sgen_layout *layout, struct dst_entry *dst,
+				    const struct sgen_address *peer)
+{
+	struct ethhdr *ethernet = (struct ethhdr *)layout->headers;
+	struct neighbour *neighbour = dst_neigh_lookup(dst, peer->ip);
+	u8 address[MAX_ADDR_LEN];
+	int err = 0;
+
+	if (!neighbour)
+		return -ENOBUFS;
+	if (neighbour->dev != layout->dev || neigh_event_send(neighbour, NULL))
+		err = -EHOSTUNREACH;
+	neigh_ha_snapshot(address, neighbour, layout->dev);
+	neigh_release(neighbour);
+	memcpy(ethernet->h_dest, address, ETH_ALEN);
+	memcpy(ethernet->h_source, layout->dev->dev_addr, ETH_ALEN);
+	ethernet->h_proto = layout->ipv6 ? htons(ETH_P_IPV6) : htons(ETH_P_IP);
+	return err;
+}
+
+static bool sgen_driver_is_up(const struct net_device *dev)
+{
+	return netif_running(dev) && netif_carrier_ok(dev);
+}
+
+/* Under RCU */
+static int sgen_driver_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
+			       struct dst_entry *dst, u32 size)
+{
+	struct sgen_machine *machine = &stream->machine;
+	struct sgen_error *refusal = &stream->frame->refusal;
+	bool fits = !sgen_driver_check_route(dst, size, refusal);
+
+	sgen_frame_lay_out(layout, stream, dst, size, ETH_HLEN);
+	/* The route of a device that is going away leads to a stand-in, which fits nothing. */
+	if (!layout->dev->ifindex || !sgen_driver_is_up(layout->dev))
+		return -ENETDOWN;
+	if (!fits) {
+		machine->refusal = refusal;
+		return refusal->code;
+	}
+	layout->queue = stream->worker->tx_queue % READ_ONCE(layout->dev->real_num_tx_queues);
+	layout->recycles = machine->roster->settings.zerocopy != SGEN_ZEROCOPY_OFF &&
+			   sgen_driver_may_recycle(layout->dev);
+	return sgen_driver_lay_ethernet(layout, dst, &machine->peer);
+}
+
+static noinline int sgen_driver_survey(struct sgen_stream *stream, u32 size)
+{
+	struct dst_entry *dst = sgen_frame_route(stream);
+	struct sgen_layout layout;
+	int err;
+
+	if (IS_ERR(dst))
+		return sgen_udp_sent(&stream->machine, PTR_ERR(dst));
+	rcu_read_lock();
+	err = sgen_driver_lay_out(&layout, stream, dst, size);
+	rcu_read_unlock();
+	dst_release(dst);
+	err = err ?: sgen_frame_update(stream, &layout);
+	if (err == 1)
+		sgen_skb_pool_empty(&stream->frame->pool);
+	return min(err, 0);
+}
+
+struct sgen_batch {
+	struct sgen_frame *frame;
+	struct netdev_queue *queue;
+	struct dst_entry *dst; /* for a device that wants its packets to have one */
+	struct sgen_frame_stamp stamp;
+	u32 count;
+	u32 dropped;
+	bool numbered;
+};
+
+static __always_inline bool sgen_driver_slot_is_ready(const struct sgen_skb_slot *slot, u32 len,
+						      u8 ip_summed, bool recycles)
+{
+	return recycles ? sgen_skb_slot_is_reusable(slot, len, ip_summed) : !!slot->skb;
+}
+
+/*
+ * The last packet must ring the doorbell, so each slot is known to be ready before
+ * the one ahead of it goes.  As in dev_hard_start_xmit(), only the driver's own stop
+ * cuts a batch short, since only then is it bound to have rung.  Returns how many it
+ * took.  The arguments after @batch are constants in the loop that must be fast.
+ */
+static __always_inline u32 sgen_driver_hand_over(struct sgen_batch *batch, bool recycles,
+						 bool numbered, u8 ip_summed)
+{
+	struct sgen_frame *frame = batch->frame;
+	const u32 payload_offset = frame->payload_offset;
+	const u32 len = payload_offset + frame->layout.size;
+	u32 sequence = batch->stamp.sequence, end = sequence + batch->count;
+	struct sgen_skb_slot *slot = frame->pool.last;
+	struct net_device *dev = frame->layout.dev;
+	const struct net_device_ops *ops = dev->netdev_ops;
+	bool more;
+
+	do {
+		struct sk_buff *skb = slot->next->skb;
+		int status;
+
+		if (numbered)
+			sgen_frame_stamp(skb->data + payload_offset, &batch->stamp, sequence,
+					 ip_summed == CHECKSUM_NONE);
+		if (recycles) {
+			refcount_set(&skb->users, 2);
+		} else {
+			slot->next->skb = NULL;
+			if (batch->dst)
+				skb_dst_set_noref(skb, batch->dst);
+		}
+		more = ++sequence != end &&
+		       sgen_driver_slot_is_ready(slot->next->next, len, ip_summed, recycles);
+		status = __netdev_start_xmit(ops, skb, dev, more);
+		if (unlikely(status) && !dev_xmit_complete(status)) {
+			skb_dst_drop(skb);
+			refcount_set(&skb->users, 1);
+			slot->next->skb = skb;
+			end = --sequence;
+			break;
+		}
+		/* The next packet takes the number of one that was dropped. */
+		if (unlikely(status) && net_xmit_eval(status)) {
+			batch->dropped++;
+			sequence--;
+			end--;
+		}
+		slot = slot->next;
+	} while (more && !netif_tx_queue_stopped(batch->queue));
+
+	frame->pool.last = slot;
+	frame->pool.ran_short = !more && sequence != end;
+	return sequence - batch->stamp.sequence;
+}
+
+/* Under RCU, with bottom halves off.  Returns the packets taken, or why there were none. */
+static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
+{
+	const struct sgen_frame *frame = batch->frame;
+	const struct sgen_layout *layout = &frame->layout;
+	struct net_device *dev = layout->dev;
+	u32 sent;
+
+	if (!dst || READ_ONCE(dst->dev) != dev || !sgen_driver_is_up(dev) ||
+	    layout->queue >= READ_ONCE(dev->real_num_tx_queues))
+		return -EBUSY;
+	batch->queue = netdev_get_tx_queue(dev, layout->queue);
+	batch->dst = dev->priv_flags & IFF_XMIT_DST_RELEASE ? NULL : dst;
+
+	HARD_TX_LOCK(dev, batch->queue, smp_processor_id());
+	if (netif_xmit_frozen_or_stopped(batch->queue))
+		sent = 0;
+	else if (!layout->recycles)
+		sent = sgen_driver_hand_over(batch, false, batch->numbered, frame->ip_summed);
+	else if (batch->numbered && frame->ip_summed == CHECKSUM_PARTIAL)
+		sent = sgen_driver_hand_over(batch, true, true, CHECKSUM_PARTIAL);
+	else
+		sent = sgen_driver_hand_over(batch, true, batch->numbered, frame->ip_summed);
+	/* Not while it stays stopped, or the watchdog would miss a queue that hangs */
+	if (sent)
+		txq_trans_cond_update(batch->queue);
+	HARD_TX_UNLOCK(dev, batch->queue);
+	return sent ?: batch->dropped ? -ENOBUFS : -EBUSY;
+}
+
+static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	const struct sgen_plan *plan = &machine->roster->plan;
+	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_frame *frame = stream->frame;
+	u32 size = min(send->len, plan->size);
+	struct sgen_batch batch;
+	int result;
+
+	if (sgen_frame_is_stale(stream, size)) {
+		result = sgen_driver_survey(stream, size);
+		if (result)
+			return result;
+	}
+	batch.frame = frame;
+	batch.count = send->len / size;
+	batch.dropped = 0;
+	batch.numbered = plan->header->len;
+	batch.stamp.sequence = 0;
+	if (batch.numbered)
+		batch.count = sgen_frame_prepare_stamp(stream, send, batch.count, &batch.stamp);
+	if (!frame->layout.recycles || frame->pool.ran_short ||
+	    !sgen_skb_slot_is_reusable(frame->pool.last->next, frame->payload_offset + size,
+				       frame->ip_summed)) {
+		result = sgen_skb_pool_fill(stream, batch.count);
+		if (result)
+			return result;
+	}
+
+	rcu_read_lock();
+	local_bh_disable();
+	result = sgen_driver_transmit(&batch, __sk_dst_get(sgen_stream_sk(stream)));
+	local_bh_enable();
+	rcu_read_unlock();
+
+	/* The caller counts a send that failed as a whole. */
+	if (unlikely(batch.dropped))
+		machine->stats.value[SGEN_STAT_REFUSED_SENDS] += batch.dropped - (result < 0);
+	send->copied = frame->copied;
+	return result < 0 ? result : result * size;
+}
+
+/* The socket is charged for the pool, so it drains only once that has gone. */
+static void sgen_driver_shut(struct sgen_machine *machine)
+{
+	struct sgen_frame *frame = to_stream(machine)->frame;
+
+	if (frame)
+		sgen_skb_pool_empty(&frame->pool);
+}
+
+static void sgen_driver_close_sender(struct sgen_stream *stream)
+{
+	sgen_driver_shut(&stream->machine);
+}
+
+const struct sgen_protocol sgen_udp_driver_sender = {
+	.io.clock = ktime_get_ns,
+	.io.send = sgen_driver_send,
+	.io.send_notice = sgen_udp_send_notice,
+	.io.shut = sgen_driver_shut,
+	.io.backlog = sgen_udp_backlog,
+	.io.describe = sgen_frame_describe,
+	.begin = sgen_udp_begin,
+	.check = sgen_driver_check_sender,
+	.open = sgen_frame_open,
+	.close = sgen_driver_close_sender,
+	.accept = sgen_udp_accept,
+};
+
+static int sgen_driver_check_sink(struct sock *sk, const struct sgen_roster *roster,
+				  struct sgen_error *error)
+{
+	struct dst_entry *dst;
+	int err;
+
+	if (!IS_ENABLED(CONFIG_NETFILTER_INGRESS))
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "a sink on datapath driver needs a kernel with CONFIG_NETFILTER_INGRESS");
+	if (roster->origin == SGEN_UNCONNECTED && (sk->sk_reuse || sk->sk_reuseport))
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "datapath driver would take the packets of others who share this port or group; use datapath ip");
+	dst = sk_dst_get(sk);
+	err = dst ? sgen_driver_check_ipsec(dst, error) : 0;
+	dst_release(dst);
+	return err ?: sgen_intake_check(sk, roster, error);
+}
+
+static int sgen_driver_open_sink(struct sgen_stream *stream, struct sgen_error *error)
+{
+	int err = sgen_ingress_get(sock_net(sgen_stream_sk(stream)));
+
+	if (err)
+		return sgen_fail_errno(error, err, "cannot hook the devices' ingress");
+	sgen_stats_set(&stream->machine.stats, SGEN_STAT_STACK_PACKETS, 0);
+	err = sgen_intake_open(stream, error);
+	if (err)
+		sgen_ingress_put(sock_net(sgen_stream_sk(stream)));
+	return err;
+}
+
+static void sgen_driver_close_sink(struct sgen_stream *stream)
+{
+	if (stream->intake)
+		sgen_ingress_put(sock_net(sgen_stream_sk(stream)));
+	sgen_intake_close(stream);
+}
+
+const struct sgen_protocol sgen_udp_driver_sink = {
+	SGEN_INTAKE_OPERATIONS,
+	.check = sgen_driver_check_sink,
+	.open = sgen_driver_open_sink,
+	.close = sgen_driver_close_sink,
+};
