@@ -200,7 +200,14 @@ flow()
 {
 	dir "$1"
 	inside "$2" mkdir "$DIR" || fail "cannot make the flow $1"
-	put "$1" "${@:3}"
+	put "$1" ${DATAPATH:+"datapath=$DATAPATH"} "${@:3}"
+}
+
+# on DATAPATH CASE...   every flow of the case takes that datapath, unless it names its own
+on()
+{
+	DATAPATH=$1
+	"${@:2}"
 }
 
 # start NAME NAMESPACE FILE=VALUE...

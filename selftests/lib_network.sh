@@ -142,12 +142,37 @@ rules()
 	END
 }
 
+# at_ingress NAMESPACE DEVICE RULE...   like rules, but before a driver-datapath sink
+at_ingress()
+{
+	local lines
+
+	printf -v lines '%s\n' "${@:3}"
+	WITNESS=netdev
+	inside "$1" nft -f - <<-END || fail "cannot load the rules"
+		table netdev witness {
+			counter seen {}
+			counter dropped {}
+			chain in {
+				type filter hook ingress device $2 priority 0
+				$lines
+			}
+		}
+	END
+}
+
 # counter NAMESPACE NAME   sets PACKETS and OCTETS
 counter()
 {
-	[[ $(inside "$1" nft list counter inet witness "$2") =~ packets\ ([0-9]+)\ bytes\ ([0-9]+) ]] ||
-		fail "cannot read the counter $2"
+	[[ $(inside "$1" nft list counter "${WITNESS:-inet}" witness "$2") =~ \
+		packets\ ([0-9]+)\ bytes\ ([0-9]+) ]] || fail "cannot read the counter $2"
 	PACKETS=${BASH_REMATCH[1]} OCTETS=${BASH_REMATCH[2]}
+}
+
+# device_count NAMESPACE DEVICE rx|tx packets|dropped|bytes   prints the device's own counter
+device_count()
+{
+	ip -n "$1" -j -s link show "$2" | jq ".[0].stats64.$3.$4"
 }
 
 # snmp NAMESPACE GROUP NAME   prints one of the stack's own counters

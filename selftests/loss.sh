@@ -12,7 +12,7 @@ SINK=(rcvbuf=32M verify=1)
 # loses_exactly NFT-MATCH COUNT [SETTING...]   of 1,000 datagrams
 loses_exactly()
 {
-	rules "$B" "$DATA $1 counter name dropped drop"
+	at_ingress "$B" b0 "$DATA $1 counter name dropped drop"
 	transfer udp count=1000 size=500 "${@:3}" -- "${SINK[@]}" "${@:3}"
 	counter "$B" dropped
 	is "dropped by nftables" "$PACKETS" "$2"
@@ -180,4 +180,8 @@ run_cases at_the_head in_the_middle at_the_tail everything across_the_sequence_w
 	without_end_markers one_end_marker_is_enough reordering_is_not_loss \
 	a_duplicate_never_cancels_a_loss pages_in_flight_are_not_restamped jitter_follows_the_path \
 	each_kind_has_its_own_count odd_sizes beyond_the_window_is_late a_bad_checksum_is_not_data \
-	more_sources_than_the_table_holds one_address_sends_twice
+	more_sources_than_the_table_holds one_address_sends_twice \
+	"on ip "{at_the_head,in_the_middle,without_end_markers,a_duplicate_never_cancels_a_loss} \
+	"on ip "{pages_in_flight_are_not_restamped,odd_sizes,one_address_sends_twice} \
+	"on driver "{at_the_tail,everything,across_the_sequence_wrap,each_kind_has_its_own_count} \
+	"on driver "{beyond_the_window_is_late,more_sources_than_the_table_holds}

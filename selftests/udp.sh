@@ -17,13 +17,20 @@ all_arrived()
 # exact_bytes BYTES DATAGRAMS
 exact_bytes()
 {
-	rules "$B" "$DATA counter name seen"
+	local counts
+
+	at_ingress "$B" b0 "$DATA counter name seen"
 	transfer udp bytes="$1" size=1000 -- verify=1 rcvbuf=32M
 	all_arrived "$2" "$1"
 	counter "$B" seen
 	is "on the wire" "$PACKETS $((OCTETS - 28 * PACKETS))" "$2 $1"
-	# The seven end markers are datagrams to the stack.
-	is "the stack's count" "$(snmp "$B" Udp InDatagrams)" $(($2 + 7))
+	# The seven end markers are datagrams to the stack, and always leave by the socket.
+	counts="$(snmp "$A" Udp OutDatagrams) $(snmp "$B" Udp InDatagrams)"
+	if [[ $DATAPATH == driver ]]; then
+		is "the stacks' counts" "$counts" "7 0"
+	else
+		is "the stacks' counts" "$counts" "$(($2 + 7)) $(($2 + 7))"
+	fi
 }
 
 # default_size ADDRESS SIZE
@@ -36,10 +43,10 @@ default_size()
 	is "fragments" "$(snmp "$A" Ip FragCreates) $(inside "$A" grep -c 'Ip6FragCreates.*[1-9]$' /proc/net/snmp6)" "0 0"
 }
 
-# fragmented SIZE FRAGMENTS
+# fragmented SIZE FRAGMENTS [SETTING]
 fragmented()
 {
-	transfer udp size="$1" count=20 gso=auto -- verify=1
+	transfer udp size="$1" count=20 "${@:3}" -- verify=1
 	all_arrived 20 $((20 * $1))
 	is fragments "$(snmp "$A" Ip FragCreates)" $((20 * $2))
 }
@@ -162,7 +169,7 @@ multicast6()
 a_closed_port_is_reported()
 {
 	rules "$B" "$DATA counter name seen"
-	start tx "$A" protocol=udp connect=$B4:5001 count=100
+	start tx "$A" protocol=udp connect=$B4:5001 count=100 rate=1000pps
 	finish tx
 	expect tx datagrams=100 icmp_errors=1..
 	counter "$B" seen
@@ -189,7 +196,7 @@ the_own_firewall_refuses()
 
 a_sink_stops_at_its_count()
 {
-	transfer udp count=200 gso=8 -- count=101 gro=on
+	transfer udp count=200 datapath=socket gso=8 -- count=101 gro=on
 	expect rx datagrams=101 end_reason=count
 }
 
@@ -211,9 +218,14 @@ counts_pktgen()
 }
 
 run_cases "exact_bytes 5000000 5000" "exact_bytes 2500 3" "exact_bytes 2001 3" \
-	"default_size $B4 1472" "default_size $B6 1452" "fragmented 1473 2" "fragmented 65507 45" \
+	"default_size $B4 1472" "default_size $B6 1452" "fragmented "{"1473 2","65507 45"}" gso=auto" \
 	smallest without_a_header "gso auto 1472 44 off" "gso auto 1472 44 on" "gso 8 30 8 off" \
 	gso_falls_back_when_the_mtu_shrinks a_full_queue_is_retried the_clock_waits_for_the_queue \
 	many_streams_one_sink "sink_connects $A4" "sink_connects $A6" \
 	answers_from_the_address_that_was_greeted multicast4 multicast6 a_closed_port_is_reported \
-	the_own_firewall_refuses a_sink_stops_at_its_count counts_pktgen
+	the_own_firewall_refuses a_sink_stops_at_its_count counts_pktgen \
+	"on "{ip,driver}" "{"exact_bytes "{"900000 900","2001 3"},"default_size "{"$B4 1472","$B6 1452"}} \
+	"on "{ip,driver}" "{smallest,without_a_header,many_streams_one_sink,"sink_connects $A6"} \
+	"on "{ip,driver}" "{a_closed_port_is_reported,a_sink_stops_at_its_count,counts_pktgen} \
+	"on ip "{"fragmented 65507 45",a_full_queue_is_retried,the_clock_waits_for_the_queue} \
+	"on ip "{multicast4,multicast6,the_own_firewall_refuses}

@@ -114,6 +114,8 @@ static int fake_set_option(struct sgen_socket *socket, int level, int name, cons
 {
 	if (level == IPPROTO_UDP && name == UDP_SEGMENT)
 		container_of(socket, struct fake, socket)->gso_size = *(const int *)value;
+	if (level == SOL_SOCKET && name == SO_SNDBUFFORCE)
+		container_of(socket, struct fake, socket)->sndbuf = *(const int *)value;
 	return 0;
 }
 

@@ -242,16 +242,102 @@ static int have_no_route(struct fake *fake, struct sgen_send *send)
 	return -ENETUNREACH;
 }
 
-static void a_lasting_udp_error_fails_the_flow(void **state)
+static void fails_after(const char *settings, int (*on_send)(struct fake *, struct sgen_send *),
+			u64 after_ns, const char *why)
 {
-	struct fake *fake = fake_start("protocol=udp", SGEN_CONNECTED);
+	struct fake *fake = fake_start(settings, SGEN_CONNECTED);
 
-	fake->on_send = have_no_route;
-	assert_true(fake_run(fake, SECOND));
+	fake->on_send = on_send;
+	assert_false(fake_run(fake, after_ns - 5 * MS));
+	assert_true(fake_run(fake, 10 * MS));
 	sgen_roster_leave(&fake->roster, &fake->machine, fake_now);
 	sgen_roster_review(&fake->roster, fake_now);
 	assert_int_equal(sgen_roster_state(&fake->roster), SGEN_STATE_FAILED);
-	assert_non_null(strstr(fake->roster.error.text, "network is unreachable"));
+	assert_non_null(strstr(fake->roster.error.text, why));
+	fake_free(fake);
+}
+
+static int have_no_room(struct fake *fake, struct sgen_send *send)
+{
+	return -EBUSY;
+}
+
+static void a_lasting_udp_error_fails_the_flow(void **state)
+{
+	fails_after("protocol=udp idle_timeout=1s", have_no_route, SECOND, "network is unreachable");
+	fails_after("protocol=udp duration=2s", have_no_route, 2 * SECOND, "network is unreachable");
+	fails_after("protocol=udp datapath=driver count=9 idle_timeout=1s", have_no_room, SECOND,
+		    "no progress within idle_timeout");
+}
+
+static void a_udp_sender_outlives_a_flap(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp rate=1000pps count=300 idle_timeout=1s",
+				       SGEN_CONNECTED);
+	int flap;
+
+	for (flap = 0; flap < 2; flap++) {
+		fake->on_send = have_no_route;
+		assert_false(fake_run(fake, 900 * MS));
+		fake->on_send = NULL;
+		assert_false(fake_run(fake, 20 * MS));
+	}
+	assert_true(fake_run(fake, SECOND));
+	assert_int_equal(fake->machine.end, SGEN_END_COUNT);
+	assert_int_equal(stat_of(fake, DATAGRAMS), 300);
+	fake_free(fake);
+}
+
+static u64 link_bits_per_second, link_free_ns;
+
+/* A socket that has room for a quarter of a millisecond of the link */
+static int send_on_link(struct fake *fake, struct sgen_send *send)
+{
+	if (link_free_ns > fake_now + MS / 4)
+		return -EAGAIN;
+	link_free_ns = max(link_free_ns, fake_now - MS) +
+		       8 * SECOND * send->len / link_bits_per_second;
+	return send->len;
+}
+
+static int sndbuf_on_link(const char *settings, u64 bits_per_second)
+{
+	struct fake *fake = fake_start(settings, SGEN_CONNECTED);
+	int sndbuf;
+
+	link_bits_per_second = bits_per_second;
+	link_free_ns = fake_now;
+	fake->on_send = send_on_link;
+	fake->unrecorded = true;
+	sgen_stats_set(&fake->machine.stats, SGEN_STAT_SNDBUF, 212992);
+	fake_run(fake, 40 * MS);
+	sndbuf = 2 * fake->sndbuf;
+	fake_free(fake);
+	return sndbuf;
+}
+
+static void the_udp_send_buffer_follows_the_rate(void **state)
+{
+	/* In a millisecond, 850 datagrams of 1,472 bytes and their overhead */
+	assert_in_range(sndbuf_on_link("protocol=udp", 10000000000), 2000000, 2500000);
+	assert_int_equal(sndbuf_on_link("protocol=udp", 100000000000), SZ_4M);
+	assert_int_equal(sndbuf_on_link("protocol=udp streams=64", 100000000000), SZ_1M / 2);
+	assert_int_equal(sndbuf_on_link("protocol=udp", 100000000), 0);
+	assert_int_equal(sndbuf_on_link("protocol=udp sndbuf=64k", 10000000000), 0);
+}
+
+/* A doorbell stands for no more than 20 us of a paced flow, and no timer is trusted with less. */
+static void a_paced_driver_flow_is_smooth(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp datapath=driver size=18 rate=1Mpps duration=50ms",
+				       SGEN_CONNECTED);
+	struct sgen_wait wait;
+
+	assert_true(sgen_machine_run(&fake->machine, fake_now, &wait));
+	assert_true(wait.until_ns <= fake_now);
+	assert_true(fake_run(fake, SECOND));
+	assert_int_equal(stat_of(fake, DATAGRAMS), 50000);
+	assert_int_equal(stat_of(fake, CALLS), 50000 / 20);
 	fake_free(fake);
 }
 
@@ -280,6 +366,9 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_stop_is_prompt_with_a_stuck_queue),
 	TEST(gso_falls_back_and_keeps_the_sequence),
 	TEST(a_lasting_udp_error_fails_the_flow),
+	TEST(a_udp_sender_outlives_a_flap),
+	TEST(the_udp_send_buffer_follows_the_rate),
+	TEST(a_paced_driver_flow_is_smooth),
 };
 
 GROUP(sender)

@@ -64,6 +64,7 @@ struct fake {
 	u64 acked;
 	u64 acked_ns;
 	int gso_size;
+	int sndbuf; /* as last set */
 	bool unrecorded; /* what it sends is not put on the wire */
 
 	/* What it sent, or what a sink has yet to read */
