@@ -6,11 +6,12 @@ sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
 # Outside a kernel's tree, nothing reads Kconfig.
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
-sockgen-core := address cpulist drain error exchange header histogram ledger machine \
-		pacer payload plan roster sender settings sink sndbuf sockets sources \
-		stats tally units
+sockgen-core := address cpulist drain error exchange header histogram ledger \
+		machine pacer payload placement plan roster sender settings \
+		sink sndbuf sockets sources stats tally units
 sockgen-parts := adopt budget configfs crew endpoint file flow loan main \
-		 netns owner protocol receive report run stream txbuf watch worker
+		 netns owner protocol receive report run stream topology txbuf \
+		 watch worker
 sockgen-proto := frame ingress intake skb_pool tcp udp udp_driver udp_ip
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)

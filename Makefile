@@ -7,8 +7,8 @@ NEWEST := $(lastword $(STOCK))
 # quick, ci or all
 DEPTH ?= quick
 KERNELS ?= $(if $(filter quick,$(DEPTH)),$(NEWEST),$(STOCK))
-# Each kernel's two guests; Debian's i386 kernel has no NUMA.
-suites = $(1) $(addprefix numa-,$(filter-out i386,$(1)))
+# Each kernel's guests; Debian's i386 kernel has no NUMA, and the debug ones no isolation.
+suites = $(1) $(addprefix numa-,$(filter-out i386,$(1))) $(addprefix isolated-,$(filter $(STOCK),$(1)))
 
 module:
 	@test -e $(KDIR)/Makefile || { \

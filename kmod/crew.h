@@ -5,6 +5,7 @@
 
 #include "file.h"
 #include "stream.h"
+#include "topology.h"
 
 struct sgen_crew {
 	struct sgen_roster *roster;
@@ -14,6 +15,7 @@ struct sgen_crew {
 	void (*notify)(void *context);
 	void *context;
 
+	struct sgen_placement placement;
 	struct list_head workers;
 	struct llist_head ended; /* streams that the workers have finished with */
 	u64 cpu_ns; /* of the workers that have gone */
@@ -21,20 +23,19 @@ struct sgen_crew {
 };
 
 /* All of these are called under the flow's lock. */
-void sgen_crew_init(struct sgen_crew *crew, struct sgen_roster *roster, const char *name,
-		    void (*notify)(void *context), void *context);
+int sgen_crew_init(struct sgen_crew *crew, struct sgen_roster *roster, const char *name,
+		   void (*notify)(void *context), void *context);
 /* Give a stream to a worker, which leaves it alone until it is woken. */
 int sgen_crew_assign(struct sgen_crew *crew, struct sgen_stream *stream, struct sgen_error *error);
 /* Take back a stream that was on the crew's ended list. */
 void sgen_crew_release(struct sgen_stream *stream);
 void sgen_crew_wake_all(struct sgen_crew *crew);
-/* Only once every stream has been taken back */
+/* Only once every stream has been taken back; it may be repeated. */
 void sgen_crew_dismiss(struct sgen_crew *crew);
 /* Call @visit for each assigned stream, while its worker stands still. */
 void sgen_crew_visit(struct sgen_crew *crew,
 		     void (*visit)(struct sgen_machine *machine, void *context), void *context);
 bool sgen_crew_serves(struct sgen_crew *crew, const struct sgen_address *peer);
 u64 sgen_crew_cpu_ns(struct sgen_crew *crew);
-int sgen_crew_check_cpus(const struct sgen_settings *settings, struct sgen_error *error);
 
 #endif

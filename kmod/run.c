@@ -18,7 +18,7 @@ int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setti
 		return sgen_fail(error, -EPROTONOSUPPORT,
 				 "protocol: this kernel was built without %s",
 				 sgen_protocol_name(settings->protocol));
-	return id == SGEN_SETTING_cpus ? sgen_crew_check_cpus(settings, error) : 0;
+	return id == SGEN_SETTING_cpus ? sgen_topology_check(settings, error) : 0;
 }
 
 /* Returns the enum sgen_origin of the streams. */
@@ -30,7 +30,7 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 
 	err = sgen_settings_check(settings, request->adoption->count, error);
 	if (!err)
-		err = sgen_crew_check_cpus(settings, error);
+		err = sgen_topology_check(settings, error);
 	if (err)
 		return err;
 	if (copies && settings->role != SGEN_SINK && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
@@ -164,6 +164,7 @@ void sgen_run_destroy(struct sgen_run *run)
 		return;
 	sgen_run_close_unassigned(run);
 	sgen_run_destroy_streams(&run->ended);
+	sgen_crew_dismiss(&run->crew);
 	sgen_roster_free(&run->roster);
 	sgen_budget_resize(&run->reserved, 0);
 	kfree(run);
@@ -183,7 +184,13 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 	}
 	sgen_roster_init(&run->roster, request->settings, origin,
 			 ktime_to_ns(ktime_mono_to_real(0)));
-	sgen_crew_init(&run->crew, &run->roster, request->name, request->notify, request->context);
+	if (sgen_crew_init(&run->crew, &run->roster, request->name, request->notify,
+			   request->context)) {
+		sgen_fail_errno(error, -ENOMEM, "cannot start");
+		sgen_roster_free(&run->roster);
+		kfree(run);
+		return NULL;
+	}
 	run->protocol = sgen_protocol_for(request->settings);
 	run->crew.file = request->file;
 	run->file_size = request->file ? sgen_file_begin(request->file) : 0;

@@ -71,8 +71,7 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64
 	return 0;
 }
 
-/* Under RCU; NULL if it is not known */
-static struct net_device *sgen_stream_device(struct sgen_stream *stream)
+struct net_device *sgen_stream_device(struct sgen_stream *stream)
 {
 	struct sock *sk = sgen_stream_sk(stream);
 	struct dst_entry *dst = __sk_dst_get(sk);
@@ -81,18 +80,6 @@ static struct net_device *sgen_stream_device(struct sgen_stream *stream)
 		return READ_ONCE(dst->dev);
 	return dev_get_by_index_rcu(sock_net(sk),
 				    stream->ifindex ?: READ_ONCE(sk->sk_bound_dev_if));
-}
-
-int sgen_stream_node(struct sgen_stream *stream)
-{
-	struct net_device *dev;
-	int node;
-
-	rcu_read_lock();
-	dev = sgen_stream_device(stream);
-	node = dev ? dev_to_node(&dev->dev) : NUMA_NO_NODE;
-	rcu_read_unlock();
-	return node;
 }
 
 void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats)

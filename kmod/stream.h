@@ -79,8 +79,8 @@ void sgen_stream_destroy(struct sgen_stream *stream);
 /* Give a stream whose socket is ready its machine. */
 int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
 		     struct sgen_error *error);
-/* The NUMA node of its device, or NUMA_NO_NODE */
-int sgen_stream_node(struct sgen_stream *stream);
+/* Under RCU; NULL if it is not known */
+struct net_device *sgen_stream_device(struct sgen_stream *stream);
 
 /* For the protocols' operations */
 int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send);

@@ -11,7 +11,8 @@
 # folder of further programs, PROGRAMS names some of this machine's, and FOLDER
 # is copied to /folder.  With ICOUNT=1 the guest has one CPU, on which an
 # instruction takes a nanosecond.  With NUMA=1 each CPU is a node, and the cards
-# are on the second.  FOR_TESTS=1 tunes the guest in ways that would bias a benchmark.
+# are on the second.  BOOT adds to the kernel's command line.  FOR_TESTS=1 tunes
+# the guest in ways that would bias a benchmark.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -88,6 +89,7 @@ options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup
 # Tests start thousands of programs.  At fixed addresses the emulator translates each
 # only once, and it is slow at retpolines and at clearing memory.
 [[ ! ${FOR_TESTS-} ]] || options+=(FOR_TESTS=1 norandmaps mitigations=off init_on_alloc=0)
+options+=("${BOOT-}")
 console=$build/console.log
 
 boot()

@@ -4,7 +4,8 @@
 # usage: test.sh SUITE...
 #
 # A suite is "unit", "local" for the scripts in ../host, or the name of a kernel to
-# run the selftests on.  "numa-KERNEL" runs numa.sh in a guest with two nodes.  DEPTH
+# run the selftests on.  "numa-KERNEL" runs numa.sh in a guest with two nodes, and
+# "isolated-KERNEL" runs isolated.sh in one with an isolated CPU.  DEPTH
 # is quick, ci or all, and each adds the scripts that are marked for it; TESTS names
 # scripts instead.  The last line counts the cases of all suites.
 set -u
@@ -35,7 +36,8 @@ tests_for()
 		lib*.sh | host/lib*.sh) continue ;;
 		host/*) [[ $1 == local ]] ;;
 		numa.sh) [[ $1 == numa-* ]] ;;
-		*) [[ $1 != local && $1 != numa-* ]] ;;
+		isolated.sh) [[ $1 == isolated-* ]] ;;
+		*) [[ $1 != local && $1 != numa-* && $1 != isolated-* ]] ;;
 		esac || continue
 		[[ ! ${TESTS-} ]] && grep -qxE "$left_out" "$test" || echo "$test"
 	done
@@ -51,6 +53,7 @@ run_suite()
 		;;
 	local) "$here/../run" "${@:2}" ;;
 	numa-*) NUMA=1 NICS=e1000 "$here/run.sh" "${1#numa-}" selftests/run numa.sh ;;
+	isolated-*) BOOT=isolcpus=1 "$here/run.sh" "${1#isolated-}" selftests/run isolated.sh ;;
 	*)
 		NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${@:2}" | tr ' ' '\n' | sort -u | xargs) \
 			TIME_LIMIT=${TIME_LIMIT:-$((900 * $#))} \

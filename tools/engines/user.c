@@ -8,6 +8,7 @@
 #include "core/cpulist.h"
 #include "engine.h"
 #include "user.h"
+#include "user_topology.h"
 
 struct user_flow {
 	struct engine engine;
@@ -17,7 +18,7 @@ struct user_flow {
 
 	pthread_mutex_t lock; /* over all that follows */
 	int listener;
-	cpu_set_t spare_cpus;
+	struct user_topology topology;
 	struct user_worker *workers[CPU_SETSIZE];
 	u32 worker_count;
 	u32 hired;
@@ -79,24 +80,26 @@ static int plain_check(const struct sgen_settings *settings, struct sgen_error *
 	return check(settings, false, error);
 }
 
-static struct user_worker *choose_worker(struct user_flow *flow, struct sgen_error *error)
+static struct user_worker *choose_worker(struct user_flow *flow, int fd, struct sgen_error *error)
 {
 	struct user_worker *worker = NULL;
-	int cpu = 0;
+	int cpu;
 	u32 i;
 
 	for (i = 0; i < flow->worker_count; i++)
 		if (!worker || flow->workers[i]->stream_count < worker->stream_count)
 			worker = flow->workers[i];
-	if (worker && (!worker->stream_count || !CPU_COUNT(&flow->spare_cpus)))
+	if (worker && !worker->stream_count)
 		return worker;
 
-	while (!CPU_ISSET(cpu, &flow->spare_cpus))
-		cpu++;
-	worker = user_worker_start(&flow->roster, flow->mode.best,
-				   *flow->roster.settings.cpus ? cpu : -1, flow->notify_fd, error);
+	cpu = user_topology_claim(&flow->topology, fd);
+	if (cpu < 0) {
+		if (!worker)
+			sgen_fail(error, cpu, "none of the CPUs in cpus is online");
+		return worker;
+	}
+	worker = user_worker_start(&flow->roster, flow->mode.best, cpu, flow->notify_fd, error);
 	if (worker) {
-		CPU_CLR(cpu, &flow->spare_cpus);
 		flow->workers[flow->worker_count++] = worker;
 		flow->hired++;
 	}
@@ -146,7 +149,7 @@ static struct user_stream *enlist(struct user_flow *flow, int fd)
 		free(stream);
 		return NULL;
 	}
-	worker = choose_worker(flow, &error);
+	worker = choose_worker(flow, fd, &error);
 	if (worker && !user_worker_add(worker, stream, &error))
 		return stream;
 	sgen_roster_fail(&flow->roster, &error, now_ns());
@@ -237,6 +240,8 @@ static u64 advance(struct user_flow *flow)
 	}
 	while (flow->roster.over && flow->worker_count)
 		flow->cpu_ns += user_worker_stop(flow->workers[--flow->worker_count]);
+	if (flow->roster.over)
+		user_topology_free(&flow->topology);
 	return again;
 }
 
@@ -281,6 +286,7 @@ static void flow_free(struct user_flow *flow)
 		forget_oldest(flow);
 	if (flow->mode.file >= 0)
 		close(flow->mode.file);
+	user_topology_free(&flow->topology);
 	sgen_roster_free(&flow->roster);
 	close(flow->notify_fd);
 	close(flow->engine.wake_fd);
@@ -346,6 +352,7 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 {
 	/* The roster keeps some of its fields on cache lines of their own. */
 	struct user_flow *flow = allocate_aligned(sizeof(*flow), __alignof__(*flow));
+	cpu_set_t cpus;
 	int err = 0;
 
 	flow->engine = (struct engine){ ops, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
@@ -364,7 +371,9 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 
 	pthread_mutex_lock(&flow->lock);
 	if (!err)
-		err = find_cpus(settings, &flow->spare_cpus, error);
+		err = find_cpus(settings, &cpus, error);
+	if (!err)
+		err = user_topology_init(&flow->topology, &flow->roster.settings, &cpus, error);
 	if (!err)
 		err = open_file(&flow->mode, settings->file, error);
 	if (!err && pthread_create(&flow->supervisor, NULL, supervise, flow))

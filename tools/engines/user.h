@@ -70,7 +70,7 @@ struct user_worker {
 	struct user_streams finished;
 };
 
-/* user_worker.c; @cpu is -1 to leave the thread to the scheduler. */
+/* user_worker.c */
 struct user_worker *user_worker_start(struct sgen_roster *roster, bool best, int cpu, int notify_fd,
 				      struct sgen_error *error);
 /* Only once it has handed back every stream.  Returns its CPU time. */

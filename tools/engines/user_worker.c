@@ -135,17 +135,18 @@ static void worker_free(struct user_worker *worker)
 static int start_thread(struct user_worker *worker, int cpu)
 {
 	pthread_attr_t attributes;
-	cpu_set_t only;
+	cpu_set_t only = {};
+	char name[16];
 	int err;
 
+	CPU_SET(cpu, &only);
 	pthread_attr_init(&attributes);
-	if (cpu >= 0) {
-		CPU_ZERO(&only);
-		CPU_SET(cpu, &only);
-		pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
-	}
+	pthread_attr_setaffinity_np(&attributes, sizeof(only), &only);
 	err = -pthread_create(&worker->thread, &attributes, work, worker);
 	pthread_attr_destroy(&attributes);
+	scnprintf(name, sizeof(name), "sockgen/%d", cpu);
+	if (!err)
+		pthread_setname_np(worker->thread, name);
 	return err;
 }
 

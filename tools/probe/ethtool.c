@@ -34,6 +34,15 @@ bool probe_driver(const char *device, char driver[PROBE_NAME])
 	return *driver;
 }
 
+bool probe_bus(const char *device, char bus[PROBE_NAME])
+{
+	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
+
+	ask_ethtool(device, &info);
+	strscpy(bus, info.bus_info, PROBE_NAME);
+	return *bus;
+}
+
 bool probe_takes_pages(const char *device)
 {
 	struct ethtool_value gather = { ETHTOOL_GSG }, checksum = { ETHTOOL_GTXCSUM };

@@ -16,6 +16,7 @@ bool probe_route(const struct sgen_settings *settings, const struct sgen_address
 /* 0 unless the route has an MTU of its own, set or discovered */
 u32 probe_path_mtu(const struct sgen_settings *settings, const struct sgen_address *peer);
 bool probe_driver(const char *device, char driver[PROBE_NAME]);
+bool probe_bus(const char *device, char bus[PROBE_NAME]);
 /* Has it scatter-gather and checksum offload? */
 bool probe_takes_pages(const char *device);
 /* The first address of this namespace that others might reach */
