@@ -3,8 +3,8 @@
 #
 # Workers and their pages sit beside the NIC.
 
-# shellcheck source=lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=lib_cpus.sh
+. "$(dirname "$0")/lib_cpus.sh"
 
 free_on_node()
 {
@@ -59,4 +59,30 @@ pages_follow_the_nic()
 	within "MiB taken from node $NODE" $(((before - $(free_on_node "$NODE")) >> 10)) 15 60
 }
 
-run_cases workers_follow_the_nic pages_follow_the_nic
+# Left to themselves, a sender's two workers would take a CPU each, and so would two sinks.
+the_nic_is_found_under()
+{
+	local wanted listen
+
+	use_distant_nic
+	wanted=$CPUS
+	configure "$A" <<-END
+		address flush a0
+		link set a0 down
+		link add middle type $1
+		link set a0 master middle
+		link set a0 up
+		link set middle up
+		link add top link middle up type vlan id 7
+		address add $A4/24 dev top
+	END
+	sender 0-1
+	is "the sender's CPUs" "$CPUS" "$wanted"
+	for listen in $A4:6001 :6002; do
+		lone_end "$A" 0-1 sink "$listen"
+		is "the CPU of a sink on $listen" "$CPUS" "$wanted"
+	done
+}
+
+run_cases workers_follow_the_nic pages_follow_the_nic \
+	"on "{kernel,user}" the_nic_is_found_under "{bond,bridge}
