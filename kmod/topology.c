@@ -53,8 +53,7 @@ static void sgen_topology_survey(struct sgen_placement *placement)
 {
 	unsigned int number;
 
-	for_each_possible_cpu(number)
-	{
+	for_each_possible_cpu(number) {
 		struct sgen_cpu *cpu = &placement->cpus[number];
 
 		cpu->workers = per_cpu(sgen_workers_here, number);
@@ -101,7 +100,8 @@ static void sgen_find_cards(struct sgen_stream *stream, struct sgen_cards *cards
 		netdev_walk_all_lower_dev_rcu(dev, sgen_add_card, &walk);
 		return;
 	}
-	for_each_netdev_rcu(sock_net(sk), dev) sgen_add_card(dev, &walk);
+	for_each_netdev_rcu(sock_net(sk), dev)
+		sgen_add_card(dev, &walk);
 }
 
 int sgen_topology_claim(struct sgen_placement *placement, struct sgen_stream *stream)
