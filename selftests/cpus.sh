@@ -38,6 +38,17 @@ processes_keep_apart()
 	is "the second sink's CPU" "$CPUS" 0
 }
 
+# Each end's agent is a process of its own.
+pinned_in()
+{
+	local process
+
+	for process in $(ip netns pids "$1"); do
+		! pinned "$process" || return 0
+	done
+	return 1
+}
+
 # So compare has the same CPUs for all.
 a_run_has_the_same_cpus()
 {
@@ -45,9 +56,9 @@ a_run_has_the_same_cpus()
 	spawn run "$A" taskset -c 0-1 "$SOCKGEN" run "netns:$B" --engine "$ENGINE" \
 		--peer-engine "$ENGINE" -b 1M -t 100 -i 0.1
 	eventually has_printed run
-	eventually pinned "$PID"
+	eventually pinned_in "$A"
 	is "the sender's CPU" "$CPUS" 0
-	eventually pinned "$(ip netns pids "$B" | head -n 1)"
+	eventually pinned_in "$B"
 	is "the receiver's CPU" "$CPUS" 1
 }
 
