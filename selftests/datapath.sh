@@ -247,20 +247,19 @@ a_driver_that_drops_is_retried()
 	# With a queue of its own, veth drops what its ring of 256 cannot hold.
 	offloads "$A" a0 tso off
 	offloads "$B" b0 gro on
-	inside "$B" unshare -m sh -c 'mount -t sysfs none /sys && echo 1 >/sys/class/net/b0/threaded' ||
-		skip "this kernel has no threaded NAPI"
+	set_in_sysfs "$B" b0/threaded 1 || skip "this kernel has no threaded NAPI"
 	transfer udp datapath=driver count=3000 size=100 batch=256 header=iperf3 -- datapath=ip \
 		header=iperf3 count=3000
 	expect rx datagrams=3000 lost=0 duplicates=0 reordered=0
 	expect tx refused_sends="$(device_count "$A" a0 tx dropped)"
 }
 
-run_cases "on "{ip,driver}" an_ordinary_socket_receives "{"$B4 on 1472","$B4 off 999","$B6 off 17"} \
-	"on driver every_header_is_numbered "{pktgen,iperf3,iperf3-64,iperf2,lmbench} \
-	"on "{ip,driver}" "{the_socket_gives_the_options,one_socket_counts_on_every_cpu} \
-	"on ip the_firewall_and_qdisc 50" "on driver the_firewall_and_qdisc 0" \
+run_cases "via "{ip,driver}" an_ordinary_socket_receives "{"$B4 on 1472","$B4 off 999","$B6 off 17"} \
+	"via driver every_header_is_numbered "{pktgen,iperf3,iperf3-64,iperf2,lmbench} \
+	"via "{ip,driver}" "{the_socket_gives_the_options,one_socket_counts_on_every_cpu} \
+	"via ip the_firewall_and_qdisc 50" "via driver the_firewall_and_qdisc 0" \
 	ipsec_is_kept_or_refused what_cannot_work_is_refused skbs_are_recycled_where_allowed \
 	"copybreak_decides "{socket,ip,driver} workers_take_a_queue_each a_sink_takes_only_its_own \
-	over_a_vlan "on "{"ip over_loopback [::1]","driver over_loopback 127.0.0.1"} \
-	"a_sink_checks_checksums "{"$B4","$B6"} "on "{ip,driver}" gso_batches_are_counted on" \
+	over_a_vlan "via "{"ip over_loopback [::1]","driver over_loopback 127.0.0.1"} \
+	"a_sink_checks_checksums "{"$B4","$B6"} "via "{ip,driver}" gso_batches_are_counted on" \
 	a_driver_that_drops_is_retried

@@ -187,8 +187,8 @@ the_driver_is_unbound()
 	nothing_is_reserved_after_removal
 }
 
-run_cases "on "{ip,driver}" the_"{neighbour_changes,route_changes,offloads_change,mtu_changes} \
-	"on "{ip,driver}" the_"{link_flaps,device_is_removed} "on driver the_queues_change" \
+run_cases "via "{ip,driver}" the_"{neighbour_changes,route_changes,offloads_change,mtu_changes} \
+	"via "{ip,driver}" the_"{link_flaps,device_is_removed} "via driver the_queues_change" \
 	nobody_has_the_address ipsec_begins \
-	"on driver a_nic_is_reconfigured e1000e -G,a0,tx,64 -G,a0,tx,1024 -K,a0,tx,off" \
-	"on driver a_nic_is_reconfigured virtio_net" the_driver_is_unbound
+	"via driver a_nic_is_reconfigured e1000e -G,a0,tx,64 -G,a0,tx,1024 -K,a0,tx,off" \
+	"via driver a_nic_is_reconfigured virtio_net" the_driver_is_unbound

@@ -53,6 +53,49 @@ carries_verified_payload()
 	eventually has_counted "$B" b0 3 $((packets + PACKETS))
 }
 
+# A stamp that changed under the NIC would show as a duplicate, or as a bad checksum.
+recycles_skbs()
+{
+	local size
+
+	use_nic "$1"
+	at_ingress "$B" b0 "$DATA counter name seen"
+	for size in 16 18 1472; do
+		inside "$B" nft reset counters >/dev/null
+		via driver transfer udp count=600 size=$size rate=$((2000 / SLOWER))pps -- verify=1
+		counter "$B" seen
+		expect rx datagrams="$PACKETS" datagrams=600 lost=0 duplicates=0 reordered=0 corrupt=0
+		# A driver may pad a short frame, which is then built again.
+		((size == 16)) || expect tx skbs_built=1..300
+		remove tx && remove rx
+	done
+
+	# Unpaced, the receiving card's ring may overflow, but every packet is in some count.
+	inside "$B" nft reset counters >/dev/null
+	via driver transfer udp count=$((5000 / SLOWER)) size=100 -- verify=1 idle_timeout=1
+	counter "$B" seen
+	expect rx datagrams="$PACKETS" datagrams=1.. duplicates=0 reordered=0 corrupt=0
+	expect tx datagrams=$((5000 / SLOWER))
+	note "$1: $PACKETS arrived; ${S[tx.skbs_built]} skbs, ${S[tx.calls]} doorbells"
+}
+
+# 8139cp maps each fragment whole, as the drivers do that have 16 bits for its length.
+fragments_are_at_most_32_kib()
+{
+	local tracing=/sys/kernel/debug/tracing
+
+	[[ -d $tracing/events/dma/dma_map_page ]] || skip "this kernel does not trace DMA mappings"
+	need_disruption
+	use_nic 8139cp
+	echo 'size > 16384' >$tracing/events/dma/dma_map_page/filter
+	echo 1 >$tracing/events/dma/dma_map_page/enable
+	transfer tcp bytes=4M -- verify=1
+	echo 0 >$tracing/events/dma/dma_map_page/enable
+	expect rx bytes=$((4 << 20)) corrupt=0
+	is "the largest mapping" "$(grep -o 'size=[0-9]*' $tracing/trace | sort -t= -nk2 | tail -n 1)" \
+		size=32768
+}
+
 the_link_is_as_ethtool_says()
 {
 	use_nic e1000e
@@ -72,6 +115,6 @@ the_link_is_as_ethtool_says()
 
 cases=()
 for driver in 8139cp e100 e1000 e1000e pcnet32 tulip virtio_net; do
-	cases+=("carries_verified_payload $driver")
+	cases+=("carries_verified_payload $driver" "recycles_skbs $driver")
 done
-run_cases "${cases[@]}" the_link_is_as_ethtool_says
+run_cases "${cases[@]}" fragments_are_at_most_32_kib the_link_is_as_ethtool_says

@@ -15,6 +15,8 @@ declare -A SCENES=(
 	[tcp]="rx:verify=1 rx:streams=2 tx:streams=2 tx:count=4"
 	[file]="rx:zerocopy=off tx:file=$PEER tx:count=4"
 	[udp]="rx:protocol=udp rx:verify=1 tx:protocol=udp tx:count=4"
+	[ip]="rx:protocol=udp rx:datapath=ip tx:protocol=udp tx:datapath=ip tx:count=4"
+	[driver]="rx:protocol=udp rx:datapath=driver tx:protocol=udp tx:datapath=driver tx:count=4"
 	[dccp]="rx:protocol=dccp tx:protocol=dccp tx:count=4"
 	[round_trips]="rx:role=reply rx:size=1000 tx:role=request tx:count=4"
 )
@@ -91,7 +93,7 @@ in_turn()
 }
 
 cases=()
-for scene in tcp file udp dccp round_trips; do
+for scene in tcp file udp ip driver dccp round_trips; do
 	cases+=("in_turn fail-nth $scene 100" "in_turn failslab $scene 30" "in_turn fail_page_alloc $scene 1")
 done
 run_cases "${cases[@]}"

@@ -203,8 +203,8 @@ flow()
 	put "$1" ${DATAPATH:+"datapath=$DATAPATH"} "${@:3}"
 }
 
-# on DATAPATH CASE...   every flow of the case takes that datapath, unless it names its own
-on()
+# via DATAPATH CASE...   every flow of the case takes that datapath, unless it names its own
+via()
 {
 	DATAPATH=$1
 	"${@:2}"

@@ -175,6 +175,12 @@ device_count()
 	ip -n "$1" -j -s link show "$2" | jq ".[0].stats64.$3.$4"
 }
 
+# set_in_sysfs NAMESPACE FILE VALUE   under /sys/class/net, which shows one namespace only
+set_in_sysfs()
+{
+	ip netns exec "$1" sh -c "echo $3 >/sys/class/net/$2"
+}
+
 # snmp NAMESPACE GROUP NAME   prints one of the stack's own counters
 snmp()
 {
@@ -182,7 +188,7 @@ snmp()
 	inside "$1" awk -v group="$2:" -v name="$3" '$1 == group {
 		if (column) print $column
 		for (i = 2; i <= NF; i++) if ($i == name) column = i
-	}' /proc/net/snmp
+	}' /proc/net/{snmp,netstat}
 }
 
 # listening NAMESPACE PROTOCOL PORT

@@ -181,7 +181,7 @@ run_cases at_the_head in_the_middle at_the_tail everything across_the_sequence_w
 	a_duplicate_never_cancels_a_loss pages_in_flight_are_not_restamped jitter_follows_the_path \
 	each_kind_has_its_own_count odd_sizes beyond_the_window_is_late a_bad_checksum_is_not_data \
 	more_sources_than_the_table_holds one_address_sends_twice \
-	"on ip "{at_the_head,in_the_middle,without_end_markers,a_duplicate_never_cancels_a_loss} \
-	"on ip "{pages_in_flight_are_not_restamped,odd_sizes,one_address_sends_twice} \
-	"on driver "{at_the_tail,everything,across_the_sequence_wrap,each_kind_has_its_own_count} \
-	"on driver "{beyond_the_window_is_late,more_sources_than_the_table_holds}
+	"via ip "{at_the_head,in_the_middle,without_end_markers,a_duplicate_never_cancels_a_loss} \
+	"via ip "{pages_in_flight_are_not_restamped,odd_sizes,one_address_sends_twice} \
+	"via driver "{at_the_tail,everything,across_the_sequence_wrap,each_kind_has_its_own_count} \
+	"via driver "{beyond_the_window_is_late,more_sources_than_the_table_holds}

@@ -224,8 +224,8 @@ run_cases "exact_bytes 5000000 5000" "exact_bytes 2500 3" "exact_bytes 2001 3" \
 	many_streams_one_sink "sink_connects $A4" "sink_connects $A6" \
 	answers_from_the_address_that_was_greeted multicast4 multicast6 a_closed_port_is_reported \
 	the_own_firewall_refuses a_sink_stops_at_its_count counts_pktgen \
-	"on "{ip,driver}" "{"exact_bytes "{"900000 900","2001 3"},"default_size "{"$B4 1472","$B6 1452"}} \
-	"on "{ip,driver}" "{smallest,without_a_header,many_streams_one_sink,"sink_connects $A6"} \
-	"on "{ip,driver}" "{a_closed_port_is_reported,a_sink_stops_at_its_count,counts_pktgen} \
-	"on ip "{"fragmented 65507 45",a_full_queue_is_retried,the_clock_waits_for_the_queue} \
-	"on ip "{multicast4,multicast6,the_own_firewall_refuses}
+	"via "{ip,driver}" "{"exact_bytes "{"900000 900","2001 3"},"default_size "{"$B4 1472","$B6 1452"}} \
+	"via "{ip,driver}" "{smallest,without_a_header,many_streams_one_sink,"sink_connects $A6"} \
+	"via "{ip,driver}" "{a_closed_port_is_reported,a_sink_stops_at_its_count,counts_pktgen} \
+	"via ip "{"fragmented 65507 45",a_full_queue_is_retried,the_clock_waits_for_the_queue} \
+	"via ip "{multicast4,multicast6,the_own_firewall_refuses}

@@ -142,15 +142,15 @@ static void link_source(struct sgen_sources *sources, struct sgen_source *source
 	sources->count++;
 }
 
-static void *allocate_for(const struct sgen_sources *sources, size_t size)
+static gfp_t effort(const struct sgen_sources *sources)
 {
-	return kvzalloc(size, sources->atomic ? GFP_ATOMIC | __GFP_NOWARN : GFP_KERNEL);
+	return sources->atomic ? GFP_ATOMIC | __GFP_NOWARN : GFP_KERNEL;
 }
 
 static bool make_buckets(struct sgen_sources *sources)
 {
 	sources->hash_key = get_random_u64() | 1;
-	sources->buckets = allocate_for(sources, sources->capacity * sizeof(*sources->buckets));
+	sources->buckets = kvcalloc(sources->capacity, sizeof(*sources->buckets), effort(sources));
 	return sources->buckets;
 }
 
@@ -164,7 +164,7 @@ struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct 
 		return NULL;
 	if (!sources->buckets && !make_buckets(sources))
 		return NULL;
-	source = allocate_for(sources, source_size(sources->window));
+	source = kvzalloc(source_size(sources->window), effort(sources));
 	if (!source)
 		return NULL;
 	source->peer = *peer;

@@ -28,6 +28,7 @@ typedef __u32 u32;
 typedef __u64 u64;
 typedef __s32 s32;
 typedef __s64 s64;
+typedef int gfp_t;
 
 #define U8_MAX 0xff
 #define U16_MAX 0xffff
@@ -111,6 +112,11 @@ static inline s64 atomic64_cmpxchg(atomic64_t *value, s64 old, s64 new)
 static inline void *kvzalloc(size_t size, int flags)
 {
 	return calloc(1, size);
+}
+
+static inline void *kvcalloc(size_t count, size_t size, int flags)
+{
+	return calloc(count, size);
 }
 
 static inline void *kvzalloc_node(size_t size, int flags, int node)
