@@ -243,15 +243,18 @@ gso_batches_are_counted()
 
 a_driver_that_drops_is_retried()
 {
+	local before
+
 	without_ipv6
 	# With a queue of its own, veth drops what its ring of 256 cannot hold.
 	offloads "$A" a0 tso off
 	offloads "$B" b0 gro on
 	set_in_sysfs "$B" b0/threaded 1 || skip "this kernel has no threaded NAPI"
+	before=$(device_count "$A" a0 tx dropped)
 	transfer udp datapath=driver count=3000 size=100 batch=256 header=iperf3 -- datapath=ip \
 		header=iperf3 count=3000
 	expect rx datagrams=3000 lost=0 duplicates=0 reordered=0
-	expect tx refused_sends="$(device_count "$A" a0 tx dropped)"
+	expect tx refused_sends=$(($(device_count "$A" a0 tx dropped) - before))
 }
 
 run_cases "via "{ip,driver}" an_ordinary_socket_receives "{"$B4 on 1472","$B4 off 999","$B6 off 17"} \

@@ -70,11 +70,11 @@ recycles_skbs()
 		remove tx && remove rx
 	done
 
-	# Unpaced, the receiving card's ring may overflow, but every packet is in some count.
+	# Unpaced, the receiving card's ring may overflow, and QEMU then drops or reorders.
 	inside "$B" nft reset counters >/dev/null
-	via driver transfer udp count=$((5000 / SLOWER)) size=100 -- verify=1 idle_timeout=1
+	via driver transfer udp count=$((5000 / SLOWER)) size=100 -- verify=1 idle_timeout=$((4 * SLOWER))
 	counter "$B" seen
-	expect rx datagrams="$PACKETS" datagrams=1.. duplicates=0 reordered=0 corrupt=0
+	expect rx datagrams="$PACKETS" datagrams=1.. duplicates=0 corrupt=0
 	expect tx datagrams=$((5000 / SLOWER))
 	note "$1: $PACKETS arrived; ${S[tx.skbs_built]} skbs, ${S[tx.calls]} doorbells"
 }

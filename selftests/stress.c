@@ -180,6 +180,13 @@ static void set_garbage(const char *flow)
 	write_to(flow, ONE_OF(settings).name, bytes, len);
 }
 
+static void choose_datapath(const char *flow, bool udp, unsigned int role)
+{
+	static const char *const datapaths[] = { "socket", "ip", "driver" };
+
+	say(flow, "datapath", udp && role < 2 ? ONE_OF(datapaths) : datapaths[0]);
+}
+
 /* Chance alone would seldom make two flows that suit one another. */
 static void launch(const char *flow)
 {
@@ -188,6 +195,7 @@ static void launch(const char *flow)
 	make_flow(flow);
 	say(flow, "protocol", settings[0].values[port]);
 	say(flow, "role", settings[1].values[role]);
+	choose_datapath(flow, port == 1, role);
 	say(flow, listens ? "connect" : "listen", "none");
 	say_number(flow, listens ? "listen" : "connect", "127.0.0.1:", FIRST_PORT + port);
 	say(flow, "rate", role % 2 ? "0" : "200pps");
@@ -227,6 +235,7 @@ static void adopt(const char *flow)
 	make_flow(flow);
 	say(flow, "protocol", slot < SOCKETS / 2 ? "tcp" : "udp");
 	say(flow, "role", settings[1].values[role]);
+	choose_datapath(flow, slot >= SOCKETS / 2, role);
 	say(flow, "connect", "none");
 	say(flow, "listen", "none");
 	say(flow, "rate", role % 2 ? "0" : "200pps");

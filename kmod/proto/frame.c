@@ -77,6 +77,9 @@ struct dst_entry *sgen_frame_route(struct sgen_stream *stream)
 	dst = sgen_frame_cached_route(sk);
 	if (dst)
 		return dst;
+	/* Its owner has disconnected it. */
+	if (READ_ONCE(sk->sk_state) != TCP_ESTABLISHED)
+		return ERR_PTR(-EDESTADDRREQ);
 	err = socket->ops->connect(socket, &peer,
 				   sgen_address_to_sockaddr(&stream->machine.peer, socket->domain,
 							    &peer));
