@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <jansson.h>
 #include <sodium.h>
-#include <sys/resource.h>
 
 #include "commands/commands.h"
 #include "commands/dialects.h"
@@ -32,15 +32,15 @@ static void print_help(FILE *out)
 	      out);
 }
 
-/* Every stream takes a descriptor or two. */
-static void allow_many_descriptors(void)
+/* A socket that took a closed one's number would get the output, or be taken for input. */
+static void fill_standard_descriptors(void)
 {
-	struct rlimit limit;
+	int fd;
 
-	if (getrlimit(RLIMIT_NOFILE, &limit))
-		return;
-	limit.rlim_cur = limit.rlim_max;
-	setrlimit(RLIMIT_NOFILE, &limit);
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
 }
 
 static int dispatch(int argc, char **argv)
@@ -77,12 +77,13 @@ int main(int argc, char **argv)
 {
 	int status;
 
+	fill_standard_descriptors();
 	json_set_alloc_funcs(allocate, free);
 	if (sodium_init() < 0) {
 		warn("libsodium cannot start");
 		return EXIT_CANNOT_RUN;
 	}
-	allow_many_descriptors();
+	allow_files(0);
 	status = dispatch(argc, argv);
 	if (fflush(stdout) || ferror(stdout)) {
 		warn("cannot write the output: %s", strerror(errno));

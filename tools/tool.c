@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 #include "tool.h"
+
+/* For what is not a stream: channels, workers, probes */
+#define SPARE_FILES 1024
 
 static int signals_fd = -1;
 
@@ -60,6 +64,29 @@ void close_inherited(void)
 {
 	closefrom(STDERR_FILENO + 1);
 	signals_fd = -1;
+}
+
+u64 allow_files(u64 count)
+{
+	struct rlimit limit, raised = { count + SPARE_FILES, count + SPARE_FILES };
+
+	if (getrlimit(RLIMIT_NOFILE, &limit))
+		return SGEN_NEVER;
+	/* Only with CAP_SYS_RESOURCE does the hard limit rise. */
+	if (count && raised.rlim_max > limit.rlim_max && !setrlimit(RLIMIT_NOFILE, &raised))
+		return raised.rlim_max;
+	limit.rlim_cur = limit.rlim_max;
+	setrlimit(RLIMIT_NOFILE, &limit);
+	return limit.rlim_max;
+}
+
+void name_file_limit(struct sgen_error *error)
+{
+	struct sgen_error cause = *error;
+
+	if (cause.code == -EMFILE && !strstr(cause.text, "ulimit"))
+		sgen_fail(error, cause.code, "%.180s; the limit is %llu (ulimit -Hn)", cause.text,
+			  allow_files(0));
 }
 
 static void *or_exit(void *memory)

@@ -28,6 +28,13 @@ int interrupt_fd(void);
 /* In a new process: close all but the three standard descriptors. */
 void close_inherited(void);
 
+/* Its socket, a copy for the warm-up, and the user engine's timer */
+#define FILES_FOR_A_STREAM 3
+/* Raise the limit on open files as far as allowed to make room for @count, and return it. */
+u64 allow_files(u64 count);
+/* If @error is for lack of descriptors, add what the limit is. */
+void name_file_limit(struct sgen_error *error);
+
 /* Zeroed.  The tool ends if memory runs out. */
 void *allocate(size_t size);
 void *allocate_aligned(size_t size, size_t alignment);

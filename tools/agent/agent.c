@@ -9,6 +9,8 @@
 /* How long a stranger may take to say hello, and to ask for the next test */
 #define HELLO_PATIENCE_NS (5ULL * NSEC_PER_SEC)
 #define REQUEST_PATIENCE_NS (30ULL * NSEC_PER_SEC)
+/* After this long on one step it is taken to be stuck, as in a driver, and falls silent. */
+#define STEP_PATIENCE_NS (120ULL * NSEC_PER_SEC)
 
 void agent_refuse(struct channel *channel, const struct sgen_error *error)
 {
@@ -74,9 +76,9 @@ static int greet(struct session *session, struct sgen_error *error)
 		return err;
 	probe_boot_id(boot_id);
 	return channel_send(session->channel,
-			    json_pack("{s:s, s:o, s:o}", "type", "welcome", "machine",
+			    json_pack("{s:s, s:o, s:o, s:b}", "type", "welcome", "machine",
 				      text_to_json(boot_id), "addresses",
-				      hosting ? json_array() : own_addresses()),
+				      hosting ? json_array() : own_addresses(), "began", true),
 			    error);
 }
 
@@ -129,16 +131,49 @@ static void pay_for_rate(struct session *session)
 static int start(struct session *session, json_t *message, struct sgen_error *error)
 {
 	bool leaders = json_is_true(json_object_get(message, "leaders"));
+	bool with_began = json_is_true(json_object_get(message, "began"));
 	struct agent_flow *flow;
 
+	session->start_heard_ns = now_ns();
 	if (leaders)
 		pay_for_rate(session);
-	for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
-		if (sgen_leads(&flow->settings) == leaders &&
-		    start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
+	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
+		if (sgen_leads(&flow->settings) != leaders)
+			continue;
+		if (start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
 			return error->code;
+		flow->owes_began = with_began && leaders;
+		if (with_began && !leaders)
+			flow->meter.clock.source = TIME_OF_PEER;
+	}
 	return leaders ? 0 :
 			 channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
+}
+
+/* The ends share no clock, and this message may be held up; so it counts from `start`. */
+static int hear_began(struct session *session, json_t *message)
+{
+	u64 index = exact(message, "flow"), lag_ns = exact(message, "lag_ns");
+
+	if (index < session->flow_count)
+		interval_clock_set_origin(&session->flows[index].meter.clock,
+					  session->start_heard_ns + min(lag_ns, STEP_PATIENCE_NS));
+	return 0;
+}
+
+static int tell_began(struct session *session, struct agent_flow *flow, struct sgen_error *error)
+{
+	u64 origin_ns = flow->meter.clock.origin_ns;
+
+	if (!flow->owes_began || !origin_ns)
+		return 0;
+	flow->owes_began = false;
+	return channel_send(session->channel,
+			    json_pack("{s:s, s:i, s:I}", "type", "began", "flow",
+				      (int)(flow - session->flows), "lag_ns",
+				      (json_int_t)(origin_ns -
+						   min(origin_ns, session->start_heard_ns))),
+			    error);
 }
 
 static int obey(struct session *session, json_t *message, struct sgen_error *error)
@@ -151,6 +186,8 @@ static int obey(struct session *session, json_t *message, struct sgen_error *err
 		return session_connect(session, message, error);
 	if (is_message(message, "start"))
 		return start(session, message, error);
+	if (is_message(message, "began"))
+		return hear_began(session, message);
 	if (is_message(message, "observe"))
 		return session_observe(session, error);
 	if (is_message(message, "tell"))
@@ -208,14 +245,19 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 	/* A flood can starve the control connection, but shows that the client lives. */
 	if (flow->settings.role == SGEN_SINK && meter->stats.value[SGEN_STAT_BYTES] != before)
 		session->channel->heard_ns = now_ns();
-	interval = meter_interval(meter);
-	if (interval && channel_send(session->channel,
-				     json_pack("{s:s, s:i, s:o}", "type", "interval", "flow",
-					       (int)(flow - session->flows), "figures", interval),
-				     error))
+	while ((interval = meter_interval(meter)))
+		if (channel_send(session->channel,
+				 json_pack("{s:s, s:i, s:o}", "type", "interval", "flow",
+					   (int)(flow - session->flows), "figures", interval),
+				 error))
+			return error->code;
+	if (tell_began(session, flow, error))
 		return error->code;
-	if (meter_is_over(meter))
+	if (meter_is_over(meter)) {
+		channel_begin_pings(session->channel, now_ns() + STEP_PATIENCE_NS);
 		report(session, flow);
+		channel_end_pings(session->channel);
+	}
 	return 0;
 }
 
@@ -253,7 +295,9 @@ static int serve(struct session *session, struct sgen_error *error)
 		if (err > 0) {
 			json_t *message = channel_take(session->channel);
 
+			channel_begin_pings(session->channel, now_ns() + STEP_PATIENCE_NS);
 			err = obey(session, message, error);
+			channel_end_pings(session->channel);
 			json_decref(message);
 		}
 		if (is_busy(session))
@@ -265,7 +309,8 @@ static int serve(struct session *session, struct sgen_error *error)
 				err = tend_flow(session, &session->flows[i], error);
 			fds[2 + i] = (struct pollfd){ meter->engine ? meter->engine->wake_fd : -1,
 						      POLLIN };
-			due = min(due, meter->engine ? meter->due_ns : SGEN_NEVER);
+			if (meter->engine)
+				due = min(due, interval_clock_due(&meter->clock));
 		}
 		err = err ?: check_time(session, idle_since, error);
 		if (!err && poll_until(fds, ARRAY_SIZE(fds), due) > 0 && fds[1].revents)
@@ -280,6 +325,8 @@ int agent_serve(struct channel *channel, const struct hosting *hosting, struct s
 	int err = greet(&session, error) ?: serve(&session, error);
 	u32 i;
 
+	if (err)
+		name_file_limit(error);
 	/* Between tests, closing is how a runner says that it has finished. */
 	if (err == -EPIPE && !is_busy(&session))
 		err = 0;

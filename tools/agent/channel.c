@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 
 #include "channel.h"
@@ -9,11 +10,19 @@
 #define PING_NS NSEC_PER_SEC
 #define FIRST_ROOM 4096
 
+struct pinger {
+	struct channel *channel;
+	u64 deadline_ns;
+	int stop_fd;
+	pthread_t thread;
+};
+
 void channel_init(struct channel *channel, int in, int out, size_t limit, u64 silence_ns)
 {
 	*channel = (struct channel){
 		in, out, limit, silence_ns, SGEN_NEVER, .heard_ns = now_ns(), .spoke_ns = now_ns()
 	};
+	pthread_mutex_init(&channel->sending, NULL);
 	fcntl(in, F_SETFL, fcntl(in, F_GETFL) | O_NONBLOCK);
 	fcntl(out, F_SETFL, fcntl(out, F_GETFL) | O_NONBLOCK);
 }
@@ -42,6 +51,7 @@ void channel_close(struct channel *channel)
 {
 	if (!channel->limit)
 		return;
+	channel_end_pings(channel);
 	close(channel->in);
 	if (channel->out != channel->in)
 		close(channel->out);
@@ -80,15 +90,60 @@ int channel_send(struct channel *channel, json_t *message, struct sgen_error *er
 
 	json_decref(message);
 	text[len - 1] = '\n';
+	pthread_mutex_lock(&channel->sending);
 	while (sent >= 0 && done < len) {
 		sent = put(channel, text + done, len - done);
 		if (sent == -EAGAIN)
 			sent = await_room(channel);
 		done += max(sent, 0);
 	}
+	pthread_mutex_unlock(&channel->sending);
 	free(text);
 	channel->spoke_ns = now_ns();
 	return sent < 0 ? broken(sent, error) : 0;
+}
+
+/* It never waits for room, and a socket or pipe that has any takes the whole line. */
+static void *send_pings(void *context)
+{
+	static const char ping[] = "{\"type\":\"ping\"}\n";
+	struct pinger *pinger = context;
+	struct channel *channel = pinger->channel;
+	struct pollfd stop = { pinger->stop_fd, POLLIN }, room = { channel->out, POLLOUT };
+
+	while (!poll_until(&stop, 1, now_ns() + PING_NS / 2) && now_ns() < pinger->deadline_ns) {
+		pthread_mutex_lock(&channel->sending);
+		if (poll_until(&room, 1, 0) > 0)
+			put(channel, ping, strlen(ping));
+		pthread_mutex_unlock(&channel->sending);
+	}
+	return NULL;
+}
+
+void channel_begin_pings(struct channel *channel, u64 deadline_ns)
+{
+	struct pinger *pinger = allocate(sizeof(*pinger));
+
+	*pinger = (struct pinger){ channel, deadline_ns, eventfd(0, EFD_CLOEXEC) };
+	if (pinger->stop_fd >= 0 && !pthread_create(&pinger->thread, NULL, send_pings, pinger)) {
+		channel->pinger = pinger;
+		return;
+	}
+	close(pinger->stop_fd);
+	free(pinger);
+}
+
+void channel_end_pings(struct channel *channel)
+{
+	struct pinger *pinger = channel->pinger;
+
+	if (!pinger)
+		return;
+	eventfd_write(pinger->stop_fd, 1);
+	pthread_join(pinger->thread, NULL);
+	close(pinger->stop_fd);
+	free(pinger);
+	channel->pinger = NULL;
 }
 
 /* Use up whole lines, until one is a message other than a ping. */

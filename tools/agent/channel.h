@@ -4,6 +4,7 @@
 #define SGEN_AGENT_CHANNEL_H
 
 #include <jansson.h>
+#include <pthread.h>
 
 #include "tool.h"
 
@@ -29,6 +30,9 @@ struct channel {
 	size_t len;
 	size_t room;
 	json_t *next;
+
+	pthread_mutex_t sending;
+	struct pinger *pinger;
 };
 
 void channel_init(struct channel *channel, int in, int out, size_t limit, u64 silence_ns);
@@ -47,6 +51,9 @@ int channel_send(struct channel *channel, json_t *message, struct sgen_error *er
 int channel_tend(struct channel *channel, struct sgen_error *error);
 json_t *channel_take(struct channel *channel);
 u64 channel_due(const struct channel *channel);
+/* Around work that cannot tend the channel: a thread keeps it alive, until @deadline_ns. */
+void channel_begin_pings(struct channel *channel, u64 deadline_ns);
+void channel_end_pings(struct channel *channel);
 /*
  * Wait until @fd, if there is one, is readable (0), or a message waits (1).
  * Fails with -ETIME at the deadline, and with -EINTR on a signal.

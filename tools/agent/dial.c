@@ -94,6 +94,14 @@ bool address_is_same_host(const struct sgen_address *a, const struct sgen_addres
 	return a->family == b->family && !memcmp(a->ip, b->ip, sizeof(a->ip));
 }
 
+bool address_is_new(json_t *known, const struct sgen_address *address)
+{
+	char text[SGEN_ADDRESS_TEXT];
+
+	return !json_object_get(known, sgen_address_format(address, text)) &&
+	       !json_object_set_new(known, text, json_true());
+}
+
 int await_fd(int fd, short events, u64 deadline_ns)
 {
 	struct pollfd fds[] = { { fd, events }, { interrupt_fd(), POLLIN } };
@@ -128,8 +136,10 @@ int dial(const struct sgen_settings *settings, struct sockets *sockets, struct s
 	}
 	for (i = 0; !err && i < sockets->count; i++)
 		err = await_connection(settings, sockets->fds[i], error);
-	if (err)
+	if (err) {
+		name_file_limit(error);
 		sockets_close(sockets);
+	}
 	return err;
 }
 
@@ -248,43 +258,33 @@ int answer_greeting(int fd, const void *data, size_t len, const struct sgen_addr
 	return or_errno(sendmsg(fd, &msg, MSG_DONTWAIT));
 }
 
-static bool is_known(const struct sgen_address *peers, u32 count, const struct sgen_address *peer)
-{
-	while (count--)
-		if (sgen_address_equal(&peers[count], peer))
-			return true;
-	return false;
-}
-
 int dial_answer(const struct sgen_settings *settings, struct sockets *sockets,
 		struct sgen_error *error)
 {
-	struct sgen_address *peers = allocate(settings->streams * sizeof(*peers));
 	struct sockets listener = *sockets;
 	u64 deadline = SGEN_NEVER;
-	struct sgen_address local;
+	json_t *known = json_object();
+	struct sgen_address peer, local;
 	struct fd_socket socket;
 	int err = 0;
 
 	expect_greetings(listener.fds[0]);
 	sockets_init(sockets, settings->streams);
 	while (!err && sockets->count < settings->streams) {
-		struct sgen_address *peer = &peers[sockets->count];
-
 		err = await_fd(listener.fds[0], POLLIN, deadline);
 		if (err) {
 			sgen_fail_errno(error, err, "only %u of %llu streams came", sockets->count,
 					settings->streams);
-		} else if (receive_greeting(listener.fds[0], NULL, 0, peer, &local) >= 0 &&
-			   !is_known(peers, sockets->count, peer)) {
+		} else if (receive_greeting(listener.fds[0], NULL, 0, &peer, &local) >= 0 &&
+			   address_is_new(known, &peer)) {
 			fd_socket_init(&socket, -1);
-			err = sgen_socket_answer(&socket.socket, settings, &local, peer, error);
+			err = sgen_socket_answer(&socket.socket, settings, &local, &peer, error);
 			sockets->fds[sockets->count++] = socket.fd;
 			deadline = sgen_time_after(now_ns(), settings->idle_timeout);
 		}
 	}
 	sockets_close(&listener);
-	free(peers);
+	json_decref(known);
 	if (err)
 		sockets_close(sockets);
 	return err;

@@ -3,6 +3,8 @@
 #ifndef SGEN_AGENT_DIAL_H
 #define SGEN_AGENT_DIAL_H
 
+#include <jansson.h>
+
 #include "engines/socket.h"
 
 struct addresses {
@@ -18,6 +20,8 @@ int resolve(const char *text, int family, int port, u16 usual_port, struct addre
 	    struct sgen_error *error);
 bool address_is_wildcard(const struct sgen_address *address);
 bool address_is_same_host(const struct sgen_address *a, const struct sgen_address *b);
+/* Add @address to the set in the object @known.  Returns false if it was there already. */
+bool address_is_new(json_t *known, const struct sgen_address *address);
 
 /* Fails with -ETIMEDOUT at the deadline, and with -EINTR on a signal. */
 int await_fd(int fd, short events, u64 deadline_ns);

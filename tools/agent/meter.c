@@ -86,11 +86,12 @@ static void end_survey(struct meter *meter)
 }
 
 static int start(struct meter *meter, const struct engine_ops *engine, struct sockets *sockets,
-		 struct sgen_error *error)
+		 u64 period_ns, struct sgen_error *error)
 {
 	struct sgen_settings rest = meter->settings;
 
-	meter->due_ns = SGEN_NEVER;
+	interval_clock_init(&meter->clock, period_ns,
+			    sgen_leads(&rest) ? TIME_OF_SENDER : TIME_OF_RECEIVER);
 	settings_for_engine(&rest);
 	meter->engine = NULL;
 	if (engine_check_ranges(&rest, error))
@@ -107,21 +108,21 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error)
 {
-	*meter = (struct meter){ .settings = *settings, .period_ns = period_ns };
-	return start(meter, engine, sockets, error);
+	*meter = (struct meter){ .settings = *settings };
+	return start(meter, engine, sockets, period_ns, error);
 }
 
 int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
 			   const struct sgen_settings *settings, struct sockets *sockets,
 			   u64 period_ns, struct sgen_error *error)
 {
-	*meter = (struct meter){ .settings = *settings, .period_ns = period_ns };
+	*meter = (struct meter){ .settings = *settings };
 	socket_peer(sockets->fds[0], &meter->peer);
 	begin_survey(meter);
 	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
 	if (knows_peer(meter))
 		sampler_start(meter->sampler, 0);
-	return start(meter, engine, sockets, error);
+	return start(meter, engine, sockets, period_ns, error);
 }
 
 void meter_destroy(struct meter *meter)
@@ -155,11 +156,11 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	if (engine->ops->sample(engine, &stats, &meter->failure, error))
 		return error->code;
 	meter->stats = stats;
+	meter->sampled_ns = now_ns();
 
 	if (!meter->started_ns && (stats.value[SGEN_STAT_STATE] == SGEN_STATE_RUNNING ||
 				   sgen_stats_has(&stats, SGEN_STAT_ELAPSED_NS))) {
 		meter->started_ns = now_ns() - stats.value[SGEN_STAT_ELAPSED_NS];
-		meter->due_ns = sgen_time_after(meter->started_ns, meter->period_ns ?: SGEN_NEVER);
 		meet_first_peer(meter);
 		meter->has_host_cpu = !meter_is_over(meter) &&
 				      probe_busy_ns(&meter->busy_before_ns);
@@ -175,8 +176,11 @@ int meter_judge(const struct meter *meter, struct sgen_error *error)
 {
 	const u64 *value = meter->stats.value;
 
-	if (value[SGEN_STAT_STATE] == SGEN_STATE_FAILED)
-		return sgen_fail(error, -EIO, "%s", meter->failure.text);
+	if (value[SGEN_STAT_STATE] == SGEN_STATE_FAILED) {
+		*error = meter->failure;
+		name_file_limit(error);
+		return error->code = -EIO;
+	}
 	if (meter->settings.verify && value[SGEN_STAT_CORRUPT])
 		return sgen_fail(error, -EBADMSG, "%llu %s not as the payload setting says",
 				 value[SGEN_STAT_CORRUPT],
@@ -190,18 +194,10 @@ int meter_judge(const struct meter *meter, struct sgen_error *error)
 
 json_t *meter_interval(struct meter *meter)
 {
-	u64 period = meter->period_ns, now = now_ns();
-	json_t *interval;
+	json_t *interval = interval_clock_cut(&meter->clock, &meter->stats, meter->sampled_ns);
 
-	if (!period || (now < meter->due_ns && !meter_is_over(meter)))
-		return NULL;
-	if (now >= meter->due_ns)
-		meter->due_ns += (now - meter->due_ns) / period * period + period;
-	interval = interval_to_json(&meter->marked, &meter->stats);
-	if (!interval)
-		return NULL;
-	meter->marked = meter->stats;
-	sampler_add_dccp(meter->sampler, interval);
+	if (interval)
+		sampler_add_dccp(meter->sampler, interval);
 	return interval;
 }
 
@@ -255,18 +251,32 @@ struct row_list {
 static void add_row(const struct sgen_row *row, void *context)
 {
 	struct row_list *list = context;
-	size_t place = json_array_size(list->rows);
 
-	/* They come nearly in order. */
-	while (place && figure(json_array_get(list->rows, place - 1), "index") > row->index)
-		place--;
-	json_array_insert_new(list->rows, place, row_to_json(row, list->side));
+	json_array_append_new(list->rows, row_to_json(row, list->side));
+}
+
+static int by_index(const void *a, const void *b)
+{
+	json_int_t first = exact(*(json_t **)a, "index"), second = exact(*(json_t **)b, "index");
+
+	return (first > second) - (first < second);
 }
 
 json_t *meter_streams(struct meter *meter, const char *side)
 {
 	struct row_list list = { json_array(), side };
+	json_t *sorted = json_array(), **rows;
+	size_t count, i;
 
 	meter->engine->ops->rows(meter->engine, add_row, &list);
-	return list.rows;
+	count = json_array_size(list.rows);
+	rows = allocate(count * sizeof(*rows));
+	for (i = 0; i < count; i++)
+		rows[i] = json_array_get(list.rows, i);
+	qsort(rows, count, sizeof(*rows), by_index);
+	for (i = 0; i < count; i++)
+		json_array_append(sorted, rows[i]);
+	free(rows);
+	json_decref(list.rows);
+	return sorted;
 }

@@ -6,16 +6,16 @@
 #include <jansson.h>
 
 #include "engines/engine.h"
+#include "interval_clock.h"
 
 struct meter {
 	struct engine *engine;
 	struct sgen_settings settings;
 	struct sgen_stats stats; /* the latest sample */
-	struct sgen_stats marked; /* the sample that ended the last interval */
+	u64 sampled_ns;
 	struct sgen_error failure;
 	u64 started_ns; /* when traffic was first seen; 0 before that */
-	u64 period_ns;
-	u64 due_ns; /* when the current interval ends */
+	struct interval_clock clock;
 	u64 busy_before_ns;
 	u64 host_cpu_ns;
 	bool has_host_cpu;
@@ -53,7 +53,7 @@ static inline bool runs_until_stopped(const struct sgen_settings *settings)
 
 /* Fails unless the flow, which is over, made the measurement it was asked for. */
 int meter_judge(const struct meter *meter, struct sgen_error *error);
-/* The interval that the latest sample has ended; else NULL */
+/* An interval that the latest sample has ended.  Call it until it returns NULL. */
 json_t *meter_interval(struct meter *meter);
 json_t *meter_figures(struct meter *meter);
 /* [from_ns, to_ns, count] for each bucket of round-trip times */

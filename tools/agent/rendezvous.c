@@ -28,7 +28,6 @@ struct token {
 
 struct candidate {
 	int fd; /* -1 once it is a stream, or turned away */
-	struct sgen_address peer;
 	u8 challenge[COOKIE_SIZE];
 };
 
@@ -40,6 +39,7 @@ struct gathering {
 	int epoll_fd;
 	struct candidate *candidates;
 	u32 candidate_count;
+	json_t *greeters; /* the addresses of the UDP candidates */
 	struct sockets *streams;
 	u32 proved;
 };
@@ -130,13 +130,11 @@ static void watch(struct gathering *gathering, int fd, struct candidate *candida
 	epoll_ctl(gathering->epoll_fd, EPOLL_CTL_ADD, fd, &event);
 }
 
-static struct candidate *add_candidate(struct gathering *gathering, int fd,
-				       const struct sgen_address *peer)
+static struct candidate *add_candidate(struct gathering *gathering, int fd)
 {
 	struct candidate *candidate = &gathering->candidates[gathering->candidate_count++];
 
 	candidate->fd = fd;
-	candidate->peer = *peer;
 	randombytes_buf(candidate->challenge, COOKIE_SIZE);
 	watch(gathering, fd, candidate);
 	return candidate;
@@ -152,7 +150,7 @@ static int accept_connection(struct gathering *gathering, struct sgen_error *err
 			       0 :
 			       sgen_fail_errno(error, fd, "cannot accept a stream");
 	if (!socket_peer(fd, &peer) && may_join(gathering, &peer))
-		add_candidate(gathering, fd, &peer);
+		add_candidate(gathering, fd);
 	else
 		close(fd);
 	return 0;
@@ -165,21 +163,17 @@ static int accept_datagram(struct gathering *gathering, struct sgen_error *error
 	struct fd_socket socket;
 	struct token token;
 	int len;
-	u32 i;
 
 	len = receive_greeting(gathering->listener, &token, sizeof(token), &peer, &local);
-	if (!is_token(&token, len, TOKEN_JOIN, gathering->cookie) || !may_join(gathering, &peer))
+	if (!is_token(&token, len, TOKEN_JOIN, gathering->cookie) || !may_join(gathering, &peer) ||
+	    !address_is_new(gathering->greeters, &peer))
 		return 0;
-	for (i = 0; i < gathering->candidate_count; i++)
-		if (sgen_address_equal(&gathering->candidates[i].peer, &peer))
-			return 0;
 	fd_socket_init(&socket, -1);
 	if (sgen_socket_answer(&socket.socket, gathering->settings, &local, &peer, error)) {
 		close(socket.fd);
 		return error->code;
 	}
-	send_token(socket.fd, TOKEN_CHALLENGE, 0,
-		   add_candidate(gathering, socket.fd, &peer)->challenge);
+	send_token(socket.fd, TOKEN_CHALLENGE, 0, add_candidate(gathering, socket.fd)->challenge);
 	return 0;
 }
 
@@ -220,7 +214,7 @@ static void hear_candidate(struct gathering *gathering, struct candidate *candid
 static int gather(struct gathering *gathering, struct channel *channel, struct sgen_error *error)
 {
 	const struct sgen_settings *settings = gathering->settings;
-	u64 deadline = now_ns() + GATHER_PATIENCE_NS;
+	u64 deadline = now_ns() + GATHER_PATIENCE_NS + rendezvous_allowance_ns(settings);
 	char address[SGEN_ADDRESS_TEXT];
 	struct epoll_event event;
 	int err = 0;
@@ -263,6 +257,7 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.candidates = allocate((settings->streams + SPARE_CANDIDATES) *
 				       sizeof(struct candidate)),
+		.greeters = json_object(),
 		.streams = sockets,
 	};
 	struct fd_socket shared;
@@ -283,6 +278,7 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 		if (gathering.candidates[gathering.candidate_count].fd >= 0)
 			close(gathering.candidates[gathering.candidate_count].fd);
 	free(gathering.candidates);
+	json_decref(gathering.greeters);
 	close(gathering.epoll_fd);
 	sockets_close(&listener);
 	return err;
@@ -302,7 +298,7 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 	int err;
 	u32 i;
 
-	/* The control connection is not kept alive meanwhile. */
+	/* Sooner than the far end gives up, since this end can say more about why */
 	hurried.idle_timeout = CONNECT_PATIENCE_NS;
 	err = dial(&hurried, sockets, error);
 	for (i = 0; !err && i < sockets->count; i++)
@@ -311,9 +307,14 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 	return err;
 }
 
+/*
+ * Before Linux 6.13, each datagram is compared with all the port's sockets.  So a
+ * stream that has answered its challenge keeps quiet until the others have too.
+ */
 int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
-		      const struct sockets *sockets, struct sgen_error *error)
+		      const struct sockets *sockets, bool *answered, struct sgen_error *error)
 {
+	bool all_answered = !memchr(answered, false, sockets->count);
 	struct token token;
 	int result;
 	u32 i;
@@ -324,10 +325,12 @@ int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
 		result = settings->protocol == SGEN_UDP ?
 				 or_errno(recv(fd, &token, sizeof(token), 0)) :
 				 -EAGAIN;
-		if (is_token(&token, result, TOKEN_CHALLENGE, NULL))
+		if (is_token(&token, result, TOKEN_CHALLENGE, NULL)) {
 			result = send_token(fd, TOKEN_ANSWER, i, token.secret);
-		else if (result == -EAGAIN)
+			answered[i] = true;
+		} else if (result == -EAGAIN && (all_answered || !answered[i])) {
 			result = send_token(fd, TOKEN_JOIN, i, cookie);
+		}
 		if (check_sent(settings, result, error))
 			return error->code;
 	}

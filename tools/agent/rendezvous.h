@@ -18,6 +18,12 @@ struct port_range {
 
 #define DEFAULT_DATA_PORTS ((struct port_range){ 5302, 5365 })
 
+/* On top of each deadline in the set-up: the kernel is slow with many sockets on a port. */
+static inline u64 rendezvous_allowance_ns(const struct sgen_settings *settings)
+{
+	return settings->streams * 10 * NSEC_PER_MSEC;
+}
+
 /* The far end.  `listen` gets the first port of @ports that is free. */
 int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 		      struct sockets *listener, struct sgen_error *error);
@@ -29,8 +35,11 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 /* The near end */
 int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 		       struct sockets *sockets, struct sgen_error *error);
-/* Datagrams get lost, so call this again and again until the far end is ready. */
+/*
+ * Datagrams get lost, so call this again and again until the far end is ready.
+ * @answered has a flag for each stream, false at first.
+ */
 int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
-		      const struct sockets *sockets, struct sgen_error *error);
+		      const struct sockets *sockets, bool *answered, struct sgen_error *error);
 
 #endif

@@ -76,6 +76,24 @@ void session_clear(struct session *session)
 	}
 }
 
+/* Running out half way would show at the other end as a refused connection. */
+static int check_files(const struct session *session, struct sgen_error *error)
+{
+	const struct agent_flow *flow;
+	u64 streams = 0, least = 0, limit;
+
+	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
+		streams += flow->settings.streams;
+		least += flow->settings.streams * (flow->engine == &kernel_engine ? 1 : 2);
+	}
+	limit = allow_files(FILES_FOR_A_STREAM * streams);
+	if (least < limit)
+		return 0;
+	return sgen_fail(error, -EMFILE,
+			 "%llu streams need more than %llu open files; the limit is %llu (ulimit -Hn)",
+			 streams, least, limit);
+}
+
 /* Read what both requests have, and put any note on the engine into @answer. */
 static int read_request(struct session *session, json_t *message, json_t *answer,
 			struct sgen_error *error)
@@ -119,7 +137,7 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 		if (note.code)
 			json_object_set_new(answer, "note", text_to_json(note.text));
 	}
-	return 0;
+	return check_files(session, error);
 }
 
 static int choose_ports(const struct session *session, json_t *message, struct port_range *ports,
@@ -192,17 +210,23 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 static int insist(struct session *session, const u8 *cookie, struct sgen_error *error)
 {
 	bool dccp = session->flows[0].settings.protocol == SGEN_DCCP;
-	u64 deadline = now_ns() + START_PATIENCE_NS, gap = dccp ? INSIST_DCCP_NS : INSIST_FIRST_NS;
-	struct agent_flow *flow;
-	int err;
+	u64 deadline = now_ns() + START_PATIENCE_NS +
+		       rendezvous_allowance_ns(&session->flows[0].settings);
+	u64 gap = dccp ? INSIST_DCCP_NS : INSIST_FIRST_NS;
+	bool(*answered)[SGEN_STREAMS_MAX] = allocate(FLOWS_MAX * sizeof(*answered));
+	struct agent_flow *flows = session->flows;
+	int err = 0;
+	u32 i;
 
-	while ((err = channel_wait(session->channel, -1, now_ns() + gap, error)) == -ETIME &&
+	while (!err &&
+	       (err = channel_wait(session->channel, -1, now_ns() + gap, error)) == -ETIME &&
 	       now_ns() < deadline) {
 		gap = dccp ? gap : min_t(u64, 2 * gap, INSIST_LATER_NS);
-		for (flow = session->flows; flow < session->flows + session->flow_count; flow++)
-			if (rendezvous_insist(&flow->settings, cookie, &flow->sockets, error))
-				return error->code;
+		for (err = 0, i = 0; !err && i < session->flow_count; i++)
+			err = rendezvous_insist(&flows[i].settings, cookie, &flows[i].sockets,
+						answered[i], error);
 	}
+	free(answered);
 	return min(err, 0);
 }
 

@@ -5,6 +5,9 @@
 #include "output/tables.h"
 #include "results/store.h"
 
+/* --json-stream has printed every interval by the time that its last line repeats them. */
+#define INTERVALS_REPEATED 500
+
 static void on_interval(const json_t *direction, const json_t *interval, void *context)
 {
 	struct campaign *campaign = context;
@@ -33,7 +36,12 @@ int campaign_begin(struct campaign *campaign, struct options *options, json_t *d
 		.document = document,
 		.runs = json_object_get(document, "runs"),
 		.runner = { .on_interval = on_interval, .context = campaign },
+		.budget.most = keeps_details(options) ? RESULT_VALUES_KEPT : 0,
 	};
+	if (options->format == FORMAT_LINES && !options->save)
+		options->test.intervals_kept = INTERVALS_REPEATED;
+	else if (keeps_details(options))
+		options->test.intervals_kept = INTERVALS_KEPT;
 	/* A verdict must not depend on whether the module happened to be loaded. */
 	for (end = NEAR; has_thresholds(&options->thresholds) && end < ENDS; end++)
 		options->test.engines[end] = options->test.engines[end] ?: ENGINE_KERNEL;
@@ -59,6 +67,8 @@ int campaign_plan(struct campaign *campaign, u64 steps, double runs_in_step,
 	for (i = 0; i < sweep->count; i++)
 		ns += sweep->points[i].options.test.warm_up_ns +
 		      expected_ns(&sweep->points[i].options.test.settings);
+	campaign->planned_runs = steps * sweep->count *
+				 (campaign->options->lossless ? runs_in_step : 1);
 	progress_begin(&campaign->progress, steps * sweep->count,
 		       campaign->options->lossless ? "searches" : "runs",
 		       ns * steps * runs_in_step);
@@ -149,6 +159,16 @@ static void check_fragments(struct campaign *campaign, const struct point *point
 	campaign->told_of_fragments = true;
 }
 
+/* Only so many runs fit, even without their details; the first shows how many. */
+static void check_size(const struct campaign *campaign, const json_t *first)
+{
+	size_t fitting = RESULT_VALUES_MAX / count_essential_values(first);
+
+	if (keeps_details(campaign->options) && campaign->planned_runs > fitting)
+		warn("diff and report read about %zu such runs from a file; this will have %.0f",
+		     fitting, campaign->planned_runs);
+}
+
 void campaign_add(struct campaign *campaign, const struct point *point, json_t *run)
 {
 	const json_t *direction = json_array_get(json_object_get(run, "directions"), 0);
@@ -161,7 +181,10 @@ void campaign_add(struct campaign *campaign, const struct point *point, json_t *
 	    json_is_true(json_object_get(direction, "loopback")))
 		warn("the traffic went over loopback, so it says nothing about any NIC or driver");
 	check_fragments(campaign, point, direction);
+	if (!json_array_size(campaign->runs))
+		check_size(campaign, run);
 	json_array_append_new(campaign->runs, run);
+	result_budget_add(&campaign->budget, campaign->runs);
 }
 
 void campaign_checkpoint(const struct campaign *campaign)

@@ -4,6 +4,7 @@
 #define SGEN_COMMANDS_CAMPAIGN_H
 
 #include "output/progress.h"
+#include "results/thinning.h"
 #include "sweep.h"
 
 #define CAMPAIGN_STEPS_MAX 100000
@@ -15,6 +16,8 @@ struct campaign {
 	struct sweep sweep;
 	struct key key;
 	struct progress progress;
+	struct result_budget budget;
+	double planned_runs;
 	u64 round; /* from 1 */
 	struct sgen_error error; /* the first failure, or an interrupt */
 	bool over;

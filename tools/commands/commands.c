@@ -6,6 +6,7 @@
 #include "output/human.h"
 #include "output/json.h"
 #include "results/store.h"
+#include "results/thinning.h"
 
 const struct command *const all_commands[] = {
 	&serve_command, &run_command,	 &compare_command, &matrix_command,
@@ -20,7 +21,7 @@ static void print_document(json_t *document, enum format format, int status)
 	if (format == FORMAT_LINES)
 		json_object_set_new(document, "event", json_string("end"));
 	if (format == FORMAT_JSON || format == FORMAT_LINES)
-		print_json(document, format == FORMAT_LINES);
+		print_json(document, format == FORMAT_LINES || results_need_one_line(document));
 	else if (format == FORMAT_CSV)
 		print_csv(json_object_get(document, "runs"));
 	else if (format == FORMAT_KTAP)
@@ -57,6 +58,10 @@ static int run_and_save(struct options *options, json_t *document, struct sgen_e
 	if (options->save)
 		signal(SIGPIPE, carry_on);
 	status = options->command->run(options, document, error);
+	if (status)
+		name_file_limit(error);
+	if ((options->command->kind & FOR_TRAFFIC) && keeps_details(options))
+		tell_of_thinning(json_object_get(document, "runs"));
 	json_object_set_new(document, "error", text_to_json(status ? error->text : NULL));
 	if (options->save && status != EXIT_USAGE)
 		return save(options->save, document, status, error);

@@ -93,6 +93,12 @@ extern const struct command show_command, wait_command, stop_command;
 /* All of them, in the order of the help; NULL ends it. */
 extern const struct command *const all_commands[];
 
+/* Will anything show the intervals and the streams once the run is over? */
+static inline bool keeps_details(const struct options *options)
+{
+	return options->format == FORMAT_JSON || options->format == FORMAT_LINES || options->save;
+}
+
 /* Parse, run, and report the outcome.  Returns the exit status. */
 int command_run(const struct command *command, int argc, char **argv);
 

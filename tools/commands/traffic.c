@@ -8,6 +8,7 @@
 #include "output/diagnosis.h"
 #include "output/json.h"
 #include "output/text.h"
+#include "results/thinning.h"
 #include "verdict/verdict.h"
 
 #define DEFAULT_PORT 5001
@@ -19,7 +20,7 @@ struct traffic {
 	struct addresses addresses;
 	struct meter meter;
 	struct iperf2 iperf2;
-	json_t *intervals;
+	struct interval_list intervals;
 };
 
 /* Decide who connects.  An operand is where the role usually has it. */
@@ -83,24 +84,17 @@ static int fit_frame(struct traffic *traffic, struct sgen_error *error)
 	return options_fit_frame(traffic->options, settings, family == SGEN_FAMILY_IPV6, error);
 }
 
-/* Text alone has no use for them, and a sink that persists would pile them up. */
-static bool keeps_details(const struct options *options)
+static void note_intervals(struct traffic *traffic)
 {
-	return options->format != FORMAT_TEXT || options->save;
-}
+	json_t *figures, *interval;
 
-static void note_interval(struct traffic *traffic)
-{
-	json_t *interval = meter_interval(&traffic->meter);
-
-	if (!interval)
-		return;
-	if (keeps_details(traffic->options))
-		json_array_append_new(traffic->intervals,
-				      json_pack("{s:O}", traffic->side, interval));
-	if (traffic->options->format == FORMAT_TEXT)
-		print_interval("", interval, traffic->options->test.interval_ns);
-	json_decref(interval);
+	while ((figures = meter_interval(&traffic->meter))) {
+		if (traffic->options->format == FORMAT_TEXT)
+			print_interval("", figures, traffic->options->test.interval_ns);
+		interval = json_pack("{s:o}", traffic->side, figures);
+		interval_list_add(&traffic->intervals, interval);
+		json_decref(interval);
+	}
 }
 
 /* Returns once the flow has ended, or can no longer be read. */
@@ -116,10 +110,10 @@ static int follow(struct traffic *traffic, struct sgen_error *error)
 	for (;;) {
 		if (meter_sample(meter, error))
 			return error->code;
-		note_interval(traffic);
+		note_intervals(traffic);
 		if (meter_is_over(meter))
 			return 0;
-		poll_until(fds, ARRAY_SIZE(fds), meter->due_ns);
+		poll_until(fds, ARRAY_SIZE(fds), interval_clock_due(&meter->clock));
 		if (fds[2].revents)
 			iperf2_answer(&traffic->iperf2, meter);
 		if (fds[1].revents) {
@@ -211,10 +205,13 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	if (note.code)
 		warn("%s", note.text);
 	interrupt_fd();
+	allow_files(FILES_FOR_A_STREAM * traffic.settings->streams);
 	if (start(&traffic, engine, error))
 		return status_of(error);
 
-	traffic.intervals = json_array();
+	direction = json_pack("{s:{}, s:[]}", traffic.side, "intervals");
+	traffic.intervals = interval_list_of(direction,
+					     keeps_details(options) ? INTERVALS_KEPT : 0);
 	follow(&traffic, error);
 	reported = iperf2_end(&traffic.iperf2, &traffic.meter);
 	if (!error->code)
@@ -222,8 +219,8 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	figures = meter_figures(&traffic.meter);
 	streams = keeps_details(options) ? meter_streams(&traffic.meter, traffic.side) :
 					   json_array();
-	direction = json_pack("{s:o, s:o, s:o}", traffic.side, figures, "intervals",
-			      traffic.intervals, "streams", streams);
+	json_object_set_new(direction, traffic.side, figures);
+	json_object_set_new(direction, "streams", streams);
 	if (reported)
 		json_object_set_new(direction, "receiver", reported);
 	verdict_add(direction, traffic.settings);

@@ -18,7 +18,8 @@
 #define READY '+'
 /* What a run may take to start and to end, before that is worth a word */
 #define SLACK_NS 2e9
-#define TEND_NS (NSEC_PER_SEC / 2)
+/* Among all the cells that run together */
+#define WAVE_INTERVALS_KEPT (16 * INTERVALS_KEPT)
 
 struct wave {
 	struct campaign *campaign;
@@ -34,18 +35,14 @@ static void send_byte(int fd, char byte)
 	send(fd, &byte, 1, MSG_NOSIGNAL);
 }
 
-/* The agents must go on hearing from it; what they have to say can wait. */
-static int await_others(struct runner *runner, int fd, struct sgen_error *error)
+/* What the agents have to say can wait. */
+static int await_others(int fd, struct sgen_error *error)
 {
 	struct pollfd fds[] = { { fd, POLLIN }, { interrupt_fd(), POLLIN } };
-	struct sgen_error unheeded;
 	char byte;
 
 	send_byte(fd, READY);
-	while (!poll_until(fds, ARRAY_SIZE(fds), now_ns() + TEND_NS)) {
-		channel_tend(&runner->peers[NEAR].channel, &unheeded);
-		channel_tend(&runner->peers[FAR].channel, &unheeded);
-	}
+	poll_until(fds, ARRAY_SIZE(fds), SGEN_NEVER);
 	if (fds[1].revents || read(fd, &byte, 1) != 1)
 		return sgen_fail(error, -EINTR, "interrupted");
 	return 0;
@@ -66,6 +63,7 @@ static json_t *work(const struct wave *wave, const struct cell *cell, int fd)
 	struct sgen_error error = {};
 	struct addresses found;
 
+	test.intervals_kept = min(test.intervals_kept, WAVE_INTERVALS_KEPT / wave->count);
 	peer.to = cell->ends[FAR]->address;
 	/* Opening would hold a name that is not found against the sender, which comes first. */
 	if (peer.to)
@@ -75,8 +73,8 @@ static json_t *work(const struct wave *wave, const struct cell *cell, int fd)
 		dead = json_integer(runner.peers[FAR].name ? FAR : NEAR);
 	/* ssh may have needed the terminal.  From here, a Ctrl-C must come only once. */
 	setpgid(0, 0);
-	if (!error.code && !await_others(&runner, fd, &error) &&
-	    !prepare_run(&runner, options, &test, &error) && !await_others(&runner, fd, &error))
+	if (!error.code && !await_others(fd, &error) &&
+	    !prepare_run(&runner, options, &test, &error) && !await_others(fd, &error))
 		run = measure_run(&runner, options, &test, &error);
 	runner_close(&runner);
 	return json_pack("{s:o*, s:o*, s:i, s:o}", "run", run, "dead", dead, "code", error.code,

@@ -96,19 +96,14 @@ json_t *stats_to_json(const struct sgen_stats *stats)
 	return object;
 }
 
-json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after)
+json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after,
+			 u64 start_ns, u64 end_ns)
 {
 	static const enum sgen_stat levels[] = { SGEN_STAT_CWND_BYTES, SGEN_STAT_RTT_NS,
 						 SGEN_STAT_JITTER_NS };
-	u64 start_ns = before->value[SGEN_STAT_ELAPSED_NS];
-	u64 end_ns = max(after->value[SGEN_STAT_ELAPSED_NS], start_ns);
-	u64 bytes = transferred(after) - transferred(before);
 	unsigned int id, i;
 	json_t *object;
 
-	if (end_ns == start_ns && !bytes &&
-	    after->value[SGEN_STAT_LOST] == before->value[SGEN_STAT_LOST])
-		return NULL;
 	object = json_pack("{s:o, s:o}", "start_ns", count_to_json(start_ns), "elapsed_ns",
 			   count_to_json(end_ns - start_ns));
 	/* A change in `lost` is negative when missing datagrams turn up. */
@@ -120,8 +115,37 @@ json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stat
 		if (sgen_stats_has(after, levels[i]))
 			json_object_set_new(object, sgen_stat_table[levels[i]].key,
 					    count_to_json(after->value[levels[i]]));
-	set_rates(object, bytes, end_ns - start_ns);
+	set_rates(object, transferred(after) - transferred(before), end_ns - start_ns);
 	return object;
+}
+
+void interval_set_length(json_t *figures, u64 ns)
+{
+	json_object_set_new(figures, "elapsed_ns", count_to_json(ns));
+	json_object_del(figures, "bits_per_second");
+	json_object_del(figures, "packets_per_second");
+	json_object_del(figures, "transactions_per_second");
+	set_rates(figures, exact(figures, has(figures, "acked_bytes") ? "acked_bytes" : "bytes"),
+		  ns);
+}
+
+void interval_merge(json_t *figures, const json_t *next)
+{
+	json_t *earlier = json_copy(figures);
+	unsigned int id;
+
+	json_object_update(figures, (json_t *)next);
+	json_object_set(figures, "start_ns", json_object_get(earlier, "start_ns"));
+	for (id = 0; id < SGEN_STATS; id++) {
+		const char *key = sgen_stat_table[id].key;
+
+		if (sgen_stat_table[id].kind == SGEN_STAT_SUM && has(earlier, key))
+			json_object_set_new(figures, key,
+					    json_integer((u64)exact(earlier, key) +
+							 exact(next, key)));
+	}
+	interval_set_length(figures, (u64)exact(earlier, "elapsed_ns") + exact(next, "elapsed_ns"));
+	json_decref(earlier);
 }
 
 json_t *row_to_json(const struct sgen_row *row, const char *key)

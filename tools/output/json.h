@@ -19,8 +19,12 @@ json_t *text_to_json(const char *text);
 json_t *settings_to_json(const struct sgen_settings *settings);
 /* The keys of `stats`, and the rates that follow from them */
 json_t *stats_to_json(const struct sgen_stats *stats);
-/* What happened between two samples; NULL if no time passed and nothing moved */
-json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after);
+/* What happened between two samples, which were taken at those times into the run */
+json_t *interval_to_json(const struct sgen_stats *before, const struct sgen_stats *after,
+			 u64 start_ns, u64 end_ns);
+/* Extend one end's interval over its @next.  Counts add up; a level is the later one. */
+void interval_merge(json_t *figures, const json_t *next);
+void interval_set_length(json_t *figures, u64 ns);
 json_t *row_to_json(const struct sgen_row *row, const char *key);
 
 /* With its version, no error, and an empty array of that name */

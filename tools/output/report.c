@@ -25,7 +25,8 @@ void print_both_intervals(const json_t *direction, const json_t *interval, bool 
 	json_t *sender = json_object_get(interval, "sender"),
 	       *receiver = json_object_get(interval, "receiver");
 	const char *label = json_is_true(json_object_get(direction, "reverse")) ? "<- " : "-> ";
-	json_t *line = json_copy(has(sender, "transactions") ? sender : receiver);
+	bool round_trips = has(sender, "transactions") || has(receiver, "transactions");
+	json_t *line = json_copy(round_trips ? sender : receiver);
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(senders_own); i++)

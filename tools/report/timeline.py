@@ -20,6 +20,13 @@ Line = list[tuple[float, float]]
 
 
 @dataclass(frozen=True)
+class Step:
+    start: float
+    span: float
+    value: float
+
+
+@dataclass(frozen=True)
 class Panel:
     title: str
     side: str
@@ -30,7 +37,9 @@ class Panel:
 
 def loss_in(figures: Node) -> float | None:
     lost, count = figures["lost"].number, figures["datagrams"].number
-    return 100 * lost / (lost + count) if lost is not None and count else None
+    if lost is None or count is None or lost + count <= 0:
+        return None
+    return 100 * lost / (lost + count)
 
 
 RECEIVED = Panel("received", "receiver", lambda f: f["bits_per_second"].number, units.BITS)
@@ -52,19 +61,28 @@ def rate_panel(series: Series) -> Panel:
 
 def line_of(direction: Node, panel: Panel) -> Line:
     samples = [interval[panel.side] for interval in direction["intervals"]]
-    period = max((sample["elapsed_ns"].number or 0 for sample in samples), default=0)
-    # A sink may wait on after its last datagram, which is no part of the run.
-    end = direction[panel.side]["elapsed_ns"].number or math.inf
-    line = []
+    period = statistics.median_high([sample["elapsed_ns"].number or 0 for sample in samples] or [0])
+    # A sink may wait on after both ends' last datagram, which is no part of the run.
+    end = max(direction[side]["elapsed_ns"].number or 0 for side in ("sender", "receiver"))
+    steps = []
     for sample in samples:
         start, span = sample["start_ns"].number, sample["elapsed_ns"].number
         value = panel.of(sample)
+        if start is None or start >= (end or math.inf) or not span or value is None:
+            continue
         # A rate over a run's last few milliseconds would only be noise.
-        if start is not None and start < end and span and span >= period / 10 and value is not None:
-            line.append(((start + span) / 1e9, value))
-    stride = math.ceil(len(line) / POINTS_MAX) or 1
-    parts = (line[i:i + stride] for i in range(0, len(line), stride))
-    return [(part[-1][0], statistics.fmean(value for _, value in part)) for part in parts]
+        if span >= period / 10:
+            steps.append(Step(start, span, value))
+    stride = math.ceil(len(steps) / POINTS_MAX) or 1
+    line = []
+    for part in (steps[i:i + stride] for i in range(0, len(steps), stride)):
+        span = sum(step.span for step in part)
+        mean = sum(step.value * step.span for step in part) / span
+        # A long interval is level, and not a slope from the one before it.
+        if span > 2 * stride * period:
+            line.append(((part[0].start + stride * period) / 1e9, mean))
+        line.append(((part[-1].start + part[-1].span) / 1e9, mean))
+    return line
 
 
 def lines_of(series: Series, panel: Panel) -> list[Line]:

@@ -3,6 +3,7 @@
 
 #include "series.h"
 #include "store.h"
+#include "thinning.h"
 
 /* Checkpoints take at most this share of the time, however large they grow. */
 #define CHECKPOINT_SHARE 50
@@ -15,6 +16,11 @@ static struct {
 	bool failed;
 } checkpoint;
 
+bool results_need_one_line(const json_t *document)
+{
+	return count_values(document) > RESULT_VALUES_KEPT;
+}
+
 static int write_document(const char *path, const json_t *document, bool final,
 			  struct sgen_error *error)
 {
@@ -24,7 +30,7 @@ static int write_document(const char *path, const json_t *document, bool final,
 	FILE *memory = memory_stream(&text, &len);
 	int err;
 
-	write_json(document, false, memory);
+	write_json(document, results_need_one_line(document), memory);
 	if (ferror(memory) | fclose(memory))
 		err = sgen_fail(error, -ENOMEM, "cannot write '%.150s': out of memory", path);
 	else

@@ -11,6 +11,8 @@
 #define RESULT_VALUES_MAX 10000000
 #define RESULT_DEPTH_MAX 32
 
+/* Might indentation alone take it beyond RESULT_BYTES_MAX? */
+bool results_need_one_line(const json_t *document);
 /* Keep the runs so far beside @path, in case the machine goes down. */
 void results_checkpoint(const char *path, const json_t *document);
 /* This also removes the checkpoint.  Without a finished run, no file is replaced. */

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lap.h"
 #include "output/json.h"
+#include "pairing.h"
+#include "results/thinning.h"
 #include "verdict/verdict.h"
 
 /* How long a follower may go on by itself once its leader has finished */
@@ -13,7 +15,6 @@
 /* One flow at one end */
 struct half {
 	json_t *result;
-	size_t intervals;
 	u64 stop_ns; /* when to ask it to stop */
 	u64 give_up_ns;
 };
@@ -24,6 +25,8 @@ struct lap {
 	const struct test *test;
 	bool warming_up;
 	json_t *directions[FLOWS_MAX];
+	struct pairing pairings[FLOWS_MAX];
+	struct interval_list intervals[FLOWS_MAX];
 	struct half halves[FLOWS_MAX][ENDS];
 	u64 interrupted_ns;
 	struct sgen_error *error; /* the first */
@@ -32,12 +35,14 @@ struct lap {
 static void start(struct lap *lap, bool leaders)
 {
 	json_int_t warm_up_ns = lap->warming_up ? lap->test->warm_up_ns : 0;
+	struct peer *peers = lap->runner->peers;
+	bool began = peers[NEAR].knows_began && peers[FAR].knows_began;
 	int end;
 
 	for (end = FAR; end >= NEAR; end--)
-		runner_tell(&lap->runner->peers[end],
-			    json_pack("{s:s, s:b, s:I}", "type", "start", "leaders", leaders,
-				      "warm_up_ns", warm_up_ns));
+		runner_tell(&peers[end],
+			    json_pack("{s:s, s:b, s:I, s:b}", "type", "start", "leaders", leaders,
+				      "warm_up_ns", warm_up_ns, "began", began));
 }
 
 /* Leaders first: their followers then end as usual, with everything counted. */
@@ -58,37 +63,40 @@ static void cut_short(struct lap *lap, const struct sgen_error *cause)
 	}
 }
 
-static void note_interval(struct lap *lap, u32 flow, enum end end, json_t *figures)
+static enum side side_of(const struct lap *lap, u32 flow, enum end end)
 {
-	json_t *direction = lap->directions[flow];
-	json_t *intervals = json_object_get(direction, "intervals");
-	size_t place = lap->halves[flow][end].intervals++;
+	return test_leader(lap->test, flow) == end ? SENDER : RECEIVER;
+}
+
+static void pass_on_intervals(struct lap *lap, u32 flow)
+{
 	json_t *interval;
 
-	if (place == json_array_size(intervals))
-		json_array_append_new(intervals, json_object());
-	interval = json_array_get(intervals, place);
-	json_object_set(interval, test_leader(lap->test, flow) == end ? "sender" : "receiver",
-			figures);
-	if (place < lap->halves[flow][!end].intervals || lap->halves[flow][!end].result)
-		lap->runner->on_interval(direction, interval, lap->runner->context);
+	while ((interval = pairing_take(&lap->pairings[flow]))) {
+		lap->runner->on_interval(lap->directions[flow], interval, lap->runner->context);
+		interval_list_add(&lap->intervals[flow], interval);
+		json_decref(interval);
+	}
+}
+
+static void end_intervals(struct lap *lap, u32 flow, enum end end)
+{
+	pairing_end(&lap->pairings[flow], side_of(lap, flow, end),
+		    json_object_get(lap->halves[flow][end].result, "figures"));
+	pass_on_intervals(lap, flow);
 }
 
 static void note_result(struct lap *lap, u32 flow, enum end end, json_t *result)
 {
-	json_t *intervals = json_object_get(lap->directions[flow], "intervals");
 	const char *end_reason = word(json_object_get(result, "figures"), "end_reason");
 	struct half *other = &lap->halves[flow][!end];
 	const char *name = lap->runner->peers[end].name;
 	bool leads = test_leader(lap->test, flow) == end;
 	u64 grace = DATAGRAM_GRACE_NS;
 	struct sgen_error cause = {};
-	size_t place;
 
 	lap->halves[flow][end].result = json_incref(result);
-	for (place = lap->halves[flow][end].intervals; place < other->intervals; place++)
-		lap->runner->on_interval(lap->directions[flow], json_array_get(intervals, place),
-					 lap->runner->context);
+	end_intervals(lap, flow, end);
 
 	if (*word(result, "error"))
 		sgen_fail(&cause, -EIO, "%.64s%s%s", name ?: "", name ? ": " : "",
@@ -110,13 +118,18 @@ static void note_result(struct lap *lap, u32 flow, enum end end, json_t *result)
 static void note_message(struct lap *lap, enum end end, json_t *message)
 {
 	u64 flow = exact(message, "flow");
-	bool fits = flow < test_flows(lap->test) && !lap->halves[flow][end].result &&
-		    json_is_object(json_object_get(message, "figures"));
+	json_t *figures = json_object_get(message, "figures");
+	bool fits = flow < test_flows(lap->test) && !lap->halves[flow][end].result;
 	struct sgen_error cause;
 
-	if (fits && is_message(message, "interval")) {
-		note_interval(lap, flow, end, json_object_get(message, "figures"));
-	} else if (fits && is_message(message, "result")) {
+	if (fits && is_message(message, "began") && side_of(lap, flow, end) == SENDER) {
+		runner_tell(&lap->runner->peers[!end],
+			    json_pack("{s:s, s:I, s:I}", "type", "began", "flow", (json_int_t)flow,
+				      "lag_ns", exact(message, "lag_ns")));
+	} else if (fits && json_is_object(figures) && is_message(message, "interval")) {
+		pairing_add(&lap->pairings[flow], side_of(lap, flow, end), figures);
+		pass_on_intervals(lap, flow);
+	} else if (fits && json_is_object(figures) && is_message(message, "result")) {
 		note_result(lap, flow, end, message);
 	} else {
 		peer_fail_for(&lap->runner->peers[end], message, &cause);
@@ -212,6 +225,8 @@ int run_lap(struct runner *runner, const struct test *test, json_t *directions,
 						 text_to_json(names[leader]), "to",
 						 text_to_json(names[!leader]), "reverse",
 						 leader == FAR, "intervals");
+		pairing_init(&lap.pairings[flow], test->interval_ns);
+		lap.intervals[flow] = interval_list_of(lap.directions[flow], test->intervals_kept);
 		lap.halves[flow][NEAR] = (struct half){ .stop_ns = SGEN_NEVER,
 							.give_up_ns = SGEN_NEVER };
 		lap.halves[flow][FAR] = lap.halves[flow][NEAR];
@@ -225,6 +240,9 @@ int run_lap(struct runner *runner, const struct test *test, json_t *directions,
 		json_t *leader = lap.halves[flow][test_leader(test, flow)].result;
 		json_t *follower = lap.halves[flow][!test_leader(test, flow)].result;
 
+		end_intervals(&lap, flow, NEAR);
+		end_intervals(&lap, flow, FAR);
+		pairing_free(&lap.pairings[flow]);
 		if (directions) {
 			result_join(lap.directions[flow], leader, follower);
 			json_object_set(lap.directions[flow], "observers", observed);

@@ -4,7 +4,6 @@
 #include "output/json.h"
 #include "runner.h"
 
-/* The ends' channels are not kept alive meanwhile. */
 #define ANSWER_PATIENCE_NS (5ULL * NSEC_PER_SEC)
 
 int observers_open(struct runner *runner, const struct peer_options *options,

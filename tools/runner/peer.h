@@ -26,6 +26,7 @@ struct peer {
 	pid_t child;
 	struct sgen_address address; /* for data */
 	char machine[40];
+	bool knows_began; /* the message, which an older agent refuses */
 	bool lost;
 };
 

@@ -101,7 +101,7 @@ static void pass_on_note(struct runner *runner, enum end end, const json_t *mess
 int runner_await(struct runner *runner, unsigned int ends, const char *type, json_t **kept,
 		 struct sgen_error *error)
 {
-	u64 deadline = now_ns() + SETUP_PATIENCE_NS;
+	u64 deadline = now_ns() + SETUP_PATIENCE_NS + runner->allowance_ns;
 	json_t *message;
 	int end, err = 0;
 
@@ -127,6 +127,7 @@ int runner_prepare(struct runner *runner, const struct test *test, struct sgen_e
 	struct peer *near = &runner->peers[NEAR], *far = &runner->peers[FAR];
 	json_t *listening = NULL;
 
+	runner->allowance_ns = rendezvous_allowance_ns(&test->settings);
 	runner_tell(far, request_listen(test));
 	if (runner_await(runner, BIT(FAR), "listening", &listening, error))
 		return error->code;

@@ -21,6 +21,7 @@ struct test {
 	bool both_ways;
 	u64 warm_up_ns;
 	u64 interval_ns;
+	size_t intervals_kept; /* in each direction; more are merged */
 	struct port_range ports; /* 0: the far end's own */
 };
 
@@ -37,6 +38,7 @@ struct runner {
 	/* Called with each interval of a direction, once both ends have told it */
 	void (*on_interval)(const json_t *direction, const json_t *interval, void *context);
 	void *context;
+	u64 allowance_ns; /* for setting up the streams of this test */
 	bool noted[ENDS];
 };
 

@@ -14,7 +14,8 @@ static bool same(const struct sgen_stats *a, const struct sgen_stats *b)
 
 static void print(const struct sgen_stats *stats)
 {
-	json_t *interval = interval_to_json(&(struct sgen_stats){}, stats);
+	json_t *interval = interval_to_json(&(struct sgen_stats){}, stats, 0,
+					    stats->value[SGEN_STAT_ELAPSED_NS]);
 	json_t *figures = stats_to_json(stats);
 
 	output_begin();

@@ -6,6 +6,8 @@
 #define SND_WND_WORD 57
 /* Roughly what one stream's figures take as JSON */
 #define FIGURES_MEMORY 1536
+/* Enough for a day of one stream's seconds */
+#define CLIENT_MEMORY (256 * SZ_1M)
 
 static void add_tcp_state(json_t *figures, struct iperf3_stream *stream, int fd)
 {
@@ -64,13 +66,67 @@ static void add_interval(struct iperf3_test *test, struct iperf3_flow *flow, jso
 			    show_interval(test, flow, figures));
 }
 
+static void merge_figures(json_t *figures, const json_t *next)
+{
+	static const char *const counts[] = { "bytes", "retransmits", "packets", "lost_packets" };
+	json_t *earlier = json_copy(figures);
+	double seconds = figure(next, "end") - figure(earlier, "start"), packets;
+	unsigned int i;
+
+	json_object_update(figures, (json_t *)next);
+	for (i = 0; i < ARRAY_SIZE(counts); i++)
+		if (has(earlier, counts[i]))
+			put_integer(figures, counts[i],
+				    exact(earlier, counts[i]) + exact(next, counts[i]));
+	packets = figure(figures, "packets");
+	json_object_update_new(figures,
+			       json_pack("{s:f, s:f, s:f}", "start", figure(earlier, "start"),
+					 "seconds", seconds, "bits_per_second",
+					 seconds > 0 ? 8 * figure(figures, "bytes") / seconds : 0));
+	if (has(figures, "lost_percent") && packets > 0)
+		json_object_set_new(figures, "lost_percent",
+				    json_real(100 * figure(figures, "lost_packets") / packets));
+	json_decref(earlier);
+}
+
+static void merge_interval(json_t *interval, const json_t *next)
+{
+	json_t *part, *figures;
+	const char *key;
+	size_t i;
+
+	json_object_foreach(interval, key, part) {
+		if (json_is_object(part))
+			merge_figures(part, json_object_get(next, key));
+		json_array_foreach(part, i, figures)
+			merge_figures(figures, json_array_get(json_object_get(next, key), i));
+	}
+}
+
+static void keep_as_client(struct iperf3_test *test, json_t *interval, u64 memory_of_each)
+{
+	struct interval_list *kept = &test->kept;
+
+	kept->owner = test->document;
+	kept->most = max_t(u64, CLIENT_MEMORY / memory_of_each, INTERVALS_KEPT);
+	kept->merge = merge_interval;
+	if (test->omitting) {
+		json_array_append(json_object_get(test->document, "intervals"), interval);
+		kept->spared++;
+	} else {
+		interval_list_add(kept, interval);
+	}
+}
+
 /* A client picks the streams and the time, so a server keeps only so much of them. */
 static void keep_interval(struct iperf3_test *test, json_t *interval)
 {
 	json_t *intervals = json_object_get(test->document, "intervals");
 	u64 each = test->flow_count * (test->params.streams + 1) * FIGURES_MEMORY;
 
-	if (test->options->host || test->intervals * each <= test->site->guard.max_memory)
+	if (test->options->host)
+		keep_as_client(test, interval, each);
+	else if (test->intervals * each <= test->site->guard.max_memory)
 		json_array_append(intervals, interval);
 	else
 		put_integer(test->document, "intervals_left_out",

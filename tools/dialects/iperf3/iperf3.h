@@ -6,6 +6,7 @@
 #include "core/version.h"
 #include "dialects/dialect.h"
 #include "output/json.h"
+#include "results/thinning.h"
 
 #define IPERF3_PORT 5201
 #define IPERF3_PROTOCOL "3.12"
@@ -154,6 +155,7 @@ struct iperf3_test {
 	u64 due_ns; /* the end of this interval */
 	bool omitting;
 	u64 intervals;
+	struct interval_list kept; /* a client's, for -J */
 	struct rusage before;
 
 	json_t *request; /* which holds the texts of a server's @params */
