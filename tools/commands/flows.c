@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* show, wait and stop: the flows in configfs, whoever made them */
+#include <fcntl.h>
 #include <libgen.h>
+#include <pthread.h>
 
 #include "commands.h"
 #include "engines/configfs.h"
@@ -9,11 +11,23 @@
 
 /* configfs cannot be polled, and a flow's owner_fd is not ours to take. */
 #define WAIT_STEP_NS (10 * NSEC_PER_MSEC)
+/* Its directory and its control file, and as many to spare */
+#define FILES_FOR_A_STOPPER 4
+
+/* A write of "stop" returns when the flow has drained, so each has a thread. */
+struct stopper {
+	struct stopper *next;
+	struct flow_dir flow;
+	pthread_t thread;
+	struct sgen_error error;
+};
 
 struct visit {
 	const struct options *options;
 	json_t *list;
 	u64 deadline_ns;
+	struct stopper *stoppers;
+	u64 stoppers_left; /* within the limit on open files */
 	bool named; /* by the user, and not just found */
 	int (*action)(struct visit *visit, const struct flow_dir *flow, struct sgen_error *error);
 };
@@ -133,16 +147,50 @@ static int run_wait(struct options *options, json_t *document, struct sgen_error
 	return visit_flows(&visit, false, error);
 }
 
+static void *write_stop(void *context)
+{
+	struct stopper *stopper = context;
+
+	flow_dir_write(&stopper->flow, "control", "stop", &stopper->error);
+	return NULL;
+}
+
 static int stop_flow(struct visit *visit, const struct flow_dir *flow, struct sgen_error *error)
 {
+	struct stopper *stopper = allocate(sizeof(*stopper));
+
+	*stopper = (struct stopper){ visit->stoppers, *flow };
+	stopper->flow.fd = visit->stoppers_left ? fcntl(flow->fd, F_DUPFD_CLOEXEC, 0) : -1;
+	if (stopper->flow.fd >= 0 && !pthread_create(&stopper->thread, NULL, write_stop, stopper)) {
+		visit->stoppers = stopper;
+		visit->stoppers_left--;
+		return 0;
+	}
+	flow_dir_close(&stopper->flow);
+	free(stopper);
 	return flow_dir_write(flow, "control", "stop", error);
 }
 
 static int run_stop(struct options *options, json_t *document, struct sgen_error *error)
 {
-	struct visit visit = { .options = options, .action = stop_flow };
+	struct visit visit = { .options = options,
+			       .stoppers_left = allow_files(0) / FILES_FOR_A_STOPPER,
+			       .action = stop_flow };
+	int status = visit_flows(&visit, true, error);
+	struct stopper *stopper;
 
-	return visit_flows(&visit, true, error);
+	while ((stopper = visit.stoppers)) {
+		pthread_join(stopper->thread, NULL);
+		if (!status && stopper->error.code &&
+		    (visit.named || stopper->error.code != -ENOENT)) {
+			*error = stopper->error;
+			status = EXIT_FAILED;
+		}
+		visit.stoppers = stopper->next;
+		flow_dir_close(&stopper->flow);
+		free(stopper);
+	}
+	return status;
 }
 
 const struct command show_command = {
