@@ -118,7 +118,7 @@ static void an_end_that_missed_cuts_is_matched_in_time(void **state)
 	struct pairing pairing;
 	u64 ms;
 
-	pairing_init(&pairing, SECOND);
+	pairing_init(&pairing, SECOND, true);
 	for (ms = 0; ms < 4000; ms += 1000)
 		tell(&pairing, SENDER, ms, ms + 1000, 100);
 	assert_null(pairing_take(&pairing));
@@ -130,11 +130,26 @@ static void an_end_that_missed_cuts_is_matched_in_time(void **state)
 	pairing_free(&pairing);
 }
 
+static void an_older_agent_may_cut_early(void **state)
+{
+	struct pairing pairing;
+	json_t *interval;
+
+	pairing_init(&pairing, SECOND, false);
+	tell(&pairing, SENDER, 0, 1000, 100);
+	tell(&pairing, RECEIVER, 0, 970, 97);
+	interval = pairing_take(&pairing);
+	assert_figures(json_object_get(interval, "sender"), 0, 1000, 100);
+	assert_figures(json_object_get(interval, "receiver"), 0, 970, 97);
+	json_decref(interval);
+	pairing_free(&pairing);
+}
+
 static void the_wait_after_the_run_is_left_out(void **state)
 {
 	struct pairing pairing;
 
-	pairing_init(&pairing, SECOND);
+	pairing_init(&pairing, SECOND, true);
 	tell(&pairing, SENDER, 0, 500, 100);
 	tell(&pairing, RECEIVER, 0, 1000, 40);
 	tell(&pairing, RECEIVER, 1000, 1600, 0);
@@ -153,7 +168,7 @@ static void a_silent_end_costs_no_memory_and_no_counts(void **state)
 	json_t *interval;
 	u64 ms, sent = 0;
 
-	pairing_init(&pairing, 10 * MS);
+	pairing_init(&pairing, 10 * MS, true);
 	for (ms = 0; ms < 30000; ms += 10)
 		tell(&pairing, SENDER, ms, ms + 10, 1);
 	assert_in_range(json_array_size(pairing.waiting[SENDER]), 1, 1024);
@@ -277,6 +292,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(late_news_of_the_start_still_counts),
 	TEST(the_time_between_peers_is_one_empty_interval),
 	TEST(an_end_that_missed_cuts_is_matched_in_time),
+	TEST(an_older_agent_may_cut_early),
 	TEST(the_wait_after_the_run_is_left_out),
 	TEST(a_silent_end_costs_no_memory_and_no_counts),
 	TEST(thinned_intervals_are_even_and_add_up),

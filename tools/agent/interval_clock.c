@@ -26,12 +26,18 @@ static bool is_running(const struct sgen_stats *stats)
 
 static void find_origin(struct interval_clock *clock, const struct sgen_stats *stats, u64 now)
 {
-	bool begun = is_running(stats) || sgen_stats_has(stats, SGEN_STAT_ELAPSED_NS);
+	bool timed = sgen_stats_has(stats, SGEN_STAT_ELAPSED_NS), takes_flows_time;
 
-	/* The data may overtake the news of its start, or even starve it. */
 	if (clock->source == TIME_OF_PEER)
-		begun = stats->value[SGEN_STAT_BYTES];
-	if (clock->origin_ns ? clock->source == TIME_OF_SENDER && is_running(stats) : begun)
+		/* The data may overtake the news of its start, or even starve it. */
+		takes_flows_time = !clock->origin_ns && stats->value[SGEN_STAT_BYTES];
+	else if (!clock->origin_ns)
+		takes_flows_time = timed || is_running(stats);
+	else
+		/* A flow runs a little before its own clock does. */
+		takes_flows_time = timed && is_running(stats) &&
+				   (clock->source == TIME_OF_SENDER || !clock->marked_ns);
+	if (takes_flows_time)
 		clock->origin_ns = now - stats->value[SGEN_STAT_ELAPSED_NS];
 }
 

@@ -32,17 +32,21 @@ struct lap {
 	struct sgen_error *error; /* the first */
 };
 
+static bool both_know_began(const struct runner *runner)
+{
+	return runner->peers[NEAR].knows_began && runner->peers[FAR].knows_began;
+}
+
 static void start(struct lap *lap, bool leaders)
 {
 	json_int_t warm_up_ns = lap->warming_up ? lap->test->warm_up_ns : 0;
-	struct peer *peers = lap->runner->peers;
-	bool began = peers[NEAR].knows_began && peers[FAR].knows_began;
 	int end;
 
 	for (end = FAR; end >= NEAR; end--)
-		runner_tell(&peers[end],
+		runner_tell(&lap->runner->peers[end],
 			    json_pack("{s:s, s:b, s:I, s:b}", "type", "start", "leaders", leaders,
-				      "warm_up_ns", warm_up_ns, "began", began));
+				      "warm_up_ns", warm_up_ns, "began",
+				      both_know_began(lap->runner)));
 }
 
 /* Leaders first: their followers then end as usual, with everything counted. */
@@ -225,7 +229,7 @@ int run_lap(struct runner *runner, const struct test *test, json_t *directions,
 						 text_to_json(names[leader]), "to",
 						 text_to_json(names[!leader]), "reverse",
 						 leader == FAR, "intervals");
-		pairing_init(&lap.pairings[flow], test->interval_ns);
+		pairing_init(&lap.pairings[flow], test->interval_ns, both_know_began(runner));
 		lap.intervals[flow] = interval_list_of(lap.directions[flow], test->intervals_kept);
 		lap.halves[flow][NEAR] = (struct half){ .stop_ns = SGEN_NEVER,
 							.give_up_ns = SGEN_NEVER };

@@ -10,9 +10,13 @@
 
 static const char *const side_keys[SIDES] = { "sender", "receiver" };
 
-void pairing_init(struct pairing *pairing, u64 period_ns)
+void pairing_init(struct pairing *pairing, u64 period_ns, bool exact_cuts)
 {
-	*pairing = (struct pairing){ period_ns ?: SGEN_NEVER, { json_array(), json_array() } };
+	*pairing = (struct pairing){
+		.period_ns = period_ns ?: SGEN_NEVER,
+		.early_ns = exact_cuts ? 0 : period_ns / 2,
+		.waiting = { json_array(), json_array() },
+	};
 }
 
 void pairing_free(struct pairing *pairing)
@@ -89,10 +93,15 @@ static json_t *first(const struct pairing *pairing, enum side side)
 	return json_array_get(pairing->waiting[side], 0);
 }
 
+static u64 periods_in(const struct pairing *pairing, u64 ns)
+{
+	return (ns + pairing->early_ns) / pairing->period_ns;
+}
+
 /* How many periods have ended when that end's first waiting interval does */
 static u64 cut_of(const struct pairing *pairing, enum side side)
 {
-	return end_of(first(pairing, side)) / pairing->period_ns;
+	return periods_in(pairing, end_of(first(pairing, side)));
 }
 
 /* Returns false if an end has yet to tell of time that the other has covered. */
@@ -119,7 +128,7 @@ static bool is_at_the_end(const struct pairing *pairing)
 	if (left != 1)
 		return !left;
 	return pairing->ended[SENDER] ||
-	       cut_of(pairing, SENDER) == start_of(first(pairing, SENDER)) / pairing->period_ns;
+	       cut_of(pairing, SENDER) == periods_in(pairing, start_of(first(pairing, SENDER)));
 }
 
 json_t *pairing_take(struct pairing *pairing)

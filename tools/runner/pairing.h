@@ -13,12 +13,14 @@ enum side {
 
 struct pairing {
 	u64 period_ns;
+	u64 early_ns; /* how long before its time a cut may come */
 	json_t *waiting[SIDES];
 	bool ended[SIDES];
 	u64 elapsed_ns[SIDES]; /* of an end that has ended; SGEN_NEVER if it was lost */
 };
 
-void pairing_init(struct pairing *pairing, u64 period_ns);
+/* Without @exact_cuts, as from an older agent, each counts for the nearest period. */
+void pairing_init(struct pairing *pairing, u64 period_ns, bool exact_cuts);
 void pairing_free(struct pairing *pairing);
 /* @figures becomes the pairing's to change. */
 void pairing_add(struct pairing *pairing, enum side side, json_t *figures);
