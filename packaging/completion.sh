@@ -19,13 +19,13 @@ _sockgen_options()
 	fi
 }
 
-# For an option that is explained as "this, that or other (default)"
+# For an option that is explained as "[what it is: ]this, that or other (default)"
 _sockgen_values()
 {
 	local word='[a-z0-9-]+'
 
 	[[ $2 =~ ^--[a-z_-]+$ ]] || return
-	sed -nE "s/^  ${2//_/-} +([A-Z]+ +)?($word(, $word)*) or ($word)( \(.*\))?\$/\2 \4/p" \
+	sed -nE "s/^  ${2//_/-} +([A-Z]+ +|.*: )?($word(, $word)*) or ($word)( \(.*\))?\$/\2 \4/p" \
 		<<<"$1" | tr -d ,
 }
 

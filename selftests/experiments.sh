@@ -27,7 +27,7 @@ stand_ins()
 	END
 	cat >"$TMP/sockgen" <<-END
 		#!/bin/bash
-		case \$1 in run | send | matrix) exec $SOCKGEN "\$@" \$SHORTLY ;; esac
+		case \$1 in run | send | matrix | compare) exec $SOCKGEN "\$@" \$SHORTLY ;; esac
 		exec $SOCKGEN "\$@"
 	END
 	chmod +x "$TMP/ssh" "$TMP/sockgen"
@@ -95,6 +95,11 @@ against_the_ceiling()
 	SHORTLY='-t 0.3 -b 100pps'
 	next
 	printed 'Highest rate without loss'
+	next
+	printed 'datapath driver at the sender bypassed' 'datapath driver at the receiver bypassed'
+	SHORTLY+=' --repeat 1'
+	next
+	shows '^  driver +[0-9]+ +[0-9]+ '
 }
 
 half_duplex()

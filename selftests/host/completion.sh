@@ -36,6 +36,8 @@ each_command_has_its_own_options()
 values()
 {
 	is engine "$(offers run --engine '')" 'auto kernel user plain'
+	is datapath "$(offers run --datapath '')" 'socket ip driver'
+	is "the peer's" "$(offers run --peer-datapath d)" driver
 	is "after =" "$(offers run --protocol = d)" dccp
 	is "a file, which is left to Bash" "$(offers run --save '')" ''
 	is "no option" "$(offers run '--a/(' '' 2>&1)" ''

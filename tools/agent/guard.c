@@ -163,6 +163,10 @@ static int check_memory(const struct guard *guard, struct sgen_settings *setting
 	if (settings->rcvbuf == SGEN_AUTO && settings->protocol != SGEN_TCP &&
 	    !sgen_leads(settings))
 		settings->rcvbuf = clamp_t(u64, each - asked, 1, SGEN_DATAGRAM_RCVBUF);
+	if (settings->sndbuf == SGEN_AUTO && settings->protocol == SGEN_UDP &&
+	    settings->role == SGEN_SEND &&
+	    2 * (each - asked) * settings->streams < SGEN_UDP_SNDBUFS_MAX)
+		settings->sndbuf = max_t(u64, each - asked, 1);
 	return 0;
 }
 
@@ -171,6 +175,9 @@ int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 f
 {
 	u64 streams = settings->streams * flows;
 
+	if (settings->datapath == SGEN_DATAPATH_DRIVER && !guard->allows_driver)
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "refused: datapath driver bypasses the firewall, and this server was not given --allow-driver");
 	if (streams > guard->max_streams)
 		return refuse("the number of streams", "--max-streams", SGEN_UNIT_NUMBER,
 			      guard->max_streams, error);

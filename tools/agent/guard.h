@@ -22,6 +22,7 @@ struct guard {
 	u64 max_clients;
 	u64 max_memory;
 	u64 max_size;
+	bool allows_driver;
 	struct {
 		struct sgen_address address;
 		u32 bits;
@@ -38,7 +39,7 @@ int guard_check_client(const struct guard *guard, const struct sgen_address *cli
 		       struct sgen_error *error);
 /*
  * For each of a test's @flows in turn; @rate adds up what they send.  It may give
- * a sink a smaller buffer than usual.
+ * a datagram socket a smaller buffer than usual.
  */
 int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 flows, double *rate,
 		struct sgen_error *error);

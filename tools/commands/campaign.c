@@ -212,7 +212,7 @@ void campaign_fail(struct campaign *campaign, const struct point *point, const c
 	json_array_append_new(member(campaign->document, "failures", json_array), failure);
 }
 
-static void disconnect(struct campaign *campaign)
+void campaign_disconnect(struct campaign *campaign)
 {
 	if (campaign->open_for)
 		runner_close(&campaign->runner);
@@ -231,7 +231,7 @@ static int connect_for(struct campaign *campaign, const struct point *point,
 
 	if (campaign->open_for && (campaign->open_for == point || !path_varies))
 		return 0;
-	disconnect(campaign);
+	campaign_disconnect(campaign);
 	memcpy(fresh.noted, campaign->runner.noted, sizeof(fresh.noted));
 	campaign->runner = fresh;
 	campaign->open_for = point;
@@ -241,24 +241,36 @@ static int connect_for(struct campaign *campaign, const struct point *point,
 	return error->code;
 }
 
-json_t *campaign_test(struct campaign *campaign, struct point *point, struct test *test)
+json_t *campaign_attempt(struct campaign *campaign, const struct point *point, struct test *test,
+			 struct sgen_error *error)
 {
-	struct sgen_error error = {};
-	json_t *run = NULL;
-
 	campaign_checkpoint(campaign);
-	if (!connect_for(campaign, point, &error) &&
-	    !prepare_run(&campaign->runner, &point->options, test, &error))
-		run = measure_run(&campaign->runner, &point->options, test, &error);
+	if (connect_for(campaign, point, error) ||
+	    prepare_run(&campaign->runner, &point->options, test, error))
+		return NULL;
+	return measure_run(&campaign->runner, &point->options, test, error);
+}
+
+void campaign_record(struct campaign *campaign, struct point *point, json_t *run,
+		     const struct sgen_error *error)
+{
 	campaign_add(campaign, point, run);
-	if (!error.code)
-		return run;
-	disconnect(campaign);
+	if (!error->code)
+		return;
+	campaign_disconnect(campaign);
 	point->failed = true;
 	if (json_is_true(json_object_get(run, "complete")))
 		campaign->over = true;
 	else
-		campaign_fail(campaign, point, NULL, NULL, &error);
+		campaign_fail(campaign, point, NULL, NULL, error);
+}
+
+json_t *campaign_test(struct campaign *campaign, struct point *point, struct test *test)
+{
+	struct sgen_error error = {};
+	json_t *run = campaign_attempt(campaign, point, test, &error);
+
+	campaign_record(campaign, point, run, &error);
 	return run;
 }
 
@@ -283,7 +295,7 @@ int campaign_judge(struct campaign *campaign, struct sgen_error *error)
 	int status = campaign_status(campaign, error);
 	size_t i;
 
-	disconnect(campaign);
+	campaign_disconnect(campaign);
 	json_object_set_new(campaign->document, "summary", summary);
 	if (!has_thresholds(thresholds))
 		return status;
@@ -306,6 +318,6 @@ int campaign_judge(struct campaign *campaign, struct sgen_error *error)
 
 void campaign_end(struct campaign *campaign)
 {
-	disconnect(campaign);
+	campaign_disconnect(campaign);
 	sweep_free(&campaign->sweep);
 }

@@ -49,6 +49,12 @@ struct peer_options campaign_peer_options(const struct campaign *campaign,
 					  const struct options *options);
 /* Run @test with the one peer.  Returns as measure_run() does; a failure marks @point. */
 json_t *campaign_test(struct campaign *campaign, struct point *point, struct test *test);
+/* The same in two halves.  To forget a failed attempt, disconnect instead of recording it. */
+json_t *campaign_attempt(struct campaign *campaign, const struct point *point, struct test *test,
+			 struct sgen_error *error);
+void campaign_record(struct campaign *campaign, struct point *point, json_t *run,
+		     const struct sgen_error *error);
+void campaign_disconnect(struct campaign *campaign);
 /* Take over @run, which may be NULL. */
 void campaign_add(struct campaign *campaign, const struct point *point, json_t *run);
 /* Between runs: keep what --save would, in case the next takes the machine down. */
@@ -67,6 +73,8 @@ json_t *measure_run(struct runner *runner, const struct options *options, const 
 /* check.c: refuse a command line, and each point of its sweep, that cannot work */
 int check_peer_flags(const struct options *options, struct sgen_error *error);
 int check_sweep(struct sweep *sweep, struct sgen_error *error);
+/* Do the other settings suit the datapath of that end? */
+int check_datapath(const struct test *test, enum end end, struct sgen_error *error);
 /* A duration for a test that was given no limit */
 void default_duration(struct options *options, u64 duration_ns);
 bool has_thresholds(const struct thresholds *thresholds);

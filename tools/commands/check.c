@@ -81,6 +81,26 @@ static int check_search(const struct options *options, struct sgen_error *error)
 	return 0;
 }
 
+int check_datapath(const struct test *test, enum end end, struct sgen_error *error)
+{
+	struct sgen_settings settings;
+	unsigned int id;
+	u32 flow;
+
+	for (flow = 0; flow < test_flows(test); flow++) {
+		settings = request_settings(test, flow, end);
+		/* As the engine will get them, with the sockets already made */
+		for (id = 0; id < SGEN_SETTINGS; id++)
+			if (sgen_setting_table[id].at_creation ||
+			    sgen_setting_table[id].type == SGEN_ADDRESS)
+				sgen_setting_reset(&settings, id);
+		if (settings.datapath != SGEN_DATAPATH_SOCKET &&
+		    sgen_settings_check(&settings, true, error))
+			return error->code;
+	}
+	return 0;
+}
+
 static int check_point(const struct options *options, const struct addresses *found,
 		       struct sgen_error *error)
 {
@@ -99,8 +119,11 @@ static int check_point(const struct options *options, const struct addresses *fo
 	if (options->lossless && check_search(options, error))
 		return error->code;
 	trial.connect = found->list[0];
+	/* What a datapath allows depends on the role, so each end's is checked by itself. */
+	trial.datapath = SGEN_DATAPATH_SOCKET;
 	if (options_fit_frame(options, &trial, ipv6, error) ||
-	    sgen_settings_check(&trial, false, error) ||
+	    sgen_settings_check(&trial, false, error) || check_datapath(test, NEAR, error) ||
+	    check_datapath(test, FAR, error) ||
 	    sgen_setting_parse(&trial, SGEN_SETTING_cpus, test->peer_cpus ?: "", error) ||
 	    sgen_setting_parse(&trial, SGEN_SETTING_device, test->peer_device ?: "", error))
 		return error->code;

@@ -56,6 +56,7 @@ struct options {
 	u64 timeout_ns; /* 0: the command's own */
 	u64 repeat; /* likewise */
 	const char *sweeps[SWEEPS_MAX + 1]; /* each is NAME=VALUE,VALUE... */
+	bool peer_datapath_given;
 	bool lossless;
 	double resolution_percent;
 	bool at_once;

@@ -1,30 +1,158 @@
 // SPDX-License-Identifier: GPL-2.0
-/* compare: rounds of the three engines on one path */
+/* compare: rounds of the three engines on one path, and for UDP of the datapaths too */
 #include "campaign.h"
+#include "output/datapath.h"
 #include "output/report.h"
 
 #define COMPARE_ROUNDS 5
 #define COMPARE_DURATION_NS (5ULL * NSEC_PER_SEC)
 
-static const enum engine_choice engines[] = { ENGINE_KERNEL, ENGINE_USER, ENGINE_PLAIN };
+/* From the top down.  Each below LAYER_USER needs all that the one above it does. */
+enum layer {
+	LAYER_PLAIN,
+	LAYER_USER,
+	LAYER_KERNEL,
+	LAYER_IP,
+	LAYER_DRIVER,
+	LAYERS,
+	ENGINE_LAYERS = LAYER_IP,
+};
+
+static const struct {
+	const char *name;
+	enum engine_choice engine;
+	enum sgen_datapath datapath;
+} layers[LAYERS] = {
+	[LAYER_PLAIN] = { "plain", ENGINE_PLAIN },
+	[LAYER_USER] = { "user", ENGINE_USER },
+	[LAYER_KERNEL] = { "kernel", ENGINE_KERNEL },
+	[LAYER_IP] = { "ip", ENGINE_KERNEL, SGEN_DATAPATH_IP },
+	[LAYER_DRIVER] = { "driver", ENGINE_KERNEL, SGEN_DATAPATH_DRIVER },
+};
+
+static const enum layer turns[LAYERS] = { LAYER_KERNEL, LAYER_USER, LAYER_PLAIN, LAYER_IP,
+					  LAYER_DRIVER };
+
+struct compare {
+	struct campaign campaign;
+	bool udp;
+	bool peer_is_held; /* to one engine and datapath */
+	bool one_machine;
+	bool finished_a_round;
+	struct sgen_error refusals[LAYERS][ENDS];
+};
+
+static unsigned int layer_count(const struct compare *compare)
+{
+	return compare->udp ? LAYERS : ENGINE_LAYERS;
+}
+
+/* Where @end runs in the turn of @layer */
+static enum layer reach(const struct compare *compare, enum layer layer, enum end end)
+{
+	while (layer > LAYER_USER && compare->refusals[layer][end].code)
+		layer--;
+	return layer;
+}
+
+/* If neither end gets to the layer, or one has nothing to fall back to */
+static bool is_left_out(const struct compare *compare, enum layer layer)
+{
+	bool near = compare->refusals[layer][NEAR].code, far = compare->refusals[layer][FAR].code;
+
+	if (near && (far || compare->peer_is_held))
+		return true;
+	return compare->refusals[reach(compare, layer, NEAR)][NEAR].code ||
+	       compare->refusals[reach(compare, layer, FAR)][FAR].code;
+}
+
+static void note_refusal(struct compare *compare, enum layer layer, enum end end,
+			 const struct sgen_error *why)
+{
+	layer = reach(compare, layer, end);
+	do
+		compare->refusals[layer][end] = *why;
+	while (layer > LAYER_USER && ++layer < LAYERS);
+}
+
+static struct test test_at(const struct compare *compare, const struct point *point,
+			   enum layer layer)
+{
+	enum layer near = reach(compare, layer, NEAR), far = reach(compare, layer, FAR);
+	struct test test = point->options.test;
+
+	test.engines[NEAR] = layers[near].engine;
+	test.settings.datapath = layers[near].datapath;
+	if (!compare->peer_is_held) {
+		test.engines[FAR] = layers[far].engine;
+		test.peer_datapath = layers[far].datapath;
+	}
+	return test;
+}
+
+/*
+ * The end that said that it cannot run the test, or ENDS.  After the first round,
+ * the others could no longer be compared with a fallback, so that is a failure.
+ */
+static enum end refuser(const struct compare *compare, const struct sgen_error *error)
+{
+	const struct campaign *campaign = &compare->campaign;
+	const struct peer *peers = campaign->runner.peers;
+	bool refused = compare->udp && campaign->round == 1 && !campaign->over &&
+		       error->code == -EOPNOTSUPP;
+
+	if (refused && peers[FAR].lost && !compare->peer_is_held)
+		return FAR;
+	return refused && peers[NEAR].lost ? NEAR : ENDS;
+}
+
+/* Returns as campaign_test() does, and NULL if the layer is left out. */
+static json_t *run_layer(struct compare *compare, struct point *point, enum layer layer)
+{
+	struct campaign *campaign = &compare->campaign;
+
+	while (!is_left_out(compare, layer)) {
+		struct test test = test_at(compare, point, layer);
+		struct sgen_error error = {};
+		enum end end = NEAR;
+		json_t *run;
+
+		while (end < ENDS && !check_datapath(&test, end, &error))
+			end++;
+		if (end == ENDS) {
+			run = campaign_attempt(campaign, point, &test, &error);
+			end = refuser(compare, &error);
+			if (end == ENDS) {
+				campaign_record(campaign, point, run, &error);
+				return run;
+			}
+			json_decref(run);
+			campaign_disconnect(campaign);
+		}
+		note_refusal(compare, layer, end, &error);
+	}
+	return NULL;
+}
 
 static void run_round(struct campaign *campaign, struct point *point)
 {
+	struct compare *compare = container_of(campaign, struct compare, campaign);
+	const struct peer *peers = campaign->runner.peers;
 	struct progress *progress = &campaign->progress;
 	unsigned int i;
 
-	for (i = 0; !point->failed && i < ARRAY_SIZE(engines); i++) {
-		struct test test = point->options.test;
-		const char *name;
-		json_t *run;
-
+	for (i = 0; !point->failed && i < layer_count(compare); i++) {
 		/* Each round begins with another, so that none always follows the same. */
-		test.engines[NEAR] = engines[(campaign->round - 1 + i) % ARRAY_SIZE(engines)];
-		test.engines[FAR] = test.engines[FAR] ?: test.engines[NEAR];
-		name = engine_name(test.engines[NEAR]);
-		run = campaign_test(campaign, point, &test);
-		if (!run)
-			return;
+		enum layer layer = turns[(campaign->round - 1 + i) % layer_count(compare)];
+		json_t *run = run_layer(compare, point, layer);
+		const char *name = layers[layer].name;
+
+		if (!run) {
+			progress_skip(progress);
+			continue;
+		}
+		compare->one_machine = *peers[NEAR].machine &&
+				       !strcmp(peers[NEAR].machine, peers[FAR].machine);
 		/* To diff and report, this is a sweep over the engine. */
 		json_object_set_new(run, "sweep", json_pack("{s:s}", "engine", name));
 		json_object_set_new(json_object_get(run, "labels"), "engine", json_string(name));
@@ -33,40 +161,85 @@ static void run_round(struct campaign *campaign, struct point *point)
 		if (!point->failed)
 			progress_advance(progress, 1);
 	}
+	compare->finished_a_round |= !point->failed;
 }
 
-static int conclude(struct campaign *campaign, struct sgen_error *error)
+static void add_reason(json_t *layer, const char *side, const struct sgen_error *refusal)
 {
-	const struct peer *peers = campaign->runner.peers;
-	bool one_machine = *peers[NEAR].machine && !strcmp(peers[NEAR].machine, peers[FAR].machine);
-	json_t *comparison;
+	if (refusal->code)
+		json_object_set_new(member(layer, side, json_object), "reason",
+				    text_to_json(refusal->text));
+}
 
-	if (campaign->progress.done >= ARRAY_SIZE(engines)) {
-		comparison = compare_engines(campaign->runs, one_machine);
-		json_object_set_new(campaign->document, "comparison", comparison);
-		if (campaign->options->format == FORMAT_TEXT)
-			print_comparison(comparison);
+static json_t *describe_layers(const struct compare *compare)
+{
+	enum end sender = test_leader(&compare->campaign.options->test, 0);
+	json_t *list = json_array();
+	enum layer layer;
+
+	for (layer = 0; layer < LAYERS; layer++) {
+		json_t *entry = json_pack("{s:s}", "layer", layers[layer].name);
+
+		add_reason(entry, "sender", &compare->refusals[layer][sender]);
+		add_reason(entry, "receiver", &compare->refusals[layer][!sender]);
+		json_array_append_new(list, entry);
 	}
-	if (campaign->error.code == -EOPNOTSUPP && peers[FAR].lost)
+	compare_layers(list, compare->campaign.runs, compare->one_machine);
+	return list;
+}
+
+static void sum_up(struct compare *compare)
+{
+	struct campaign *campaign = &compare->campaign;
+	json_t *comparison = compare_engines(campaign->runs, compare->one_machine);
+
+	if (compare->udp)
+		json_object_set_new(comparison, "layers", describe_layers(compare));
+	json_object_set_new(campaign->document, "comparison", comparison);
+	if (campaign->options->format != FORMAT_TEXT)
+		return;
+	print_comparison(comparison);
+	if (compare->udp)
+		print_layers(comparison);
+	print_bypassed_in_any(campaign->runs, "");
+}
+
+static int conclude(struct compare *compare, struct sgen_error *error)
+{
+	const struct sgen_error *refusals = compare->refusals[LAYER_USER];
+	struct campaign *campaign = &compare->campaign;
+
+	if (!campaign->error.code && !json_array_size(campaign->runs)) {
+		*error = refusals[refusals[NEAR].code ? NEAR : FAR];
+		return EXIT_CANNOT_RUN;
+	}
+	if (compare->finished_a_round || campaign->progress.done >= ENGINE_LAYERS)
+		sum_up(compare);
+	if (campaign->error.code == -EOPNOTSUPP && campaign->runner.peers[FAR].lost &&
+	    !compare->peer_is_held)
 		warn("--peer-engine user keeps the far end to one engine");
 	return campaign_status(campaign, error);
 }
 
 static int run_compare(struct options *options, json_t *document, struct sgen_error *error)
 {
-	struct campaign campaign;
+	struct compare compare = {
+		.udp = options->test.settings.protocol == SGEN_UDP,
+		.peer_is_held = options->test.engines[FAR] || options->peer_datapath_given,
+	};
+	struct campaign *campaign = &compare.campaign;
 	int status;
 
 	options->repeat = options->repeat ?: COMPARE_ROUNDS;
 	default_duration(options, COMPARE_DURATION_NS);
-	status = campaign_begin(&campaign, options, document, error);
-	if (!status && campaign_plan(&campaign, ARRAY_SIZE(engines), 1, error))
+	status = campaign_begin(campaign, options, document, error);
+	if (!status && campaign_plan(campaign, layer_count(&compare), 1, error))
 		status = EXIT_USAGE;
 	if (!status) {
-		campaign_repeat(&campaign, run_round);
-		status = conclude(&campaign, error);
+		campaign_repeat(campaign, run_round);
+		status = conclude(&compare, error);
 	}
-	campaign_end(&campaign);
+	campaign_end(campaign);
 	return status;
 }
 

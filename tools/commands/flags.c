@@ -59,6 +59,18 @@ static int take_engine(struct options *options, const struct flag *flag, const c
 	return engine_parse(text, &options->test.engines[flag->target], error);
 }
 
+static int take_peer_datapath(struct options *options, const struct flag *flag, const char *text,
+			      struct sgen_error *error)
+{
+	struct sgen_settings parsed;
+
+	if (sgen_setting_parse(&parsed, SGEN_SETTING_datapath, text, error))
+		return error->code;
+	options->test.peer_datapath = parsed.datapath;
+	options->peer_datapath_given = true;
+	return 0;
+}
+
 static int take_format(struct options *options, const struct flag *flag, const char *text,
 		       struct sgen_error *error)
 {
@@ -185,6 +197,8 @@ const struct flag flags[] = {
 	  "auto, kernel, user or plain (auto)", take_engine, NEAR, .sweeps = true },
 	{ 0, "peer-engine", "NAME", FOR_PEERS, "the same for the peer",
 	  take_engine, FAR, .sweeps = true },
+	{ 0, "peer-datapath", "NAME", FOR_PEERS, "--datapath for the peer: socket, ip or driver",
+	  take_peer_datapath, .sweeps = true },
 	{ 0, "peer-cpus", "LIST", FOR_PEERS, "--cpus for an ssh: or netns: peer",
 	  take_text, AT(test.peer_cpus), .sweeps = true },
 	{ 0, "peer-device", "NAME", FOR_PEERS, "--device, likewise",
@@ -207,6 +221,8 @@ const struct flag flags[] = {
 
 	{ 0, "allow", "NETS", FOR_SERVE, "only these clients: 192.0.2.0/24,2001:db8::1",
 	  take_allowed },
+	{ 0, "allow-driver", NULL, FOR_SERVE, "let clients use datapath driver, past the firewall",
+	  take_switch, AT(guard.allows_driver) },
 	{ 0, "max-duration", "TIME", FOR_SERVE, "of a test (1h)",
 	  take_limit, AT(guard.max_duration_ns), SGEN_UNIT_TIME },
 	{ 0, "max-rate", "RATE", FOR_SERVE, "that it sends to a client (0, for none)",

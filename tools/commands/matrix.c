@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* matrix: a test from every sender to every receiver, in turn or all at once */
-#include "output/json.h"
+#include "output/datapath.h"
 #include "output/tables.h"
 #include "wave.h"
 
@@ -142,6 +142,7 @@ static int measure(struct matrix *matrix, struct sgen_error *error)
 		return status;
 	for (i = 0; i < campaign->sweep.count; i++)
 		print_matrix(campaign->document, campaign->sweep.points[i].values);
+	print_bypassed_in_any(campaign->runs, "");
 	print_failures(json_object_get(campaign->document, "failures"));
 	return status;
 }

@@ -32,6 +32,8 @@ bool takes_setting(const struct command *command, enum sgen_setting_id id)
 		return command->kind & FOR_PEERS;
 	case SGEN_SETTING_bind:
 		return command->kind & (FOR_ALONE | FOR_ONE_PEER | FOR_SERVE);
+	case SGEN_SETTING_datapath: /* compare goes through them all */
+		return command->kind & (FOR_ALONE | FOR_SWEEPS);
 	case SGEN_SETTING_cpus:
 	case SGEN_SETTING_device:
 		return command->kind & (FOR_TRAFFIC | FOR_SERVE);

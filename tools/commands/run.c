@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "campaign.h"
+#include "output/datapath.h"
 #include "output/report.h"
 #include "output/tables.h"
 #include "results/series.h"
@@ -116,6 +117,8 @@ static void print_outcome(const struct campaign *campaign)
 		print_spreads(summary);
 	if (campaign->live && options->repeat > 1)
 		print_diagnosis(campaign->runs);
+	if (!campaign->live)
+		print_bypassed_in_any(campaign->runs, "");
 	if (*options->sweeps)
 		print_failures(json_object_get(campaign->document, "failures"));
 }

@@ -117,6 +117,10 @@ static void drop_unsuited(struct point *point, unsigned int protocols)
 			json_object_del(point->values, sgen_setting_table[id].name);
 		}
 	}
+	if ((protocols & BIT(SGEN_UDP)) && settings->protocol != SGEN_UDP) {
+		point->options.test.peer_datapath = SGEN_DATAPATH_SOCKET;
+		json_object_del(point->values, "peer_datapath");
+	}
 }
 
 static void drop_twins(struct sweep *sweep)

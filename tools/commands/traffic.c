@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "core/plan.h"
 #include "dialects/iperf2.h"
+#include "output/datapath.h"
 #include "output/diagnosis.h"
 #include "output/json.h"
 #include "output/text.h"
@@ -221,6 +222,7 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 					   json_array();
 	json_object_set_new(direction, traffic.side, figures);
 	json_object_set_new(direction, "streams", streams);
+	datapath_describe(direction);
 	if (reported)
 		json_object_set_new(direction, "receiver", reported);
 	verdict_add(direction, traffic.settings);

@@ -109,6 +109,9 @@ static struct engine *kernel_start(const struct sgen_settings *settings, struct 
 		if (error->code == -ENOTCONN)
 			sgen_fail(error, -ECONNRESET,
 				  "a data connection was closed before the test began");
+		/* Like its other refusals, this means that the datapath cannot run on this path. */
+		if (error->code == -EMSGSIZE && settings->datapath == SGEN_DATAPATH_DRIVER)
+			error->code = -EOPNOTSUPP;
 		kernel_destroy(engine);
 		return NULL;
 	}

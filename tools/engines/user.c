@@ -61,6 +61,9 @@ static int check(const struct sgen_settings *settings, bool avoids_copies, struc
 {
 	cpu_set_t cpus;
 
+	if (settings->datapath != SGEN_DATAPATH_SOCKET)
+		return sgen_fail(error, -EOPNOTSUPP, "datapath %s needs the kernel engine",
+				 sgen_datapath_name(settings->datapath));
 	if (settings->zerocopy == SGEN_ZEROCOPY_REQUIRE && !avoids_copies)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(SGEN_COPY_ENGINE));

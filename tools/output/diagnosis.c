@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "datapath.h"
 #include "diagnosis.h"
 #include "human.h"
 #include "json.h"
@@ -217,6 +218,7 @@ void print_findings(const json_t *direction)
 	json_array_foreach(json_object_get(direction, "observers"), i, observer)
 		print_site(text_of(observer, "name").text, observer, elapsed_ns);
 	print_site("receiver", receiver, elapsed_ns);
+	print_bypassed(direction);
 	print_ceiling(direction);
 	print_losses(json_object_get(direction, "losses"));
 	if (limit)

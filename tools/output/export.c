@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "datapath.h"
 #include "export.h"
 #include "report.h"
 #include "tables.h"
@@ -50,6 +51,10 @@ static const char *const columns[][2] = {
 	{ "losses", "reassembly" },
 	{ "losses", "receiver_socket" },
 	{ "losses", "unattributed" },
+	{ "receiver", "datapath" },
+	{ "receiver", "packets_per_second" },
+	{ "sender", "datapath" },
+	{ "sender", "packets_per_second" },
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
@@ -168,6 +173,7 @@ void print_ktap(const json_t *document, int status)
 		printf("# %s%s: %s\n", point_prefix(json_object_get(entry, "sweep")).text,
 		       route_of(entry).text, human_bits(rate).text);
 	}
+	print_bypassed_in_any(json_object_get(document, "runs"), "# ");
 	if (status == EXIT_MEASURED || status == EXIT_MISSED)
 		puts("ok 1 measured");
 	else if (status == EXIT_CANNOT_RUN)

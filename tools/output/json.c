@@ -70,6 +70,9 @@ static void set_rates(json_t *object, u64 bytes, u64 ns)
 	if (!ns)
 		return;
 	json_object_set_new(object, "bits_per_second", json_real(8e9 * bytes / ns));
+	if (has(object, "datagrams"))
+		json_object_set_new(object, "packets_per_second",
+				    json_real(1e9 * figure(object, "datagrams") / ns));
 	if (has(object, "transactions"))
 		json_object_set_new(object, "transactions_per_second",
 				    json_real(1e9 * figure(object, "transactions") / ns));

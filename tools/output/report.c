@@ -41,6 +41,11 @@ static struct human as_count(const json_t *value)
 	return human_format("%lld", json_integer_value(value));
 }
 
+static struct human as_whole(const json_t *value)
+{
+	return human_format("%.0f", json_number_value(value));
+}
+
 static struct human as_seconds(const json_t *value)
 {
 	return human_format("%.3f", json_number_value(value) / 1e9);
@@ -75,10 +80,14 @@ static const struct row {
 	{ "CPU seconds, machine", "host_cpu_ns", as_seconds },
 	{ "Mbit/s per real second", "bits_per_second", as_megabits },
 	{ "Mbit/s per CPU second", "bits_per_cpu_second", as_megabits },
+	{ "packets per second", "packets_per_second", as_whole },
 	{ "calls", "calls", as_count },
 	{ "retransmits", "retransmits", as_count },
 	{ "CCID", "ccid", as_count },
 	{ "engine", "engine", as_name },
+	{ "datapath", "datapath", as_name },
+	{ "skbs built", "skbs_built", as_count },
+	{ "through the stack", "stack_packets", as_count },
 	{ "bytes copied", "copied_bytes", as_count },
 	{ "reason for copying", "copy_reason", as_name },
 	{ "GSO segments", "gso_segments", as_count },
@@ -253,9 +262,11 @@ static struct human share_in(const json_t *row)
 void print_comparison(const json_t *comparison)
 {
 	json_t *engines = json_object_get(comparison, "engines"), *row;
-	bool round_trips = has(json_array_get(engines, 0), "transactions_per_second");
+	bool round_trips = false;
 	size_t i;
 
+	json_array_foreach(engines, i, row)
+		round_trips |= has(row, "transactions_per_second");
 	printf("\n%-8s %14s   %21s   %s\n", "", "",
 	       round_trips ? "CPU s per M trips" : "CPU s per GB", "userspace's share of");
 	printf("%-8s %14s   %10s %10s   %s\n", "engine", round_trips ? "round trips/s" : "received",
@@ -265,6 +276,8 @@ void print_comparison(const json_t *comparison)
 									"bits_per_second"),
 				     "median");
 
+		if (!has(row, "runs"))
+			continue;
 		printf("%-8s %14s   %10s %10s   %s\n", word(row, "engine"),
 		       round_trips ? whole(rate).text : human_bits(rate).text,
 		       cost_in(row, "sender_cost").text, cost_in(row, "receiver_cost").text,

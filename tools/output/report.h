@@ -15,6 +15,8 @@ void print_diagnosis(const json_t *runs);
 void print_spreads(const json_t *summary);
 void print_turn(const json_t *run, u64 turn, u64 turns);
 void print_comparison(const json_t *comparison);
+/* layers.c: the part of a comparison that only UDP has */
+void print_layers(const json_t *comparison);
 /* "from -> to" */
 struct human route_of(const json_t *direction);
 struct human describe_check(const json_t *check);

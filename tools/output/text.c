@@ -70,6 +70,8 @@ static void print_datagrams(const json_t *figures)
 	printf("  %lld datagrams", exact(figures, "datagrams"));
 	if (has(figures, "size"))
 		printf(" of %lld bytes", exact(figures, "size"));
+	if (has(figures, "packets_per_second"))
+		printf(", %.0f pps", figure(figures, "packets_per_second"));
 	if (exact(figures, "gso_segments") > 1)
 		printf(", GSO of %lld", exact(figures, "gso_segments"));
 	if (has(figures, "lost"))
@@ -139,6 +141,12 @@ static void print_details(const json_t *figures)
 	printf("  %s engine, %lld calls", human_name(word(figures, "engine")).text,
 	       exact(figures, "calls"));
 	print_copying(figures);
+	if (has(figures, "datapath"))
+		printf(", datapath %s", human_name(word(figures, "datapath")).text);
+	if (has(figures, "skbs_built"))
+		printf(", %lld skbs built", exact(figures, "skbs_built"));
+	if (has(figures, "stack_packets"))
+		printf(", %lld packets through the stack", exact(figures, "stack_packets"));
 	printf("\n  CPU: workers %.2f s", figure(figures, "worker_cpu_ns") / 1e9);
 	if (has(figures, "host_cpu_ns"))
 		printf(", whole machine %.2f s", figure(figures, "host_cpu_ns") / 1e9);

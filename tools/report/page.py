@@ -7,6 +7,7 @@ from pathlib import Path
 
 import grids
 import latency
+import layers
 import losses
 import sweeps
 import tables
@@ -17,6 +18,10 @@ from results import Node, Series, counts, group, series_of
 
 FILES_NAMED_MAX = 8
 CAUTIONS_MAX = 12
+BYPASSES = {
+    "sender": "A sender with datapath driver bypassed the firewall, the qdisc and tcpdump.",
+    "receiver": "A receiver with datapath driver bypassed the IP firewall and IPsec policy.",
+}
 HEAD = Markup("""<meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy"
  content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
@@ -48,6 +53,8 @@ def cautions(document: Node, series: Sequence[Series]) -> Markup:
         lines.append(f"Left out, because they were cut short: {units.plural(cut_short, 'run')}.")
     if any(each.directions[0]["loopback"] for each in series):
         lines.append("Traffic that went over loopback says nothing about any NIC or driver.")
+    lines += [text for side, text in BYPASSES.items()
+              if any(each.directions[0][side]["bypassed"] for each in series)]
     if not series:
         lines.append("There is no complete run to show.")
     return tag("ul", *(tag("li", line) for line in lines), class_="cautions") if lines else join([])
@@ -58,6 +65,7 @@ def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]
         return {}
     parts = {
         "Results": tables.results(series),
+        "Layers": layers.draw(document),
         "Side by side": grids.draw(series, document),
         "Sweeps": sweeps.draw(series),
         "Over time": timeline.draw(series),

@@ -167,10 +167,19 @@ def test_of(run: Node) -> dict[str, str]:
     return words
 
 
+def datapaths_of(run: Node, direction: Node) -> dict[str, str]:
+    """Each end's, unless it goes without saying, or the sweep already tells it."""
+    if run["sweep"].texts.keys() & {"datapath", "peer_datapath", "engine"}:
+        return {}
+    return {f"{side} datapath": f"{side} datapath={name}" for side in ("sender", "receiver")
+            if (name := direction[side]["datapath"].text) not in ("", "socket")}
+
+
 def facets_of(run: Node, direction: Node) -> dict[str, str]:
     labels = {f"label {key}": f"{key}={value}" for key, value in run["labels"].texts.items()
               if run["sweep"][key].text != value}
-    return {"file name": run["file"].text, **labels, **test_of(run), "route": route_of(direction)}
+    return {"file name": run["file"].text, **labels, **test_of(run),
+            **datapaths_of(run, direction), "route": route_of(direction)}
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:

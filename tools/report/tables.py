@@ -84,9 +84,10 @@ def costs(series: Sequence[Series]) -> list[Markup]:
         direction = each.typical
         for i, side in enumerate(side for side in SIDES if direction[side]):
             end = direction[side]
-            rows.append(["" if i else name, side, end["engine"].text,
+            rows.append(["" if i else name, side, end["engine"].text, end["datapath"].text,
                          *(shown(end[key].number, show) for key, show in columns.values())])
-    return [table(["median run of", "end", "engine", *columns], rows, range(3, 3 + len(columns)))]
+    return [table(["median run of", "end", "engine", "datapath", *columns], rows,
+                  range(4, 4 + len(columns)))]
 
 
 def machine(name: str, end: Node, device: Node) -> tuple[str, ...]:

@@ -100,6 +100,10 @@ static void note_end(json_t *groups, const json_t *direction, const char *side, 
 
 	host = *host ? host : side;
 	note_keys(group_at(groups, human_name(side), human_name(host)), end, keys);
+	/* A result that names no datapath is from when there were only sockets. */
+	if (end)
+		note_text(group_at(groups, human_name(side), human_name(host)), "datapath",
+			  has(end, "datapath") ? word(end, "datapath") : "socket");
 	note_machine(groups, side, host, machine, true);
 	if (has(end, "device") && !json_array_size(json_object_get(machine, "devices")))
 		note_keys(group_at(groups, human_format("%s/", side),

@@ -108,6 +108,9 @@ static int add_document(json_t *all, json_t *document, struct sgen_error *error)
 	json_array_extend(member(all, "runs", json_array), json_object_get(document, "runs"));
 	json_array_extend(member(all, "failures", json_array),
 			  json_object_get(document, "failures"));
+	if (has(document, "comparison"))
+		json_array_append(member(all, "comparisons", json_array),
+				  json_object_get(document, "comparison"));
 	if (*word(document, "error"))
 		json_array_append(member(all, "errors", json_array),
 				  json_object_get(document, "error"));

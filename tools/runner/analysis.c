@@ -23,8 +23,7 @@ static int by_value(const void *a, const void *b)
 	       (*(const double *)a < *(const double *)b);
 }
 
-/* NULL if there are no values */
-static json_t *spread_of(double *values, size_t count)
+json_t *spread_of(double *values, size_t count)
 {
 	if (!count)
 		return NULL;
@@ -191,7 +190,7 @@ static json_t *share_of(const json_t *kernel, const json_t *other, bool one_mach
 	return share;
 }
 
-static json_t *runs_of(const json_t *runs, const char *engine)
+json_t *runs_of(const json_t *runs, const char *engine)
 {
 	json_t *chosen = json_array(), *run;
 	size_t i;

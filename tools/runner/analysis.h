@@ -13,6 +13,8 @@ struct thresholds {
 	double max_p99_ns;
 };
 
+/* `median`, `min` and `max`, or NULL if there are no values.  It sorts them. */
+json_t *spread_of(double *values, size_t count);
 /* For each series: the median, least and most of its main figures */
 json_t *summarise(const json_t *runs);
 /* Likewise for what each receiver took from all its senders, who sent at once */
@@ -24,5 +26,12 @@ json_t *check_thresholds(const json_t *summary, const struct thresholds *thresho
  * ends report the same CPU time.
  */
 json_t *compare_engines(const json_t *runs, bool one_machine);
+/* A new list of the complete runs that have that `engine` label */
+json_t *runs_of(const json_t *runs, const char *engine);
+/*
+ * layers.c: fill each of @layers in from its runs.  They come from the top down, and
+ * each is an object with its name in `layer`.
+ */
+void compare_layers(json_t *layers, const json_t *runs, bool one_machine);
 
 #endif

@@ -17,21 +17,33 @@ static void make_follower(struct sgen_settings *settings)
 	if (settings->role == SGEN_SINK) {
 		sgen_setting_reset(settings, SGEN_SETTING_size);
 		sgen_setting_reset(settings, SGEN_SETTING_congestion);
+		sgen_setting_reset(settings, SGEN_SETTING_copybreak);
 	}
+}
+
+struct sgen_settings request_settings(const struct test *test, u32 flow, enum end end)
+{
+	struct sgen_settings settings = test->settings;
+
+	if (test_leader(test, flow) != end)
+		make_follower(&settings);
+	if (end == FAR)
+		settings.datapath = test->peer_datapath;
+	if (settings.role != SGEN_SEND || settings.datapath != SGEN_DATAPATH_DRIVER)
+		sgen_setting_reset(&settings, SGEN_SETTING_batch);
+	if (settings.bind.port)
+		settings.bind.port += flow * settings.streams;
+	return settings;
 }
 
 /* Only what is set is sent, so an older agent minds only what it is asked for. */
 static json_t *flow_to_json(const struct test *test, u32 flow, enum end end)
 {
-	struct sgen_settings settings = test->settings;
+	struct sgen_settings settings = request_settings(test, flow, end);
 	json_t *object = json_object();
 	char text[SGEN_SETTING_TEXT];
 	unsigned int id;
 
-	if (test_leader(test, flow) != end)
-		make_follower(&settings);
-	if (settings.bind.port)
-		settings.bind.port += flow * settings.streams;
 	for (id = 0; id < SGEN_SETTINGS; id++)
 		if (sgen_setting_is_set(&settings, id) &&
 		    (end == NEAR || !sgen_setting_table[id].local || id == SGEN_SETTING_file))

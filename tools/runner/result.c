@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two ends' reports become one direction. */
-#include "output/json.h"
+#include "output/datapath.h"
 #include "runner.h"
 
 /* With the sender's count at hand, the tail is known even without end markers. */
@@ -58,6 +58,7 @@ void result_join(json_t *direction, json_t *leader, json_t *follower)
 
 	json_object_set(direction, "sender", sender);
 	json_object_set(direction, "receiver", receiver);
+	datapath_describe(direction);
 	json_object_set_new(direction, "streams", join_streams(leader, follower));
 	settle_loss(sender, receiver);
 	if (has(leader, "histogram"))

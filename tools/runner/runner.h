@@ -12,8 +12,9 @@ enum end {
 };
 
 struct test {
-	/* As for the end that leads; those that name things are the near end's. */
+	/* As for the end that leads; `datapath`, and those that name things, are the near end's. */
 	struct sgen_settings settings;
+	u64 peer_datapath;
 	const char *peer_cpus;
 	const char *peer_device;
 	enum engine_choice engines[ENDS];
@@ -72,6 +73,7 @@ static inline enum end test_leader(const struct test *test, u32 flow)
 }
 
 /* request.c: what to ask of an end.  @listening is the far end's answer. */
+struct sgen_settings request_settings(const struct test *test, u32 flow, enum end end);
 json_t *request_listen(const struct test *test);
 json_t *request_connect(const struct test *test, const struct sgen_address *address,
 			const json_t *listening);

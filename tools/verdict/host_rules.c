@@ -126,6 +126,10 @@ static json_t *blame_cpu(const struct scene *scene, const struct site *end, cons
 		load = human_format("; CPU %.0f was %.0f%% busy, %.0f%% in softirq",
 				    amount(cpu, "cpu"), 100 * cpu_load(scene, end, cpu),
 				    100 * cpu_share(scene, end, cpu, "softirq_ns"));
+	if (end == scene->receiver && counts_in_softirq(end->figures))
+		return blame("receiver-cpu",
+			     "use more streams (-P), and more receive queues (ethtool -L) or RPS",
+			     "%sthe receiver counts in softirq%s", symptom, load.text);
 	return blame(end == scene->sender ? "sender-cpu" : "receiver-cpu", cpu_advice(scene, end),
 		     "%s%s's workers ran %.0f%% of the time%s", symptom, end->title,
 		     100 * worker_load(scene, end), load.text);
@@ -200,9 +204,16 @@ json_t *overrun_receiver(const struct scene *scene)
 				 .text);
 }
 
+bool sender_may_spin(const struct scene *scene)
+{
+	return scene->hops->fed_directly &&
+	       json_is_true(json_object_get(scene->hops->device, "ethernet_port"));
+}
+
 bool busy_sender(const struct scene *scene)
 {
-	return worker_load(scene, scene->sender) >= SATURATED && !sender_was_refused(scene);
+	return worker_load(scene, scene->sender) >= SATURATED && !sender_was_refused(scene) &&
+	       !sender_may_spin(scene);
 }
 
 json_t *busy_worker(const struct scene *scene)

@@ -260,7 +260,7 @@ json_t *shaper(const struct scene *scene)
 
 	for (hop = scene->hops; hop < scene->hops_end; hop++)
 		json_array_foreach(json_object_get(hop->device, "qdiscs"), i, qdisc)
-			if (!limit && hop->site != scene->receiver)
+			if (!limit && hop->site != scene->receiver && !hop->fed_directly)
 				limit = judge_qdisc(scene, hop, qdisc);
 	return limit;
 }

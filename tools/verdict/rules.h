@@ -37,6 +37,8 @@ bool sender_had_room(const struct scene *scene);
 /* Its own queue was often full. */
 bool sender_was_refused(const struct scene *scene);
 /* Its workers ran all the time, and not just to try again. */
+/* On a NIC's full transmit queue, which makes its CPU time no evidence */
+bool sender_may_spin(const struct scene *scene);
 bool busy_sender(const struct scene *scene);
 const json_t *saturated_cpu(const struct scene *scene, const struct site *site);
 

@@ -56,6 +56,11 @@ void scene_init(struct scene *scene, const json_t *direction, const struct sgen_
 				 .sites_end = scene->sites,
 				 .hops_end = scene->hops };
 	add_site(scene, "the sender", json_object_get(direction, "sender"));
+	if (uses_driver(scene->sender->figures)) {
+		/* Its socket carries only the end markers. */
+		scene->sites[0].sockets = NULL;
+		scene->hops[0].fed_directly = scene->hops_end > scene->hops;
+	}
 	add_site(scene, "the receiver", json_object_get(direction, "receiver"));
 	for (i = 0; i < SITES_MAX - 2 && (observer = json_array_get(observers, i)); i++)
 		add_site(scene, word(observer, "name"), observer);
@@ -101,7 +106,7 @@ const json_t *qdisc_at(const struct hop *hop, const char *place)
 	size_t i;
 
 	json_array_foreach(json_object_get(hop->device, "qdiscs"), i, qdisc)
-		if (!strcmp(word(qdisc, "place"), place))
+		if (!hop->fed_directly && !strcmp(word(qdisc, "place"), place))
 			return qdisc;
 	return NULL;
 }

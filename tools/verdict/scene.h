@@ -3,8 +3,8 @@
 #ifndef SGEN_VERDICT_SCENE_H
 #define SGEN_VERDICT_SCENE_H
 
+#include "output/datapath.h"
 #include "output/human.h"
-#include "output/json.h"
 
 #define SITES_MAX 8
 #define SITE_DEVICES_MAX 32
@@ -24,6 +24,7 @@ struct hop {
 	const json_t *device;
 	const json_t *counters;
 	bool carrier;
+	bool fed_directly; /* by a driver sender, past its qdiscs */
 };
 
 /* How a datagram, or a full TCP segment, becomes IP packets */

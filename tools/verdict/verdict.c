@@ -26,6 +26,10 @@ static json_t *unknown(const struct scene *scene)
 	if (!scene->sender->facts)
 		return blame("unknown", "use sockgen run, with this version at both ends",
 			     "this end kept up, and the sender's facts are not known");
+	if (sender_may_spin(scene))
+		return blame("unknown",
+			     "add streams (-P) or raise --batch: if the rate stays, the limit is the NIC or its driver",
+			     "a driver sender spins on a full transmit queue, so its CPU time cannot tell the CPU's limit from the NIC's");
 	if (waited >= MOSTLY || sender_was_refused(scene))
 		return blame("unknown",
 			     "suspect the driver, a slower link further on (--observe), or congestion control that needs longer or more streams",

@@ -1,0 +1,67 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Verdicts on ends whose packets passed some counters by */
+#include "fixture.h"
+
+static const char *limit(const char *key)
+{
+	return word(json_object_get(fixture_judge(), "limit"), key);
+}
+
+static json_int_t lost_at(const char *place)
+{
+	return exact(json_object_get(fixture_judge(), "losses"), place);
+}
+
+static void start_driver_sender(double speed, double rate)
+{
+	fixture_start("protocol=udp size=1000", speed, rate);
+	fixture_set("sender.datapath", "'driver'");
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	fixture_set("sender.facts.sockets.path_limited_ns", "0");
+}
+
+static void a_spinning_sender_is_not_short_of_cpu(void **state)
+{
+	start_driver_sender(100e6, 93e6);
+	assert_string_equal(limit("cause"), "line-rate");
+	start_driver_sender(1e9, 93e6);
+	assert_string_equal(limit("cause"), "unknown");
+	assert_non_null(strstr(limit("evidence"), "spins"));
+	/* A virtual device has no queue to wait for. */
+	fixture_set("tx.ethernet_port", "false");
+	assert_string_equal(limit("cause"), "sender-cpu");
+}
+
+static void a_bypassed_qdisc_drops_only_others(void **state)
+{
+	start_driver_sender(1e9, 8e6);
+	fixture_lose(500, true);
+	fixture_set("tx.qdiscs.0",
+		    "{'place': 'root', 'kind': 'tbf', 'bits_per_second': 1000, 'counters': {'drops': 400, 'packets': 9, 'bytes': 1250}}");
+	assert_int_equal(lost_at("network"), 500);
+	assert_string_equal(limit("cause"), "loss");
+}
+
+static void a_driver_sink_needs_no_ip_counters(void **state)
+{
+	fixture_start("protocol=udp size=1000", 1e9, 8e6);
+	fixture_set("receiver.datapath", "'driver'");
+	fixture_lose(500, true);
+	fixture_set("receiver.facts.stack", "{'ip_received': 9, 'ip_delivered': 9}");
+	assert_int_equal(lost_at("network"), 500);
+
+	fixture_set("rx.counters.rx_missed_errors", "500");
+	fixture_set("receiver.worker_cpu_ns", "1e6");
+	fixture_set("receiver.facts.cpus.1", "{'cpu': 1, 'busy_ns': 1e10, 'softirq_ns': 1e10}");
+	assert_int_equal(lost_at("receiver_device"), 500);
+	assert_string_equal(limit("cause"), "receiver-cpu");
+	assert_null(strstr(limit("evidence"), "workers"));
+}
+
+static const struct CMUnitTest tests[] = {
+	TEST(a_spinning_sender_is_not_short_of_cpu),
+	TEST(a_bypassed_qdisc_drops_only_others),
+	TEST(a_driver_sink_needs_no_ip_counters),
+};
+
+GROUP(datapaths)
