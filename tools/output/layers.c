@@ -95,17 +95,17 @@ void print_layers(const json_t *comparison)
 	print_table(layers, one_machine);
 	putchar('\n');
 	if (one_machine) {
-		puts("On one machine, only the workers' time can be told apart. Softirq work counts");
-		puts("for whichever worker it interrupts, and an ip or driver receiver does all its");
-		puts("work there. The time of both ends is for each packet sent.");
+		puts("On one machine, only the workers' time can be told apart. Softirq work");
+		puts("counts for whichever worker it interrupts, and an ip or driver receiver");
+		puts("does all its work there. The time of both ends is for each packet sent.");
 	} else {
-		puts("Each end's time is its whole host's, softirq included, for each packet that it");
-		puts("sent or received.");
+		puts("Each end's time is its whole host's, softirq included, for each packet");
+		puts("that it sent or received.");
 	}
 	json_array_foreach(layers, i, layer)
 		spun |= uses_driver(json_object_get(layer, "sender"));
 	if (spun)
-		puts("At a set rate or the NIC's limit, a driver sender's time includes its spinning.");
+		puts("At a set rate or the NIC's limit, a driver sender's time includes waiting.");
 	print_reasons(layers, "sender");
 	print_reasons(layers, "receiver");
 }

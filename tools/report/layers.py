@@ -13,7 +13,7 @@ ONE_MACHINE = ("Both ends are one machine, so only their workers' time can be to
                "all its work there. The time of both ends is for each packet sent.")
 TWO_MACHINES = ("Each end's time is its whole host's, softirq included, for each packet that it "
                 "sent or received.")
-SPINS = "At a set rate or the NIC's limit, a driver sender's time includes its spinning."
+SPINS = "At a set rate or the NIC's limit, a driver sender's time includes waiting."
 
 
 def median(spread: Node) -> str:
