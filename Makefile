@@ -32,7 +32,8 @@ demo: guest-programs
 # PARTS narrows it.  With a PEER it runs on this machine itself, as root.
 BENCH = selftests/bench/bench.sh
 GUEST = TIME_LIMIT=7200 selftests/vm/run.sh $(lastword $(KERNELS))
-BENCH_SETTINGS = $(foreach name,ROUNDS SECONDS_EACH ONLY,$(if $($(name)),'$(name)=$($(name))'))
+BENCH_VARIABLES = ROUNDS SECONDS_EACH ONLY SIZES STREAMS PROFILED FUNCTIONS
+BENCH_SETTINGS = $(foreach name,$(BENCH_VARIABLES),$(if $($(name)),'$(name)=$(value $(name))'))
 # The first cards get the main works, and the rest a short comparison.
 BENCH_NICS ?= virtio_net e1000e
 BENCH_OTHER_NICS ?= e1000 e100 tulip pcnet32 8139cp
@@ -44,20 +45,25 @@ else
 bench: guest-programs
 	@$(GUEST) env $(BENCH_SETTINGS) $(BENCH) $(PARTS)
 ifndef PARTS
-	@$(MAKE) -s bench-nics bench-costs
+	@$(MAKE) -s bench-nics bench-costs bench-instructions
 endif
 endif
 
 bench-nics: guest-programs
 	@set -e; for nic in $(BENCH_NICS); do \
-		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) nic; done
+		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) $(or $(PARTS),nic); done
 	@set -e; for nic in $(BENCH_OTHER_NICS); do \
 		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) brief; done
 
 bench-costs: guest-programs
 	@scripts/need.sh profile
-	@PROGRAMS=perf $(GUEST) $(BENCH) profile
-	@ICOUNT=1 $(GUEST) $(BENCH) instructions
+	@PROGRAMS=perf $(GUEST) env $(BENCH_SETTINGS) $(BENCH) $(or $(PARTS),profile profile-streams)
+
+bench-instructions: guest-programs
+	@ICOUNT=1 $(GUEST) env $(BENCH_SETTINGS) $(BENCH) $(or $(PARTS),instructions)
+
+bench-native: guest-programs
+	@TIME_LIMIT=1800 selftests/vm/run.sh uml env $(BENCH_SETTINGS) $(BENCH) $(or $(PARTS),native)
 
 test: guest-programs unit
 	@scripts/need.sh report
@@ -88,6 +94,6 @@ clean:
 	test ! -e $(KDIR)/Makefile || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
 .PHONY: module tools guest-programs unit demo bench bench-nics bench-costs
-.PHONY: test test-debug test-all soak cross lint clean
+.PHONY: bench-instructions bench-native test test-debug test-all soak cross lint clean
 
 include scripts/install.mk

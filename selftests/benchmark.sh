@@ -59,7 +59,8 @@ a_wrong_part_is_named()
 # table RUN-OR-TARGET...
 table()
 {
-	printf '%s\n' "$@" | awk -F';' -v unit=u -v divisor=10 -f "$HERE/bench/table.awk" | tr -s ' '
+	printf '%s\n' "$@" | awk -F';' -v unit=u -v divisor=10 -v item_size="$ITEM_SIZE" \
+		-f "$HERE/bench/table.awk" | tr -s ' '
 }
 
 the_best_median_is_the_rival()
@@ -75,7 +76,24 @@ the_best_median_is_the_rival()
 
 	text=$(table 'run;a;8e9;4' 'run;b;8e9;3' 'run;us;8e9;2' 'target;0.5;cost;^us;.;^us')
 	contains "a cost" "$text" "MISSED 0.50x cost: 0.67x (us / b)"
+
+	text=$(table 'run;a;100' 'run;us;80' 'target;<1.2;most;^us;^a;' 'target;-;free;^us;^a;')
+	contains "a rate's cost" "$text" "MISSED at most 1.20x most: 1.25x (us / a)"
+	contains "no target" "$text" "against free: 0.80x (us / a)"
+
+	text=$(ITEM_SIZE=8 table 'run;a;8e6' 'run;b;4e6' 'run;us;8e6;0.5' 'target;2.5;speed;^us;.;^us' \
+		'target;<0.6;most;^us;.;^us')
+	contains "instructions" "$text" " us 500 500-500"
+	contains "their speed" "$text" "MISSED 2.50x speed: 2.00x (us / a)"
+	contains "their cost" "$text" "met at most 0.60x most: 0.50x (us / a)"
+}
+
+# Each run is checked against the dummy device's counter, or against what pktgen fed.
+one_end_alone()
+{
+	bench env ONLY='^(socket|driver|pktgen|nftables.*)$' "$HERE/bench/bench.sh" send-18 sink-18
+	contains "the sink's target" "$(<"$TMP/bench.out")" "(driver / nftables ingress drop)"
 }
 
 run_cases over_ssh the_demo_says_that_it_is_one_round a_wrong_part_is_named \
-	the_best_median_is_the_rival
+	the_best_median_is_the_rival one_end_alone

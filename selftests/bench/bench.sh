@@ -3,20 +3,23 @@
 #
 # usage: bench.sh [PART...]
 #
-# A part is a work of works.sh, a check of limits.sh, "profile" or "instructions"
-# of costs.sh, or a choice of works: "demo", "nic" or "brief".  Without any, it is
-# all works and checks.  From the environment:
+# A part is a work of works.sh or ends.sh, a check of limits.sh, "driver-pacing",
+# "profile" or "profile-streams", or a choice of works: "demo", "nic", "brief",
+# "native" or "instructions".  Without any, it is all of works.sh and limits.sh.
+# Under ICOUNT=1, a work's figures are instructions.  From the environment:
 #
 #   PEER=ssh:HOST  the far end, in place of a second namespace; TO is its address
 #   NIC=DRIVER     a guest's two cabled cards, in place of a veth pair
 #   PEERS=FOLDER   further programs: a newer iperf3, netperf, neper
 #   ROUNDS, SECONDS_EACH, NEAR_CPU, FAR_CPU, and ONLY, a pattern for the contenders
+#   SIZES for copybreak, STREAMS for streams, PROFILED works and their FUNCTIONS
 
 # shellcheck disable=SC2030,SC2031 # each part runs in a subshell, to keep its settings
 
 # lib.sh has a PEER of its own.
 REMOTE=${PEER-}
 : "${ROUNDS:=5}" "${SECONDS_EACH:=2}" "${NEAR_CPU:=0}" "${FAR_CPU:=1}"
+[[ ! ${ICOUNT-} ]] || ROUNDS=1
 
 # shellcheck source=../lib.sh
 . "$(dirname "$0")/../lib.sh"
@@ -24,8 +27,12 @@ REMOTE=${PEER-}
 . "$HERE/bench/path.sh"
 # shellcheck source=programs.sh
 . "$HERE/bench/programs.sh"
+# shellcheck source=flows.sh
+. "$HERE/bench/flows.sh"
 # shellcheck source=works.sh
 . "$HERE/bench/works.sh"
+# shellcheck source=ends.sh
+. "$HERE/bench/ends.sh"
 # shellcheck source=limits.sh
 . "$HERE/bench/limits.sh"
 # shellcheck source=costs.sh
@@ -54,11 +61,16 @@ race()
 run_work()
 (
 	load_work "$1" || exit 0
-	[[ $UNIT != CPU* ]] || watch_cpus 0.8 3
+	if [[ ${ICOUNT-} ]]; then
+		UNIT="instructions/$ITEM"
+		[[ $ALWAYS_BUSY ]] || watch_cpus 0.3 0.5
+	elif [[ $UNIT == CPU* ]]; then
+		watch_cpus 0.8 3
+	fi
 	race "$1" >"$TMP/runs" || exit
 	title "$1" "$TITLE"
 	printf '%s\n' "${TARGETS[@]}" | awk -F';' -v unit="$UNIT" -v divisor="$DIVISOR" \
-		-f "$HERE/bench/table.awk" "$TMP/runs" -
+		-v item_size="${ICOUNT:+$ITEM_SIZE}" -f "$HERE/bench/table.awk" "$TMP/runs" -
 )
 
 # run_works WORK...
@@ -79,7 +91,7 @@ demo()
 # The works that depend most on the device, with the peers that are fastest over veth
 nic()
 {
-	ONLY=${ONLY:-'^(iperf3$|new iperf3 (-Z|--gsro)|pktgen|sockgen( --gso.*)?$)'} \
+	ONLY=${ONLY:-'^(iperf3$|new iperf3 (-Z|--gsro)|pktgen|datapath [id]|sockgen( --gso.*)?$)'} \
 		run_works tcp udp-18 udp-1472
 }
 
@@ -88,7 +100,13 @@ brief()
 	ONLY=${ONLY:-'^(iperf3|sockgen)$'} NO_TARGETS=1 run_works tcp udp-1472
 }
 
-others=(demo nic brief profile instructions)
+native()
+{
+	run_works "${ENDS[@]}"
+	driver_pacing
+}
+
+others=("${ENDS[@]}" demo nic brief native instructions driver-pacing profile profile-streams)
 parts=("$@")
 (($#)) || parts=("${WORKS[@]}" "${CHECKS[@]}")
 for part in "${parts[@]}"; do
@@ -99,7 +117,7 @@ path_up
 describe_path
 describe_programs
 for part in "${parts[@]}"; do
-	if [[ " ${WORKS[*]} " == *" $part "* ]]; then
+	if [[ " ${WORKS[*]} ${ENDS[*]} " == *" $part "* ]]; then
 		run_work "$part" || exit
 	else
 		"${part//-/_}" || exit

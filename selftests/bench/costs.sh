@@ -37,26 +37,15 @@ cpus_busy()
 	awk '{ sum += $1 } END { print sum }' "$TMP"/*.busy
 }
 
-# QEMU's -icount makes an instruction a nanosecond, so busy time counts them.
+# QEMU's -icount makes an instruction a nanosecond, so busy time counts them.  On
+# its one CPU, nobody gains by spinning.
 instructions()
-(
+{
 	[[ ${ICOUNT-} ]] || fail "instructions are counted in a guest that runs with ICOUNT=1"
-	: "${ONLY:=^(iperf3( -Z -l 1M)?|pktgen|netperf, corked|sockgen( --cork| --gso --gro)?)$}"
-	watch_cpus 0.3 0.5
-	ROUNDS=1
-	printf '\nInstructions, of both ends and the stack, for what was received\n'
-	printf '  %-10s %-26s %12s %12s\n' work "" "per packet" "per MB"
-	for work in ${COUNTED:-tcp tcp-8192 tcp-64 udp-18 udp-1472 rr-tcp}; do
-		load_work "$work" || continue
-		race "$work" | awk -F';' -v work="$work" -v divisor="$DIVISOR" '{
-			trips = work ~ /^rr/
-			each = $4 * 1e9 / $3 * (trips ? 1 : divisor / 1000)
-			printf "  %-10s %-26s %12s %12s\n", work, $2,
-				work == "tcp" ? "-" : sprintf("%.0f", each),
-				trips ? "-" : sprintf("%.0f", $4 * 8e15 / $3) }'
-		((!PIPESTATUS[0])) || exit
-	done
-)
+	run_works "${ENDS[@]}"
+	ONLY=${ONLY:-'^(iperf3|netperf, corked|(sockgen|user engine)( --.*)?|datapath [id].*|pktgen to d.*)$'} \
+		run_works tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp
+}
 
 # tell_perf COMMAND
 tell_perf()
@@ -96,23 +85,45 @@ summarise_samples()
 		"$TMP/busy" | sort -rn | head -n "${FUNCTIONS:-4}"
 }
 
+prepare_perf()
+{
+	command -v perf >/dev/null || fail "the profile needs perf"
+	BESIDE_CLIENT=sample_cpus SECONDS_EACH=7
+	[[ -p $TMP/to_perf ]] || mkfifo "$TMP"/{to,from}_perf
+	exec {TO_PERF}<>"$TMP/to_perf" {FROM_PERF}<>"$TMP/from_perf"
+	trap 'end_flows; end_jobs' EXIT
+}
+
+# profiled TITLE COMMAND...   which runs BESIDE_CLIENT
+profiled()
+{
+	start_perf
+	("${@:2}") >"$TMP/rate" || fail "$(<"$TMP/rate")"
+	tell_perf stop
+	wait "$PERF"
+	perf script -i "$TMP/perf.data" -F ip,sym >"$TMP/samples" 2>/dev/null
+	summarise_samples "$1"
+}
+
 profile()
 (
-	command -v perf >/dev/null || fail "the profile needs perf"
+	prepare_perf
 	: "${ONLY:=^sockgen( --gso --gro)?$}"
-	BESIDE_CLIENT=sample_cpus SECONDS_EACH=7
-	mkfifo "$TMP"/{to,from}_perf
-	exec {TO_PERF}<>"$TMP/to_perf" {FROM_PERF}<>"$TMP/from_perf"
-	trap end_jobs EXIT
 	for work in ${PROFILED:-tcp tcp-8192 tcp-64 udp-1472 dccp rr-tcp}; do
 		load_work "$work" || continue
 		for row in "${CONTENDERS[@]}"; do
-			start_perf
-			measure "${row#*|}" >"$TMP/rate" || fail "$(<"$TMP/rate")"
-			tell_perf stop
-			wait "$PERF"
-			perf script -i "$TMP/perf.data" -F ip,sym >"$TMP/samples" 2>/dev/null
-			summarise_samples "$work, ${row%%|*}"
+			profiled "$work, ${row%%|*}" measure "${row#*|}"
 		done
+	done
+)
+
+profile_streams()
+(
+	prepare_perf
+	: "${FUNCTIONS:=20}"
+	BOTH_CPUS=$NEAR_CPU,$FAR_CPU PATIENCE=120
+	for count in 10 10000; do
+		((PORT++))
+		profiled "$count streams" time_streams $count
 	done
 )

@@ -1,42 +1,13 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# What sockgen does at its limits, which needs no peer to compare with.  These
-# drive the module through configfs, so that only its own time is measured.
+# What sockgen does at its limits, which needs no peer to compare with.
 #
 # shellcheck disable=SC2034 # bench.sh and lib.sh use these variables
 # shellcheck disable=SC2016 # for other shells, and awk
 # shellcheck disable=SC2030,SC2031 # each part runs in a subshell, to keep its settings
 
 CHECKS=(streams pacing line-rate memory)
-FLOW=$ROOT/bench$$
-PORT=5001
-
-# begin near|far FILE=VALUE...   makes that end's flow, but does not start it
-begin()
-{
-	"$1" sh -ec 'mkdir "$0"; for pair; do echo "${pair#*=}" >"$0/${pair%%=*}"; done' \
-		"$FLOW-$1" "${@:2}" || fail "cannot set up the $1 flow: ${*:2}"
-}
-
-# read_stats near|far   into S
-read_stats()
-{
-	"$1" cat "$FLOW-$1/stats" >"$TMP/stats" && load "$1" "$TMP/stats"
-}
-
-has_ended()
-{
-	read_stats "$1"
-	[[ ${S[$1.state]} != failed ]] || fail "the $1 flow: $("$1" cat "$FLOW-$1/error")"
-	[[ ${S[$1.state]} == "done" ]]
-}
-
-end_flows()
-{
-	near rmdir "$FLOW-near"
-	far rmdir "$FLOW-far"
-} 2>/dev/null
 
 # pair PROTOCOL STREAMS SENDER-SETTING...   the sink listens, and the sender is ready to start
 pair()
@@ -85,7 +56,7 @@ time_streams()
 	sleep 2
 	read_stats far
 	bytes=${S[far.bytes]} elapsed=${S[far.elapsed_ns]}
-	sleep "$SECONDS_EACH"
+	${BESIDE_CLIENT:-sleep "$SECONDS_EACH"}
 	read_stats far
 	read_stats near
 	[[ ${S[near.state]} == running ]] || fail "$1 streams: $(<"$FLOW-near/error")" >&2
@@ -102,7 +73,7 @@ streams()
 	trap end_flows EXIT
 	BOTH_CPUS=$NEAR_CPU,$FAR_CPU PATIENCE=120
 	for ((round = 0; round < ROUNDS; round++)); do
-		for count in 10 1000 10000; do
+		for count in 10 ${STREAMS:-1000 10000}; do
 			time_streams $count >>"$TMP/streams.$count"
 		done
 	done
@@ -110,13 +81,15 @@ streams()
 	printf '  %7s %7s %12s %6s %9s %11s %10s\n' \
 		streams Mbit/s range ratio "set-up ms" "teardown ms" "queued MiB"
 	read -r few _ < <(median_of "$TMP/streams.10" 1)
-	for count in 10 1000 10000; do
+	for count in 10 ${STREAMS:-1000 10000}; do
 		for column in 1 2 3 4; do
 			median_of "$TMP/streams.$count" $column
 		done | xargs | awk -v count=$count -v few="$few" '{
 			printf "  %7d %7d %12s %5.2fx %9d %11d %10d\n", count, $1, $2 "-" $3,
 				$1 / few, $4, $7, $10 }'
 	done
+	[[ ! -e $TMP/streams.10000 ]] || median_of "$TMP/streams.10000" 1 | awk -v few="$few" '{
+		printf "  %-6s 0.70x 10 streams: %.2fx\n", ($1 >= 0.7 * few ? "met" : "MISSED"), $1 / few }'
 	echo "  The module's own memory: $(</sys/kernel/slab/sgen_stream/slab_size) bytes a stream"
 )
 

@@ -117,6 +117,11 @@ describe_path()
 	! grep -qw hypervisor /proc/cpuinfo || kind="VIRTUAL OR EMULATED, "
 	[[ ${ACCEL-} != kvm ]] || kind="VIRTUAL${NIC:+ WITH EMULATED CARDS}, "
 	[[ ${ACCEL-} != tcg ]] || kind="EMULATED, "
+	[[ ${ACCEL-} != uml ]] || kind="NATIVE, User-Mode "
 	echo "${kind}Linux $(uname -r), $(nproc) CPU(s), $driver${REMOTE:+, to $REMOTE}"
-	echo "The receiver's count: the median and range of runs of $SECONDS_EACH s"
+	if [[ ${ICOUNT-} ]]; then
+		echo "Instructions of the whole machine, for what was received"
+	else
+		echo "The receiver's count: the median and range of runs of $SECONDS_EACH s"
+	fi
 }

@@ -45,7 +45,8 @@ await_server()
 client()
 {
 	[[ ! ${BESIDE_CLIENT-} ]] || $BESIDE_CLIENT &
-	near timeout $((SECONDS_EACH + PATIENCE)) taskset "$(printf %x $((1 << NEAR_CPU)))" "$@" \
+	near timeout $((${SECONDS_EACH%.*} + PATIENCE)) \
+		taskset "$(printf %x $((1 << NEAR_CPU)))" "$@" \
 		>"$TMP/$CLIENT_OUT" 2>&1 </dev/null && wait $!
 }
 
@@ -155,32 +156,6 @@ by_neper()
 		field $SERVER_OUT local_throughput
 }
 
-# Frames of the given size into sockgen's sink.  That reads no header, since burst repeats them.
-by_pktgen()
-{
-	local control=/proc/net/pktgen neighbour
-
-	modprobe -q pktgen
-	server 5001 "$FAR_SOCKGEN" sink -u -J -i 0 --cpus "$FAR_CPU" --header none \
-		--idle-timeout 300ms $2
-	# It knows no routes and asks for no addresses.
-	[[ $(near ip route get "$TO") =~ (via\ ([0-9.]+).*)?src\ ([0-9.]+) ]] || return
-	read -r _ _ neighbour _ < <(near ip neighbor show "${BASH_REMATCH[2]:-$TO}" dev "$DEVICE")
-	client bash -ec "
-		echo 'add_device $DEVICE' >$control/kpktgend_$NEAR_CPU
-		trap \"echo rem_device_all >$control/kpktgend_$NEAR_CPU\" EXIT
-		for setting in 'count 0' 'pkt_size $1' 'dst $TO' 'dst_mac $neighbour' \
-			src_m{in,ax}' ${BASH_REMATCH[3]}' udp_dst_m{in,ax}' 5001' 'flag NO_TIMESTAMP'; do
-			echo \$setting >$control/$DEVICE
-		done
-		for where_allowed in 'clone_skb 1000' 'burst 32'; do
-			echo \$where_allowed >$control/$DEVICE || true
-		done
-		(sleep $SECONDS_EACH; echo stop >$control/pgctrl) &
-		echo start >$control/pgctrl" && await_server &&
-		after $SERVER_OUT receiver bits_per_second
-}
-
 # The server's option is the engine of both ends.
 by_sockgen()
 {
@@ -198,10 +173,13 @@ by_sockgen()
 measure()
 (
 	IFS='|' read -r program client_options server_options <<<"$1"
-	trap stop_server EXIT
-	"by_$program" "$client_options" "$server_options" >"$TMP/figure" 2>&1
+	rm -f "$TMP"/{$CLIENT_OUT,$SERVER_OUT}
+	(
+		trap 'stop_server; end_flows' EXIT
+		"by_$program" "$client_options" "$server_options"
+	) >"$TMP/figure" 2>&1
 	grep -Ex '[0-9][0-9.e+]*' "$TMP/figure" && exit
-	tail -n 8 "$TMP"/{figure,$CLIENT_OUT,$SERVER_OUT}
+	tail -n 8 "$TMP"/{figure,$CLIENT_OUT,$SERVER_OUT} 2>/dev/null
 	exit 1
 )
 
@@ -225,7 +203,12 @@ describe_programs()
 {
 	local program missing=()
 
-	HAVE=
+	HAVE=" flows"
+	if [[ ${ACCEL-} == uml ]]; then
+		HAVE+=" pktgen"
+		echo "Only the contenders in the kernel run, since system calls are far dearer here"
+		return
+	fi
 	for program in sockgen iperf3 iperf nuttcp sockperf netperfmeter pktgen new_iperf3 netperf neper; do
 		if have $program; then
 			HAVE+=" $program"

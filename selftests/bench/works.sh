@@ -7,14 +7,16 @@
 
 WORKS=(tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
 
-# Patterns for contenders' names.  pktgen opens no socket, so it has targets of its own.
+# Patterns for contenders' names.  Those that open no socket are compared with each other.
 OURS='^sockgen'
-NOT_PEERS='^sockgen|^user engine|^pktgen'
+NOT_PEERS='^sockgen|^user engine|^pktgen|^datapath'
 
-# contender NAME PROGRAM [CLIENT-OPTIONS [SERVER-OPTIONS]]
+# contender NAME PROGRAM[_WAY] [CLIENT-OPTIONS [SERVER-OPTIONS]]
 contender()
 {
-	[[ "$HAVE " != *" $2 "* || ! $1 =~ ${ONLY:-.} ]] || CONTENDERS+=("$1|$2|$3|$4")
+	local program=${2%_alone}
+
+	[[ "$HAVE " != *" ${program%_to_*} "* || ! $1 =~ ${ONLY:-.} ]] || CONTENDERS+=("$1|$2|$3|$4")
 }
 
 # engines SUFFIX OPTIONS   the user engine and the module, alike
@@ -22,9 +24,11 @@ engines()
 {
 	contender "user engine${1:+ $1}" sockgen "$2" user
 	contender "sockgen${1:+ $1}" sockgen "$2"
+	target 1 "the user engine" "^sockgen${1:+ $1}\$" "^user engine${1:+ $1}\$"
 }
 
 # target RATIO WHAT OURS OTHERS [EXCEPT]   the best that match OURS, to the best of OTHERS
+# See table.awk for RATIO.
 target()
 {
 	[[ ${NO_TARGETS-} ]] || TARGETS+=("target;$1;$2;$3;$4;$5")
@@ -44,13 +48,15 @@ work_tcp()
 	contender "neper --skip-rx-copy" neper "tcp_stream -B 1048576 --skip-rx-copy"
 	contender "neper -Z --skip-rx-copy" neper "tcp_stream -B 1048576 -Z --skip-rx-copy"
 	engines
-	target 2 "iperf3's default" $OURS '^iperf3$'
-	target 1.25 "the best peer" $OURS . "$NOT_PEERS"
+	target - "iperf3's default" $OURS '^iperf3$'
+	target - "the best peer" $OURS . "$NOT_PEERS"
 }
 
+# small_sends SIZE TARGET
 small_sends()
 {
 	TITLE="one stream, in sends of $1 bytes" UNIT="k sends/s" DIVISOR=$((8000 * $1))
+	ITEM=send ITEM_SIZE=$((8 * $1))
 	contender iperf3 iperf3 "-l $1"
 	contender "new iperf3 --skip-rx-copy" new_iperf3 "-l $1 --skip-rx-copy"
 	contender "iperf 2" iperf "-l $1" "-l 1M"
@@ -58,26 +64,27 @@ small_sends()
 	contender sockperf sockperf "tp -m $1 --tcp" --tcp
 	contender "netperf, corked" netperf "-t TCP_STREAM -- -m $1 -M 1M -C $COUNTS"
 	contender "neper, corked" neper "tcp_stream -B $1 --skip-rx-copy" "-B 1048576"
-	contender sockgen sockgen "-l $1"
+	engines "" "-l $1"
 	engines --cork "-l $1 --cork"
-	target 2 "the best peer" $OURS . "$NOT_PEERS"
+	[[ ! ${ICOUNT-} ]] || target "$2" "netperf, both corked" '^sockgen --cork' '^netperf'
+	target - "the best peer" $OURS . "$NOT_PEERS"
 }
 
 work_tcp_8192()
 {
-	small_sends 8192
+	small_sends 8192 1.9
 }
 
 work_tcp_64()
 {
-	small_sends 64
+	small_sends 64 1.5
 }
 
 datagrams()
 {
-	local udp="-u -l $1 -w 4M"
+	local udp="-u -l $1 -w 4M" frame="pkt_size $(($1 + 42))" best options datapath
 
-	UNIT="k datagrams/s" DIVISOR=$((8000 * $1))
+	UNIT="k datagrams/s" DIVISOR=$((8000 * $1)) ITEM=datagram ITEM_SIZE=$((8 * $1))
 	contender iperf3 iperf3 "$udp -b 0"
 	# With --skip-rx-copy it takes several datagrams for one, and reports the rest as lost.
 	contender "new iperf3 --gsro" new_iperf3 "$udp -b 0 --gsro"
@@ -86,50 +93,67 @@ datagrams()
 	contender sockperf sockperf "tp -m $1 --buffer-size $BUFFER" "--buffer-size $BUFFER"
 	contender netperf netperf "-t UDP_STREAM -- -m $1 -s 4M -S 4M -n -N -R 1 $COUNTS"
 	contender neper neper "udp_stream -B $1"
-	contender pktgen pktgen $(($1 + 42)) "-w 4M"
 	engines "" "$udp"
 	engines "--gso --gro" "$udp --gso auto --gro"
-	target 3 "iperf3" $OURS '^iperf3$'
-	target 1.5 "the best peer, both without GSO" '^sockgen$' . "$NOT_PEERS|gsro"
+	for datapath in socket ip driver; do
+		contender "datapath $datapath" flows "size=$1 datapath=$datapath" datapath=$datapath
+	done
+
+	# pktgen meets each datapath with the same kind of sink.
+	if shares_skbs; then
+		best=("clone_skb 1000,burst 32" "clone_skb 100000,burst 256")
+	else
+		best=("flag !SHARED")
+	fi
+	contender pktgen pktgen "$frame,${best[0]}"
+	contender "pktgen to ip" pktgen "$frame,${best[0]}" datapath=ip
+	for options in "${best[@]}"; do
+		contender "pktgen to driver, ${options##*,}" pktgen "$frame,$options" datapath=driver
+	done
+	target "$([[ ${NIC-} ]] && echo 0.95 || echo -)" "pktgen, into driver sinks" \
+		'^datapath driver' '^pktgen to driver'
+	target - "pktgen, into ip sinks" '^datapath ip' '^pktgen to ip'
+	target - "pktgen, into socket sinks" $OURS '^pktgen$'
+	target - "the socket datapath" '^datapath ip' '^datapath socket'
+	target - "iperf3" $OURS '^iperf3$'
+	target - "the best peer" $OURS . "$NOT_PEERS"
+	target - "the best peer, both without GSO" '^sockgen$' . "$NOT_PEERS|gsro"
 }
 
 work_udp_18()
 {
 	TITLE="64-byte frames"
 	datagrams 18
-	target 1 pktgen $OURS '^pktgen'
 }
 
 work_udp_1472()
 {
 	TITLE="1,472-byte datagrams"
 	datagrams 1472
-	target 1.25 "the best peer" $OURS . "$NOT_PEERS"
-	target 1.25 pktgen $OURS '^pktgen'
 }
 
 work_dccp()
 {
-	TITLE="1,424-byte packets, CCID 2"
+	TITLE="1,424-byte packets, CCID 2" ITEM=packet ITEM_SIZE=$((8 * 1424))
 	[[ $DCCP ]] || return 0
 	contender netperfmeter netperfmeter "-dccp const0:const1424:const0:const0"
 	contender netperf netperf "-t omni -- -T dccp -d stream -m 1424 $COUNTS"
 	engines "" "--protocol dccp -l 1424"
-	target 1.5 "the best userspace sender" $OURS . $OURS
+	target - "the best peer" $OURS . "$NOT_PEERS"
 }
 
 # round_trips PROTOCOL SOCKPERF-OPTION
 round_trips()
 {
-	TITLE="round trips of 16 bytes" UNIT="round trips/s" DIVISOR=1
+	TITLE="round trips of 16 bytes" UNIT="round trips/s" DIVISOR=1 ITEM="round trip" ITEM_SIZE=1
 	contender sockperf sockperf "pp -m 16 $2" "$2"
 	contender "sockperf, spinning" sockperf "pp -m 16 --nonblocked $2" "--nonblocked $2"
 	contender netperf netperf "-t ${1^^}_RR -- -r 16 -k TRANSACTION_RATE"
 	contender neper neper "$1_rr -Q 16 -R 16"
 	engines "" "--protocol $1 --rr -l 16"
 	engines "spinning" "--protocol $1 --rr -l 16 --busy-poll"
-	target 1.5 "the best peer" $OURS . "$NOT_PEERS"
-	target 1.5 "the best peer, neither spinning" '^sockgen$' . "$NOT_PEERS|spinning"
+	target - "the best peer" $OURS . "$NOT_PEERS"
+	target - "the best peer, neither spinning" '^sockgen$' . "$NOT_PEERS|spinning"
 }
 
 work_rr_tcp()
@@ -148,7 +172,7 @@ work_cpu_tcp()
 	contender iperf3 iperf3 "-b 100M"
 	contender "iperf3 -Z" iperf3 "-b 100M -Z"
 	engines "" "-b 100M"
-	target 0.5 iperf3 $OURS '^iperf3'
+	target - iperf3 $OURS '^iperf3'
 }
 
 work_cpu_udp()
@@ -157,14 +181,15 @@ work_cpu_udp()
 	contender iperf3 iperf3 "-u -l 1472 -w 4M -b 100M"
 	engines "" "-u -l 1472 -w 4M -b 100M"
 	contender "sockgen --gso" sockgen "-u -l 1472 -w 4M -b 100M --gso auto"
-	target 0.5 iperf3 $OURS '^iperf3'
-	target 0.5 "iperf3, without GSO" '^sockgen$' '^iperf3'
+	target - iperf3 $OURS '^iperf3'
+	target - "iperf3, without GSO" '^sockgen$' '^iperf3'
 }
 
-# load_work WORK   sets TITLE, UNIT, DIVISOR, CONTENDERS and TARGETS; fails if there is none
+# load_work WORK   sets TITLE, UNIT, DIVISOR, CONTENDERS and TARGETS; fails if there is none.
+# Instructions are given for each ITEM, which is ITEM_SIZE of what the programs count.
 load_work()
 {
-	UNIT=Mbit/s DIVISOR=1000000 CONTENDERS=() TARGETS=()
+	UNIT=Mbit/s DIVISOR=1000000 ITEM=MB ITEM_SIZE=8000000 ALWAYS_BUSY='' CONTENDERS=() TARGETS=()
 	"work_${1//-/_}"
 	((${#CONTENDERS[@]})) && return
 	printf '\n%s: left out, since no contender can run it here\n' "$1"

@@ -5,10 +5,10 @@
 #        kernel.sh --stock  print the names of the stock kernels to be had here
 #
 # NAME is one of Debian's packages (6.1, 6.12, rt, i386, or arm64's headers), a
-# debug build of Debian's source (debug for 6.12, or 7.3), or host, the running
-# kernel.  The folder holds vmlinuz, build (the KDIR) and lib/modules.  Packages
-# are unpacked into a cache, never installed: even Debian's headers would put a
-# kernel into /boot.
+# debug build of Debian's source (debug for 6.12, or 7.3), uml for that 6.12 as
+# User-Mode Linux, or host, the running kernel.  The folder holds vmlinuz, build
+# (the KDIR) and lib/modules.  Packages are unpacked into a cache, never
+# installed: even Debian's headers would put a kernel into /boot.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
 
@@ -60,31 +60,39 @@ prepare_stock()
 	depmod -b "$folder" "$release"
 }
 
-# prepare_debug FOLDER OPTIONS SOURCE-NAME [VERSION SUITE]
-prepare_debug()
+# prepare_built FOLDER ARCH IMAGE OPTIONS SOURCE-NAME [VERSION SUITE]
+prepare_built()
 {
-	local folder=$1 source missing
+	local folder=$1 image=$3 source missing
+	local -x ARCH=$2
 
 	"$here/../../scripts/need.sh" kernel
-	source=$(cached "$3" prepare_source "${@:4}")
-	echo "Building a debug kernel in $folder; this is done once" >&2
-	echo "$2" >"$folder/wanted"
+	source=$(cached "$5" prepare_source "${@:6}")
+	echo "Building a kernel in $folder; this is done once" >&2
+	echo "$4" >"$folder/wanted"
 	make -s -C "$source" O="$folder/build" KCONFIG_ALLCONFIG="$folder/wanted" allnoconfig >&2
 	if missing=$(grep -vxFf "$folder/build/.config" "$folder/wanted"); then
-		die "the debug kernel did not take: $missing"
+		die "the kernel did not take: $missing"
 	fi
-	make -s -C "$folder/build" -j"$(nproc)" bzImage modules >&2
+	make -s -C "$folder/build" -j"$(nproc)" "${image##*/}" modules >&2
 	make -s -C "$folder/build" INSTALL_MOD_PATH="$folder" modules_install >&2
-	ln -s build/arch/x86/boot/bzImage "$folder/vmlinuz"
+	ln -s "build/$image" "$folder/vmlinuz"
 }
 
-# debug_kernel NAME SOURCE-NAME [VERSION SUITE]   a change of its options makes a new one
-debug_kernel()
+# built_kernel NAME ARCH IMAGE OPTIONS SOURCE-NAME [VERSION SUITE]   other options make a new one
+built_kernel()
 {
 	local options
 
-	options=$(grep -h '^CONFIG' "$here/debug.config" "$here/debug-$1.config")
-	cached "debug-$1-$(cksum <<<"$options" | cut -d' ' -f1)" prepare_debug "$options" "${@:2}"
+	options=$(grep '^CONFIG' <<<"$4")
+	cached "$1-$(cksum <<<"$options" | cut -d' ' -f1)" prepare_built "$2" "$3" "$options" "${@:5}"
+}
+
+# debug_kernel NAME SOURCE-NAME [VERSION SUITE]
+debug_kernel()
+{
+	built_kernel "debug-$1" x86 arch/x86/boot/bzImage \
+		"$(cat "$here/debug.config" "$here/debug-$1.config")" "${@:2}"
 }
 
 prepare_host()
@@ -116,6 +124,7 @@ i386) cached i386 prepare_stock linux-headers-686-pae i386 ;;
 arm64) cached arm64 prepare_headers linux-headers-arm64 arm64 ;;
 debug) debug_kernel 6.12 source ;;
 7.3) debug_kernel 7.3 source-7.3 7.3 trixie-backports ;;
+uml) built_kernel uml um vmlinux "$(<"$here/uml.config")" source ;;
 host) cached "host-$(uname -r)" prepare_host ;;
 --stock)
 	# Debian 12 is the release that carries both.
@@ -125,5 +134,5 @@ host) cached "host-$(uname -r)" prepare_host ;;
 		echo host
 	fi
 	;;
-*) die "unknown kernel '${1-}': choose 6.1, 6.12, rt, i386, arm64, debug, 7.3 or host" ;;
+*) die "unknown kernel '${1-}': choose 6.1, 6.12, rt, i386, arm64, debug, 7.3, uml or host" ;;
 esac

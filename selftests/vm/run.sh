@@ -13,6 +13,8 @@
 # instruction takes a nanosecond.  With NUMA=1 each CPU is a node, and the cards
 # are on the second.  BOOT adds to the kernel's command line.  FOR_TESTS=1 tunes
 # the guest in ways that would bias a benchmark.
+#
+# The kernel uml needs no QEMU: it is a process, with one CPU at this machine's own speed.
 set -euo pipefail
 
 here=$(dirname "$(realpath "$0")")
@@ -35,6 +37,10 @@ tcg) machine=(-accel "tcg,thread=$threads" -cpu "qemu64,+rdrand") ;;
 kvm) machine=(-accel kvm -cpu host) ;;
 *) die "ACCEL is '$accel'; it can be tcg or kvm" ;;
 esac
+if [[ $name == uml ]]; then
+	[[ ! ${NICS-}${ICOUNT-}${NUMA-} ]] || die "NICS, ICOUNT and NUMA need QEMU, so they cannot go with uml"
+	accel=uml
+fi
 [[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
 
 kernel=$("$here/kernel.sh" "$name")
@@ -89,18 +95,36 @@ options=(console=ttyS0 loglevel=5 panic=-1 oops=panic panic_on_warn=1 softlockup
 # Tests start thousands of programs.  At fixed addresses the emulator translates each
 # only once, and it is slow at retpolines and at clearing memory.
 [[ ! ${FOR_TESTS-} ]] || options+=(FOR_TESTS=1 norandmaps mitigations=off init_on_alloc=0)
-options+=("${BOOT-}")
+[[ ! ${BOOT-} ]] || options+=("$BOOT")
 console=$build/console.log
 
-boot()
+run_qemu()
 {
-	verdict=
 	timeout --foreground -k 5 "$limit" qemu-system-x86_64 "${machine[@]}" -smp "$cpus${NUMA:+,sockets=2}" -m 2G \
 		-nodefaults -no-user-config -nic none -display none -no-reboot \
 		-kernel "$kernel/vmlinuz" -initrd "$scratch/initramfs" -append "${options[*]}" \
 		-serial "file:$scratch/console" -serial stdio -serial "file:$scratch/verdict" \
-		</dev/null 2> >(grep -v 'hub .* is not connected to host network' >&2) ||
-		verdict="it did not finish within $limit seconds, or QEMU failed"
+		</dev/null 2> >(grep -v 'hub .* is not connected to host network' >&2)
+}
+
+# It would take a reboot literally, dump core at a panic, and leave its output
+# non-blocking, which the pipe keeps from the caller's.
+run_uml()
+(
+	ulimit -c 0
+	timeout --foreground -k 5 "$limit" "$kernel/vmlinuz" mem=1G "uml_dir=$scratch" \
+		"initrd=$scratch/initramfs" con=null ssl=null ssl0=null,fd:1 ssl1=null,fd:3 \
+		ssl2=null,fd:4 HALT=poweroff "${options[@]}" \
+		</dev/null 3>&1 4>"$scratch/verdict" >"$scratch/console" 2>&1 | cat
+)
+
+boot()
+{
+	local runner=qemu
+
+	verdict=
+	[[ $accel != uml ]] || runner=uml
+	"run_$runner" || verdict="it did not finish within $limit seconds, or $runner failed"
 	cp "$scratch/console" "$console"
 	: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
 }
