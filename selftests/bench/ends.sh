@@ -15,7 +15,7 @@ DUMMY_MAC=02:00:00:00:01:01
 DUMMY_OWN=198.51.100.1
 DUMMY_OTHER=198.51.100.2
 # The device also counts a sender's end markers.
-MARKERS_MOST=16
+MARKERS=7
 
 # one_end TITLE
 one_end()
@@ -54,7 +54,7 @@ witnessed()
 	"$@"
 	transmitted
 	within "packets that the sender counted" "$SENT" 1 $((1 << 62))
-	within "packets that the device counted" $((PACKETS - before)) "$SENT" $((SENT + MARKERS_MOST))
+	within "packets that the device counted" $((PACKETS - before)) "$SENT" $((SENT + MARKERS))
 	echo "$SENT_PER_SECOND"
 }
 
@@ -68,8 +68,7 @@ dummy_sender()
 flow_sends()
 {
 	dummy_sender duration="$SECONDS_EACH" $1
-	$BESIDE_CLIENT
-	doze "$SECONDS_EACH"
+	${BESIDE_CLIENT:-doze $SECONDS_EACH}
 	doze 0.02
 	eventually has_ended near
 	ran_as_asked near $1

@@ -74,7 +74,7 @@ streams()
 	BOTH_CPUS=$NEAR_CPU,$FAR_CPU PATIENCE=120
 	for ((round = 0; round < ROUNDS; round++)); do
 		for count in 10 ${STREAMS:-1000 10000}; do
-			time_streams $count >>"$TMP/streams.$count"
+			time_streams "$count" >>"$TMP/streams.$count"
 		done
 	done
 	title streams "TCP, on two workers at each end"
@@ -84,7 +84,7 @@ streams()
 	for count in 10 ${STREAMS:-1000 10000}; do
 		for column in 1 2 3 4; do
 			median_of "$TMP/streams.$count" $column
-		done | xargs | awk -v count=$count -v few="$few" '{
+		done | xargs | awk -v count="$count" -v few="$few" '{
 			printf "  %7d %7d %12s %5.2fx %9d %11d %10d\n", count, $1, $2 "-" $3,
 				$1 / few, $4, $7, $10 }'
 	done

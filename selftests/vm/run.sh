@@ -120,11 +120,12 @@ run_uml()
 
 boot()
 {
-	local runner=qemu
-
 	verdict=
-	[[ $accel != uml ]] || runner=uml
-	"run_$runner" || verdict="it did not finish within $limit seconds, or $runner failed"
+	if [[ $accel == uml ]]; then
+		run_uml
+	else
+		run_qemu
+	fi || verdict="it did not finish within $limit seconds, or could not be run"
 	cp "$scratch/console" "$console"
 	: "${verdict:=$(tr -d '\r' <"$scratch/verdict")}"
 }
