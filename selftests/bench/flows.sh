@@ -57,7 +57,7 @@ ran_as_asked()
 }
 
 # run_pktgen DEVICE SETTING... [OPTION,OPTION...]   for SECONDS_EACH; sets SENT and SENT_PER_SECOND
-# Its thread takes up to a tenth of a second to start.
+# Its thread takes up to a tenth of a second to start.  No program starts or ends while it runs.
 run_pktgen()
 {
 	local options
@@ -70,8 +70,10 @@ run_pktgen()
 		for setting in "count 0" "flag NO_TIMESTAMP" "${@:3}"; do
 			echo "$setting" >"$2"
 		done
-		(sleep "$1"; echo stop >pgctrl) &
-		echo start >pgctrl
+		exec 9<> <(:)
+		echo start >pgctrl &
+		read -rt "$1" -u 9 || echo stop >pgctrl
+		wait $!
 		cat "$2"' "kpktgend_$NEAR_CPU" "$(calculate "$SECONDS_EACH + 0.1")" "${@:1:$#-1}" \
 		udp_dst_m{in,ax}" $PORT" "${options[@]}" || fail "pktgen failed"
 	[[ $(<"$TMP/$CLIENT_OUT") =~ usec,\ ([0-9]+)\ .*\ ([0-9]+)pps ]] || fail "pktgen gave no result"
