@@ -63,7 +63,7 @@ run_work()
 	load_work "$1" || exit 0
 	if [[ ${ICOUNT-} ]]; then
 		UNIT="instructions/$ITEM"
-		[[ $ALWAYS_BUSY ]] || watch_cpus 0.3 0.5
+		[[ $ALWAYS_BUSY ]] || BESIDE_CLIENT=meter_traffic SECONDS_EACH=0.25
 	elif [[ $UNIT == CPU* ]]; then
 		watch_cpus 0.8 3
 	fi

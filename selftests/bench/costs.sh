@@ -37,13 +37,35 @@ cpus_busy()
 	awk '{ sum += $1 } END { print sum }' "$TMP"/*.busy
 }
 
+# has_sent PACKETS
+has_sent()
+{
+	transmitted "$DEVICE"
+	((PACKETS > $1))
+}
+
+# For runs too short for meter_cpus, on one CPU: it waits for the traffic, and starts no program.
+meter_traffic()
+{
+	local idle_from idle_to from
+
+	transmitted "$DEVICE"
+	eventually has_sent $((PACKETS + 100))
+	read -r _ idle_from </proc/uptime
+	from=${EPOCHREALTIME/./}
+	doze 0.15
+	read -r _ idle_to </proc/uptime
+	echo "$((1000 - (10#${idle_to/./} - 10#${idle_from/./}) * 10000000 /
+		(${EPOCHREALTIME/./} - from)))e-3" >"$TMP/near.busy"
+}
+
 # QEMU's -icount makes an instruction a nanosecond, so busy time counts them.  On
 # its one CPU, nobody gains by spinning.
 instructions()
 {
 	[[ ${ICOUNT-} ]] || fail "instructions are counted in a guest that runs with ICOUNT=1"
 	run_works "${ENDS[@]}"
-	ONLY=${ONLY:-'^(iperf3|netperf, corked|(sockgen|user engine)( --.*)?|datapath [id].*|pktgen to d.*)$'} \
+	ONLY=${ONLY:-'^(netperf, corked|(sockgen|user engine)( --.*)?|datapath [id].*|pktgen to d.*)$'} \
 		run_works tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp
 }
 

@@ -31,28 +31,14 @@ one_end()
 	END
 }
 
-# transmitted [PROCESS]   sets PACKETS to the count of the dummy device, in that one's namespace
-transmitted()
-{
-	local table fields
-
-	if [[ $1 ]]; then
-		read -rd '' table <"/proc/$1/net/dev"
-	else
-		table=$(near cat /proc/net/dev)
-	fi
-	read -ra fields <<<"${table#*"$DUMMY":}"
-	PACKETS=${fields[9]}
-}
-
 # witnessed SENDER OPTIONS   the sender sets SENT and SENT_PER_SECOND
 witnessed()
 {
 	local before
 
-	transmitted && before=$PACKETS
+	transmitted $DUMMY && before=$PACKETS
 	"$@"
-	transmitted
+	transmitted $DUMMY
 	within "packets that the sender counted" "$SENT" 1 $((1 << 62))
 	within "packets that the device counted" $((PACKETS - before)) "$SENT" $((SENT + MARKERS))
 	echo "$SENT_PER_SECOND"
@@ -202,30 +188,28 @@ work_copybreak()
 	done
 }
 
-# clock_and_count PROCESS   sets MICROSECONDS and PACKETS, read within a millisecond of each other
+# Sets MICROSECONDS and PACKETS, read within a millisecond of each other
 clock_and_count()
 {
 	MICROSECONDS=${EPOCHREALTIME/./}
-	transmitted "$1"
+	transmitted $DUMMY
 	((${EPOCHREALTIME/./} - MICROSECONDS < 1000))
 }
 
 # The flow's own statistics have no part in the error.
 driver_pacing()
 (
-	local rate=1000000 resident began before round
+	local rate=1000000 began before round
 
 	one_end || fail "driver-pacing needs no PEER"
-	trap 'end_flows; end_jobs' EXIT
-	"${NEAR[@]}" sleep 86400 &
-	resident=$!
+	trap end_flows EXIT
 	for ((round = 0; round < ROUNDS; round++)); do
 		dummy_sender size=18 datapath=driver rate=${rate}pps duration=forever
 		doze 0.2
-		eventually clock_and_count $resident
+		eventually clock_and_count
 		began=$MICROSECONDS before=$PACKETS
 		doze 3
-		eventually clock_and_count $resident
+		eventually clock_and_count
 		read_stats near
 		ran_as_asked near datapath=driver
 		end_flows

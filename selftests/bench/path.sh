@@ -80,9 +80,21 @@ make_namespaces()
 	network_up
 	[[ ! ${NIC-} ]] || (use_nic "$NIC") || fail "there are no cabled cards for $NIC; see NICS"
 	NEAR=(nsenter --net="/run/netns/$A")
+	"${NEAR[@]}" sleep 86400 &
+	RESIDENT=$!
 	TO=$B4 FAR_SOCKGEN=$SOCKGEN
 	# One CPU is how instructions are counted.
 	(($(nproc) > 1)) || FAR_CPU=0
+}
+
+# transmitted DEVICE   sets PACKETS; by way of a process in the near namespace, so that none starts
+transmitted()
+{
+	local table fields
+
+	read -rd '' table <"/proc/$RESIDENT/net/dev"
+	read -ra fields <<<"${table#* "$1":}"
+	PACKETS=${fields[9]}
 }
 
 path_up()

@@ -173,6 +173,8 @@ by_sockgen()
 measure()
 (
 	IFS='|' read -r program client_options server_options <<<"$1"
+	# The peers take only whole seconds.
+	[[ $program =~ ^(sockgen|flows|pktgen) || $SECONDS_EACH != 0.* ]] || SECONDS_EACH=1
 	rm -f "$TMP"/{$CLIENT_OUT,$SERVER_OUT}
 	(
 		trap 'stop_server; end_flows' EXIT
