@@ -106,6 +106,7 @@ by_pktgen_to_sink()
 	eventually has_ended near
 	ran_as_asked near $2
 	expect near datagrams="$SENT" lost=0 duplicates=0
+	[[ $2 != datapath=driver ]] || expect near stack_packets=0
 	echo "$SENT_PER_SECOND"
 }
 
