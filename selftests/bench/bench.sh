@@ -47,13 +47,16 @@ title()
 # race WORK   prints "run;NAME;RATE", and any busy CPUs, for each run; the contenders take turns
 race()
 {
-	local round row name rate
+	local round row name rate busy
 
 	for ((round = 1; round <= ROUNDS; round++)); do
 		for row in "${CONTENDERS[@]}"; do
 			name=${row%%|*}
+			rm -f "$TMP"/*.busy
 			rate=$(measure "${row#*|}") || fail "$1 with $name failed: $rate" >&2
-			echo "run;$name;$rate${BESIDE_CLIENT:+;$(cpus_busy)}"
+			[[ ! ${BESIDE_CLIENT-} ]] || busy=$(cpus_busy) ||
+				fail "$1 with $name: the CPUs were not measured" >&2
+			echo "run;$name;$rate${busy:+;$busy}"
 		done
 	done
 }

@@ -47,16 +47,19 @@ has_sent()
 # For runs too short for meter_cpus, on one CPU: it waits for the traffic, and starts no program.
 meter_traffic()
 {
-	local idle_from idle_to from
+	local idle_from idle_to from span
 
 	transmitted "$DEVICE"
 	eventually has_sent $((PACKETS + 100))
 	read -r _ idle_from </proc/uptime
 	from=${EPOCHREALTIME/./}
-	doze 0.15
+	doze 0.14
 	read -r _ idle_to </proc/uptime
-	echo "$((1000 - (10#${idle_to/./} - 10#${idle_from/./}) * 10000000 /
-		(${EPOCHREALTIME/./} - from)))e-3" >"$TMP/near.busy"
+	span=$((${EPOCHREALTIME/./} - from))
+	transmitted "$DEVICE"
+	doze 0.02
+	has_sent "$PACKETS" || fail "the traffic ended while the CPU was being measured"
+	echo "$((1000 - (10#${idle_to/./} - 10#${idle_from/./}) * 10000000 / span))e-3" >"$TMP/near.busy"
 }
 
 # QEMU's -icount makes an instruction a nanosecond, so busy time counts them.  On

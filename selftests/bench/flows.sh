@@ -101,7 +101,8 @@ by_flows()
 	far_sink $2
 	begin near protocol=udp connect="$TO:$PORT" sndbuf=$BUFFER cpus="$NEAR_CPU" \
 		duration="$SECONDS_EACH" $1
-	client sh -c 'echo start >"$0/control" && sleep "$1"' "$FLOW-near" "$SECONDS_EACH"
+	client sh -c 'echo start >"$0/control" && sleep "$1"' "$FLOW-near" "$SECONDS_EACH" ||
+		fail "the sender did not run"
 	eventually has_ended near
 	ran_as_asked near $1
 	far_rate $2
