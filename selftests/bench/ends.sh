@@ -189,12 +189,12 @@ work_copybreak()
 	done
 }
 
-# Sets MICROSECONDS and PACKETS, read within a millisecond of each other
+# Sets MICROSECONDS and PACKETS, read within 3 ms of each other: 0.1% of a round
 clock_and_count()
 {
 	MICROSECONDS=${EPOCHREALTIME/./}
 	transmitted $DUMMY
-	((${EPOCHREALTIME/./} - MICROSECONDS < 1000))
+	((${EPOCHREALTIME/./} - MICROSECONDS < 3000))
 }
 
 # The flow's own statistics have no part in the error.

@@ -90,11 +90,11 @@ make_namespaces()
 # transmitted DEVICE   sets PACKETS; by way of a process in the near namespace, so that none starts
 transmitted()
 {
-	local table fields
+	local table
 
 	read -rd '' table <"/proc/$RESIDENT/net/dev"
-	read -ra fields <<<"${table#* "$1":}"
-	PACKETS=${fields[9]}
+	[[ $table =~ [[:space:]]"$1":(\ *[0-9]+\ ){9}\ *([0-9]+) ]] || fail "$1 has no counters"
+	PACKETS=${BASH_REMATCH[2]}
 }
 
 path_up()
