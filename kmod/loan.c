@@ -10,7 +10,7 @@
  * to say.  So this ubuf lacks SKBFL_ZEROCOPY_ENABLE: the packet is an ordinary
  * one with shared fragments, which nobody copies, and which never calls back.
  */
-#include <net/tcp.h>
+#include <net/sock.h>
 
 #include "compat/compat.h"
 #include "loan.h"
@@ -23,7 +23,8 @@ struct sgen_loan {
 	bool taken;
 };
 
-int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len)
+static __always_inline int __sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset,
+					      u32 len)
 {
 	while (len) {
 		u32 part = min(len, SGEN_FRAG_MAX - offset % SGEN_FRAG_MAX);
@@ -50,6 +51,11 @@ int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len
 	return 0;
 }
 
+int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len)
+{
+	return __sgen_loan_attach(skb, page, offset, len);
+}
+
 int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len)
 {
 	struct msghdr *msg = container_of(from, struct msghdr, msg_iter);
@@ -61,19 +67,12 @@ int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len)
 		const struct bio_vec *piece = from->bvec;
 		u32 before = skb->len;
 
-		err = sgen_loan_attach(skb, piece->bv_page, piece->bv_offset + from->iov_offset,
-				       min_t(size_t, len, piece->bv_len - from->iov_offset));
+		err = __sgen_loan_attach(skb, piece->bv_page, piece->bv_offset + from->iov_offset,
+					 min_t(size_t, len, piece->bv_len - from->iov_offset));
 		iov_iter_advance(from, skb->len - before);
 		len -= skb->len - before;
 	}
 	return err;
-}
-
-int sgen_sendmsg(struct socket *sock, struct msghdr *msg)
-{
-	if (sock->type == SOCK_STREAM)
-		return tcp_sendmsg_locked(sock->sk, msg, msg_data_left(msg));
-	return sock_sendmsg(sock, msg);
 }
 
 int sgen_loan_send(struct socket *sock, struct msghdr *msg, bool *taken)

@@ -3,12 +3,19 @@
 #ifndef SGEN_LOAN_H
 #define SGEN_LOAN_H
 
-#include <linux/net.h>
+#include <net/tcp.h>
 
 /* Add fragments to @skb, for as long as it has room for them; then -EMSGSIZE. */
 int sgen_loan_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len);
-/* sock_sendmsg(), but that the caller holds a TCP socket's lock */
-int sgen_sendmsg(struct socket *sock, struct msghdr *msg);
+
+/* Like sock_sendmsg(), except that the caller holds a TCP socket's lock. */
+static inline int sgen_sendmsg(struct socket *sock, struct msghdr *msg)
+{
+	if (sock->type == SOCK_STREAM)
+		return tcp_sendmsg_locked(sock->sk, msg, msg_data_left(msg));
+	return sock_sendmsg(sock, msg);
+}
+
 /*
  * Like sgen_sendmsg() of a bvec.  Each packet holds its pages by a reference of
  * its own.  @taken is false if the stack copied them instead, as UDP does with

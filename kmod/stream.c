@@ -175,13 +175,6 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 	return sent;
 }
 
-int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
-{
-	struct msghdr msg = {};
-
-	return sgen_stream_send_message(to_stream(machine), send, &msg);
-}
-
 int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire)
 {
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };

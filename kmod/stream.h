@@ -83,10 +83,17 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64
 struct net_device *sgen_stream_device(struct sgen_stream *stream);
 
 /* For the protocols' operations */
-int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send);
-/* Likewise, with the address and control data in @msg */
 int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 			     struct msghdr *msg);
+
+/* Likewise, with no address and no control data */
+static inline int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
+{
+	struct msghdr msg = {};
+
+	return sgen_stream_send_message(to_stream(machine), send, &msg);
+}
+
 int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire);
 void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats);
 /* Should a sender throw away what its socket receives? */

@@ -180,7 +180,8 @@ static int sgen_txbuf_lay_stream(struct sgen_txbuf *txbuf, const struct sgen_sen
 	return piece - txbuf->pieces;
 }
 
-static int sgen_txbuf_transmit(struct socket *sock, struct sgen_send *send, struct msghdr *msg)
+static __always_inline int sgen_txbuf_transmit(struct socket *sock, struct sgen_send *send,
+					       struct msghdr *msg)
 {
 	bool taken;
 	int sent;

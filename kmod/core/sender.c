@@ -6,6 +6,8 @@
 #define STOP_REPLY_NS (200 * NSEC_PER_MSEC)
 /* About two seconds' worth */
 #define FIREWALL_REFUSALS_IN_A_ROW 1600
+/* A corked call seldom sends a packet, so many make a short batch. */
+#define CORKED_BATCH_CALLS 512
 /* The driver datapath spins for this long, where a timer would be too late. */
 #define SPIN_FOR_PACER_NS (50 * NSEC_PER_USEC)
 #define SPIN_FOR_QUEUE_NS (500 * NSEC_PER_USEC)
@@ -144,7 +146,7 @@ static struct sgen_wait stop_sending(struct sgen_machine *machine, enum sgen_end
 	return SGEN_AGAIN;
 }
 
-static u32 next_length(const struct sgen_machine *machine)
+static inline u32 next_length(const struct sgen_machine *machine)
 {
 	const struct sgen_plan *plan = &machine->roster->plan;
 	const struct sgen_sender *sender = &machine->sender;
@@ -336,10 +338,11 @@ static int send_calls(struct sgen_machine *machine)
 {
 	bool requests = machine->roster->settings.role == SGEN_REQUEST;
 	struct sgen_sender *sender = &machine->sender;
+	u32 most = machine->roster->settings.cork ? CORKED_BATCH_CALLS : SGEN_BATCH_CALLS;
 	u32 calls = 0, bytes = 0;
 	int sent = 0;
 
-	while (calls++ < SGEN_BATCH_CALLS && bytes < SGEN_BATCH_BYTES && sender->left &&
+	while (calls++ < most && bytes < SGEN_BATCH_BYTES && sender->left &&
 	       !is_early(machine)) {
 		if (requests && !sender->message_left)
 			machine->exchange.asked_ns = machine->ops->clock();

@@ -165,14 +165,34 @@ void sgen_frame_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 	memcpy(layout->headers + layout->udp_offset, &udp, sizeof(udp));
 }
 
+/* Small heads are cut from the worker's page, which is used again once they have all gone. */
+static struct sk_buff *sgen_frame_allocate(u32 room)
+{
+	u32 size = SKB_DATA_ALIGN(room) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
+	struct page_frag *frag = &current->task_frag;
+	struct sk_buff *skb;
+
+	if (size > PAGE_SIZE)
+		return alloc_skb(room, GFP_KERNEL | __GFP_NOWARN);
+	frag->offset = SKB_DATA_ALIGN(frag->offset);
+	if ((!frag->page || frag->offset + size > frag->size) &&
+	    !skb_page_frag_refill(size, frag, GFP_KERNEL | __GFP_NOWARN))
+		return NULL;
+	skb = build_skb(page_address(frag->page) + frag->offset, size);
+	if (skb) {
+		get_page(frag->page);
+		frag->offset += size;
+	}
+	return skb;
+}
+
 struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 {
 	const struct sgen_frame *frame = stream->frame;
 	const struct sgen_layout *layout = &frame->layout;
 	u32 len = frame->payload_offset + frame->linear;
-	struct sk_buff *skb;
+	struct sk_buff *skb = sgen_frame_allocate(layout->headroom + len + layout->tailroom);
 
-	skb = alloc_skb(layout->headroom + len + layout->tailroom, GFP_KERNEL | __GFP_NOWARN);
 	if (!skb)
 		return NULL;
 	skb_reserve(skb, layout->headroom);
@@ -203,7 +223,6 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 		skb->dev = layout->dev;
 		skb_set_queue_mapping(skb, layout->queue);
 	}
-	skb_set_owner_w(skb, sgen_stream_sk(stream));
 	stream->machine.stats.value[SGEN_STAT_SKBS_BUILT]++;
 	return skb;
 }

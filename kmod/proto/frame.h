@@ -51,7 +51,7 @@ struct sgen_frame {
 struct sgen_frame_stamp {
 	u8 bytes[SGEN_STAMP_SIZE] __aligned(8);
 	u32 sequence;
-	u32 sequence_at;
+	unsigned long sequence_at;
 	__wsum sum;
 };
 
@@ -75,7 +75,7 @@ void sgen_frame_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 /* Make the template fit @layout.  Returns 1 if that changed it, 0 if not, or an error. */
 int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layout);
 
-/* An unstamped packet, charged to the stream's socket; NULL without memory.  It may sleep. */
+/* An unstamped packet that nobody owns; NULL without memory.  It may sleep. */
 struct sk_buff *sgen_frame_build(struct sgen_stream *stream);
 /* Returns how many of @count packets can be numbered from @stamp. */
 u32 sgen_frame_prepare_stamp(const struct sgen_stream *stream, const struct sgen_send *send,

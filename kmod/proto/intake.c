@@ -316,7 +316,8 @@ static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 			kfree(intake);
 			return NULL;
 		}
-		for_each_possible_cpu(cpu) sgen_lane_init(per_cpu_ptr(intake->lanes, cpu));
+		for_each_possible_cpu(cpu)
+			sgen_lane_init(per_cpu_ptr(intake->lanes, cpu));
 	} else {
 		intake->peer = stream->machine.peer;
 	}

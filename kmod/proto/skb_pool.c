@@ -26,6 +26,21 @@ void sgen_skb_pool_empty(struct sgen_skb_pool *pool)
 	sgen_skb_pool_init(pool);
 }
 
+u32 sgen_skb_pool_in_flight(const struct sgen_skb_pool *pool)
+{
+	const struct sgen_skb_slot *slot = &pool->first;
+	u32 count = 0;
+
+	/* The first has a socket, to show a driver that orphans: that may keep them for ever. */
+	if (!slot->skb || !READ_ONCE(slot->skb->sk))
+		return 0;
+	do {
+		count += skb_shared(slot->skb);
+		slot = slot->next;
+	} while (slot != &pool->first);
+	return count;
+}
+
 /* Put an empty slot after @previous, if the budget allows another. */
 static bool sgen_skb_pool_grow(struct sgen_stream *stream, struct sgen_skb_slot *previous)
 {
@@ -58,34 +73,36 @@ int sgen_skb_pool_fill(struct sgen_stream *stream, u32 wanted)
 	struct sgen_skb_pool *pool = &frame->pool;
 	struct sock *sk = sgen_stream_sk(stream);
 	struct sgen_skb_slot *slot = pool->last;
-	int err = 0;
+	struct sk_buff *old, *fresh;
 
 	pool->ran_short = false;
-	for (ready = 0; ready < wanted; ready++) {
-		if (ready == pool->count) {
-			if (!sgen_skb_pool_grow(stream, slot))
-				break;
-			pool->last = slot->next;
-		} else if (slot->next->skb && skb_shared(slot->next->skb)) {
-			/* If the pool cannot grow, the driver keeps that skb. */
-			sgen_skb_pool_grow(stream, slot);
-		}
-		slot = slot->next;
-		if (sgen_skb_slot_is_reusable(slot, len, frame->ip_summed))
+	for (ready = 0; ready < wanted; ready++, slot = slot->next) {
+		bool wrapped = ready == pool->count;
+
+		old = slot->next->skb;
+		if (!wrapped && old && sgen_skb_is_reusable(old, len, frame->ip_summed))
 			continue;
-		if (sk_wmem_alloc_get(sk) >= READ_ONCE(sk->sk_sndbuf) + pool->reserved) {
-			/* A socket that is charged for a pool never says that it has room. */
-			err = frame->layout.recycles ? -EBUSY : -EAGAIN;
+		if (!frame->layout.recycles &&
+		    sk_wmem_alloc_get(sk) >= READ_ONCE(sk->sk_sndbuf) + pool->reserved)
+			return ready ? 0 : -EAGAIN;
+		fresh = sgen_frame_build(stream);
+		if (!fresh)
+			return ready ? 0 : -ENOMEM;
+		if (old && (wrapped || skb_shared(old)) && sgen_skb_pool_grow(stream, slot)) {
+			if (wrapped)
+				pool->last = slot->next;
+		} else if (wrapped) {
+			consume_skb(fresh);
 			break;
+		} else if (old) {
+			/* The driver has changed it, or keeps it, as the pool cannot grow. */
+			consume_skb(old);
 		}
-		if (slot->skb)
-			consume_skb(slot->skb);
-		slot->skb = sgen_frame_build(stream);
-		if (!slot->skb) {
-			err = -ENOMEM;
-			break;
-		}
-		slot->data = slot->skb->data;
+		/* A device that recycles pushes back by its ring, and needs no socket for that. */
+		if (!frame->layout.recycles || slot->next == &pool->first)
+			skb_set_owner_w(fresh, sk);
+		slot->next->skb = fresh;
+		slot->next->payload = fresh->data + frame->payload_offset;
 	}
-	return ready ? 0 : err;
+	return 0;
 }

@@ -13,8 +13,8 @@ struct sgen_stream;
 
 struct sgen_skb_slot {
 	struct sgen_skb_slot *next;
-	struct sk_buff *skb; /* or NULL */
-	u8 *data; /* where the skb's data began when it was built */
+	struct sk_buff *skb; /* NULL only once it has been given away, or before the first */
+	u8 *payload;
 };
 
 struct sgen_skb_pool {
@@ -28,6 +28,8 @@ struct sgen_skb_pool {
 void sgen_skb_pool_init(struct sgen_skb_pool *pool);
 /* Packets that the driver still has are freed when it lets go. */
 void sgen_skb_pool_empty(struct sgen_skb_pool *pool);
+/* The recycled packets that the driver has not yet sent, as far as it tells */
+u32 sgen_skb_pool_in_flight(const struct sgen_skb_pool *pool);
 /* Get up to @wanted slots ready.  Returns 0 if there is at least one, else why not. */
 int sgen_skb_pool_fill(struct sgen_stream *stream, u32 wanted);
 
@@ -35,14 +37,12 @@ int sgen_skb_pool_fill(struct sgen_stream *stream, u32 wanted);
  * IFF_TX_SKB_SHARING promises less than it seems to: drivers that have it still pad
  * a short frame, push a header, or do the checksum themselves.
  */
-static __always_inline bool sgen_skb_slot_is_reusable(const struct sgen_skb_slot *slot, u32 len,
-						      u8 ip_summed)
+static __always_inline bool sgen_skb_is_reusable(const struct sk_buff *skb, u32 len, u8 ip_summed)
 {
-	const struct sk_buff *skb = slot->skb;
-
 	/* The stores that follow depend on this load, so cannot pass it. */
-	return skb && refcount_read(&skb->users) == 1 && skb->data == slot->data &&
-	       skb->len == len && skb->ip_summed == ip_summed && !skb->cloned;
+	return likely(refcount_read(&skb->users) == 1) && likely(skb->len == len) &&
+	       likely(ip_summed == CHECKSUM_NONE || skb->ip_summed != CHECKSUM_NONE) &&
+	       likely(!skb->cloned);
 }
 
 #endif

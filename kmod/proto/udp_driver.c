@@ -128,107 +128,135 @@ static noinline int sgen_driver_survey(struct sgen_stream *stream, u32 size)
 	err = sgen_driver_lay_out(&layout, stream, dst, size);
 	rcu_read_unlock();
 	dst_release(dst);
-	err = err ?: sgen_frame_update(stream, &layout);
-	if (err == 1)
+	if (err)
+		return err;
+	err = sgen_frame_update(stream, &layout);
+	if (err)
 		sgen_skb_pool_empty(&stream->frame->pool);
 	return min(err, 0);
 }
 
+/* What the loop needs is copied here, where one register reaches all of it. */
 struct sgen_batch {
 	struct sgen_frame *frame;
+	struct net_device *dev;
+	const struct net_device_ops *ops;
 	struct netdev_queue *queue;
 	struct dst_entry *dst; /* for a device that wants its packets to have one */
-	struct sgen_frame_stamp stamp;
-	u32 count;
+	struct sgen_frame_stamp stamp; /* with the number of the next packet */
+	u32 end; /* one past the number of the last */
+	u32 len;
 	u32 dropped;
 	bool numbered;
+	bool rung; /* the last packet has been handed over */
 };
 
-static __always_inline bool sgen_driver_slot_is_ready(const struct sgen_skb_slot *slot, u32 len,
-						      u8 ip_summed, bool recycles)
-{
-	return recycles ? sgen_skb_slot_is_reusable(slot, len, ip_summed) : !!slot->skb;
-}
-
 /*
- * The last packet must ring the doorbell, so each slot is known to be ready before
- * the one ahead of it goes.  As in dev_hard_start_xmit(), only the driver's own stop
- * cuts a batch short, since only then is it bound to have rung.  Returns how many it
- * took.  The arguments after @batch are constants in the loop that must be fast.
+ * The last packet must ring the doorbell, so each is known to be ready before the
+ * one ahead of it goes.  As in dev_hard_start_xmit(), only the driver's own stop cuts a
+ * batch short, since only then is it bound to have rung.  Returns what the driver said
+ * of the last packet that it was given.  The arguments after @batch are constants in
+ * the loop that must be fast.
  */
-static __always_inline u32 sgen_driver_hand_over(struct sgen_batch *batch, bool recycles,
-						 bool numbered, u8 ip_summed)
+static __always_inline int __sgen_driver_hand_over(struct sgen_batch *batch, bool recycles,
+						   bool numbered, u8 ip_summed)
 {
-	struct sgen_frame *frame = batch->frame;
-	const u32 payload_offset = frame->payload_offset;
-	const u32 len = payload_offset + frame->layout.size;
-	u32 sequence = batch->stamp.sequence, end = sequence + batch->count;
-	struct sgen_skb_slot *slot = frame->pool.last;
-	struct net_device *dev = frame->layout.dev;
-	const struct net_device_ops *ops = dev->netdev_ops;
-	bool more;
+	struct sgen_skb_slot *slot = batch->frame->pool.last->next, *sent;
+	struct netdev_queue *queue = batch->queue;
+	u32 sequence = batch->stamp.sequence;
+	struct sk_buff *skb;
+	int status;
 
-	do {
-		struct sk_buff *skb = slot->next->skb;
-		int status;
-
+	for (;;) {
+		sent = slot;
+		slot = slot->next;
+		skb = sent->skb;
 		if (numbered)
-			sgen_frame_stamp(skb->data + payload_offset, &batch->stamp, sequence,
+			sgen_frame_stamp(sent->payload, &batch->stamp, sequence,
 					 ip_summed == CHECKSUM_NONE);
 		if (recycles) {
 			refcount_set(&skb->users, 2);
 		} else {
-			slot->next->skb = NULL;
+			sent->skb = NULL;
 			if (batch->dst)
 				skb_dst_set_noref(skb, batch->dst);
 		}
-		more = ++sequence != end &&
-		       sgen_driver_slot_is_ready(slot->next->next, len, ip_summed, recycles);
-		status = __netdev_start_xmit(ops, skb, dev, more);
-		if (unlikely(status) && !dev_xmit_complete(status)) {
-			skb_dst_drop(skb);
-			refcount_set(&skb->users, 1);
-			slot->next->skb = skb;
-			end = --sequence;
+		if (unlikely(++sequence == batch->end) ||
+		    !(recycles ? sgen_skb_is_reusable(slot->skb, batch->len, ip_summed) :
+				 !!slot->skb)) {
+			batch->frame->pool.ran_short = sequence != batch->end;
+			batch->rung = true;
+			status = __netdev_start_xmit(batch->ops, skb, batch->dev, false);
 			break;
 		}
-		/* The next packet takes the number of one that was dropped. */
-		if (unlikely(status) && net_xmit_eval(status)) {
-			batch->dropped++;
-			sequence--;
-			end--;
-		}
-		slot = slot->next;
-	} while (more && !netif_tx_queue_stopped(batch->queue));
+		status = __netdev_start_xmit(batch->ops, skb, batch->dev, true);
+		if (unlikely(status) || unlikely(netif_tx_queue_stopped(queue)))
+			break;
+	}
 
-	frame->pool.last = slot;
-	frame->pool.ran_short = !more && sequence != end;
-	return sequence - batch->stamp.sequence;
+	/* It was not taken, so the driver's reference is ours to drop. */
+	if (!dev_xmit_complete(status))
+		consume_skb(recycles ? sent->skb : skb);
+	batch->frame->pool.last = sent;
+	batch->stamp.sequence = sequence;
+	return status;
+}
+
+static noinline int sgen_driver_hand_over_offloaded(struct sgen_batch *batch)
+{
+	return __sgen_driver_hand_over(batch, true, true, CHECKSUM_PARTIAL);
+}
+
+static noinline int sgen_driver_hand_over(struct sgen_batch *batch)
+{
+	const struct sgen_frame *frame = batch->frame;
+
+	if (!frame->layout.recycles)
+		return __sgen_driver_hand_over(batch, false, batch->numbered, frame->ip_summed);
+	return __sgen_driver_hand_over(batch, true, batch->numbered, frame->ip_summed);
+}
+
+/* With the queue locked */
+static void sgen_driver_run_batch(struct sgen_batch *batch)
+{
+	const struct sgen_frame *frame = batch->frame;
+	bool usual = frame->layout.recycles && batch->numbered &&
+		     frame->ip_summed == CHECKSUM_PARTIAL;
+
+	do {
+		int status = usual ? sgen_driver_hand_over_offloaded(batch) :
+				     sgen_driver_hand_over(batch);
+
+		if (likely(!net_xmit_eval(status)))
+			continue;
+		/* The next packet takes the number of one that did not go. */
+		batch->stamp.sequence--;
+		batch->end--;
+		if (!dev_xmit_complete(status))
+			return;
+		batch->dropped++;
+	} while (!batch->rung && !netif_tx_queue_stopped(batch->queue));
 }
 
 /* Under RCU, with bottom halves off.  Returns the packets taken, or why there were none. */
 static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
 {
-	const struct sgen_frame *frame = batch->frame;
-	const struct sgen_layout *layout = &frame->layout;
+	const struct sgen_layout *layout = &batch->frame->layout;
 	struct net_device *dev = layout->dev;
-	u32 sent;
+	u32 sent, first = batch->stamp.sequence;
 
 	if (!dst || READ_ONCE(dst->dev) != dev || !sgen_driver_is_up(dev) ||
 	    layout->queue >= READ_ONCE(dev->real_num_tx_queues))
 		return -EBUSY;
+	batch->dev = dev;
+	batch->ops = dev->netdev_ops;
 	batch->queue = netdev_get_tx_queue(dev, layout->queue);
 	batch->dst = dev->priv_flags & IFF_XMIT_DST_RELEASE ? NULL : dst;
 
 	HARD_TX_LOCK(dev, batch->queue, smp_processor_id());
-	if (netif_xmit_frozen_or_stopped(batch->queue))
-		sent = 0;
-	else if (!layout->recycles)
-		sent = sgen_driver_hand_over(batch, false, batch->numbered, frame->ip_summed);
-	else if (batch->numbered && frame->ip_summed == CHECKSUM_PARTIAL)
-		sent = sgen_driver_hand_over(batch, true, true, CHECKSUM_PARTIAL);
-	else
-		sent = sgen_driver_hand_over(batch, true, batch->numbered, frame->ip_summed);
+	if (!netif_xmit_frozen_or_stopped(batch->queue))
+		sgen_driver_run_batch(batch);
+	sent = batch->stamp.sequence - first;
 	/* Not while it stays stopped, or the watchdog would miss a queue that hangs */
 	if (sent)
 		txq_trans_cond_update(batch->queue);
@@ -241,7 +269,8 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 	const struct sgen_plan *plan = &machine->roster->plan;
 	struct sgen_stream *stream = to_stream(machine);
 	struct sgen_frame *frame = stream->frame;
-	u32 size = min(send->len, plan->size);
+	u32 size = min(send->len, plan->size), count = send->len / size;
+	const struct sk_buff *oldest;
 	struct sgen_batch batch;
 	int result;
 
@@ -251,16 +280,19 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 			return result;
 	}
 	batch.frame = frame;
-	batch.count = send->len / size;
+	batch.len = frame->payload_offset + size;
 	batch.dropped = 0;
 	batch.numbered = plan->header->len;
-	batch.stamp.sequence = 0;
+	batch.rung = false;
 	if (batch.numbered)
-		batch.count = sgen_frame_prepare_stamp(stream, send, batch.count, &batch.stamp);
-	if (!frame->layout.recycles || frame->pool.ran_short ||
-	    !sgen_skb_slot_is_reusable(frame->pool.last->next, frame->payload_offset + size,
-				       frame->ip_summed)) {
-		result = sgen_skb_pool_fill(stream, batch.count);
+		count = sgen_frame_prepare_stamp(stream, send, count, &batch.stamp);
+	else
+		batch.stamp = (struct sgen_frame_stamp){};
+	batch.end = batch.stamp.sequence + count;
+	oldest = frame->pool.last->next->skb;
+	if (!frame->layout.recycles || frame->pool.ran_short || !oldest ||
+	    !sgen_skb_is_reusable(oldest, batch.len, frame->ip_summed)) {
+		result = sgen_skb_pool_fill(stream, count);
 		if (result)
 			return result;
 	}
@@ -278,18 +310,31 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 	return result < 0 ? result : result * size;
 }
 
-/* The socket is charged for the pool, so it drains only once that has gone. */
+/* The socket is charged for packets that were built ahead, and would never drain. */
 static void sgen_driver_shut(struct sgen_machine *machine)
 {
 	struct sgen_frame *frame = to_stream(machine)->frame;
 
-	if (frame)
+	if (!frame->layout.recycles)
 		sgen_skb_pool_empty(&frame->pool);
+}
+
+static int sgen_driver_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+{
+	const struct sgen_frame *frame = to_stream(machine)->frame;
+	u64 bytes;
+
+	if (!frame->layout.recycles)
+		return sgen_udp_backlog(machine, backlog);
+	bytes = (u64)sgen_skb_pool_in_flight(&frame->pool) * frame->layout.size;
+	*backlog = (struct sgen_backlog){ .bytes = bytes, .progress = bytes, .awaited = bytes };
+	return 0;
 }
 
 static void sgen_driver_close_sender(struct sgen_stream *stream)
 {
-	sgen_driver_shut(&stream->machine);
+	if (stream->frame)
+		sgen_skb_pool_empty(&stream->frame->pool);
 }
 
 const struct sgen_protocol sgen_udp_driver_sender = {
@@ -297,7 +342,7 @@ const struct sgen_protocol sgen_udp_driver_sender = {
 	.io.send = sgen_driver_send,
 	.io.send_notice = sgen_udp_send_notice,
 	.io.shut = sgen_driver_shut,
-	.io.backlog = sgen_udp_backlog,
+	.io.backlog = sgen_driver_backlog,
 	.io.describe = sgen_frame_describe,
 	.begin = sgen_udp_begin,
 	.check = sgen_driver_check_sender,

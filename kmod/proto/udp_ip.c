@@ -66,6 +66,7 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 	skb = sgen_frame_build(stream);
 	if (!skb)
 		return -ENOMEM;
+	skb_set_owner_w(skb, sk);
 	if (stream->machine.roster->plan.header->len) {
 		sgen_frame_prepare_stamp(stream, send, 1, &stamp);
 		sgen_frame_stamp(skb->data + frame->payload_offset, &stamp, stamp.sequence,
