@@ -44,6 +44,16 @@ a_regression_and_its_interval()
 	says 'within tolerance' 'Verdict: no clear change'
 }
 
+# The sample has 12 round trips.
+few_round_trips_have_no_p99()
+{
+	jq '.runs |= [.[0], .[0], .[0]]' "$SAMPLES/round-trips.json" >a.json
+	jq '.runs[].directions[0].latency.p99_ns *= 2' a.json >b.json
+	exits 0 '' sockgen diff a.json b.json
+	prints '  p99 +24.5 ms +49.0 ms +[+]100.0% +too few round trips'
+	says 'Verdict: too few round trips to judge p99. Each run needs 100.'
+}
+
 noise_and_few_runs_are_no_regression()
 {
 	repeats a.json . 80 100 120
@@ -157,4 +167,5 @@ names_stay_text_in_csv()
 
 run_cases version_1_is_read a_regression_and_its_interval noise_and_few_runs_are_no_regression \
 	loss_is_judged_only_when_paced what_else_changed only_like_is_set_against_like \
-	oddly_saved_files_read_the_same damage_and_excess_are_refused names_stay_text_in_csv
+	oddly_saved_files_read_the_same damage_and_excess_are_refused names_stay_text_in_csv \
+	few_round_trips_have_no_p99

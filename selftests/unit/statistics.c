@@ -155,12 +155,45 @@ static void small_changes_and_few_runs_are_no_regression(void **state)
 	assert_int_equal(count_verdicts(1, "too few runs", 1, 2, 10, 1), 1);
 }
 
+/* Three equal runs; the first has @first round trips, and the others 1,000. */
+static json_t *round_trips(int first, double per_second, double p99_ns)
+{
+	json_t *runs = json_array();
+	int i;
+
+	for (i = 0; i < 3; i++)
+		json_array_append_new(runs, json_pack("{s:[{s:{s:i, s:f, s:f}}]}", "directions",
+						      "latency", "transactions", i ? 1000 : first,
+						      "transactions_per_second", per_second,
+						      "p99_ns", p99_ns));
+	return runs;
+}
+
+static void assert_verdict(json_t *a, json_t *b, const char *verdict)
+{
+	json_t *difference = json_object();
+
+	find_difference(difference, a, b, 95, 1);
+	assert_string_equal(word(difference, "verdict"), verdict);
+	json_decref(json_pack("[o, o, o]", difference, a, b));
+}
+
+static void p99_needs_round_trips(void **state)
+{
+	assert_verdict(round_trips(100, 50, 1e6), round_trips(100, 50, 2e6), "regression");
+	assert_verdict(round_trips(99, 50, 1e6), round_trips(100, 50, 2e6), "too few round trips");
+	assert_verdict(round_trips(100, 50, 2e6), round_trips(13, 50, 1e6), "too few round trips");
+	/* Their rate can still be judged. */
+	assert_verdict(round_trips(26, 50, 1e6), round_trips(13, 25, 1e6), "regression");
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(t_matches_the_tables),
 	TEST(false_alarms_stay_at_the_level),
 	TEST(a_sweep_shares_the_risk),
 	TEST(real_changes_are_found),
 	TEST(small_changes_and_few_runs_are_no_regression),
+	TEST(p99_needs_round_trips),
 };
 
 GROUP(statistics)

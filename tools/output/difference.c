@@ -151,6 +151,9 @@ static void print_verdict(const json_t *difference)
 	if (!strcmp(verdict, "too few runs"))
 		printf("\nVerdict: too few runs. Each side needs %d, and --repeat 5 is better.\n",
 		       DIFFERENCE_RUNS_LEAST);
+	else if (!strcmp(verdict, "too few round trips"))
+		printf("\nVerdict: too few round trips to judge p99. Each run needs %d.\n",
+		       DIFFERENCE_ROUND_TRIPS_LEAST);
 	else if (!strcmp(verdict, "failed in B"))
 		puts("\nVerdict: failed in B.");
 	else if (*verdict)

@@ -60,18 +60,31 @@ static const char *verdict_on(double change, double margin, double base, double 
 	return (change < 0) == measure->less_is_better ? "better" : "worse";
 }
 
+static bool has_few_round_trips(const json_t *series)
+{
+	json_t *direction;
+	size_t i;
+
+	json_array_foreach(json_object_get(series, "directions"), i, direction)
+		if (number_in(direction, "latency", "transactions") < DIFFERENCE_ROUND_TRIPS_LEAST)
+			return true;
+	return false;
+}
+
 static json_t *describe(const struct pairing *pairing, const struct measure *measure,
-			const struct sample *a, const struct sample *b)
+			const struct sample *a, const struct sample *b, bool few_round_trips)
 {
 	double base = sample_mean(a), change = sample_mean(b) - base, margin = NAN;
 
-	if (min(a->count, b->count) >= DIFFERENCE_RUNS_LEAST)
+	if (!few_round_trips && min(a->count, b->count) >= DIFFERENCE_RUNS_LEAST)
 		margin = difference_margin(a, b, pairing->confidence);
 	return json_pack("{s:s, s:{s:I, s:f}, s:{s:I, s:f}, s:f, s:o*, s:o*, s:s}", "measure",
 			 measure->key, "a", "runs", (json_int_t)a->count, "mean", base, "b", "runs",
 			 (json_int_t)b->count, "mean", sample_mean(b), "change", change, "low",
 			 json_real(change - margin), "high", json_real(change + margin), "verdict",
-			 verdict_on(change, margin, base, pairing->tolerance, measure));
+			 few_round_trips ?
+				 "too few round trips" :
+				 verdict_on(change, margin, base, pairing->tolerance, measure));
 }
 
 /* NULL unless both series have the measure */
@@ -81,11 +94,12 @@ static json_t *compare(const struct pairing *pairing, const json_t *pair, enum m
 	enum weight weight = weight_of(id, first, second);
 	struct sample a = series_sample(first, &measures[id]);
 	struct sample b = series_sample(second, &measures[id]);
+	bool few = id == MEASURE_P99 && (has_few_round_trips(first) || has_few_round_trips(second));
 	json_t *comparison = NULL;
 
 	if (weight != LEFT_OUT && a.count && b.count) {
 		comparison = series_heading(first);
-		json_object_update_new(comparison, describe(pairing, &measures[id], &a, &b));
+		json_object_update_new(comparison, describe(pairing, &measures[id], &a, &b, few));
 		json_object_set_new(comparison, "judged", json_boolean(weight == JUDGED));
 	}
 	free(a.values);
@@ -125,6 +139,8 @@ static const char *overall_verdict(const json_t *comparisons)
 		return "regression";
 	if (count_judged(comparisons, "too few runs"))
 		return "too few runs";
+	if (count_judged(comparisons, "too few round trips"))
+		return "too few round trips";
 	return count_judged(comparisons, "better") ? "improvement" : "no clear change";
 }
 
@@ -214,7 +230,8 @@ void find_difference(json_t *difference, const json_t *a, const json_t *b,
 	pair_up(&pairing, ours, theirs);
 	comparisons = compare_all(&pairing);
 	/* Each interval is a chance of a false alarm, so they share the risk (Bonferroni). */
-	intervals = count_judged(comparisons, NULL) - count_judged(comparisons, "too few runs");
+	intervals = count_judged(comparisons, NULL) - count_judged(comparisons, "too few runs") -
+		    count_judged(comparisons, "too few round trips");
 	if (intervals > 1) {
 		pairing.confidence = 1 - (1 - pairing.confidence) / intervals;
 		json_decref(comparisons);

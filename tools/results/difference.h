@@ -6,6 +6,8 @@
 #include "series.h"
 
 #define DIFFERENCE_RUNS_LEAST 3
+/* In a run of fewer, p99 is only the slowest, which grows with their number. */
+#define DIFFERENCE_ROUND_TRIPS_LEAST 100
 
 /* Sets `comparisons`, `changes`, `only_in_a`, `only_in_b` and `verdict` in @difference. */
 void find_difference(json_t *difference, const json_t *a, const json_t *b,
