@@ -98,6 +98,35 @@ the_page_has_every_part()
 	contains cautions "$(query .cautions)" '4 tests failed: netns:gone: cannot enter'
 }
 
+# widths   of the page's bars
+widths()
+{
+	grep -o 'style="width: [0-9.]*%' page.html | cut -d ' ' -f 2 | xargs
+}
+
+bars_are_to_scale()
+{
+	jq '.runs[0].directions[0].ceiling_percent = 7 | .runs[1].directions[0].ceiling_percent = 3.5' \
+		"$SAMPLES/sweep.json" >slow.json
+	draw slow.json
+	is "shares of the ceiling" "$(widths)" '7.0% 3.5%'
+	jq 'del(.runs[].directions[0].ceiling_percent)' slow.json >unknown.json
+	draw unknown.json
+	# 1.467 and 1.888 Mbit/s
+	is "shares of the fastest" "$(widths)" '77.7% 100.0%'
+	contains page "$(<page.html)" 'of the fastest'
+}
+
+# The run with the median p50 does not have the median p99.
+a_test_has_one_p99()
+{
+	jq '.runs |= [.[0] as $run | [1, 71], [2, 93], [3, 82] | . as [$p50, $p99] | $run |
+		.directions[0].latency += {p50_ns: ($p50 * 1e6), p99_ns: ($p99 * 1e6)}]' \
+		"$SAMPLES/round-trips.json" >three.json
+	draw three.json
+	is "p99 in the tables" "$(grep -oE '>(71|82|93).0 ms<' page.html | xargs)" '>82.0 ms< >82.0 ms<'
+}
+
 # pair SENDER RECEIVER MBIT/S
 pair()
 {
@@ -174,5 +203,5 @@ an_installed_tool_finds_the_program()
 	contains page "$(<page.html)" 'failed.json: no route'
 }
 
-run_cases the_page_has_every_part sender_against_receiver names_stay_text \
-	mistakes_and_what_is_missing an_installed_tool_finds_the_program
+run_cases the_page_has_every_part bars_are_to_scale a_test_has_one_p99 sender_against_receiver \
+	names_stay_text mistakes_and_what_is_missing an_installed_tool_finds_the_program

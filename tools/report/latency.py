@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import statistics
 from collections import Counter
 from collections.abc import Sequence
 
@@ -99,7 +100,16 @@ def plot(series: Sequence[Series]) -> Markup:
     names, shared = name_apart([each.facets for each in series])
     for colour, name in zip(COLOURS, names if len(series) > 1 else []):
         canvas.name(name, colour)
+    if any(each.directions[1:] for each in series):
+        shared += (". " if shared else "") + "The round trips of all repeats together."
     return canvas.render("distribution of round-trip times", shared)
+
+
+def median_of(series: Series, key: str) -> float | None:
+    """Over its runs, as under Results: the run with the median p50 has some other p99."""
+    values = [value for direction in series.directions
+              if (value := direction["latency"][key].number) is not None]
+    return statistics.median(values) if values else None
 
 
 def draw(series: Sequence[Series]) -> list[Markup]:
@@ -107,8 +117,8 @@ def draw(series: Sequence[Series]) -> list[Markup]:
     if not timed:
         return []
     starts = range(0, len(timed), len(COLOURS))[:PLOTS_MAX]
-    rows = [[name, units.count(each.typical["latency"]["transactions"].number or 0),
-             *("" if (ns := each.typical["latency"][key].number) is None else units.time(ns)
+    rows = [[name, units.count(median_of(each, "transactions") or 0),
+             *("" if (ns := median_of(each, key)) is None else units.time(ns)
                for key in MARKS.values())] for name, each in zip(names_of(timed), timed)]
     return [*(plot(timed[i:i + len(COLOURS)]) for i in starts),
-            table(["median run of", "round trips", *MARKS], rows, range(1, 8))]
+            table(["medians of", "round trips", *MARKS], rows, range(1, 8))]

@@ -16,6 +16,10 @@ def shown(value: float | None, show: Callable[[float], str]) -> str:
     return "" if value is None else show(value)
 
 
+def bar(percent: float) -> Markup:
+    return tag("span", tag("span", style=f"width: {min(percent, 100):.1f}%"), class_="bar")
+
+
 def results(series: Sequence[Series]) -> list[Markup]:
     """Streams and round trips have few columns in common."""
     kinds = group(series, lambda each: each.headline is P50)
@@ -28,23 +32,25 @@ def results_of_a_kind(series: Sequence[Series]) -> list[Markup]:
 
     streams = series[0].headline is not P50
     fastest = max(each.median(each.headline) or 0 for each in series) or 1
+    # A column's bars have one scale, and beside "of ceiling" it must be that.
+    by_ceiling = any(each.values(OF_CEILING) for each in series)
     rows: list[list[Content]] = []
     for name, each in zip(names_of(series), series):
         measure, values = each.headline, each.values(each.headline)
-        share = (each.median(measure) or 0) / fastest
+        percent = (each.median(OF_CEILING) if by_ceiling
+                   else 100 * (each.median(measure) or 0) / fastest)
         rows.append([
             name,
             median(each, measure) + " sent" * (measure is SENT) if streams else "",
-            tag("span", tag("span", style=f"width: {100 * share:.1f}%"), class_="bar")
-            if streams and series[1:] else "",
+            bar(percent) if streams and series[1:] and percent is not None else "",
             median(each, OF_CEILING),
             median(each, DATAGRAMS) if streams else "",
             median(each, LOSS), median(each, TRIPS), median(each, P50), median(each, P99),
             str(len(each.directions)),
             f"{measure.show(min(values))} to {measure.show(max(values))}" if values[1:] else "",
         ])
-    titles = ["test", "received", "", OF_CEILING.title, DATAGRAMS.title, LOSS.title, TRIPS.title,
-              "p50", P99.title, "runs", "range"]
+    titles = ["test", "received", "" if by_ceiling else "of the fastest", OF_CEILING.title,
+              DATAGRAMS.title, LOSS.title, TRIPS.title, "p50", P99.title, "runs", "range"]
     shared = name_apart([each.facets for each in series])[1] if series[1:] else ""
     return [note(f"All: {shared}." if shared else ""), table(titles, rows, range(1, len(titles)))]
 
