@@ -49,6 +49,7 @@ int sgen_crew_assign(struct sgen_crew *crew, struct sgen_stream *stream, struct 
 		return sgen_fail_errno(error, PTR_ERR(worker), "cannot start a worker");
 	stream->worker = worker;
 	stream->machine.latency = worker->latency;
+	stream->machine.cpu = worker->cpu;
 	list_move_tail(&stream->link, &worker->streams);
 	worker->stream_count++;
 	return 0;

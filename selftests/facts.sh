@@ -73,6 +73,28 @@ facts_agree_with_other_tools()
 	is "a veth's ceiling" "$(direction .ceiling_bits_per_second)" null
 }
 
+# Without end markers the receiver waits a further second, while every CPU stays busy.
+# shellcheck disable=SC2016 # for jq
+cpu_time_is_the_runs_own()
+{
+	local cpu last=$(($(nproc) - 1)) percent waited_ms ended_ms sender_ms cpus
+
+	rules "$B" 'meta l4proto udp @th,64,32 0x736f636b @th,128,32 2 drop'
+	for cpu in $(seq 0 $last); do
+		spin "$cpu"
+	done
+	try -u -t 1 -b 1M --cpus $last --peer-cpus 0
+	read -r percent waited_ms ended_ms sender_ms cpus < <(direction '.sender as $sender | [.receiver |
+		100 * .host_cpu_ns / .elapsed_ns / (.facts.cpus | length), ((.facts.elapsed_ns - .elapsed_ns,
+		.began_ns + .elapsed_ns - $sender.began_ns, $sender.facts.elapsed_ns) / 1e6) | round] +
+		[[.sender, .receiver | .facts.worker_cpus[]] | tojson] | map(tostring) | join(" ")')
+	is "the workers' CPUs" "$cpus" "[$last,0]"
+	within "ms that the receiver waited" "$waited_ms" 900 $((1000 * PATIENCE))
+	within "the machine's CPU time, in percent of the run's" "$percent" 95 100
+	on_slow_machine "the sink runs late" \
+		within "ms from the sender's start to the last arrival" "$ended_ms" 1 "$sender_ms"
+}
+
 # losses PLACE=COUNT...   as for expect; every other place has none, and the sum is exact
 losses()
 {
@@ -129,7 +151,9 @@ refused_sends_are_not_losses()
 	through_a_router
 	drop_every $R forward 10
 	try -u -k 300
-	within "the qdisc's drops" "$(qdisc_drops "$A" a0)" 30 1000000
+	first refused_sends
+	((VALUE >= 30)) || fail "only $VALUE sends were refused"
+	is "the qdisc's drops" "$(qdisc_drops "$A" a0)" "$VALUE"
 	losses network=23..30 unattributed=0..7
 }
 
@@ -144,9 +168,13 @@ lost_in_the_network()
 
 lost_in_the_receivers_socket()
 {
+	local drops markers
+
 	try -u -k 3000 --rcvbuf 2k --cpus 0 --peer-cpus 0 "$@"
+	drops=$(snmp "$B" Udp RcvbufErrors) markers=$((7 * $(direction .sender.streams)))
 	first lost
-	within "lost" "$VALUE" 100 "$(snmp "$B" Udp RcvbufErrors)"
+	((VALUE >= 100)) || fail "only $VALUE were lost"
+	within "lost" "$VALUE" $((drops - markers)) "$drops"
 	all_lost_at receiver_socket "$VALUE"
 }
 
@@ -190,8 +218,12 @@ fragments_are_not_blamed_on_the_network()
 batches_are_not_blamed_on_the_network()
 {
 	netem loss 20%
+	offloads "$A" a0 tx-udp-segmentation off
+	rules "$B" "$TEST_DATA counter name seen"
 	try -u -k 800 -l 1000 --gso 8 -b 20M
-	losses unattributed=8..
+	counter "$B" seen
+	((PACKETS < 800)) || fail "netem dropped nothing"
+	losses unattributed=$((800 - PACKETS))
 }
 
 # Another flow loses far more in the same queue than the test does anywhere.
@@ -221,10 +253,12 @@ a_router_is_observed()
 	limited_by shaper "on r1 at netns:$R"
 	is devices "$(direction '[.observers[] | .name, .facts.devices[].name] | sort | join(" ")')" "netns:$R r0 r1"
 	shape $R r1 netem loss 20%
+	rules "$B" "$TEST_DATA counter name seen"
 	exits 0 '' client "$TARGET" -u -k 300 -b 5M --observe netns:$R
+	counter "$B" seen
 	printed "  netns:$R: Linux $(uname -r)" "limit: loss"
 	[[ $(<"$TMP/command.out") =~ r1\ at\ netns:$R\ dropped\ ([0-9]+) ]] || fail "$(<"$TMP/command.out")"
-	within "the router's drops" "${BASH_REMATCH[1]}" 20 "$(qdisc_drops $R r1)"
+	within "the router's drops" "${BASH_REMATCH[1]}" $((300 - PACKETS)) "$(qdisc_drops $R r1)"
 }
 
 # dccp_intervals CCID
@@ -241,16 +275,20 @@ dccp_intervals()
 		expect r intervals.2.sender.rtt_ns=absent
 		return
 	fi
-	expect r intervals.2.sender.rtt_ns=50000000..2000000000
-	# A tiny first packet would hold it to a datagram or two for seconds.
+	on_slow_machine "packets wait for a CPU" within "the least RTT in ms" \
+		"$(direction '[.intervals[].sender.rtt_ns | values] | min / 1e6 | floor')" 50 75
+	# A tiny first packet would hold it to a datagram or two for seconds; 66 is the full rate.
 	within "datagrams in 1.5 s" $((${S[r.intervals.0.receiver.datagrams]} + ${S[r.intervals.1.receiver.datagrams]} +
-		${S[r.intervals.2.receiver.datagrams]})) 8 120
-	# Its highest rates, in percent of the highest that sockgen counted
-	read -r allowed received < <(direction 'def most(f): [.intervals[] | f] | max;
-		(most(.sender.ccid3_allowed_bits_per_second), most(.receiver.ccid3_receive_bits_per_second)) *
-		100 / most(.receiver | select(.datagrams > 4).bits_per_second) | round' | xargs)
-	within "X" "$allowed" 50 1500
-	within "X_recv" "$received" 30 700
+		${S[r.intervals.2.receiver.datagrams]})) 8 67
+	# Medians at the full rate, in percent of what sockgen counted.  X_recv is measured over
+	# two or three packets, and X is at most twice that.
+	read -r allowed received < <(direction 'def median(f): map(f) | sort | .[length / 2 | floor];
+		[.intervals[] | select(.sender and .receiver.datagrams >= 18)] | select(length > 0) |
+		(median(.sender.ccid3_allowed_bits_per_second), median(.receiver.ccid3_receive_bits_per_second)) *
+		100 / median(.receiver.bits_per_second) | round' | xargs)
+	note "X is $allowed% and X_recv $received% of the throughput"
+	on_slow_machine "it does not keep to the rate" within "X_recv" "$received" 70 150
+	on_slow_machine "it does not keep to the rate" within "X" "$allowed" 100 300
 	loss=$(direction '[.intervals[0].sender, .sender | .ccid3_loss_event_rate | . > 0 and . < 1]')
 	is "loss events, before the drop and after" "$loss" '[false,true]'
 }
@@ -270,7 +308,8 @@ dccp_with_one_end()
 }
 
 run_cases "the_carrier_is_found vlan" "on user the_carrier_is_found bridge" "the_carrier_is_found bond" \
-	the_carrier_is_found_in_a_vrf facts_agree_with_other_tools lost_in_the_senders_queue \
+	the_carrier_is_found_in_a_vrf facts_agree_with_other_tools \
+	"on "{kernel,user}" cpu_time_is_the_runs_own" lost_in_the_senders_queue \
 	"on user lost_in_the_senders_queue -l 100 -P 4" refused_sends_are_not_losses lost_in_the_network \
 	lost_in_the_receivers_socket "lost_in_the_receivers_socket -P 70 -k 14000 -l 100" lost_in_two_places \
 	lost_in_reassembly a_firewall_is_not_the_network fragments_are_not_blamed_on_the_network \

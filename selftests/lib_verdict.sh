@@ -23,6 +23,12 @@ try()
 	exits 0 '' client "$TARGET" -J -i 0 --timeout "$PATIENCE" "$@"
 }
 
+# whatever_the_status COMMAND...   a run on a broken link has a verdict, even if it fails
+whatever_the_status()
+{
+	"$@" >"$TMP/command.out" 2>"$TMP/command.err"
+}
+
 # first KEY   sets VALUE to its first in the last command's document, without starting jq
 first()
 {
@@ -44,7 +50,8 @@ limited_by()
 			del(.facts.devices[]?.offloads) | del(.. | select(. == 0))')"
 }
 
-# counted NAMESPACE DEVICE COLUMN   of /proc/net/dev: bytes and packets are 2 and 3 in, 10 and 11 out
+# counted NAMESPACE DEVICE COLUMN   of /proc/net/dev: bytes and packets are 2 and 3 in, 10 and 11 out;
+# 13 is the drops on the way out
 counted()
 {
 	inside "$1" cat /proc/net/dev | awk -v name="$2:" -v column="$3" '$1 == name { print $column }'
@@ -86,6 +93,29 @@ slow_disk()
 	trap 'exec 3<&-; end_jobs; eventually rmmod null_blk 2>/dev/null' EXIT
 	# A block device keeps its cache only while it is open.
 	exec 3</dev/nullb0
+}
+
+# spin CPU   keeps it busy, but gives way to any other work
+spin()
+{
+	taskset -c "$1" sh -c 'while :; do :; done' &
+	renice -n 19 -p $! >/dev/null
+}
+
+# make_cgroup CPU.MAX   sets CGROUP
+make_cgroup()
+{
+	local root=/sys/fs/cgroup
+
+	grep -qsw cpu $root/cgroup.controllers || skip "cgroup v2 has no cpu controller at $root"
+	grep -qw cpu $root/cgroup.subtree_control || [[ $DISRUPTIVE == yes ]] ||
+		skip "turning the cpu controller on takes DISRUPTIVE=yes"
+	CGROUP=$root/sockgen-$$
+	echo +cpu >$root/cgroup.subtree_control
+	mkdir "$CGROUP" || fail "cannot make a cgroup"
+	trap 'end_jobs; eventually rmdir "$CGROUP" 2>/dev/null' EXIT
+	[[ -e $CGROUP/cpu.max ]] || skip "this kernel has no CONFIG_CFS_BANDWIDTH"
+	echo "$1" >"$CGROUP/cpu.max"
 }
 
 # printed TEXT...   the last command printed each

@@ -5,7 +5,7 @@
 #
 # suite: ci
 # tests: the tool
-# nics: virtio_net
+# nics: e1000e virtio_net
 
 # shellcheck source=lib_verdict.sh
 . "$(dirname "$0")/lib_verdict.sh"
@@ -85,21 +85,72 @@ a_starved_sender()
 {
 	hog 1
 	try -t 1.5 --cpus 1 --peer-cpus 0 "$@"
-	limited_by sender-cpu 'CPU * was'
+	limited_by sender-cpu 'CPU 1 was'
 }
 
 a_starved_receiver()
 {
 	hog 1
 	try -t 2 --cpus 0 --peer-cpus 1 --verify --rcvbuf 256k "$@"
-	limited_by receiver-cpu
+	limited_by receiver-cpu 'CPU 1 was'
 }
 
 # Nothing is in the way, and small packets cost the sender far more than the receiver.
 a_busy_sender()
 {
 	try -t 1 -u -l 64 --cpus 0 --peer-cpus $(($(nproc) - 1))
-	limited_by sender-cpu
+	limited_by sender-cpu 'CPU 0 was'
+}
+
+# The other CPU is saturated too, but none of the sender's work is there.
+a_cpu_quota()
+{
+	(($(nproc) > 1)) || skip "this takes two CPUs"
+	make_cgroup '40000 100000'
+	spin 0
+	(
+		echo $BASHPID >"$CGROUP/cgroup.procs"
+		try -t 1 -u -l 64 --cpus 1 --peer-cpus 0 --peer-engine kernel --rcvbuf 4M
+	) || exit
+	if [[ $ENGINE == kernel ]]; then
+		limited_by sender-cpu 'CPU 1 was'
+	else
+		limited_by cpu-quota "the sender's cgroup allows 40% of a CPU*$CGROUP"
+	fi
+}
+
+# different_mtus DRIVER SENDER'S RECEIVER'S
+different_mtus()
+{
+	[[ $1 == veth ]] || use_nic "$1"
+	configure "$A" <<<"link set a0 mtu $2"
+	configure "$B" <<<"link set b0 mtu $3"
+	# A NIC is reset for a new MTU.
+	eventually b_answers
+	whatever_the_status client "$TARGET" -J -i 0 -u -b 10M -t 0.3
+	configure "$A" <<<'link set a0 mtu 1500'
+	limited_by mtu "a0 at the sender has MTU $2 and b0 at the receiver has MTU $3"
+	is "bytes received" "$(direction .receiver.bytes)" 0
+}
+
+# has_counted NAMESPACE DEVICE COLUMN LEAST
+has_counted()
+{
+	(($(counted "${@:1:3}") >= $4))
+}
+
+# a_link_flap CHANGES   with 1, it stays down
+a_link_flap()
+{
+	spawn command "$A" "$SOCKGEN" run "$TARGET" --engine "$ENGINE" --peer-engine "$ENGINE" \
+		-J -i 0 -u -b 1M -t 0
+	eventually has_counted "$B" b0 3 20
+	configure "$B" <<<'link set b0 down'
+	eventually has_counted "$A" a0 13 20
+	(($1 == 1)) || configure "$B" <<<'link set b0 up'
+	kill -INT "$PID"
+	wait "$PID"
+	limited_by link-errors "the link flapped: a0 at the sender had $1 carrier change"
 }
 
 # The first run reads the disk, and the second has the page cache.
@@ -122,24 +173,23 @@ a_wire()
 	shape "$A" a0 stab overhead 24 tbf rate "$1mbit" burst $((3277 * $1)) limit 640k
 }
 
-# the_line_rate CEILING-AT-10-MBIT RUN-ARGUMENT...
+# the_line_rate CEILING RUN-ARGUMENT...
+# netem times each packet from the one before, so unlike tbf it makes up for an emulator's stalls.
 the_line_rate()
 {
-	local megabits=10
-
-	! is_slow || megabits=1
-	a_wire $megabits
-	try -t 3 "${@:2}"
+	use_nic virtio_net
+	inside "$A" ethtool -s a0 speed 1 duplex full
+	inside "$A" ip link set a0 gso_max_segs 1
+	netem rate 1mbit 24
+	try "${@:2}"
 	first ceiling_bits_per_second
-	is ceiling "${VALUE%.*}" $(($1 * megabits / 10))
-	# An emulator's stalls are time that the shaper never makes up.
+	is ceiling "${VALUE%.*}" "$1"
 	first ceiling_percent
-	within "percent of it" "${VALUE%.*}" 50 102
-	if ((${VALUE%.*} >= 95)); then
-		limited_by line-rate 'a0 at the sender can carry'
-	else
-		limited_by shaper
-	fi
+	note "$VALUE% of the ceiling"
+	on_slow_machine "it cannot keep the link full" within "percent of it" "${VALUE%.*}" 98 100
+	limited_by line-rate 'a0 at the sender can carry'
+	is "interrupts, by CPU" "$(direction '.receiver.facts.devices[0] |
+		.interrupts > 0 and .interrupts == (.interrupts_by_cpu | add)')" true
 }
 
 repeats_are_set_against_the_ceiling()
@@ -194,6 +244,9 @@ run_cases a_requested_rate "a_requested_rate -u" "a_shaper tbf" "a_shaper tbf -u
 	"a_shaper netem -u" "a_shaper htb" "a_shaper fq" a_shaper_that_is_not_reached a_small_window \
 	"on user a_small_window -P 3" a_small_send_buffer loss "loss -u -b 2M" "loss --protocol dccp" \
 	a_starved_sender "a_starved_sender -u" a_starved_receiver "a_starved_receiver -u" a_busy_sender \
-	a_slow_file "the_line_rate 9414824" "the_line_rate 9583528 -u -l 8192" \
+	"on user a_starved_sender -u" "on "{kernel,user}" a_cpu_quota" \
+	"on "{kernel,user}" different_mtus "{"veth 1500 1400","e1000e 9000 1500"} \
+	"a_link_flap 1" "on user a_link_flap 2" \
+	a_slow_file "the_line_rate 941482 -n 400k" "the_line_rate 958352 -u -l 8192 -b 1250k -t 2.5" \
 	repeats_are_set_against_the_ceiling a_short_run_stays_below_the_ceiling \
 	half_duplex_with_a_dumb_peer a_sink_alone

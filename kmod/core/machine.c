@@ -132,6 +132,7 @@ void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 	if (machine->roster->origin != SGEN_UNCONNECTED) {
 		snapshot(machine, now, &row.stats);
 		row.stats.present &= ~BIT_ULL(SGEN_STAT_STREAMS);
+		sgen_stats_set(&row.stats, SGEN_STAT_CPU, machine->cpu);
 		if (machine->phase == SGEN_ENDED)
 			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, machine->end);
 		visit(&row, context);
@@ -142,6 +143,7 @@ void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 		row.index = source->index;
 		row.peer = source->peer;
 		sgen_sink_report_source(machine, source, now, &row.stats);
+		sgen_stats_set(&row.stats, SGEN_STAT_CPU, machine->cpu);
 		if (source->end)
 			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, source->end);
 		visit(&row, context);

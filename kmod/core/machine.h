@@ -159,6 +159,7 @@ struct sgen_machine {
 	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
 	/* And before it runs: its worker's, for a requester */
 	struct sgen_histogram *latency;
+	u32 cpu; /* its worker's */
 
 	struct sgen_roster *roster;
 	u64 index;

@@ -85,6 +85,7 @@ void sgen_stats_set_span(struct sgen_stats *stats, u64 start_ns, u64 end_ns)
 {
 	stats->start_ns = start_ns;
 	stats->end_ns = max(start_ns, end_ns);
+	sgen_stats_set(stats, SGEN_STAT_BEGAN_NS, start_ns);
 	sgen_stats_set(stats, SGEN_STAT_ELAPSED_NS, stats->end_ns - start_ns);
 }
 

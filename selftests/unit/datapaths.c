@@ -53,6 +53,7 @@ static void a_driver_sink_needs_no_ip_counters(void **state)
 	fixture_set("rx.counters.rx_missed_errors", "500");
 	fixture_set("receiver.worker_cpu_ns", "1e6");
 	fixture_set("receiver.facts.cpus.1", "{'cpu': 1, 'busy_ns': 1e10, 'softirq_ns': 1e10}");
+	fixture_set("rx.interrupts_by_cpu", "{'1': 900}");
 	assert_int_equal(lost_at("receiver_device"), 500);
 	assert_string_equal(limit("cause"), "receiver-cpu");
 	assert_null(strstr(limit("evidence"), "workers"));

@@ -71,7 +71,8 @@ static void add_end(const char *side, double speed, double rate, double packets,
 	fixture_set("end",
 		    "{'bytes': %.0f, 'bits_per_second': %f, 'calls': %.0f, 'elapsed_ns': 1e10, 'streams': 1, 'workers': 1, 'worker_cpu_ns': 1e9, 'sndbuf': 4e6, 'rcvbuf': 4e6}",
 		    packets * size, rate, packets);
-	fixture_set("end.facts", "{'elapsed_ns': 1e10, 'ip_version': 4, 'devices': []}");
+	fixture_set("end.facts",
+		    "{'elapsed_ns': 1e10, 'cpu_span_ns': 1e10, 'worker_cpus': [0], 'ip_version': 4, 'devices': []}");
 	fixture_set("end.facts.cpus",
 		    "[{'cpu': 0, 'busy_ns': 1e9}, {'cpu': 1}, {'cpu': 2}, {'cpu': 3}]");
 	fixture_set("end.facts.stack", "{'ip_received': %.0f, 'ip_delivered': %.0f}", packets,
@@ -79,7 +80,7 @@ static void add_end(const char *side, double speed, double rate, double packets,
 	fixture_set("end.facts.sockets",
 		    "{'sampled_ns': 1e10, 'path_limited_ns': 1e10, 'drops': 0}");
 	fixture_set("end.facts.devices.0",
-		    "{'name': 'eth0', 'carrier': true, 'ethernet_port': true, 'mtu': 1500, 'duplex': 'full', 'speed_bits_per_second': %f, 'qdiscs': []}",
+		    "{'name': 'eth0', 'carrier': true, 'ethernet_port': true, 'mtu': 1500, 'duplex': 'full', 'speed_bits_per_second': %f, 'qdiscs': [], 'interrupts_by_cpu': {'2': 900}}",
 		    speed);
 	fixture_set("end.facts.devices.0.counters", "{'%s_packets': %.0f, '%s_bytes': %.0f}", way,
 		    packets, way, packets * (size + HEADERS));

@@ -9,7 +9,8 @@
 /*
  * Ten seconds at that rate of payload between two idle machines with four CPUs and
  * a full-duplex card of that speed, whose counters agree.  Nothing is lost, and the
- * sender always waited for the path.  @settings needs a size unless it is TCP's.
+ * sender always waited for the path.  Workers run on CPU 0, and interrupts on CPU 2.
+ * @settings needs a size unless it is TCP's.
  */
 void fixture_start(const char *settings, double speed, double rate);
 /*

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fixture.h"
+#include "probe/drivers.h"
 
 /* 10,000 datagrams */
 static void start(void)
@@ -48,6 +49,67 @@ static void in_a_card(void **state)
 	assert_losses("sender_device=500");
 }
 
+/* 1,000 are lost each time, and rtnetlink has what that driver gives it. */
+static void each_drivers_counters(void **state)
+{
+	static const char in_nic[] = "receiver_device=1000", on_the_way[] = "network=1000";
+	static const struct {
+		const char *driver, *standard;
+		int count;
+		const char *own, *wanted;
+	} cases[] = {
+		{ "mlx5_core", "rx_missed_errors", 400,
+		  "'rx_out_of_buffer': 400, 'rx_discards_phy': 600, 'rx_prio0_discards': 600",
+		  in_nic },
+		/* In Linux 6.1; and with rtnetlink's count out of date */
+		{ "mlx5_core", "rx_dropped", 400, "'rx_out_of_buffer': 400, 'rx_discards_phy': 600",
+		  in_nic },
+		{ "mlx5_core", "rx_missed_errors", 0,
+		  "'rx_out_of_buffer': 400, 'rx_discards_phy': 600", in_nic },
+		{ "mlx5_core", "rx_dropped", 0, "'rx_xdp_drop': 1000", "unattributed=1000" },
+		{ "ice", "rx_dropped", 0, "'rx_dropped.nic': 1000", in_nic },
+		{ "ice", "rx_dropped", 300, "'rx_dropped': 300, 'rx_dropped.nic': 700", in_nic },
+		{ "i40e", "rx_missed_errors", 300,
+		  "'rx_missed_errors': 300, 'port.rx_discards': 700", in_nic },
+		{ "ixgbe", "rx_dropped", 0, "'fdir_miss': 9000", on_the_way },
+		{ "ixgbe", "rx_missed_errors", 300,
+		  "'rx_missed_errors': 300, 'rx_no_dma_resources': 700", in_nic },
+		{ "igb", "rx_fifo_errors", 1000, "'rx_fifo_errors': 1000, 'rx_queue_0_drops': 1000",
+		  in_nic },
+		{ "igb", "rx_dropped", 0, "'rx_no_buffer_count': 5000", on_the_way },
+		{ "e1000e", "rx_dropped", 0, "'rx_no_buffer_count': 5000, 'dropped_smbus': 9",
+		  on_the_way },
+		{ "e1000e", "rx_length_errors", 1000, "'rx_long_length_errors': 1000", in_nic },
+		{ "bnxt_en", "rx_missed_errors", 1000,
+		  "'[0]: rx_discards': 1000, 'rx_total_ring_discards': 1000", in_nic },
+		{ "bnxt_en", "rx_dropped", 0, "'total_missed_irqs': 900", on_the_way },
+		{ "tg3", "rx_missed_errors", 1000, "'rx_discards': 1000", in_nic },
+		{ "tg3", "rx_missed_errors", 9, "'rx_discards': 9, 'mbuf_lwm_thresh_hit': 9",
+		  "unattributed=1000" },
+		{ "ena", "rx_dropped", 0, "'pps_allowance_exceeded': 1000", on_the_way },
+		{ "virtio_net", "rx_dropped", 1000, "'rx_drops': 1000, 'rx0_drops': 1000", in_nic },
+	};
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(cases); i++) {
+		start();
+		fixture_lose(1000, true);
+		fixture_set("rx.driver", "'%s'", cases[i].driver);
+		fixture_set("rx.driver_counters", "{%s}", cases[i].own);
+		json_object_set_new(fixture_get("rx.counters"), cases[i].standard,
+				    json_integer(cases[i].count));
+		assert_losses(cases[i].wanted);
+	}
+}
+
+static void late_counters_are_waited_for(void **state)
+{
+	start();
+	assert_int_equal(driver_settling_ns(fixture_get("rx")), 0);
+	fixture_set("rx.driver", "'bnxt_en'");
+	assert_int_equal(driver_settling_ns(fixture_get("rx")), 1250 * MS);
+}
+
 static void in_several_places(void **state)
 {
 	start();
@@ -80,7 +142,7 @@ static void uncounted_drops_are_not_the_networks(void **state)
 	fixture_set("rx.counters.rx_packets", "8000");
 	assert_losses("unattributed=500");
 
-	/* Only the driver's own statistics have them. */
+	/* A driver that is not in the table has statistics of its own. */
 	start();
 	fixture_lose(500, true);
 	fixture_set("rx.driver_counters", "{'rx_out_of_buffer': 500}");
@@ -147,10 +209,15 @@ static void fragments(void **state)
 }
 
 static const struct CMUnitTest tests[] = {
-	TEST(in_the_network),	 TEST(in_a_card),
-	TEST(in_several_places), TEST(uncounted_drops_are_not_the_networks),
-	TEST(shared_counters),	 TEST(an_end_without_facts),
+	TEST(in_the_network),
+	TEST(in_a_card),
+	TEST(in_several_places),
+	TEST(uncounted_drops_are_not_the_networks),
+	TEST(shared_counters),
+	TEST(an_end_without_facts),
 	TEST(fragments),
+	TEST(each_drivers_counters),
+	TEST(late_counters_are_waited_for),
 };
 
 GROUP(losses)

@@ -4,6 +4,7 @@
 
 #include "fixture.h"
 #include "output/diagnosis.h"
+#include "probe/cpu_log.h"
 #include "probe/readings.h"
 
 static void assert_limit(const char *cause, const char *evidence)
@@ -96,8 +97,71 @@ static void link_errors(void **state)
 	fixture_lose(50, true);
 	fixture_set("rx.counters.rx_crc_errors", "50");
 	assert_limit("sender-cpu", "");
-	fixture_set("rx.counters.carrier_changes", "2");
-	assert_limit("link-errors", "carrier");
+
+	/* They hit none of the flow's packets. */
+	fixture_start("protocol=udp size=1472", 10e9, 3e9);
+	fixture_set("rx.counters.rx_length_errors", "90000");
+	assert_limit("unknown", "");
+
+	/* mlx5 gives its own discards as tx_aborted_errors. */
+	fixture_start("protocol=udp size=1000", 1e9, 8e6);
+	fixture_lose(500, true);
+	fixture_set("tx.driver", "'mlx5_core'");
+	fixture_set("tx.counters",
+		    "{'tx_packets': 9500, 'tx_bytes': 9899000, 'tx_errors': 500, 'tx_aborted_errors': 500}");
+	assert_limit("loss", "most in the sender's device");
+}
+
+static void a_link_flap(void **state)
+{
+	fixture_start("protocol=udp size=1000", 1e9, 8e6);
+	fixture_lose(500, true);
+	fixture_set("tx.counters", "{'tx_packets': 9500, 'tx_bytes': 9899000, 'tx_dropped': 500}");
+	assert_limit("loss", "most in the sender's device");
+	fixture_set("tx.counters.carrier_changes", "1");
+	assert_limit("link-errors", "the link flapped: eth0 at the sender had 1 carrier change");
+}
+
+/* 10,000 datagrams in packets of 8,028 bytes, to a receiver with MTU 1500 */
+static void start_jumbo(json_int_t lost, bool before_card)
+{
+	fixture_start("protocol=udp size=8000", 1e9, 64e6);
+	fixture_set("tx.mtu", "9000");
+	fixture_lose(lost, before_card);
+	fixture_set("receiver.bytes", "%lld", (10000 - lost) * 8000);
+}
+
+static void different_mtus(void **state)
+{
+	static const char both[] =
+		"eth0 at the sender has MTU 9000 and eth0 at the receiver has MTU 1500";
+
+	/* A switch drops them without a word. */
+	start_jumbo(10000, true);
+	assert_limit("mtu", both);
+	start_jumbo(5000, true);
+	fixture_set("rx.counters.rx_length_errors", "5000");
+	assert_limit("mtu", both);
+
+	/* This NIC takes them all the same: a firewall drops them, or the network drops some. */
+	start_jumbo(10000, false);
+	assert_limit("loss", "");
+	start_jumbo(5000, true);
+	assert_limit("loss", "between the two ends");
+	start_jumbo(0, true);
+	assert_limit("unknown", "");
+
+	/* TCP keeps to the smaller. */
+	fixture_start("", 10e9, 1e9);
+	fixture_set("tx.mtu", "9000");
+	fixture_set("sender.retransmits", "90000");
+	assert_limit("loss", "");
+
+	start_jumbo(5000, true);
+	fixture_remove("sender");
+	fixture_set("rx.driver", "'ice'");
+	fixture_set("rx.driver_counters", "{'rx_oversize.nic': 5000}");
+	assert_limit("mtu", "has MTU 1500, and dropped 5000 frames as too long");
 }
 
 static void loss_without_a_known_rtt(void **state)
@@ -108,19 +172,38 @@ static void loss_without_a_known_rtt(void **state)
 	assert_limit("loss", "20 datagrams");
 }
 
-static void pause_frames(void **state)
+static void pauses_that_are_timed(void **state)
 {
-	fixture_start("", 10e9, 4e9);
+	fixture_start("", 100e9, 1e9);
+	fixture_set("sender.facts.sockets.in_device_ns", "1e10");
+	fixture_set("tx.driver", "'mlx5_core'");
 	fixture_set("tx.driver_counters",
-		    "{'rx_flow_control_xoff': 9, 'rx_flow_control_xon': 9e4, 'tx_pause': 9e4}");
-	assert_limit("unknown", "waited for the path");
-	fixture_set("tx.driver_counters.rx_pause_ctrl_phy", "40000");
-	assert_limit("pause-frames", "40000 in rx_pause_ctrl_phy");
-	fixture_remove("tx.driver_counters");
-	fixture_set("rx.driver_counters", "{'tx_flow_control_xoff': 40000}");
-	assert_limit("pause-frames", "eth0 at the receiver");
+		    "{'rx_pause_ctrl_phy': 90000, 'rx_global_pause_duration': 90000, 'tx_global_pause_duration': 9e6}");
+	assert_limit("unknown", "counted 90000 pause frames");
+	fixture_set("tx.driver_counters.rx_prio3_pause_duration", "8910000");
+	assert_limit("pause-frames", "eth0 at the sender was paused 90% of the time");
 	fixture_set("sender.facts.sockets", "{'sampled_ns': 1e10, 'window_limited_ns': 9e9}");
 	assert_limit("receive-window", "");
+}
+
+static void pauses_that_are_only_counted(void **state)
+{
+	fixture_start("", 100e9, 1e9);
+	fixture_set("tx.driver", "'ice'");
+	fixture_set("tx.driver_counters",
+		    "{'link_xoff_rx.nic': 15000, 'link_xon_rx.nic': 9e4, 'link_xoff_tx.nic': 9e4}");
+	assert_limit("unknown", "counted 15000 pause frames");
+	fixture_set("sender.facts.sockets.in_device_ns", "1e10");
+	assert_limit("unknown", "");
+
+	fixture_start("", 10e9, 4e9);
+	fixture_set("rx.driver", "'ixgbe'");
+	fixture_set("rx.driver_counters", "{'tx_flow_control_xoff': 40000}");
+	assert_limit("unknown", "");
+	fixture_set("sender.facts.sockets.in_device_ns", "1e10");
+	assert_limit("pause-frames", "eth0 at the receiver counted 40000");
+	fixture_set("rx.driver", "'unheard_of'");
+	assert_limit("unknown", "");
 }
 
 static void a_narrow_slot(void **state)
@@ -167,7 +250,114 @@ static void bystanders_are_not_blamed(void **state)
 	fixture_set("sender.facts.sockets", "{'sampled_ns': 1e10, 'window_limited_ns': 9e9}");
 	assert_limit("receive-window", "90%");
 	fixture_set("receiver.facts.sockets.unread_ns", "9e9");
-	assert_limit("receiver-cpu", "unread");
+	assert_limit("receive-window", "");
+	fixture_set("receiver.facts.worker_cpus", "[1, 3]");
+	assert_limit("receiver-cpu",
+		     "unread 90% of the time; the receiver's workers ran 10% of the time; CPU 3");
+}
+
+static void start_with_room(void)
+{
+	fixture_start("", 10e9, 1e9);
+	fixture_set("sender.engine", "'user'");
+	fixture_set("sender.worker_cpu_ns", "4e9");
+	fixture_set("sender.facts.sockets.path_limited_ns", "0");
+	fixture_set("sender.facts.cpus.3.busy_ns", "1e10");
+}
+
+static void only_the_flows_cpus_are_blamed(void **state)
+{
+	start_with_room();
+	assert_limit("unknown", "");
+	fixture_set("sender.facts.cpus.0.busy_ns", "9e9");
+	assert_limit("sender-cpu", "CPU 0 was 90% busy");
+	fixture_set("sender.facts.cpus.0", "{'cpu': 0, 'busy_ns': 4e9, 'stolen_ns': 6e9}");
+	assert_limit("sender-cpu", "CPU 0 was 100% busy");
+
+	/* Some other device's softirqs */
+	fixture_start("", 40e9, 12e9);
+	fixture_set("receiver.streams", "8");
+	fixture_set("receiver.facts.cpus.3", "{'cpu': 3, 'busy_ns': 1e10, 'softirq_ns': 9.8e9}");
+	assert_limit("unknown", "");
+}
+
+static void a_peer_that_does_not_tell_its_cpus(void **state)
+{
+	start_with_room();
+	fixture_remove("sender.facts.worker_cpus");
+	fixture_remove("sender.facts.cpu_span_ns");
+	assert_limit("unknown", "");
+	fixture_set("sender.facts.cpus",
+		    "[{'cpu': 0, 'busy_ns': 1e10}, {'cpu': 1, 'busy_ns': 9e9}]");
+	assert_limit("sender-cpu", "its sockets had room");
+	fixture_set("sender.facts.cpus.1.busy_ns", "0");
+	fixture_set("sender.worker_cpu_ns", "1e10");
+	assert_limit("sender-cpu", "workers ran 100%");
+}
+
+static void a_cpu_quota(void **state)
+{
+	static const char quota[] =
+		"{'cgroup': '/box', 'quota_ns': 4e7, 'period_ns': 1e8, 'throttled_periods': %d}";
+
+	start_with_room();
+	fixture_set("sender.facts.cpu_quota", quota, 99);
+	assert_limit("cpu-quota",
+		     "the sender's cgroup allows 40% of a CPU, and was throttled in 99%");
+	fixture_set("sender.engine", "'kernel'");
+	assert_limit("unknown", "");
+	start_with_room();
+	fixture_set("sender.facts.cpu_quota", quota, 5);
+	assert_limit("unknown", "");
+
+	/* Another process used it up, while the flow waited for the path. */
+	fixture_start("", 10e9, 1e9);
+	fixture_set("sender.worker_cpu_ns", "1e8");
+	fixture_set("sender.facts.cpu_quota", quota, 99);
+	assert_limit("unknown", "");
+	fixture_set("receiver.worker_cpu_ns", "4e9");
+	fixture_set("receiver.facts.cpu_quota", quota, 99);
+	assert_limit("cpu-quota", "the receiver's cgroup");
+
+	fixture_start("protocol=udp size=1000", 1e9, 8e6);
+	fixture_set("receiver.facts.cpu_quota", quota, 99);
+	assert_limit("unknown", "");
+	fixture_lose(5000, false);
+	fixture_set("receiver.facts.sockets.drops", "5000");
+	assert_limit("cpu-quota", "its socket dropped 5000");
+}
+
+/* One CPU, which is half busy from 1 s to 3 s, and fully busy before and after */
+static json_int_t busy_within(u64 from_ms, u64 span_ms, u64 last_ms)
+{
+	struct cpu_log *log = cpu_log_create();
+	json_t *facts = json_object();
+	json_int_t busy_ns;
+	u64 ms;
+
+	for (ms = 0; ms <= last_ms; ms += 100) {
+		busy_ns = (ms - (clamp_t(u64, ms, 1000, 3000) - 1000) / 2) * MS;
+		cpu_log_add(log, ms * MS,
+			    json_pack("{s:{s:I}, s:{s:I}}", ALL_CPUS, "busy_ns", busy_ns, "0",
+				      "busy_ns", busy_ns));
+	}
+	cpu_log_report(log, from_ms * MS, span_ms * MS, facts);
+	busy_ns = exact(facts, "busy_ns");
+	assert_int_equal(exact(json_array_get(json_object_get(facts, "cpus"), 0), "busy_ns"),
+			 busy_ns);
+	json_decref(facts);
+	cpu_log_free(log);
+	return (busy_ns + MS / 2) / MS;
+}
+
+static void cpu_time_is_the_runs_own(void **state)
+{
+	assert_int_equal(busy_within(1000, 2000, 5000), 1000);
+	assert_int_equal(busy_within(950, 2100, 5000), 1100);
+	/* The log has had to forget most of its readings. */
+	assert_int_equal(busy_within(200, 600000, 610000), 599000);
+	/* A start on some other clock still gives a span of the right length. */
+	assert_int_equal(busy_within(99000, 1000, 5000), 1000);
 }
 
 static void only_our_shaper_is_blamed(void **state)
@@ -235,7 +425,11 @@ static void check_nonsense(const char *settings)
 	fixture_set("tx.upper", "'eth0'");
 	fixture_set("tx.qdiscs.0", "{'place': 'root', 'counters': {'drops': 70, 'packets': 9}}");
 	fixture_set("rx.counters.rx_dropped", "80");
-	fixture_set("rx.driver_counters", "{'tx_pause': 7}");
+	fixture_set("rx.driver", "'mlx5_core'");
+	fixture_set("rx.driver_counters",
+		    "{'tx_pause_ctrl_phy': 7, 'tx_global_pause_duration': 7, 'rx_discards_phy': 7, 'rx_oversize_pkts_phy': 7}");
+	fixture_set("sender.facts.cpu_quota",
+		    "{'quota_ns': 1, 'period_ns': 2, 'throttled_periods': 3}");
 	scramble(fixture_direction());
 	direction = fixture_judge();
 	print_findings(direction);
@@ -293,11 +487,18 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_duplex_mismatch),
 	TEST(link_errors),
 	TEST(loss_without_a_known_rtt),
-	TEST(pause_frames),
+	TEST(a_link_flap),
+	TEST(different_mtus),
+	TEST(pauses_that_are_timed),
+	TEST(pauses_that_are_only_counted),
 	TEST(a_narrow_slot),
 	TEST(a_single_queue),
 	TEST(an_overrun_ring),
 	TEST(bystanders_are_not_blamed),
+	TEST(only_the_flows_cpus_are_blamed),
+	TEST(a_peer_that_does_not_tell_its_cpus),
+	TEST(a_cpu_quota),
+	TEST(cpu_time_is_the_runs_own),
 	TEST(only_our_shaper_is_blamed),
 	TEST(nonsense_is_survived),
 	TEST(counters_of_all_cpus_add_up),

@@ -253,7 +253,7 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 			return error->code;
 	if (tell_began(session, flow, error))
 		return error->code;
-	if (meter_is_over(meter)) {
+	if (meter_is_over(meter) && now_ns() >= meter->settled_ns) {
 		channel_begin_pings(session->channel, now_ns() + STEP_PATIENCE_NS);
 		report(session, flow);
 		channel_end_pings(session->channel);
@@ -307,10 +307,12 @@ static int serve(struct session *session, struct sgen_error *error)
 
 			if (!err && meter->engine)
 				err = tend_flow(session, &session->flows[i], error);
-			fds[2 + i] = (struct pollfd){ meter->engine ? meter->engine->wake_fd : -1,
-						      POLLIN };
-			if (meter->engine)
-				due = min(due, interval_clock_due(&meter->clock));
+			fds[2 + i] = (struct pollfd){ -1, POLLIN };
+			if (!meter->engine)
+				continue;
+			if (!meter_is_over(meter))
+				fds[2 + i].fd = meter->engine->wake_fd;
+			due = min(due, meter->settled_ns ?: interval_clock_due(&meter->clock));
 		}
 		err = err ?: check_time(session, idle_since, error);
 		if (!err && poll_until(fds, ARRAY_SIZE(fds), due) > 0 && fds[1].revents)

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <sched.h>
 #include <sys/utsname.h>
 
 #include "meter.h"
@@ -41,8 +42,9 @@ static void find_device(struct meter *meter, char device[IFNAMSIZ])
 	if (!knows_peer(meter) && meter->engine)
 		meter->engine->ops->rows(meter->engine, note_peer, &meter->peer);
 	strscpy(device, meter->stats.name[SGEN_STAT_DEVICE], IFNAMSIZ);
-	if (!*device)
-		probe_route(&meter->settings, &meter->peer, device);
+	/* A device that is down has no routes. */
+	if (!*device && !probe_route(&meter->settings, &meter->peer, device))
+		strscpy(device, meter->first_device, IFNAMSIZ);
 }
 
 static void begin_survey(struct meter *meter)
@@ -50,6 +52,7 @@ static void begin_survey(struct meter *meter)
 	char device[IFNAMSIZ];
 
 	find_device(meter, device);
+	strscpy(meter->first_device, device, IFNAMSIZ);
 	survey_free(meter->survey);
 	meter->survey = survey_begin(device);
 	meter->surveyed_ns = now_ns();
@@ -62,21 +65,52 @@ static void meet_first_peer(struct meter *meter)
 		return;
 	if (now_ns() > meter->surveyed_ns + STALE_SURVEY_NS)
 		begin_survey(meter);
-	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT]);
+	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT],
+		      survey_cpu_log(meter->survey));
+}
+
+static void stop_survey(struct meter *meter)
+{
+	const u64 *value = meter->stats.value;
+
+	if (!meter->survey || meter->sockets)
+		return;
+	meter->sockets = sampler_finish(meter->sampler);
+	meter->settled_ns = survey_stop(meter->survey, value[SGEN_STAT_BEGAN_NS],
+					value[SGEN_STAT_ELAPSED_NS] ?: SGEN_NEVER);
+}
+
+static void note_cpu(const struct sgen_row *row, void *cpus)
+{
+	if (sgen_stats_has(&row->stats, SGEN_STAT_CPU))
+		CPU_SET(row->stats.value[SGEN_STAT_CPU], (cpu_set_t *)cpus);
+}
+
+static json_t *worker_cpus(const struct meter *meter)
+{
+	json_t *list = json_array();
+	cpu_set_t cpus = {};
+	int cpu;
+
+	meter->engine->ops->rows(meter->engine, note_cpu, &cpus);
+	for (cpu = 0; cpu < CPU_SETSIZE; cpu++)
+		if (CPU_ISSET(cpu, &cpus))
+			json_array_append_new(list, json_integer(cpu));
+	return list;
 }
 
 static void end_survey(struct meter *meter)
 {
 	char device[IFNAMSIZ];
-	json_t *sockets;
 	u32 mtu;
 
 	if (!meter->survey || meter->facts)
 		return;
-	sockets = sampler_finish(meter->sampler);
+	stop_survey(meter);
 	find_device(meter, device);
 	meter->facts = survey_of_end(meter->survey, device, sgen_leads(&meter->settings));
-	json_object_set_new(meter->facts, "sockets", sockets);
+	json_object_set(meter->facts, "sockets", meter->sockets);
+	json_object_set_new(meter->facts, "worker_cpus", worker_cpus(meter));
 	if (knows_peer(meter))
 		json_object_set_new(meter->facts, "ip_version",
 				    json_integer(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4));
@@ -121,7 +155,7 @@ int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
 	begin_survey(meter);
 	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
 	if (knows_peer(meter))
-		sampler_start(meter->sampler, 0);
+		sampler_start(meter->sampler, 0, survey_cpu_log(meter->survey));
 	return start(meter, engine, sockets, period_ns, error);
 }
 
@@ -132,10 +166,12 @@ void meter_destroy(struct meter *meter)
 	if (meter->engine)
 		meter->engine->ops->destroy(meter->engine);
 	survey_free(meter->survey);
+	json_decref(meter->sockets);
 	json_decref(meter->facts);
 	meter->engine = NULL;
 	meter->sampler = NULL;
 	meter->survey = NULL;
+	meter->sockets = NULL;
 	meter->facts = NULL;
 }
 
@@ -149,12 +185,15 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	struct engine *engine = meter->engine;
 	struct sgen_stats stats;
 	char news[64];
-	u64 busy_ns;
 
 	while (read(engine->wake_fd, news, sizeof(news)) > 0)
 		;
 	if (engine->ops->sample(engine, &stats, &meter->failure, error))
 		return error->code;
+	/* The traffic's span begins and ends near a change of state. */
+	if (meter->survey && !meter->sockets &&
+	    stats.value[SGEN_STAT_STATE] != meter->stats.value[SGEN_STAT_STATE])
+		cpu_log_read(survey_cpu_log(meter->survey));
 	meter->stats = stats;
 	meter->sampled_ns = now_ns();
 
@@ -162,13 +201,9 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 				   sgen_stats_has(&stats, SGEN_STAT_ELAPSED_NS))) {
 		meter->started_ns = now_ns() - stats.value[SGEN_STAT_ELAPSED_NS];
 		meet_first_peer(meter);
-		meter->has_host_cpu = !meter_is_over(meter) &&
-				      probe_busy_ns(&meter->busy_before_ns);
-	} else if (meter->has_host_cpu && probe_busy_ns(&busy_ns)) {
-		meter->host_cpu_ns = busy_ns - min(busy_ns, meter->busy_before_ns);
 	}
 	if (meter_is_over(meter))
-		end_survey(meter);
+		stop_survey(meter);
 	return 0;
 }
 
@@ -214,8 +249,8 @@ json_t *meter_figures(struct meter *meter)
 	figures = stats_to_json(&meter->stats);
 	sampler_add_dccp(meter->sampler, figures);
 	json_object_set_new(figures, "engine", json_string(meter->engine->ops->name));
-	if (meter->has_host_cpu)
-		json_object_set_new(figures, "host_cpu_ns", json_integer(meter->host_cpu_ns));
+	if (has(figures, "elapsed_ns"))
+		json_object_set(figures, "host_cpu_ns", json_object_get(meter->facts, "busy_ns"));
 	if (probe_driver(meter->stats.name[SGEN_STAT_DEVICE], driver))
 		json_object_set_new(figures, "driver", text_to_json(driver));
 	if (!uname(&system))

@@ -16,14 +16,15 @@ struct meter {
 	struct sgen_error failure;
 	u64 started_ns; /* when traffic was first seen; 0 before that */
 	struct interval_clock clock;
-	u64 busy_before_ns;
-	u64 host_cpu_ns;
-	bool has_host_cpu;
 	struct sgen_address peer; /* one of them, once any is known */
 	struct sampler *sampler; /* this and the survey are NULL unless facts are wanted */
 	struct survey *survey;
 	u64 surveyed_ns; /* when that began */
-	json_t *facts; /* once the flow is over */
+	char first_device[IFNAMSIZ]; /* where the route led then */
+	/* Once the flow is over */
+	json_t *sockets; /* what the sampler saw */
+	u64 settled_ns; /* when the devices' counters will have all of it */
+	json_t *facts;
 };
 
 /* The sockets become the engine's, even on failure. */
@@ -55,6 +56,7 @@ static inline bool runs_until_stopped(const struct sgen_settings *settings)
 int meter_judge(const struct meter *meter, struct sgen_error *error);
 /* An interval that the latest sample has ended.  Call it until it returns NULL. */
 json_t *meter_interval(struct meter *meter);
+/* This waits until `settled_ns`. */
 json_t *meter_figures(struct meter *meter);
 /* [from_ns, to_ns, count] for each bucket of round-trip times */
 json_t *meter_histogram(struct meter *meter);

@@ -275,6 +275,7 @@ int session_tell(struct session *session, json_t *message, struct sgen_error *er
 
 	if (!session->observation)
 		return sgen_fail(error, -EPROTO, "nothing was being observed");
+	survey_stop(session->observation, 0, SGEN_NEVER);
 	facts = survey_of_path(session->observation, figure(message, "bytes"));
 	session_clear(session);
 	session->tests++;

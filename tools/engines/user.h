@@ -53,6 +53,7 @@ struct user_worker {
 	const struct sgen_roster *roster;
 	int notify_fd; /* an eventfd, for a stream's change of phase or end */
 	pthread_t thread;
+	int cpu;
 	int epoll_fd;
 	int wake_fd;
 	atomic_bool quit;

@@ -165,6 +165,7 @@ struct user_worker *user_worker_start(struct sgen_roster *roster, bool best, int
 	pthread_mutex_init(&worker->lock, NULL);
 	user_buffers_init(&worker->buffers, roster, best);
 
+	worker->cpu = cpu;
 	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	worker->wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (worker->epoll_fd < 0 || worker->wake_fd < 0)
@@ -191,6 +192,7 @@ int user_worker_add(struct user_worker *worker, struct user_stream *stream,
 		return sgen_fail_errno(error, err, "cannot make a timer for a stream");
 	stream->worker = worker;
 	stream->machine.latency = worker->latency;
+	stream->machine.cpu = worker->cpu;
 	TAILQ_INSERT_TAIL(&worker->streams, stream, link);
 	worker->stream_count++;
 	return 0;

@@ -5,6 +5,7 @@
 #include "diagnosis.h"
 #include "human.h"
 #include "json.h"
+#include "probe/drivers.h"
 #include "verdict/verdict.h"
 
 #define CPUS_SHOWN 4
@@ -82,6 +83,7 @@ static void print_identity(const json_t *device)
 	print_offloads(json_object_get(device, "offloads"));
 }
 
+/* This only chooses what else to show; no cause or loss rests on it. */
 static bool sounds_like_trouble(const char *name)
 {
 	static const char *const parts[] = { "err",    "drop",	  "discard", "miss",
@@ -95,17 +97,21 @@ static bool sounds_like_trouble(const char *name)
 	return false;
 }
 
-static void print_trouble(json_t *counters, const json_t *already, size_t room)
+/* What the driver's row names is shown whatever @room is left. */
+static void print_trouble(const json_t *device, const char *part, const json_t *already,
+			  size_t room)
 {
 	const char *name;
 	json_t *value;
 
-	json_object_foreach(counters, name, value) {
-		if (room && json_integer_value(value) && sounds_like_trouble(name) &&
-		    !has(already, name)) {
-			printf(", %s %lld", human_name(name).text, json_integer_value(value));
-			room--;
-		}
+	json_object_foreach(json_object_get(device, part), name, value) {
+		bool known = driver_counter_kind(device, name) != DRIVER_COUNTERS;
+
+		if (!json_integer_value(value) || has(already, name) ||
+		    !(known || (room && sounds_like_trouble(name))))
+			continue;
+		printf(", %s %lld", human_name(name).text, json_integer_value(value));
+		room -= !known;
 	}
 }
 
@@ -122,8 +128,8 @@ static void print_device(const json_t *device)
 		printf(", %lld interrupts", exact(device, "interrupts"));
 	if (has(counters, "collisions") && json_is_true(json_object_get(device, "ethernet_port")))
 		printf(", %lld collisions", exact(counters, "collisions"));
-	print_trouble(counters, NULL, SIZE_MAX);
-	print_trouble(json_object_get(device, "driver_counters"), counters, DRIVER_COUNTERS_SHOWN);
+	print_trouble(device, "counters", NULL, SIZE_MAX);
+	print_trouble(device, "driver_counters", counters, DRIVER_COUNTERS_SHOWN);
 	json_array_foreach(json_object_get(device, "qdiscs"), i, qdisc)
 		if (exact(json_object_get(qdisc, "counters"), "drops"))
 			printf(", %lld dropped by %s",

@@ -28,22 +28,10 @@ static bool parse_times(const char *text, struct cpu_times *times)
  * Busy time is sampled at the tick, and misses work that a timer starts and
  * finishes in between.  Idle time is measured, so busy time is taken as the rest.
  */
-static u64 busy_ns_of(const struct cpu_times *times, u64 cpus)
+static u64 busy_ns_of(const struct cpu_times *times, u64 cpus, u64 now)
 {
 	/* The offset keeps it positive where the monotonic clock has been shifted. */
-	return BIT_ULL(62) + now_ns() * cpus - times->idle_ns - times->stolen_ns;
-}
-
-bool probe_busy_ns(u64 *busy_ns)
-{
-	struct cpu_times times;
-	char line[256];
-
-	if (!read_line("/proc/stat", line, sizeof(line)) ||
-	    !parse_times(line + strcspn(line, " "), &times))
-		return false;
-	*busy_ns = busy_ns_of(&times, sysconf(_SC_NPROCESSORS_ONLN));
-	return true;
+	return BIT_ULL(62) + now * cpus - times->idle_ns - times->stolen_ns;
 }
 
 json_t *read_cpus(void)
@@ -51,18 +39,20 @@ json_t *read_cpus(void)
 	FILE *file = fopen("/proc/stat", "re");
 	json_t *cpus = json_object(), *cpu;
 	struct cpu_times times;
-	char line[256], *rest;
-	u32 number;
+	u64 now = now_ns();
+	char line[256];
 
 	while (file && fgets(line, sizeof(line), file) && !strncmp(line, "cpu", 3)) {
-		number = strtoul(line + 3, &rest, 10);
-		if (!isdigit(line[3]) || !parse_times(rest, &times))
+		bool all = !isdigit(line[3]);
+
+		if (!parse_times(line + strcspn(line, " "), &times))
 			continue;
 		cpu = json_object();
-		set_count(cpu, "busy_ns", busy_ns_of(&times, 1));
+		set_count(cpu, "busy_ns",
+			  busy_ns_of(&times, all ? sysconf(_SC_NPROCESSORS_ONLN) : 1, now));
 		set_count(cpu, "softirq_ns", times.softirq_ns);
 		set_count(cpu, "stolen_ns", times.stolen_ns);
-		json_object_set_new(cpus, index_key(number).text, cpu);
+		json_object_set_new(cpus, all ? ALL_CPUS : index_key(atoi(line + 3)).text, cpu);
 	}
 	if (file)
 		fclose(file);

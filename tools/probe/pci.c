@@ -95,30 +95,50 @@ static bool names_device(char *handlers, const char *name, const char *folder)
 	return false;
 }
 
+/* The columns are those of @heading, "CPU0 CPU2 ...", which has only CPUs that are online. */
+static u64 add_by_cpu(json_t *by_cpu, const char *heading, const char *counts)
+{
+	u64 sum = 0, count;
+	int used, taken;
+	u32 cpu;
+
+	while (sscanf(heading, " CPU%u%n", &cpu, &used) == 1 &&
+	       sscanf(counts, "%llu%n", &count, &taken) == 1) {
+		set_count(by_cpu, index_key(cpu).text, exact(by_cpu, index_key(cpu).text) + count);
+		sum += count;
+		heading += used;
+		counts += taken;
+	}
+	return sum;
+}
+
 void add_interrupts(json_t *device)
 {
 	FILE *file = has(device, "bus") ? fopen("/proc/interrupts", "re") : NULL;
-	char folder[PATH_MAX], *line = NULL, *rest, *end;
-	bool pci = find_folder(device, folder), found = false;
-	u64 total = 0, sum, count;
-	size_t room = 0;
+	char folder[PATH_MAX], *heading = NULL, *line = NULL, *counts;
+	bool pci = find_folder(device, folder), headed;
+	size_t heading_room = 0, room = 0;
+	json_t *by_cpu = json_object();
+	u64 total = 0;
 	u32 irq;
 
-	while (file && getline(&line, &room, file) > 0) {
-		irq = strtoul(line, &rest, 10);
-		if (rest == line || *rest++ != ':')
+	headed = file && getline(&heading, &heading_room, file) > 0;
+	while (headed && getline(&line, &room, file) > 0) {
+		irq = strtoul(line, &counts, 10);
+		if (counts == line || *counts++ != ':')
 			continue;
-		for (sum = 0; count = strtoull(rest, &end, 10), end != rest; rest = end)
-			sum += count;
-		if (names_device(rest, word(device, "name"), pci ? folder : NULL) ||
-		    (pci && exists(folder, "msi_irqs/", index_key(irq).text))) {
-			total += sum;
-			found = true;
-		}
+		if (names_device(counts + strspn(counts, " 0123456789"), word(device, "name"),
+				 pci ? folder : NULL) ||
+		    (pci && exists(folder, "msi_irqs/", index_key(irq).text)))
+			total += add_by_cpu(by_cpu, heading, counts);
 	}
-	if (found)
+	if (json_object_size(by_cpu)) {
 		set_count(device, "interrupts", total);
+		json_object_set(device, "interrupts_by_cpu", by_cpu);
+	}
+	json_decref(by_cpu);
 	if (file)
 		fclose(file);
+	free(heading);
 	free(line);
 }

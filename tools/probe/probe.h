@@ -8,8 +8,6 @@
 #define PROBE_NAME 32
 #define PROBE_BOOT_ID 40
 
-/* Time that all CPUs together have not been idle; only differences mean much. */
-bool probe_busy_ns(u64 *busy_ns);
 /* The device by which a flow with these settings reaches @peer */
 bool probe_route(const struct sgen_settings *settings, const struct sgen_address *peer,
 		 char device[IFNAMSIZ]);

@@ -20,8 +20,11 @@ json_t *read_driver_counters(const char *name);
 void add_pci_facts(json_t *device);
 void add_interrupts(json_t *device);
 
-/* By CPU number */
+/* By CPU number, and ALL_CPUS for their sum; only differences mean much. */
+#define ALL_CPUS "all"
 json_t *read_cpus(void);
+/* A list, from this process's cgroup upwards */
+json_t *read_cpu_quotas(void);
 json_t *read_cpu_model(void);
 /* IP's and UDP's counters, of both families together */
 json_t *read_stack(void);

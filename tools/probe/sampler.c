@@ -17,6 +17,7 @@ enum wait {
 	WAIT_BUFFER,
 	WAIT_PATH,
 	WAIT_RECOVERY,
+	WAIT_DEVICE,
 	WAIT_READER,
 	WAITS
 };
@@ -24,7 +25,7 @@ enum wait {
 static const char *const wait_keys[WAITS] = {
 	[WAIT_WINDOW] = "window_limited_ns", [WAIT_BUFFER] = "buffer_limited_ns",
 	[WAIT_PATH] = "path_limited_ns",     [WAIT_RECOVERY] = "recovering_ns",
-	[WAIT_READER] = "unread_ns",
+	[WAIT_DEVICE] = "in_device_ns",	     [WAIT_READER] = "unread_ns",
 };
 
 /*
@@ -43,6 +44,7 @@ struct sampler {
 	struct inet_diag_req_v2 ids[WATCHED_MAX];
 	u32 id_count;
 	json_t *dccp;
+	struct cpu_log *cpus;
 
 	pthread_t thread;
 	int stop_fd; /* -1 unless the thread runs, which then owns all that follows */
@@ -153,6 +155,9 @@ static void take_sample(struct sampler *sampler, u64 turn, u64 span_ns)
 		sampler->waited_ns[wait] += span_ns;
 	if (state.recovering)
 		sampler->waited_ns[WAIT_RECOVERY] += span_ns;
+	/* A packet is charged to its socket until the driver has sent it. */
+	if (state.memory[SK_MEMINFO_WMEM_ALLOC])
+		sampler->waited_ns[WAIT_DEVICE] += span_ns;
 	sampler->samples++;
 	sampler->sampled_ns += span_ns;
 	sampler->last = state;
@@ -184,6 +189,7 @@ static void *sample_until_stopped(void *context)
 		if (now < due)
 			continue;
 		take_sample(sampler, turn++, now - last);
+		cpu_log_tend(sampler->cpus);
 		last = now;
 		due = now +
 		      clamp_t(u64, (now - began) / GAPS_IN_THE_PAST, GAP_LEAST_NS, GAP_MOST_NS);
@@ -202,8 +208,9 @@ static void let_go(struct sampler *sampler)
 	sampler->holds_all = false;
 }
 
-void sampler_start(struct sampler *sampler, u16 port)
+void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus)
 {
+	sampler->cpus = cpus;
 	if (port && sampler->protocol != SGEN_UDP)
 		sampler->id_count = diag_find(ip_protocol(sampler), port, sampler->ids,
 					      WATCHED_MAX);
@@ -238,6 +245,13 @@ void sampler_add_dccp(struct sampler *sampler, json_t *figures)
 	json_object_update(figures, sampler->dccp);
 }
 
+static bool can_be_seen(const struct sampler *sampler, enum wait wait)
+{
+	if (!sampler->sends || wait == WAIT_READER)
+		return !sampler->sends && wait == WAIT_READER;
+	return sampler->protocol == SGEN_TCP || wait == WAIT_PATH || wait == WAIT_DEVICE;
+}
+
 json_t *sampler_finish(struct sampler *sampler)
 {
 	bool tcp = sampler->protocol == SGEN_TCP;
@@ -252,8 +266,7 @@ json_t *sampler_finish(struct sampler *sampler)
 	set_count(seen, "samples", sampler->samples);
 	set_count(seen, "sampled_ns", sampler->sampled_ns);
 	for (wait = 0; sampler->sampled_ns && wait < WAITS; wait++)
-		if (sampler->sends ? wait == WAIT_PATH || (tcp && wait != WAIT_READER) :
-				     wait == WAIT_READER)
+		if (can_be_seen(sampler, wait))
 			set_count(seen, wait_keys[wait], sampler->waited_ns[wait]);
 	if (tcp && sampler->samples)
 		json_object_set_new(seen, "timestamps", json_boolean(sampler->last.timestamps));

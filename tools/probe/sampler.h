@@ -6,14 +6,18 @@
 #include <jansson.h>
 
 #include "core/settings.h"
+#include "cpu_log.h"
 #include "diag.h"
 
 struct sampler;
 
 /* Before an engine takes the descriptors */
 struct sampler *sampler_create(const struct sgen_settings *settings, const int *fds, u32 count);
-/* Once there is traffic, or is about to be; a listener on @port then has sockets. */
-void sampler_start(struct sampler *sampler, u16 port);
+/*
+ * Once there is traffic, or is about to be; a listener on @port then has sockets.
+ * It also tends @cpus, until it is finished.
+ */
+void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus);
 /* Add DCCP's figures of this moment, or the last that there were.  @sampler may be NULL. */
 void sampler_add_dccp(struct sampler *sampler, json_t *figures);
 /* Lets the sockets go, and returns what was seen. */

@@ -2,6 +2,8 @@
 #include <linux/perf_event.h>
 #include <sys/utsname.h>
 
+#include "cpu_log.h"
+#include "drivers.h"
 #include "readings.h"
 #include "survey.h"
 
@@ -14,9 +16,14 @@
 struct survey {
 	u64 began_ns;
 	json_t *devices;
-	json_t *cpus;
 	json_t *stack;
+	json_t *quotas;
+	struct cpu_log *cpus;
 	struct cpu_counters cycles;
+	u64 settling_ns; /* the longest of any device that may carry the traffic */
+	/* Once it has been stopped */
+	json_t *facts;
+	u64 settled_ns;
 };
 
 static void add_details(json_t *device)
@@ -26,25 +33,51 @@ static void add_details(json_t *device)
 	json_object_set_new(device, "driver_counters", read_driver_counters(word(device, "name")));
 }
 
+/* In mlx5, ice, i40e and ixgbe, rtnetlink's counters are as old as the last `ethtool -S`. */
+static void read_counters_again(json_t *devices)
+{
+	json_t *fresh = read_devices(), *device;
+	const char *key;
+
+	json_object_foreach(fresh, key, device)
+		json_object_set(json_object_get(devices, key), "counters",
+				json_object_get(device, "counters"));
+	json_decref(fresh);
+}
+
 struct survey *survey_begin(const char *name)
 {
 	struct survey *survey = allocate(sizeof(*survey));
 	int room = DETAILED_DEVICES_MAX;
 	json_t *device, *expected;
+	bool stale = false;
 	const char *key;
 
 	survey->devices = read_devices();
 	expected = device_named(survey->devices, name);
 	if (expected)
 		pick_all_below(survey->devices, expected);
-	json_object_foreach(survey->devices, key, device)
-		if ((expected ? has(device, "carrier") : !has(device, "kind")) && room-- > 0)
-			add_details(device);
+	json_object_foreach(survey->devices, key, device) {
+		if (!(expected ? has(device, "carrier") : !has(device, "kind")) || room-- <= 0)
+			continue;
+		add_details(device);
+		stale |= has(device, "bus");
+		survey->settling_ns = max(survey->settling_ns, driver_settling_ns(device));
+	}
+	if (stale)
+		read_counters_again(survey->devices);
 	survey->stack = read_stack();
+	survey->quotas = read_cpu_quotas();
 	cpu_counters_open(&survey->cycles, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	survey->cpus = read_cpus();
+	survey->cpus = cpu_log_create();
 	survey->began_ns = now_ns();
+	cpu_log_read(survey->cpus);
 	return survey;
+}
+
+struct cpu_log *survey_cpu_log(const struct survey *survey)
+{
+	return survey->cpus;
 }
 
 void survey_free(struct survey *survey)
@@ -52,8 +85,10 @@ void survey_free(struct survey *survey)
 	if (!survey)
 		return;
 	json_decref(survey->devices);
-	json_decref(survey->cpus);
 	json_decref(survey->stack);
+	json_decref(survey->quotas);
+	json_decref(survey->facts);
+	cpu_log_free(survey->cpus);
 	cpu_counters_close(&survey->cycles);
 	free(survey);
 }
@@ -85,31 +120,60 @@ static json_t *subtract_part(json_t *after, const json_t *before, const char *pa
 	return subtract(json_object_get(after, part), json_object_get(before, part));
 }
 
-static json_t *changed_cpus(const struct survey *survey)
+/* Some drivers have thousands of counters, and some machines hundreds of CPUs. */
+static void keep_what_moved(json_t *after, const json_t *before, const char *part)
 {
-	json_t *cpus = read_cpus(), *list = json_array(), *cpu;
+	json_t *counters = subtract_part(after, before, part), *value;
 	const char *key;
+	void *next;
 
-	json_object_foreach(cpus, key, cpu) {
-		if (!has(survey->cpus, key))
-			continue;
-		subtract(cpu, json_object_get(survey->cpus, key));
-		/* That of an idle CPU can go back by a tick. */
-		set_count(cpu, "busy_ns", exact(cpu, "busy_ns"));
-		set_count(cpu, "cpu", atoi(key));
-		json_array_append(list, cpu);
+	json_object_foreach_safe(counters, next, key, value)
+	{
+		if (!json_integer_value(value))
+			json_object_del(counters, key);
 	}
-	json_decref(cpus);
-	return list;
+	if (!has(before, part))
+		json_object_del(after, part);
 }
 
+/* The one that throttled for longest; NULL if none did */
+static json_t *tightest_quota(const struct survey *survey)
+{
+	json_t *quotas = read_cpu_quotas(), *quota, *tightest = NULL;
+	double longest = 0, ns;
+	size_t i;
+
+	json_array_foreach(quotas, i, quota) {
+		const json_t *before = json_array_get(survey->quotas, i);
+
+		subtract_one(quota, before, "throttled_periods");
+		ns = figure(quota, "throttled_periods") * figure(quota, "period_ns");
+		if (ns > longest && !strcmp(word(quota, "cgroup"), word(before, "cgroup"))) {
+			longest = ns;
+			tightest = quota;
+		}
+	}
+	json_incref(tightest);
+	json_decref(quotas);
+	return tightest;
+}
+
+/* Once they have settled */
 static json_t *changed_devices(const struct survey *survey)
 {
-	json_t *devices = read_devices(), *device;
+	json_t *devices, *device;
 	const char *key;
 
+	poll_until(NULL, 0, survey->settled_ns);
+	/* This brings them up to date; see read_counters_again(). */
+	json_object_foreach(survey->devices, key, device)
+		if (has(device, "bus"))
+			json_decref(read_driver_counters(word(device, "name")));
+	devices = read_devices();
 	json_object_foreach(devices, key, device)
 		subtract_part(device, json_object_get(survey->devices, key), "counters");
+	set_count(survey->facts, "elapsed_ns", now_ns() - survey->began_ns);
+	json_object_set_new(survey->facts, "stack", subtract(read_stack(), survey->stack));
 	return devices;
 }
 
@@ -129,22 +193,11 @@ static json_t *changed_qdiscs(json_t *qdiscs, const json_t *before)
 
 static void complete(json_t *device, const json_t *before)
 {
-	json_t *counters, *value;
-	const char *key;
-	void *next;
-
 	add_details(device);
 	add_pci_facts(device);
 	subtract_one(device, before, "interrupts");
-	/* Some drivers have thousands. */
-	counters = subtract_part(device, before, "driver_counters");
-	json_object_foreach_safe(counters, next, key, value)
-	{
-		if (!json_integer_value(value))
-			json_object_del(counters, key);
-	}
-	if (!has(before, "driver_counters"))
-		json_object_del(device, "driver_counters");
+	keep_what_moved(device, before, "interrupts_by_cpu");
+	keep_what_moved(device, before, "driver_counters");
 	json_object_set_new(device, "qdiscs",
 			    changed_qdiscs(json_object_get(device, "qdiscs"),
 					   json_object_get(before, "qdiscs")));
@@ -181,25 +234,26 @@ static json_t *list_picked(const struct survey *survey, json_t *devices)
 	return list;
 }
 
-/* The CPUs first, so that they are not charged for the rest of the survey */
-static json_t *facts_of_machine(const struct survey *survey)
+u64 survey_stop(struct survey *survey, u64 from_ns, u64 span_ns)
 {
-	json_t *facts = json_object();
+	u64 now = now_ns();
 	struct utsname system;
 
-	set_count(facts, "elapsed_ns", now_ns() - survey->began_ns);
-	json_object_set_new(facts, "cpus", changed_cpus(survey));
-	json_object_set_new(facts, "cycles", cpu_counters_read(&survey->cycles));
-	json_object_set_new(facts, "cpu_model", read_cpu_model());
+	survey->facts = json_object();
+	cpu_log_read(survey->cpus);
+	json_object_set_new(survey->facts, "cycles", cpu_counters_read(&survey->cycles));
+	json_object_set_new(survey->facts, "cpu_quota", tightest_quota(survey));
+	cpu_log_report(survey->cpus, from_ns, span_ns, survey->facts);
+	json_object_set_new(survey->facts, "cpu_model", read_cpu_model());
 	if (!uname(&system))
-		set_text(facts, "kernel", system.release);
-	json_object_set_new(facts, "stack", subtract(read_stack(), survey->stack));
-	return facts;
+		set_text(survey->facts, "kernel", system.release);
+	survey->settled_ns = now + survey->settling_ns;
+	return survey->settled_ns;
 }
 
 json_t *survey_of_end(const struct survey *survey, const char *name, bool sent)
 {
-	json_t *facts = facts_of_machine(survey), *devices = changed_devices(survey);
+	json_t *facts = json_incref(survey->facts), *devices = changed_devices(survey);
 	json_t *device = device_named(devices, name);
 
 	if (device)
@@ -210,7 +264,7 @@ json_t *survey_of_end(const struct survey *survey, const char *name, bool sent)
 
 json_t *survey_of_path(const struct survey *survey, double bytes)
 {
-	json_t *facts = facts_of_machine(survey), *devices = changed_devices(survey), *device;
+	json_t *facts = json_incref(survey->facts), *devices = changed_devices(survey), *device;
 	double sent, received;
 	const char *key;
 

@@ -11,6 +11,14 @@ struct survey;
 
 /* @device is where the traffic is expected to pass, or "" if that cannot be told. */
 struct survey *survey_begin(const char *device);
+/* For more readings meanwhile; it lasts as long as the survey. */
+struct cpu_log *survey_cpu_log(const struct survey *survey);
+/*
+ * Once, when the traffic is over.  The CPUs' times are for that span of the monotonic
+ * clock, which SGEN_NEVER makes the survey's own.  Returns when the devices'
+ * counters will have settled, which the next two wait for.
+ */
+u64 survey_stop(struct survey *survey, u64 from_ns, u64 span_ns);
 /* The facts, with @device and those below it that sent, or that received */
 json_t *survey_of_end(const struct survey *survey, const char *device, bool sent);
 /* The facts, with the devices that at least @bytes went through */

@@ -3,18 +3,16 @@
 #include <math.h>
 
 #include "rules.h"
-#include "verdict.h"
 
 #define RATE_MET 0.95
 /* A short run also pays for the last round trip, without ever falling behind. */
 #define RATE_NEARLY_MET 0.8
 #define NEVER_BEHIND 0.02
 #define LONG_WAIT 0.3
-#define SATURATED 0.88
 #define MOSTLY_IDLE 0.25
 #define OFTEN_REFUSED 0.002
-/* The kernel counts CPU time in ticks of up to 10 ms. */
-#define CPU_LEAST_NS (100 * NSEC_PER_MSEC)
+/* Both ends may share one, with each other and with the rest of the tool. */
+#define QUOTA_USED 0.25
 /* In fewer than this, TCP has hardly begun. */
 #define ROUND_TRIPS_LEAST 10
 /* Below the kernel's own defaults, a buffer fills however fast it is served. */
@@ -76,29 +74,6 @@ bool sender_had_room(const struct scene *scene)
 	       share_with_room(scene->sender) > MOSTLY;
 }
 
-static double cpu_share(const struct scene *scene, const struct site *site, const json_t *cpu,
-			const char *key)
-{
-	if (scene->elapsed_ns < CPU_LEAST_NS)
-		return 0;
-	return fmin(amount(cpu, key) / cpu_span_ns(site->facts, scene->elapsed_ns), 1);
-}
-
-/* What a hypervisor has taken was not to be had either. */
-static double cpu_load(const struct scene *scene, const struct site *site, const json_t *cpu)
-{
-	return fmin(cpu_share(scene, site, cpu, "busy_ns") +
-			    cpu_share(scene, site, cpu, "stolen_ns"),
-		    1);
-}
-
-const json_t *saturated_cpu(const struct scene *scene, const struct site *site)
-{
-	const json_t *cpu = busiest_cpu(site, "busy_ns");
-
-	return cpu_load(scene, site, cpu) >= SATURATED ? cpu : NULL;
-}
-
 /* One that spins is always busy. */
 static double worker_load(const struct scene *scene, const struct site *end)
 {
@@ -117,12 +92,14 @@ static const char *cpu_advice(const struct scene *scene, const struct site *end)
 	return "use more streams (-P), larger packets or offloads; perf shows the rest";
 }
 
-static json_t *blame_cpu(const struct scene *scene, const struct site *end, const char *symptom)
+/* The CPU that is named is @softirq_cpu, or without one the workers'. */
+static json_t *blame_cpu(const struct scene *scene, const struct site *end,
+			 const json_t *softirq_cpu, const char *symptom)
 {
-	const json_t *cpu = busiest_cpu(end, "busy_ns");
+	const json_t *cpu = softirq_cpu ?: busiest_worker_cpu(scene, end);
 	struct human load = {};
 
-	if (cpu && scene->elapsed_ns >= CPU_LEAST_NS)
+	if (cpu_load(scene, end, cpu))
 		load = human_format("; CPU %.0f was %.0f%% busy, %.0f%% in softirq",
 				    amount(cpu, "cpu"), 100 * cpu_load(scene, end, cpu),
 				    100 * cpu_share(scene, end, cpu, "softirq_ns"));
@@ -155,10 +132,10 @@ json_t *single_queue(const struct scene *scene)
 	const struct site *site;
 
 	for (site = scene->sites; scene->streams > 1 && site < scene->sites_end; site++) {
-		const json_t *cpu = busiest_cpu(site, "softirq_ns");
+		const json_t *cpu = saturated_softirq_cpu(scene, site);
 		double share = cpu_share(scene, site, cpu, "softirq_ns");
 
-		if (share >= SATURATED && has_one_queue(scene, site, cpu))
+		if (cpu && has_one_queue(scene, site, cpu))
 			return blame("single-queue",
 				     "spread the queues and their interrupts (ethtool -L, -X and -N; smp_affinity), or turn on RPS",
 				     "CPU %.0f of %s spent %.0f%% of the time in softirq for %.0f streams, while others idled",
@@ -178,30 +155,67 @@ static bool left_data_unread(const struct scene *scene)
 	       !has_small_buffer(scene->receiver, "rcvbuf");
 }
 
-static bool is_in_softirq(const struct scene *scene, const struct site *site)
+/* The share of the run's periods in which the end's cgroup used up its quota */
+static double share_throttled(const struct site *end)
 {
-	return cpu_share(scene, site, busiest_cpu(site, "softirq_ns"), "softirq_ns") >= SATURATED;
+	const json_t *quota = json_object_get(end->facts, "cpu_quota");
+	double elapsed_ns = amount(end->figures, "elapsed_ns");
+
+	/* The module's threads are in no user's cgroup. */
+	if (!elapsed_ns || !strcmp(word(end->figures, "engine"), "kernel"))
+		return 0;
+	return fmin(amount(quota, "throttled_periods") * amount(quota, "period_ns") / elapsed_ns,
+		    1);
+}
+
+/* If something else used the quota up, the flow must have @waited for its workers. */
+static json_t *blame_quota(const struct site *end, bool waited, const char *symptom)
+{
+	const json_t *quota = json_object_get(end->facts, "cpu_quota");
+	double allowed = amount(quota, "quota_ns") / fmax(amount(quota, "period_ns"), 1);
+	double used = share_of_run(end, "worker_cpu_ns");
+
+	if (share_throttled(end) < MOSTLY || (!waited && used < QUOTA_USED * allowed))
+		return NULL;
+	return blame("cpu-quota", "raise that cgroup's cpu.max, or use the kernel engine there",
+		     "%s%s's cgroup allows %.0f%% of a CPU, and was throttled in %.0f%% of its periods; the workers used %.0f%% (%.80s)",
+		     symptom, end->title, 100 * allowed, 100 * share_throttled(end), 100 * used,
+		     word(quota, "cgroup"));
+}
+
+json_t *cpu_quota(const struct scene *scene)
+{
+	json_t *limit = blame_quota(scene->sender, sender_had_room(scene), "");
+
+	if (limit || scene->settings->protocol != SGEN_TCP || sender_had_room(scene))
+		return limit;
+	return blame_quota(scene->receiver, left_data_unread(scene), "");
 }
 
 /* Nothing slows a datagram sender down for it, so it shows as loss. */
 json_t *overrun_receiver(const struct scene *scene)
 {
-	const json_t *losses = json_object_get(scene->direction, "losses");
+	const json_t *losses = json_object_get(scene->direction, "losses"), *cpu = NULL;
 	const struct site *receiver = scene->receiver;
 	double socket = amount(losses, "receiver_socket"),
 	       device = amount(losses, "receiver_device");
-	bool starved = left_data_unread(scene) && saturated_cpu(scene, receiver);
+	bool busy = worker_load(scene, receiver) >= SATURATED;
+	struct human symptom;
+	json_t *limit;
 
 	if (!much_was_lost(scene) || 2 * (socket + device) < missing_packets(scene))
 		return NULL;
-	if (socket > device ?
-		    !starved && worker_load(scene, receiver) < SATURATED :
-		    !is_in_softirq(scene, receiver) && worker_load(scene, receiver) < SATURATED)
-		return NULL;
-	return blame_cpu(scene, receiver,
-			 human_format("its %s dropped %.0f datagrams; ",
-				      socket > device ? "socket" : "device", fmax(socket, device))
-				 .text);
+	symptom = human_format("its %s dropped %.0f datagrams; ",
+			       socket > device ? "socket" : "device", fmax(socket, device));
+	if (socket > device) {
+		limit = blame_quota(receiver, true, symptom.text);
+		if (limit)
+			return limit;
+		busy |= left_data_unread(scene) && worker_cpu_was_saturated(scene, receiver);
+	} else {
+		cpu = saturated_softirq_cpu(scene, receiver);
+	}
+	return busy || cpu ? blame_cpu(scene, receiver, cpu, symptom.text) : NULL;
 }
 
 bool sender_may_spin(const struct scene *scene)
@@ -222,35 +236,36 @@ json_t *busy_worker(const struct scene *scene)
 	if (scene->settings->protocol == SGEN_TCP &&
 	    worker_load(scene, scene->receiver) >= SATURATED &&
 	    (!busy_sender(scene) || left_data_unread(scene)))
-		return blame_cpu(scene, scene->receiver, "");
-	return busy_sender(scene) ? blame_cpu(scene, scene->sender, "") : NULL;
+		return blame_cpu(scene, scene->receiver, NULL, "");
+	return busy_sender(scene) ? blame_cpu(scene, scene->sender, NULL, "") : NULL;
 }
 
 json_t *slow_reader(const struct scene *scene)
 {
 	const struct site *receiver = scene->receiver;
 	double unread = share_of_samples(receiver, "unread_ns");
+	const json_t *cpu = saturated_softirq_cpu(scene, receiver);
 
 	if (scene->settings->protocol != SGEN_TCP || sender_had_room(scene))
 		return NULL;
-	if (left_data_unread(scene) && saturated_cpu(scene, receiver))
-		return blame_cpu(scene, receiver,
+	if (left_data_unread(scene) && worker_cpu_was_saturated(scene, receiver))
+		return blame_cpu(scene, receiver, NULL,
 				 human_format("data lay unread %.0f%% of the time; ", 100 * unread)
 					 .text);
-	return is_in_softirq(scene, receiver) ? blame_cpu(scene, receiver, "") : NULL;
+	return cpu ? blame_cpu(scene, receiver, cpu, "") : NULL;
 }
 
 json_t *starved_sender(const struct scene *scene)
 {
 	const struct site *sender = scene->sender;
 
-	if (!sender_had_room(scene) || !saturated_cpu(scene, sender) ||
+	if (!sender_had_room(scene) || !worker_cpu_was_saturated(scene, sender) ||
 	    scene->elapsed_ns < ROUND_TRIPS_LEAST * amount(sender->figures, "rtt_ns"))
 		return NULL;
 	/* One that is paced has room by design, unless it fell behind. */
 	if (scene->settings->rate && share_of_run(sender, "stalled_ns") < NEVER_BEHIND)
 		return NULL;
-	return blame_cpu(scene, sender,
+	return blame_cpu(scene, sender, NULL,
 			 human_format("its sockets had room %.0f%% of the time; ",
 				      100 * share_with_room(sender))
 				 .text);

@@ -10,8 +10,6 @@
 /* Beyond what the clocks' error explains: the link does not keep to its speed. */
 #define ABOVE_CEILING 1.03
 #define MANY_FRAMES 0.01
-/* The longest that one pause frame can ask for */
-#define PAUSE_BITS (65535.0 * 512)
 /* Packet headers and descriptors take up to 30% of a PCIe link. */
 #define PCIE_FULL 0.7
 #define SHAPER_FULL 0.85
@@ -81,8 +79,32 @@ json_t *many_collisions(const struct scene *scene)
 	return NULL;
 }
 
+/* The connections were made over it, so even one change began with losing the carrier. */
+json_t *link_flap(const struct scene *scene)
+{
+	const struct hop *hop;
+	double changes;
+
+	for (hop = scene->hops; hop < scene->hops_end; hop++) {
+		changes = amount(hop->counters, "carrier_changes");
+		if (hop->carrier && changes)
+			return blame("link-errors", "check the cable, and look in dmesg for resets",
+				     "the link flapped: %s had %.0f carrier change%s",
+				     hop_title(hop).text, changes, changes == 1 ? "" : "s");
+	}
+	return NULL;
+}
+
+static bool lost_nothing(const struct scene *scene)
+{
+	return !missing_packets(scene) && (has(scene->receiver->figures, "lost") ||
+					   has(scene->sender->figures, "retransmits"));
+}
+
 static bool errors_matter(const struct scene *scene, const struct hop *hop)
 {
+	if (lost_nothing(scene))
+		return false;
 	if (wire_errors(hop) > MANY_FRAMES * frames(hop))
 		return true;
 	return 2 * wire_errors(hop) >= missing_packets(scene) && loss_holds_back(scene);
@@ -93,10 +115,6 @@ json_t *link_errors(const struct scene *scene)
 	const struct hop *half = find_half_duplex(scene), *hop;
 
 	for (hop = scene->hops; hop < scene->hops_end; hop++) {
-		if (hop->carrier && amount(hop->counters, "carrier_changes") > 1)
-			return blame("link-errors", "check the cable, and look in dmesg for resets",
-				     "%s lost or regained its carrier %.0f times",
-				     hop_title(hop).text, amount(hop->counters, "carrier_changes"));
 		if (!errors_matter(scene, hop))
 			continue;
 		if (half)
@@ -136,57 +154,6 @@ json_t *slow_half_duplex(const struct scene *scene)
 	if (share_of_samples(scene->sender, "path_limited_ns") < MOSTLY)
 		return NULL;
 	return half_duplex_alone(scene, "the sender mostly waited for the path");
-}
-
-/* Each driver has its own names, such as rx_pause_ctrl_phy and rx_flow_control_xoff. */
-static bool counts_pauses(const char *name, const char *way)
-{
-	static const char *const others[] = { "xon", "duration", "transition", "storm", "_us" };
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(others); i++)
-		if (strcasestr(name, others[i]))
-			return false;
-	return strcasestr(name, way) && (strcasestr(name, "pause") || strcasestr(name, "xoff"));
-}
-
-/* Pauses hold the data up where its sender gets them, or its receiver sends them. */
-static const char *pause_counter(const struct scene *scene, const struct hop *hop, json_t *counters)
-{
-	bool sends = hop->site == scene->sender ||
-		     (hop->site != scene->receiver &&
-		      amount(hop->counters, "tx_bytes") > amount(hop->counters, "rx_bytes"));
-	const char *name, *most = "";
-	json_t *value;
-
-	json_object_foreach(counters, name, value)
-		if (counts_pauses(name, sends ? "rx" : "tx") &&
-		    amount(counters, name) > amount(counters, most))
-			most = name;
-	return most;
-}
-
-json_t *pause_frames(const struct scene *scene)
-{
-	const struct hop *hop;
-
-	if (!scene->packing.payload || sender_had_room(scene))
-		return NULL;
-	for (hop = scene->hops; hop < scene->hops_end; hop++) {
-		json_t *counters = json_object_get(hop->device, "driver_counters");
-		double speed = amount(hop->device, "speed_bits_per_second");
-		const char *name = pause_counter(scene, hop, counters);
-		double unused_bits = (speed - scene->rate * wire_factor(scene, hop)) *
-				     scene->elapsed_ns / NSEC_PER_SEC;
-
-		if (*name && unused_bits > 0 &&
-		    amount(counters, name) * PAUSE_BITS >= unused_bits / 2)
-			return blame("pause-frames",
-				     "whoever sends them is short of buffers: try ethtool -A DEV rx off tx off, and see where packets are then dropped",
-				     "%s counted %.0f in %.32s, enough to explain its idle time",
-				     hop_title(hop).text, amount(counters, name), name);
-	}
-	return NULL;
 }
 
 json_t *narrow_pcie(const struct scene *scene)

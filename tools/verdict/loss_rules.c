@@ -123,7 +123,7 @@ static bool most_at(const struct scene *scene, const char *place)
 bool drops_explain_loss(const struct scene *scene)
 {
 	return dropping_hop(scene) || most_at(scene, "receiver_socket") ||
-	       most_at(scene, "reassembly");
+	       most_at(scene, "reassembly") || most_at(scene, "sender_device");
 }
 
 static json_t *blame_loss(const struct scene *scene)
@@ -131,7 +131,7 @@ static json_t *blame_loss(const struct scene *scene)
 	const char *advice = "look along the path with --observe, and at the firewall of each end";
 	bool tcp = scene->settings->protocol == SGEN_TCP;
 	const struct hop *hop = dropping_hop(scene);
-	const json_t *cpu = hop ? saturated_cpu(scene, hop->site) : NULL;
+	const json_t *cpu = hop ? saturated_softirq_cpu(scene, hop->site) : NULL;
 	struct human where = {};
 
 	if (most_at(scene, "receiver_socket")) {
@@ -141,6 +141,9 @@ static json_t *blame_loss(const struct scene *scene)
 	} else if (most_at(scene, "reassembly")) {
 		where = human_format(", most in the receiver's reassembly of fragments");
 		advice = "send datagrams that fit the MTU, or raise net.ipv4.ipfrag_high_thresh";
+	} else if (most_at(scene, "sender_device")) {
+		where = human_format(", most in the sender's device");
+		advice = "its driver dropped them: look in dmesg, and at ethtool -S";
 	} else if (hop) {
 		where = human_format("; %.64s dropped %.0f packets", hop_title(hop).text,
 				     hop_drops(scene, hop));

@@ -6,6 +6,7 @@
  */
 #include <math.h>
 
+#include "probe/drivers.h"
 #include "scene.h"
 
 #define MARKERS_A_STREAM 7
@@ -181,20 +182,13 @@ static double dropped_inside(const struct ledger *ledger, const json_t *stack)
 	       amount(stack, "udp_no_port") + amount(receiver, "late");
 }
 
-/* Some drivers count a full ring only under a name of their own. */
-static double drivers_own_drops(const struct hop *hop)
+/* A driver that is not in the table may count drops under any name of its own. */
+static bool may_hide_drops(const struct hop *hop)
 {
-	static const char *const parts[] = { "drop", "discard", "miss", "no_buf", "out_of" };
-	json_t *counters = json_object_get(hop->device, "driver_counters"), *value;
-	const char *name;
-	double most = 0;
-	unsigned int i;
-
-	json_object_foreach(counters, name, value)
-		for (i = 0; i < ARRAY_SIZE(parts); i++)
-			if (strcasestr(name, parts[i]) && !strcasestr(name, "tx"))
-				most = fmax(most, amount(counters, name));
-	return most;
+	if (driver_of(hop->device))
+		return driver_count(hop->device, DRIVER_DROP_SIGNS);
+	return json_is_true(json_object_get(hop->device, "ethernet_port")) &&
+	       json_object_size(json_object_get(hop->device, "driver_counters"));
 }
 
 static void book_receiver(struct ledger *ledger)
@@ -221,8 +215,8 @@ static void book_receiver(struct ledger *ledger)
 		drops += is_veth(hop) ? less_refusals(ledger, receive_drops(hop)) :
 					receive_drops(hop);
 		surplus -= is_veth(hop) ? 0 : amount(hop->counters, "rx_dropped");
-		unplaced = fmax(amount(hop->counters, "rx_errors") - wire_errors(hop),
-				drivers_own_drops(hop));
+		unplaced = amount(hop->counters, "rx_errors") - wire_errors(hop);
+		ledger->watched &= !may_hide_drops(hop);
 		vague += fmax(unplaced - receive_drops(hop), 0);
 		arrived.packets += amount(hop->counters, "rx_packets");
 		arrived.bytes += amount(hop->counters, "rx_bytes");

@@ -13,19 +13,30 @@ __printf(3, 4) json_t *blame(const char *cause, const char *advice, const char *
 /* link_rules.c */
 json_t *at_line_rate(const struct scene *scene);
 json_t *near_line_rate(const struct scene *scene);
+json_t *link_flap(const struct scene *scene);
 json_t *many_collisions(const struct scene *scene);
 json_t *link_errors(const struct scene *scene);
 json_t *lossy_half_duplex(const struct scene *scene);
 json_t *slow_half_duplex(const struct scene *scene);
-json_t *pause_frames(const struct scene *scene);
 json_t *narrow_pcie(const struct scene *scene);
 json_t *shaper(const struct scene *scene);
+
+/* mtu_rules.c */
+json_t *mtu_mismatch(const struct scene *scene);
+
+/* pause_rules.c */
+json_t *pause_frames(const struct scene *scene);
+
+extern const char pause_advice[];
+/* The pause frames there that can have held the flow's data up */
+double pause_count(const struct scene *scene, const struct hop *hop);
 
 /* host_rules.c */
 json_t *requested_rate(const struct scene *scene);
 json_t *slow_file(const struct scene *scene);
 json_t *single_queue(const struct scene *scene);
 json_t *overrun_receiver(const struct scene *scene);
+json_t *cpu_quota(const struct scene *scene);
 json_t *busy_worker(const struct scene *scene);
 json_t *slow_reader(const struct scene *scene);
 json_t *starved_sender(const struct scene *scene);
@@ -36,11 +47,10 @@ json_t *send_buffer(const struct scene *scene);
 bool sender_had_room(const struct scene *scene);
 /* Its own queue was often full. */
 bool sender_was_refused(const struct scene *scene);
-/* Its workers ran all the time, and not just to try again. */
 /* On a NIC's full transmit queue, which makes its CPU time no evidence */
 bool sender_may_spin(const struct scene *scene);
+/* Its workers ran all the time, and not just to try again. */
 bool busy_sender(const struct scene *scene);
-const json_t *saturated_cpu(const struct scene *scene, const struct site *site);
 
 /* loss_rules.c */
 json_t *datagram_loss(const struct scene *scene);

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "probe/drivers.h"
 #include "scene.h"
-#include "verdict.h"
 
 #define AMOUNT_MAX 0x1p53
-/* Any more, and other work during the wait would pass for the run's. */
-#define IDLE_TAIL_MOST 0.2
 
 double amount(const json_t *figures, const char *key)
 {
@@ -81,11 +79,6 @@ double share_of_run(const struct site *end, const char *key)
 	return elapsed_ns ? amount(end->figures, key) / elapsed_ns : 0;
 }
 
-double cpu_span_ns(const json_t *facts, double elapsed_ns)
-{
-	return fmax(elapsed_ns, (1 - IDLE_TAIL_MOST) * amount(facts, "elapsed_ns"));
-}
-
 /* Samples go on over the end markers, when there is nothing to wait for. */
 double share_of_samples(const struct site *site, const char *key)
 {
@@ -116,36 +109,29 @@ double qdisc_count(const json_t *qdisc, const char *key)
 	return amount(json_object_get(qdisc, "counters"), key);
 }
 
-/* Drivers differ in which of three counters they use for a full ring, and some use two. */
 double receive_drops(const struct hop *hop)
 {
-	return amount(hop->counters, "rx_dropped") +
-	       fmax(amount(hop->counters, "rx_missed_errors"),
-		    fmax(amount(hop->counters, "rx_fifo_errors"),
-			 amount(hop->counters, "rx_over_errors")));
+	/* Drivers differ in which of three counters they use for a full ring, and some use two. */
+	double standard = amount(hop->counters, "rx_dropped") +
+			  fmax(amount(hop->counters, "rx_missed_errors"),
+			       fmax(amount(hop->counters, "rx_fifo_errors"),
+				    amount(hop->counters, "rx_over_errors")));
+
+	return fmax(standard, driver_count(hop->device, DRIVER_RING_DROPS)) +
+	       driver_count(hop->device, DRIVER_HIDDEN_DROPS) +
+	       driver_count(hop->device, DRIVER_OVERSIZE_FRAMES);
 }
 
 double wire_errors(const struct hop *hop)
 {
-	static const char *const keys[] = {
-		"rx_crc_errors",     "rx_frame_errors",	  "rx_length_errors",
-		"tx_aborted_errors", "tx_carrier_errors", "tx_window_errors",
-	};
-	double sum = 0;
-	unsigned int i;
+	const struct driver *driver = driver_of(hop->device);
+	const json_t *counters = hop->counters;
+	double oversize = driver_count(hop->device, DRIVER_OVERSIZE_FRAMES);
 
-	for (i = 0; hop->carrier && i < ARRAY_SIZE(keys); i++)
-		sum += amount(hop->counters, keys[i]);
-	return sum;
-}
-
-const json_t *busiest_cpu(const struct site *site, const char *key)
-{
-	json_t *cpu, *busiest = NULL;
-	size_t i;
-
-	json_array_foreach(json_object_get(site->facts, "cpus"), i, cpu)
-		if (!busiest || amount(cpu, key) > amount(busiest, key))
-			busiest = cpu;
-	return busiest;
+	if (!hop->carrier)
+		return 0;
+	return amount(counters, "rx_crc_errors") + amount(counters, "rx_frame_errors") +
+	       fmax(amount(counters, "rx_length_errors") - oversize, 0) +
+	       amount(counters, "tx_carrier_errors") + amount(counters, "tx_window_errors") +
+	       (driver && driver->aborts_are_drops ? 0 : amount(counters, "tx_aborted_errors"));
 }

@@ -9,6 +9,8 @@
 #define SITES_MAX 8
 #define SITE_DEVICES_MAX 32
 #define ETHERNET_HEADER 14
+/* Of the time */
+#define SATURATED 0.88
 
 /* One end, or an observer.  Its figures and its facts may be NULL. */
 struct site {
@@ -69,12 +71,21 @@ struct human hop_title(const struct hop *hop);
 /* The qdisc at that place, "root" or "ingress"; or NULL */
 const json_t *qdisc_at(const struct hop *hop, const char *place);
 double qdisc_count(const json_t *qdisc, const char *key);
-/* What the device's receiving side had no room for */
+/* What the device's receiving side had no room for, or found too long */
 double receive_drops(const struct hop *hop);
 /* Frames that were damaged on the wire, or could not be put on it */
 double wire_errors(const struct hop *hop);
-/* NULL if the facts tell of no CPU; @key is "busy_ns" or "softirq_ns". */
-const json_t *busiest_cpu(const struct site *site, const char *key);
+
+/* cpus.c.  @cpu is one of the site's `cpus`, and @key is one of its times. */
+double cpu_share(const struct scene *scene, const struct site *site, const json_t *cpu,
+		 const char *key);
+/* Busy, or taken by a hypervisor */
+double cpu_load(const struct scene *scene, const struct site *site, const json_t *cpu);
+/* Of those that ran the end's workers; NULL if it does not tell which did */
+const json_t *busiest_worker_cpu(const struct scene *scene, const struct site *end);
+bool worker_cpu_was_saturated(const struct scene *scene, const struct site *end);
+/* One that ran a worker or took the interrupts of the site's devices; or NULL */
+const json_t *saturated_softirq_cpu(const struct scene *scene, const struct site *site);
 
 /* ceiling.c */
 void find_ceiling(struct scene *scene);

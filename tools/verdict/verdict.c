@@ -20,12 +20,18 @@ json_t *blame(const char *cause, const char *advice, const char *evidence, ...)
 static json_t *unknown(const struct scene *scene)
 {
 	double waited = share_of_samples(scene->sender, "path_limited_ns");
+	const struct hop *hop;
 
 	if (scene->elapsed_ns < SHORT_RUN_NS)
 		return blame("unknown", "run for longer", "the run was too short to show a limit");
 	if (!scene->sender->facts)
 		return blame("unknown", "use sockgen run, with this version at both ends",
 			     "this end kept up, and the sender's facts are not known");
+	for (hop = scene->hops; waited >= MOSTLY && hop < scene->hops_end; hop++)
+		if (pause_count(scene, hop))
+			return blame("unknown", pause_advice,
+				     "the sender mostly waited for the path; %s counted %.0f pause frames, which are not shown to explain that",
+				     hop_title(hop).text, pause_count(scene, hop));
 	if (sender_may_spin(scene))
 		return blame("unknown",
 			     "add streams (-P) or raise --batch: if the rate stays, the limit is the NIC or its driver",
@@ -47,6 +53,8 @@ static json_t *(*const rules[])(const struct scene *scene) = {
 	/* clang-format off */
 	requested_rate,
 	at_line_rate,
+	mtu_mismatch,
+	link_flap,
 	shaper,
 	many_collisions,
 	link_errors,
@@ -56,6 +64,7 @@ static json_t *(*const rules[])(const struct scene *scene) = {
 	overrun_receiver,
 	lossy_half_duplex,
 	datagram_loss,
+	cpu_quota,
 	busy_worker,
 	slow_reader,
 	heavy_loss,

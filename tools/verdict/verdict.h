@@ -17,8 +17,8 @@
 void verdict_add(json_t *direction, const struct sgen_settings *settings);
 
 /*
- * What to hold the CPU times in @facts against, if the traffic took @elapsed_ns.  They
- * span a little more, which is mostly an idle wait for end markers.
+ * What to hold the CPU times in @facts against, if the traffic took @elapsed_ns.  An
+ * observer's, and an earlier release's, span a little more, which is mostly idle.
  */
 double cpu_span_ns(const json_t *facts, double elapsed_ns);
 
