@@ -37,6 +37,8 @@ void sgen_sender_init(struct sgen_machine *machine)
 		sgen_stats_set(&machine->stats, SGEN_STAT_REFUSED_SENDS, 0);
 		sgen_stats_set(&machine->stats, SGEN_STAT_ICMP_ERRORS, 0);
 	}
+	if (settings->datapath == SGEN_DATAPATH_DRIVER)
+		sgen_stats_set(&machine->stats, SGEN_STAT_QUEUE_WAIT_NS, 0);
 	sgen_machine_enter(machine, SGEN_RUNNING);
 }
 
@@ -179,6 +181,16 @@ void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send,
 	}
 }
 
+static void count_queue_wait(struct sgen_machine *machine)
+{
+	struct sgen_sender *sender = &machine->sender;
+
+	if (sender->queue_full_ns)
+		machine->stats.value[SGEN_STAT_QUEUE_WAIT_NS] += machine->now -
+								 sender->queue_full_ns;
+	sender->queue_full_ns = 0;
+}
+
 static int send_once(struct sgen_machine *machine)
 {
 	const struct sgen_plan *plan = &machine->roster->plan;
@@ -217,8 +229,11 @@ static int send_once(struct sgen_machine *machine)
 				  machine->now);
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
-	sender->blocked_ns = 0;
-	sender->outage = 0;
+	if (sender->blocked_ns) {
+		count_queue_wait(machine);
+		sender->blocked_ns = 0;
+		sender->outage = 0;
+	}
 	return sent;
 }
 
@@ -233,10 +248,16 @@ static u64 note_blocked(struct sgen_machine *machine)
 
 static struct sgen_wait await_queue(struct sgen_machine *machine)
 {
-	u64 waited_ns = note_blocked(machine);
+	struct sgen_sender *sender = &machine->sender;
+	u64 waited_ns;
 
+	/* The batch may have sent much before the queue filled. */
+	machine->now = machine->ops->clock();
+	count_queue_wait(machine);
+	sender->queue_full_ns = machine->now;
+	waited_ns = note_blocked(machine);
 	if (waited_ns >= machine->roster->settings.idle_timeout) {
-		machine->progress_ns = machine->sender.blocked_ns;
+		machine->progress_ns = sender->blocked_ns;
 		return sgen_sender_fail(machine, -ETIME);
 	}
 	return waited_ns < SPIN_FOR_QUEUE_NS ? SGEN_AGAIN : retry_soon(machine);
@@ -252,6 +273,7 @@ static bool is_outage(int err)
 static struct sgen_wait await_route(struct sgen_machine *machine, int err)
 {
 	machine->sender.outage = err;
+	count_queue_wait(machine);
 	if (note_blocked(machine) >= machine->roster->settings.idle_timeout)
 		return sgen_sender_fail(machine, err);
 	return retry_soon(machine);
@@ -342,8 +364,7 @@ static int send_calls(struct sgen_machine *machine)
 	u32 calls = 0, bytes = 0;
 	int sent = 0;
 
-	while (calls++ < most && bytes < SGEN_BATCH_BYTES && sender->left &&
-	       !is_early(machine)) {
+	while (calls++ < most && bytes < SGEN_BATCH_BYTES && sender->left && !is_early(machine)) {
 		if (requests && !sender->message_left)
 			machine->exchange.asked_ns = machine->ops->clock();
 		sent = send_once(machine);

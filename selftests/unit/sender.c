@@ -264,8 +264,10 @@ static int have_no_room(struct fake *fake, struct sgen_send *send)
 
 static void a_lasting_udp_error_fails_the_flow(void **state)
 {
-	fails_after("protocol=udp idle_timeout=1s", have_no_route, SECOND, "network is unreachable");
-	fails_after("protocol=udp duration=2s", have_no_route, 2 * SECOND, "network is unreachable");
+	fails_after("protocol=udp idle_timeout=1s", have_no_route, SECOND,
+		    "network is unreachable");
+	fails_after("protocol=udp duration=2s", have_no_route, 2 * SECOND,
+		    "network is unreachable");
 	fails_after("protocol=udp datapath=driver count=9 idle_timeout=1s", have_no_room, SECOND,
 		    "no progress within idle_timeout");
 }
@@ -285,6 +287,21 @@ static void a_udp_sender_outlives_a_flap(void **state)
 	assert_true(fake_run(fake, SECOND));
 	assert_int_equal(fake->machine.end, SGEN_END_COUNT);
 	assert_int_equal(stat_of(fake, DATAGRAMS), 300);
+	fake_free(fake);
+}
+
+static void the_wait_for_a_transmit_queue_is_counted(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp datapath=driver rate=1000pps", SGEN_CONNECTED);
+
+	assert_false(fake_run(fake, 100 * MS));
+	assert_int_equal(stat_of(fake, QUEUE_WAIT_NS), 0);
+	fake->on_send = have_no_room;
+	assert_false(fake_run(fake, 300 * MS));
+	fake->on_send = NULL;
+	assert_false(fake_run(fake, 100 * MS));
+	assert_in_range(stat_of(fake, QUEUE_WAIT_NS), 299 * MS, 300 * MS);
+	assert_int_equal(stat_of(fake, REFUSED_SENDS), 0);
 	fake_free(fake);
 }
 
@@ -329,8 +346,9 @@ static void the_udp_send_buffer_follows_the_rate(void **state)
 /* A doorbell stands for no more than 20 us of a paced flow, and no timer is trusted with less. */
 static void a_paced_driver_flow_is_smooth(void **state)
 {
-	struct fake *fake = fake_start("protocol=udp datapath=driver size=18 rate=1Mpps duration=50ms",
-				       SGEN_CONNECTED);
+	struct fake *fake =
+		fake_start("protocol=udp datapath=driver size=18 rate=1Mpps duration=50ms",
+			   SGEN_CONNECTED);
 	struct sgen_wait wait;
 
 	assert_true(sgen_machine_run(&fake->machine, fake_now, &wait));
@@ -367,6 +385,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(gso_falls_back_and_keeps_the_sequence),
 	TEST(a_lasting_udp_error_fails_the_flow),
 	TEST(a_udp_sender_outlives_a_flap),
+	TEST(the_wait_for_a_transmit_queue_is_counted),
 	TEST(the_udp_send_buffer_follows_the_rate),
 	TEST(a_paced_driver_flow_is_smooth),
 };
