@@ -43,6 +43,9 @@ static int sgen_tcp_send(struct sgen_machine *machine, struct sgen_send *send)
 	struct sock *sk = sgen_stream_sk(stream);
 	int sent;
 
+	/* The acknowledgments that have waited may make room, and save the stream its turn. */
+	if (stream->locked && !sk_stream_memory_free(sk))
+		sgen_tcp_flush(machine);
 	if (!stream->locked) {
 		sock_rps_record_flow(sk);
 		lock_sock(sk);

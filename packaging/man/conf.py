@@ -12,6 +12,7 @@ PAGES = {
     "results": ("sockgen-results", 1, "sweeps, matrices and saved files"),
     "dialects": ("sockgen-dialects", 1, "stand in for ttcp, nttcp, lmbench and iperf3"),
     "configfs": ("sockgen", 4, "the configfs interface of the sockgen module"),
+    "datapaths": ("sockgen-datapaths", 7, "send and count UDP below the socket"),
     "accounting": ("sockgen-figures", 7, "what sockgen's figures mean"),
     "reading": ("sockgen-reading", 7, "the facts, losses and verdict of a result"),
 }
