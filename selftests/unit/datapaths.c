@@ -25,10 +25,10 @@ static void a_spinning_sender_is_not_short_of_cpu(void **state)
 	start_driver_sender(100e6, 93e6);
 	assert_string_equal(limit("cause"), "line-rate");
 	start_driver_sender(1e9, 93e6);
+	fixture_set("sender.queue_wait_ns", "6e9");
 	assert_string_equal(limit("cause"), "unknown");
-	assert_non_null(strstr(limit("evidence"), "spins"));
-	/* A virtual device has no queue to wait for. */
-	fixture_set("tx.ethernet_port", "false");
+	assert_non_null(strstr(limit("evidence"), "queue was full for 60%"));
+	fixture_set("sender.queue_wait_ns", "1e8");
 	assert_string_equal(limit("cause"), "sender-cpu");
 }
 

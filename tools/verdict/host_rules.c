@@ -218,16 +218,17 @@ json_t *overrun_receiver(const struct scene *scene)
 	return busy || cpu ? blame_cpu(scene, receiver, cpu, symptom.text) : NULL;
 }
 
-bool sender_may_spin(const struct scene *scene)
+double queue_wait_share(const struct scene *scene)
 {
-	return scene->hops->fed_directly &&
-	       json_is_true(json_object_get(scene->hops->device, "ethernet_port"));
+	json_t *sender = scene->sender->figures;
+
+	return figure(sender, "queue_wait_ns") / max(figure(sender, "elapsed_ns"), 1.0);
 }
 
 bool busy_sender(const struct scene *scene)
 {
 	return worker_load(scene, scene->sender) >= SATURATED && !sender_was_refused(scene) &&
-	       !sender_may_spin(scene);
+	       queue_wait_share(scene) <= 1 - SATURATED;
 }
 
 json_t *busy_worker(const struct scene *scene)
