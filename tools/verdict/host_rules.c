@@ -218,17 +218,11 @@ json_t *overrun_receiver(const struct scene *scene)
 	return busy || cpu ? blame_cpu(scene, receiver, cpu, symptom.text) : NULL;
 }
 
-double queue_wait_share(const struct scene *scene)
-{
-	json_t *sender = scene->sender->figures;
-
-	return figure(sender, "queue_wait_ns") / max(figure(sender, "elapsed_ns"), 1.0);
-}
-
+/* A driver sender spins on a full transmit queue, and that time is no evidence. */
 bool busy_sender(const struct scene *scene)
 {
 	return worker_load(scene, scene->sender) >= SATURATED && !sender_was_refused(scene) &&
-	       queue_wait_share(scene) <= 1 - SATURATED;
+	       share_of_run(scene->sender, "queue_wait_ns") <= 1 - SATURATED;
 }
 
 json_t *busy_worker(const struct scene *scene)

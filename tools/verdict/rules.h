@@ -47,8 +47,6 @@ json_t *send_buffer(const struct scene *scene);
 bool sender_had_room(const struct scene *scene);
 /* Its own queue was often full. */
 bool sender_was_refused(const struct scene *scene);
-/* Of its run, how much a driver sender spent spinning on a full transmit queue */
-double queue_wait_share(const struct scene *scene);
 /* Its workers ran all the time, and not just to try again. */
 bool busy_sender(const struct scene *scene);
 

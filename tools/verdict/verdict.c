@@ -32,11 +32,11 @@ static json_t *unknown(const struct scene *scene)
 			return blame("unknown", pause_advice,
 				     "the sender mostly waited for the path; %s counted %.0f pause frames, which are not shown to explain that",
 				     hop_title(hop).text, pause_count(scene, hop));
-	if (queue_wait_share(scene) > 1 - SATURATED)
+	if (share_of_run(scene->sender, "queue_wait_ns") > 1 - SATURATED)
 		return blame("unknown",
 			     "suspect the driver or the NIC: try more queues (-P), a larger ring (ethtool -G), or BQL's limits",
 			     "the transmit queue was full for %.0f%% of the run, with no full link to be seen",
-			     100 * queue_wait_share(scene));
+			     100 * share_of_run(scene->sender, "queue_wait_ns"));
 	if (waited >= MOSTLY || sender_was_refused(scene))
 		return blame("unknown",
 			     "suspect the driver, a slower link further on (--observe), or congestion control that needs longer or more streams",
