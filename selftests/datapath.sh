@@ -106,7 +106,7 @@ skbs_are_recycled_where_allowed()
 	add_dummy
 	start tx "$A" protocol=udp datapath=driver connect=198.51.100.2:5001 count=20000 batch=50
 	finish tx
-	expect tx datagrams=20000 calls=400 skbs_built=50 zerocopy_bytes=$((20000 * 1472))
+	expect tx datagrams=20000 calls=400 skbs_built=2 zerocopy_bytes=$((20000 * 1472))
 	is "the device" "$(device_count "$A" d0 tx packets)" 20007
 	put tx zerocopy=off count=500 control=start
 	finish tx

@@ -90,9 +90,11 @@ static __always_inline void sgen_frame_stamp(u8 *payload, const struct sgen_fram
 
 	memcpy(payload, stamp->bytes, sizeof(stamp->bytes));
 	memcpy(payload + stamp->sequence_at, &number, sizeof(number));
-	if (checksum)
-		udp->check = csum_fold(csum_add(stamp->sum, (__force __wsum)number)) ?:
-										       CSUM_MANGLED_0;
+	if (checksum) {
+		__sum16 sum = csum_fold(csum_add(stamp->sum, (__force __wsum)number));
+
+		udp->check = sum ?: CSUM_MANGLED_0;
+	}
 }
 
 #endif

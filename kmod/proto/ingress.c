@@ -50,7 +50,9 @@ static bool sgen_ingress_has_ipv4(const struct net_device *dev, __be32 address)
 	const struct in_ifaddr *ifa;
 
 	if (in_dev)
-		in_dev_for_each_ifa_rcu(ifa, in_dev) if (ifa->ifa_local == address) return true;
+		in_dev_for_each_ifa_rcu(ifa, in_dev)
+			if (ifa->ifa_local == address)
+				return true;
 	return false;
 }
 
@@ -61,9 +63,9 @@ static bool sgen_ingress_has_ipv6(const struct net_device *dev, const struct in6
 	const struct inet6_ifaddr *ifa;
 
 	if (idev)
-		list_for_each_entry_rcu(ifa, &idev->addr_list, if_list) if (
-			ipv6_addr_equal(&ifa->addr, address)) return !(READ_ONCE(ifa->flags) &
-								       IFA_F_TENTATIVE);
+		list_for_each_entry_rcu(ifa, &idev->addr_list, if_list)
+			if (ipv6_addr_equal(&ifa->addr, address))
+				return !(READ_ONCE(ifa->flags) & IFA_F_TENTATIVE);
 #endif
 	return false;
 }

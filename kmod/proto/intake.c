@@ -220,15 +220,12 @@ struct sgen_intake *sgen_intake_find(const struct net_device *dev, const struct 
 	struct sgen_intake *intake;
 
 	hash_for_each_possible_rcu(sgen_intakes, intake, by_ports,
-				   sgen_intake_key(packet->port,
-						   packet->source
-							   .port)) if (sgen_intake_takes(intake,
-											 dev,
-											 packet)) return intake;
-	hash_for_each_possible_rcu(sgen_intakes, intake, by_ports,
-				   sgen_intake_key(packet->port,
-						   0)) if (sgen_intake_takes(intake, dev,
-									     packet)) return intake;
+				   sgen_intake_key(packet->port, packet->source.port))
+		if (sgen_intake_takes(intake, dev, packet))
+			return intake;
+	hash_for_each_possible_rcu(sgen_intakes, intake, by_ports, sgen_intake_key(packet->port, 0))
+		if (sgen_intake_takes(intake, dev, packet))
+			return intake;
 	return NULL;
 }
 
@@ -242,8 +239,7 @@ static int sgen_intake_encap_rcv(struct sock *sk, struct sk_buff *skb)
 	struct sgen_intake *intake;
 
 	hash_for_each_possible_rcu(sgen_intakes, intake, by_ports,
-				   sgen_intake_key(sk->sk_num, ntohs(sk->sk_dport)))
-	{
+				   sgen_intake_key(sk->sk_num, ntohs(sk->sk_dport))) {
 		if (intake->sk != sk)
 			continue;
 		if (intake->lanes)

@@ -292,7 +292,8 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 	oldest = frame->pool.last->next->skb;
 	if (!frame->layout.recycles || frame->pool.ran_short || !oldest ||
 	    !sgen_skb_is_reusable(oldest, batch.len, frame->ip_summed)) {
-		result = sgen_skb_pool_fill(stream, count);
+		/* Two are enough for a driver that frees at once, and they stay in the cache. */
+		result = sgen_skb_pool_fill(stream, frame->layout.recycles && !oldest ? 2 : count);
 		if (result)
 			return result;
 	}

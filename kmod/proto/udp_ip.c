@@ -37,7 +37,7 @@ static int sgen_ip_output(struct sock *sk, struct sk_buff *skb, bool ipv6)
 	struct dst_entry *dst = __sk_dst_get(sk);
 
 	/* The route has gone since the survey, or an owner has changed the socket. */
-	if (!dst || (dst->ops->family == AF_INET6) != ipv6) {
+	if (!dst || dst->ops->family != (ipv6 ? AF_INET6 : AF_INET)) {
 		kfree_skb(skb);
 		return -ENETUNREACH;
 	}

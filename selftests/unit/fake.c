@@ -91,17 +91,47 @@ static int fake_backlog(struct sgen_machine *machine, struct sgen_backlog *backl
 	return 0;
 }
 
+static bool has_arrived(const struct fake *fake)
+{
+	return fake->read < fake->count && fake->wire[fake->read].time_ns <= fake_now;
+}
+
+static void fold_cpus(struct fake *fake)
+{
+	u32 cpu;
+
+	for (cpu = 0; cpu < FAKE_CPUS; cpu++)
+		sgen_sink_fold_cpu(&fake->machine, &fake->cpus[cpu]);
+}
+
+static void deliver(struct fake *fake, const struct fake_datagram *next)
+{
+	const struct sgen_datagram datagram = { &next->source, next->head, next->len };
+	struct sgen_sink_cpu *cpu = fake->cpu_of ? &fake->cpus[fake->cpu_of(next)] : NULL;
+	struct sgen_machine *machine = &fake->machine;
+
+	if (cpu && !machine->end &&
+	    sgen_sink_datagram_on_cpu(machine, cpu, &datagram, machine->now)) {
+		fake->counted_on_cpus++;
+		return;
+	}
+	fold_cpus(fake);
+	sgen_sink_datagram(machine, &datagram);
+	if (cpu)
+		sgen_sink_lend_source(machine, cpu);
+}
+
 static int fake_receive(struct sgen_machine *machine, u32 room)
 {
 	struct fake *fake = to_fake(machine);
-	struct fake_datagram *next;
 
 	stall(fake);
-	if (fake->read == fake->count || fake->wire[fake->read].time_ns > fake_now)
+	if (!has_arrived(fake))
 		return -EAGAIN;
-	next = &fake->wire[fake->read++];
-	sgen_sink_datagram(machine,
-			   &(struct sgen_datagram){ &next->source, next->head, next->len });
+	do
+		deliver(fake, &fake->wire[fake->read++]);
+	while (fake->cpu_of && has_arrived(fake));
+	fold_cpus(fake);
 	return 1;
 }
 

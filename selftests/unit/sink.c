@@ -68,6 +68,71 @@ static void sent_is_received_plus_lost_on_any_path(void **state)
 	}
 }
 
+static u32 by_port(const struct fake_datagram *datagram)
+{
+	return datagram->source.port % FAKE_CPUS;
+}
+
+static u32 at_random(const struct fake_datagram *datagram)
+{
+	return random_below(FAKE_CPUS);
+}
+
+/* Three senders' traffic, with loss, copies, strangers and reordering, in bursts */
+static struct fake *sink_of_chaos(const char *settings, const struct fake *sender, u64 seed)
+{
+	struct fake *sink = fake_start(settings, SGEN_UNCONNECTED);
+	struct fake_datagram datagram;
+	u32 port, i, dice;
+
+	for (i = 0; i < sender->count; i++) {
+		for (port = 1; port <= 3; port++) {
+			dice = ((seed + 3 * i + port) * 0x9e3779b97f4a7c15) >> 58;
+			datagram = sender->wire[dice == 1 && i > 9 ? i - 9 : i];
+			datagram.time_ns = fake_now + i / 8 * MS;
+			datagram.head[1] ^= dice == 2;
+			if (dice > 0)
+				arrive(sink, datagram, port, 0);
+			if (dice == 3)
+				arrive(sink, datagram, port, 0);
+		}
+	}
+	return sink;
+}
+
+static void counting_on_each_cpu_changes_no_count(void **state)
+{
+	static const char *const settings[] = { "protocol=udp role=sink streams=3",
+						"protocol=udp role=sink streams=3 header=none",
+						"protocol=udp role=sink streams=3 count=700" };
+	struct fake *sender = record("protocol=udp size=100 count=500 rate=10kpps");
+	u64 start_ns = fake_now;
+	struct fake *one, *many;
+	u32 round, id;
+
+	for (round = 0; round < 60; round++) {
+		u64 seed = random_below(U32_MAX);
+
+		fake_now = start_ns;
+		one = sink_of_chaos(settings[round % 3], sender, seed);
+		assert_true(fake_run(one, 30 * SECOND));
+		fake_now = start_ns;
+		many = sink_of_chaos(settings[round % 3], sender, seed);
+		many->cpu_of = round % 2 ? by_port : at_random;
+		assert_true(fake_run(many, 30 * SECOND));
+
+		assert_int_equal(many->stats.present, one->stats.present);
+		for (id = SGEN_STAT_BYTES; id < SGEN_STATS; id++)
+			if (sgen_stat_table[id].kind == SGEN_STAT_SUM && id != SGEN_STAT_CALLS)
+				assert_int_equal(many->stats.value[id], one->stats.value[id]);
+		if (round % 3 < 2 && many->cpu_of == by_port)
+			assert_true(many->counted_on_cpus > stat_of(many, DATAGRAMS) * 9 / 10);
+		fake_free(one);
+		fake_free(many);
+	}
+	fake_free(sender);
+}
+
 static void the_rate_is_not_overstated_for_few_datagrams(void **state)
 {
 	struct fake *sender = record("protocol=udp size=1250 count=4 rate=10k");
@@ -309,6 +374,7 @@ static void pktgen_threads_part_again_after_a_lost_first_packet(void **state)
 
 static const struct CMUnitTest tests[] = {
 	TEST(sent_is_received_plus_lost_on_any_path),
+	TEST(counting_on_each_cpu_changes_no_count),
 	TEST(the_rate_is_not_overstated_for_few_datagrams),
 	TEST(a_stalled_sink_does_not_overstate_the_rate),
 	TEST(a_burst_read_at_once_takes_the_senders_time),

@@ -39,6 +39,8 @@ void group_add(struct group *group);
 		group_add(&group);                                               \
 	}
 
+#define FAKE_CPUS 4
+
 struct fake_datagram {
 	struct sgen_address source;
 	u8 head[SGEN_HEAD_SIZE];
@@ -66,6 +68,11 @@ struct fake {
 	int gso_size;
 	int sndbuf; /* as last set */
 	bool unrecorded; /* what it sends is not put on the wire */
+
+	/* A sink that counts in softirq, where a datagram arrives on a CPU picked by this */
+	u32 (*cpu_of)(const struct fake_datagram *datagram);
+	struct sgen_sink_cpu cpus[FAKE_CPUS];
+	u32 counted_on_cpus;
 
 	/* What it sent, or what a sink has yet to read */
 	struct fake_datagram *wire;
