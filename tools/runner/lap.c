@@ -248,7 +248,7 @@ int run_lap(struct runner *runner, const struct test *test, json_t *directions,
 		end_intervals(&lap, flow, FAR);
 		pairing_free(&lap.pairings[flow]);
 		if (directions) {
-			result_join(lap.directions[flow], leader, follower);
+			result_join(lap.directions[flow], leader, follower, &test->settings);
 			json_object_set(lap.directions[flow], "observers", observed);
 			verdict_add(lap.directions[flow], &test->settings);
 			json_array_append(directions, lap.directions[flow]);

@@ -89,6 +89,7 @@ int observers_begin(struct runner *runner, struct sgen_error *error);
 json_t *observers_end(struct runner *runner, double bytes);
 
 /* result.c: complete a direction from the two ends' results; either may be NULL. */
-void result_join(json_t *direction, json_t *leader, json_t *follower);
+void result_join(json_t *direction, json_t *leader, json_t *follower,
+		 const struct sgen_settings *settings);
 
 #endif
