@@ -104,11 +104,12 @@ skbs_are_recycled_where_allowed()
 {
 	without_ipv6
 	add_dummy
-	start tx "$A" protocol=udp datapath=driver connect=198.51.100.2:5001 count=20000 batch=50
+	start tx "$A" protocol=udp datapath=driver connect=198.51.100.2:5001 count=20000 batch=50 \
+		sndbuf=1
 	finish tx
 	expect tx datagrams=20000 calls=400 skbs_built=2 zerocopy_bytes=$((20000 * 1472))
 	is "the device" "$(device_count "$A" d0 tx packets)" 20007
-	put tx zerocopy=off count=500 control=start
+	put tx sndbuf=auto zerocopy=off count=500 control=start
 	finish tx
 	expect tx datagrams=500 skbs_built=500 zerocopy_bytes=0 copy_reason=setting
 	# veth forbids it.

@@ -121,6 +121,7 @@ the_link_flaps()
 	flap "$A" a0
 	flap "$B" b0
 	adds_up
+	expect tx outage_ns=200000000..
 }
 
 # The pool of recycled skbs must not hold the device, nor the hook the other end's.

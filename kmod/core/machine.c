@@ -82,6 +82,9 @@ void sgen_machine_explain(const struct sgen_machine *machine, struct sgen_error 
 		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): no progress within idle_timeout (%s)",
 			  action, peer, protocol,
 			  sgen_quantity_format(SGEN_UNIT_TIME, settings->idle_timeout, idle));
+	else if (machine->error == -EBUSY)
+		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): the driver has stopped taking packets",
+			  action, peer, protocol);
 	else if (machine->error == -ENODATA)
 		sgen_fail(error, -EIO, "file: '%.100s' shrank, or could not be read",
 			  settings->file);

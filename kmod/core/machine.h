@@ -107,7 +107,7 @@ struct sgen_sender {
 	u64 file_asked_ns; /* 0 unless it waits for the file */
 	u64 marker_us;
 	u64 blocked_ns; /* since when a UDP sender has found no route or no room; else 0 */
-	u64 queue_full_ns; /* when it last found its transmit queue full, until it sends */
+	u64 waiting_ns; /* when it last found so */
 	int outage; /* the errno of a route or link that is down */
 	struct sgen_sndbuf sndbuf;
 	u32 message_left; /* what TCP has not yet taken of the current call */

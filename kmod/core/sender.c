@@ -11,6 +11,8 @@
 /* The driver datapath spins for this long, where a timer would be too late. */
 #define SPIN_FOR_PACER_NS (50 * NSEC_PER_USEC)
 #define SPIN_FOR_QUEUE_NS (500 * NSEC_PER_USEC)
+/* The longest that a pause frame holds Fast Ethernet up is a third of this. */
+#define QUEUE_HUNG_NS NSEC_PER_SEC
 
 void sgen_sender_init(struct sgen_machine *machine)
 {
@@ -36,6 +38,7 @@ void sgen_sender_init(struct sgen_machine *machine)
 	if (settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
 		sgen_stats_set(&machine->stats, SGEN_STAT_REFUSED_SENDS, 0);
 		sgen_stats_set(&machine->stats, SGEN_STAT_ICMP_ERRORS, 0);
+		sgen_stats_set(&machine->stats, SGEN_STAT_OUTAGE_NS, 0);
 	}
 	if (settings->datapath == SGEN_DATAPATH_DRIVER)
 		sgen_stats_set(&machine->stats, SGEN_STAT_QUEUE_WAIT_NS, 0);
@@ -181,14 +184,16 @@ void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send,
 	}
 }
 
-static void count_queue_wait(struct sgen_machine *machine)
+/* Book the time since a UDP sender last found that it had to wait. */
+static void count_wait(struct sgen_machine *machine)
 {
 	struct sgen_sender *sender = &machine->sender;
+	u64 *counters = machine->stats.value;
 
-	if (sender->queue_full_ns)
-		machine->stats.value[SGEN_STAT_QUEUE_WAIT_NS] += machine->now -
-								 sender->queue_full_ns;
-	sender->queue_full_ns = 0;
+	if (sender->waiting_ns)
+		counters[sender->outage ? SGEN_STAT_OUTAGE_NS : SGEN_STAT_QUEUE_WAIT_NS] +=
+			machine->now - sender->waiting_ns;
+	sender->waiting_ns = 0;
 }
 
 static int send_once(struct sgen_machine *machine)
@@ -230,36 +235,34 @@ static int send_once(struct sgen_machine *machine)
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
 	if (sender->blocked_ns) {
-		count_queue_wait(machine);
+		count_wait(machine);
 		sender->blocked_ns = 0;
 		sender->outage = 0;
 	}
 	return sent;
 }
 
-/* Returns how long a UDP sender has been unable to send. */
-static u64 note_blocked(struct sgen_machine *machine)
+/* Returns how long a UDP sender has been unable to send.  @outage is 0 for a full queue. */
+static u64 note_blocked(struct sgen_machine *machine, int outage)
 {
 	struct sgen_sender *sender = &machine->sender;
 
+	count_wait(machine);
+	sender->waiting_ns = machine->now;
+	sender->outage = outage;
 	sender->blocked_ns = sender->blocked_ns ?: machine->now;
 	return machine->now - sender->blocked_ns;
 }
 
 static struct sgen_wait await_queue(struct sgen_machine *machine)
 {
-	struct sgen_sender *sender = &machine->sender;
 	u64 waited_ns;
 
 	/* The batch may have sent much before the queue filled. */
 	machine->now = machine->ops->clock();
-	count_queue_wait(machine);
-	sender->queue_full_ns = machine->now;
-	waited_ns = note_blocked(machine);
-	if (waited_ns >= machine->roster->settings.idle_timeout) {
-		machine->progress_ns = sender->blocked_ns;
-		return sgen_sender_fail(machine, -ETIME);
-	}
+	waited_ns = note_blocked(machine, 0);
+	if (waited_ns >= machine->roster->settings.idle_timeout)
+		return sgen_sender_fail(machine, -EBUSY);
 	return waited_ns < SPIN_FOR_QUEUE_NS ? SGEN_AGAIN : retry_soon(machine);
 }
 
@@ -272,9 +275,7 @@ static bool is_outage(int err)
 
 static struct sgen_wait await_route(struct sgen_machine *machine, int err)
 {
-	machine->sender.outage = err;
-	count_queue_wait(machine);
-	if (note_blocked(machine) >= machine->roster->settings.idle_timeout)
+	if (note_blocked(machine, err) >= machine->roster->settings.idle_timeout)
 		return sgen_sender_fail(machine, err);
 	return retry_soon(machine);
 }
@@ -290,8 +291,11 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 		sgen_sndbuf_grow(machine);
 		return sgen_write_until(SGEN_NEVER);
 	}
-	if (err == -EBUSY)
+	if (err == -EBUSY ||
+	    (err == -ENOBUFS && machine->roster->settings.datapath == SGEN_DATAPATH_DRIVER)) {
+		machine->stats.value[SGEN_STAT_REFUSED_SENDS] += err == -ENOBUFS;
 		return await_queue(machine);
+	}
 	/* EPERM is the host's own firewall, which may only be limiting the rate. */
 	if (err == -EPERM && sender->refusals_in_a_row >= FIREWALL_REFUSALS_IN_A_ROW)
 		return sgen_sender_fail(machine, err);
@@ -429,6 +433,18 @@ static void send_remainder(struct sgen_machine *machine)
 	sender->pacer = schedule;
 }
 
+/* At the end of its time: a link that has not come back was no flap, and a queue has hung. */
+static int lasting_blockage(const struct sgen_machine *machine)
+{
+	const struct sgen_sender *sender = &machine->sender;
+
+	if (!sender->blocked_ns || sender->outage)
+		return sender->outage;
+	return !sgen_machine_sent(machine) || machine->now - sender->blocked_ns >= QUEUE_HUNG_NS ?
+		       -EBUSY :
+		       0;
+}
+
 static struct sgen_wait run(struct sgen_machine *machine)
 {
 	struct sgen_backlog backlog;
@@ -451,9 +467,9 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		return stop_sending(machine, SGEN_END_STOPPED);
 	if (machine->now >= machine->deadline_ns) {
 		sgen_pacer_settle(&machine->sender.pacer, machine->deadline_ns);
-		/* That was no flap: the link has not come back. */
-		if (machine->sender.outage)
-			return sgen_sender_fail(machine, machine->sender.outage);
+		err = lasting_blockage(machine);
+		if (err)
+			return sgen_sender_fail(machine, err);
 		send_remainder(machine);
 		return stop_sending(machine, SGEN_END_DURATION);
 	}

@@ -68,8 +68,9 @@ struct dst_entry *sgen_frame_route(struct sgen_stream *stream)
 	struct sgen_socket *socket = &stream->endpoint.socket;
 	struct sock *sk = sgen_stream_sk(stream);
 	union sgen_sockaddr peer;
+	struct sgen_address now;
 	struct dst_entry *dst;
-	int err;
+	int err, len;
 
 	err = sock_error(sk);
 	if (err)
@@ -77,12 +78,17 @@ struct dst_entry *sgen_frame_route(struct sgen_stream *stream)
 	dst = sgen_frame_cached_route(sk);
 	if (dst)
 		return dst;
-	/* Its owner has disconnected it. */
-	if (READ_ONCE(sk->sk_state) != TCP_ESTABLISHED)
+	/* Its owner has disconnected it, or connected it elsewhere. */
+	sgen_endpoint_peer(&stream->endpoint, &now);
+	if (READ_ONCE(sk->sk_state) != TCP_ESTABLISHED ||
+	    !sgen_address_equal(&now, &stream->machine.peer))
 		return ERR_PTR(-EDESTADDRREQ);
-	err = socket->ops->connect(socket, &peer,
-				   sgen_address_to_sockaddr(&stream->machine.peer, socket->domain,
-							    &peer));
+	len = sgen_address_to_sockaddr(&now, socket->domain, &peer);
+#if IS_ENABLED(CONFIG_IPV6)
+	if (socket->domain == AF_INET6)
+		peer.v6.sin6_flowinfo = inet6_sk(sk)->flow_label;
+#endif
+	err = socket->ops->connect(socket, &peer, len);
 	/* An IPsec policy with no state yet gives a route that is never valid. */
 	return err ? ERR_PTR(err) : sgen_frame_cached_route(sk) ?: ERR_PTR(-ENETUNREACH);
 }

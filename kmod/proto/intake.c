@@ -6,11 +6,15 @@
  * the machine, and then has the machine to itself.  A lane opens again at its next
  * ordinary datagram.
  */
+#include <linux/filter.h>
 #include <linux/hashtable.h>
 
 #include "../crew.h"
 #include "../worker.h"
 #include "intake.h"
+
+/* Under a flood, the socket may never be empty. */
+#define SGEN_CATCH_UP_NS (100 * NSEC_PER_MSEC)
 
 struct sgen_lane {
 	spinlock_t lock; /* over the rest; taken inside the intake's */
@@ -234,10 +238,13 @@ static int sgen_intake_encap_rcv(struct sock *sk, struct sk_buff *skb)
 {
 	struct sgen_packet packet = { .skb = skb,
 				      .offset = sizeof(struct udphdr),
-				      .len = skb->len - sizeof(struct udphdr),
 				      .from_stack = true };
 	struct sgen_intake *intake;
 
+	/* This hook comes before the socket's filter, its cgroup's and the LSM.  UDP will drop it. */
+	if (sk_filter(sk, skb) || skb->len < packet.offset)
+		return 1;
+	packet.len = skb->len - packet.offset;
 	hash_for_each_possible_rcu(sgen_intakes, intake, by_ports,
 				   sgen_intake_key(sk->sk_num, ntohs(sk->sk_dport))) {
 		if (intake->sk != sk)
@@ -325,6 +332,22 @@ static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 	return intake;
 }
 
+/* What the socket holds already would count as reordered, once the hook had had later ones. */
+static void sgen_intake_catch_up(struct sgen_stream *stream)
+{
+	struct sgen_machine *machine = &stream->machine;
+	u64 deadline = ktime_get_ns() + SGEN_CATCH_UP_NS;
+	struct sk_buff *skb;
+	int result;
+
+	do {
+		machine->now = ktime_get_ns();
+		skb = sgen_udp_dequeue(stream, &result);
+		machine->stats.value[SGEN_STAT_CALLS] += sgen_udp_take(stream, skb, result) > 0;
+		cond_resched();
+	} while (result > 0 && !machine->end && machine->now < deadline);
+}
+
 int sgen_intake_open(struct sgen_stream *stream, struct sgen_error *error)
 {
 	struct sgen_intake *intake = sgen_intake_create(stream);
@@ -333,6 +356,7 @@ int sgen_intake_open(struct sgen_stream *stream, struct sgen_error *error)
 
 	if (!intake)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
+	sgen_intake_catch_up(stream);
 	mutex_lock(&sgen_intakes_lock);
 	err = sgen_intake_check(sk, stream->machine.roster, error);
 	/* This type only turns the hook on, and leaves the function for its owner to set. */
@@ -372,7 +396,7 @@ void sgen_intake_close(struct sgen_stream *stream)
 	call_rcu(&intake->rcu, sgen_intake_free);
 }
 
-/* What was queued before the hook was set.  The socket may poll a device, or sleep. */
+/* What was queued just before the hook was set.  The socket may poll a device, or sleep. */
 int sgen_intake_receive(struct sgen_machine *machine, u32 room)
 {
 	struct sgen_stream *stream = to_stream(machine);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "../worker.h"
 #include "frame.h"
 
-/* For all of a flow's streams on one CPU, which is as much as the largest rings hold */
+/* For all the streams of one worker, which is as much as the largest rings hold */
 #define SGEN_POOL_SLOTS 8192
 
 void sgen_skb_pool_init(struct sgen_skb_pool *pool)
@@ -44,10 +45,9 @@ u32 sgen_skb_pool_in_flight(const struct sgen_skb_pool *pool)
 /* Put an empty slot after @previous, if the budget allows another. */
 static bool sgen_skb_pool_grow(struct sgen_stream *stream, struct sgen_skb_slot *previous)
 {
-	const struct sgen_roster *roster = stream->machine.roster;
 	struct sgen_frame *frame = stream->frame;
 	struct sgen_skb_pool *pool = &frame->pool;
-	u32 neighbours = DIV_ROUND_UP(atomic_read(&roster->sharers), num_online_cpus());
+	u32 neighbours = max(READ_ONCE(stream->worker->stream_count), 1U);
 	u64 each = sizeof(struct sk_buff) + sizeof(*previous) +
 		   roundup_pow_of_two(SKB_DATA_ALIGN(sizeof(struct skb_shared_info)) +
 				      frame->layout.headroom + frame->payload_offset +

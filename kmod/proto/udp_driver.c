@@ -61,11 +61,18 @@ static int sgen_driver_check_sender(struct sock *sk, const struct sgen_roster *r
 	return err;
 }
 
-/* Only a device that is the end of the line: one that passes skbs on may reallocate them. */
+/*
+ * Only for a device that is the end of the line.  Several that pass their skbs on, to be
+ * changed or reallocated below them, have IFF_TX_SKB_SHARING merely from ether_setup().
+ */
 static bool sgen_driver_may_recycle(const struct net_device *dev)
 {
-	return (dev->priv_flags & IFF_TX_SKB_SHARING) && (dev->priv_flags & IFF_XMIT_DST_RELEASE) &&
-	       !netif_is_l3_master(dev) && dev_get_iflink(dev) == dev->ifindex;
+	if (!(dev->priv_flags & IFF_TX_SKB_SHARING) || !(dev->priv_flags & IFF_XMIT_DST_RELEASE))
+		return false;
+	if (dev->rtnl_link_ops && !strcmp(dev->rtnl_link_ops->kind, "dummy"))
+		return true;
+	return dev->dev.parent && list_empty(&dev->adj_list.lower) &&
+	       dev_get_iflink(dev) == dev->ifindex;
 }
 
 /* Using the neighbour, as a packet would, is what has it resolved and kept fresh. */
@@ -332,6 +339,13 @@ static int sgen_driver_backlog(struct sgen_machine *machine, struct sgen_backlog
 	return 0;
 }
 
+/* The drain is over, and a small send buffer has no room beside the pool's first skb. */
+static int sgen_driver_send_notice(struct sgen_machine *machine, const u8 *wire)
+{
+	sgen_skb_pool_empty(&to_stream(machine)->frame->pool);
+	return sgen_udp_send_notice(machine, wire);
+}
+
 static void sgen_driver_close_sender(struct sgen_stream *stream)
 {
 	if (stream->frame)
@@ -341,7 +355,7 @@ static void sgen_driver_close_sender(struct sgen_stream *stream)
 const struct sgen_protocol sgen_udp_driver_sender = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_driver_send,
-	.io.send_notice = sgen_udp_send_notice,
+	.io.send_notice = sgen_driver_send_notice,
 	.io.shut = sgen_driver_shut,
 	.io.backlog = sgen_driver_backlog,
 	.io.describe = sgen_frame_describe,

@@ -262,6 +262,11 @@ static int have_no_room(struct fake *fake, struct sgen_send *send)
 	return -EBUSY;
 }
 
+static int drop_everything(struct fake *fake, struct sgen_send *send)
+{
+	return -ENOBUFS;
+}
+
 static void a_lasting_udp_error_fails_the_flow(void **state)
 {
 	fails_after("protocol=udp idle_timeout=1s", have_no_route, SECOND,
@@ -269,7 +274,11 @@ static void a_lasting_udp_error_fails_the_flow(void **state)
 	fails_after("protocol=udp duration=2s", have_no_route, 2 * SECOND,
 		    "network is unreachable");
 	fails_after("protocol=udp datapath=driver count=9 idle_timeout=1s", have_no_room, SECOND,
-		    "no progress within idle_timeout");
+		    "stopped taking packets");
+	fails_after("protocol=udp datapath=driver duration=300ms", have_no_room, 300 * MS,
+		    "stopped taking packets");
+	fails_after("protocol=udp datapath=driver count=9 idle_timeout=1s", drop_everything, SECOND,
+		    "stopped taking packets");
 }
 
 static void a_udp_sender_outlives_a_flap(void **state)
@@ -287,6 +296,7 @@ static void a_udp_sender_outlives_a_flap(void **state)
 	assert_true(fake_run(fake, SECOND));
 	assert_int_equal(fake->machine.end, SGEN_END_COUNT);
 	assert_int_equal(stat_of(fake, DATAGRAMS), 300);
+	assert_in_range(stat_of(fake, OUTAGE_NS), 1798 * MS, 1800 * MS);
 	fake_free(fake);
 }
 

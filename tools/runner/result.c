@@ -2,6 +2,7 @@
 /* Two ends' reports become one direction. */
 #include <math.h>
 
+#include "core/plan.h"
 #include "output/datapath.h"
 #include "runner.h"
 
