@@ -108,6 +108,8 @@ struct sgen_sender {
 	u64 marker_us;
 	u64 blocked_ns; /* since when a UDP sender has found no route or no room; else 0 */
 	u64 waiting_ns; /* when it last found so */
+	u64 batch_ns; /* when a driver sender's last batch began, */
+	u32 doorbells; /* and the most calls that it had */
 	int outage; /* the errno of a route or link that is down */
 	struct sgen_sndbuf sndbuf;
 	u32 message_left; /* what TCP has not yet taken of the current call */

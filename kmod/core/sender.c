@@ -8,6 +8,8 @@
 #define FIREWALL_REFUSALS_IN_A_ROW 1600
 /* A corked call seldom sends a packet, so many make a short batch. */
 #define CORKED_BATCH_CALLS 512
+/* A driver sender's batches are kept to about this, for the sake of its stamps and a stop. */
+#define DRIVER_BATCH_NS NSEC_PER_MSEC
 /* The driver datapath spins for this long, where a timer would be too late. */
 #define SPIN_FOR_PACER_NS (50 * NSEC_PER_USEC)
 #define SPIN_FOR_QUEUE_NS (500 * NSEC_PER_USEC)
@@ -359,12 +361,29 @@ static void flush(struct sgen_machine *machine)
 		machine->ops->flush(machine);
 }
 
+static u32 calls_in_batch(struct sgen_machine *machine)
+{
+	const struct sgen_settings *settings = &machine->roster->settings;
+	struct sgen_sender *sender = &machine->sender;
+
+	if (settings->datapath != SGEN_DATAPATH_DRIVER)
+		return settings->cork ? CORKED_BATCH_CALLS : SGEN_BATCH_CALLS;
+	/* Each call is many packets, and veth or an emulator takes its time over each. */
+	if (machine->now - sender->batch_ns > DRIVER_BATCH_NS)
+		sender->doorbells /= 2;
+	else
+		sender->doorbells *= 2;
+	sender->doorbells = clamp_t(u32, sender->doorbells, 1, SGEN_BATCH_CALLS);
+	sender->batch_ns = machine->now;
+	return sender->doorbells;
+}
+
 /* Returns what the last call did, or 0 if none was due. */
 static int send_calls(struct sgen_machine *machine)
 {
 	bool requests = machine->roster->settings.role == SGEN_REQUEST;
 	struct sgen_sender *sender = &machine->sender;
-	u32 most = machine->roster->settings.cork ? CORKED_BATCH_CALLS : SGEN_BATCH_CALLS;
+	u32 most = calls_in_batch(machine);
 	u32 calls = 0, bytes = 0;
 	int sent = 0;
 

@@ -315,6 +315,22 @@ static void the_wait_for_a_transmit_queue_is_counted(void **state)
 	fake_free(fake);
 }
 
+static int take_long(struct fake *fake, struct sgen_send *send)
+{
+	fake_now += 50 * MS;
+	return send->len;
+}
+
+static void a_slow_driver_does_not_hold_up_the_end(void **state)
+{
+	struct fake *fake = fake_start("protocol=udp datapath=driver duration=1s", SGEN_CONNECTED);
+
+	fake->on_send = take_long;
+	assert_true(fake_run(fake, 5 * SECOND));
+	assert_in_range(stat_of(fake, ELAPSED_NS), SECOND, 1050 * MS);
+	fake_free(fake);
+}
+
 static u64 link_bits_per_second, link_free_ns;
 
 /* A socket that has room for a quarter of a millisecond of the link */
@@ -396,6 +412,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(a_lasting_udp_error_fails_the_flow),
 	TEST(a_udp_sender_outlives_a_flap),
 	TEST(the_wait_for_a_transmit_queue_is_counted),
+	TEST(a_slow_driver_does_not_hold_up_the_end),
 	TEST(the_udp_send_buffer_follows_the_rate),
 	TEST(a_paced_driver_flow_is_smooth),
 };
