@@ -277,6 +277,8 @@ static bool is_outage(int err)
 
 static struct sgen_wait await_route(struct sgen_machine *machine, int err)
 {
+	/* An ICMP error that comes meanwhile is still only one. */
+	machine->sender.errors_in_a_row = 0;
 	if (note_blocked(machine, err) >= machine->roster->settings.idle_timeout)
 		return sgen_sender_fail(machine, err);
 	return retry_soon(machine);
@@ -314,6 +316,8 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 	/* The peer asked for this stream, and has gone. */
 	if (err == -ECONNREFUSED && machine->roster->origin == SGEN_ACCEPTED)
 		return stop_sending(machine, SGEN_END_PEER_CLOSED);
+	if (sender->outage && is_outage(err))
+		return await_route(machine, err);
 	if (++sender->errors_in_a_row <= UDP_ERRORS_IN_A_ROW && err != -EOPNOTSUPP)
 		return SGEN_AGAIN;
 	return is_outage(err) ? await_route(machine, err) : sgen_sender_fail(machine, err);

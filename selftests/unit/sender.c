@@ -281,6 +281,12 @@ static void a_lasting_udp_error_fails_the_flow(void **state)
 		    "stopped taking packets");
 }
 
+static int be_refused_once(struct fake *fake, struct sgen_send *send)
+{
+	fake->on_send = NULL;
+	return -ECONNREFUSED;
+}
+
 static void a_udp_sender_outlives_a_flap(void **state)
 {
 	struct fake *fake = fake_start("protocol=udp rate=1000pps count=300 idle_timeout=1s",
@@ -290,7 +296,7 @@ static void a_udp_sender_outlives_a_flap(void **state)
 	for (flap = 0; flap < 2; flap++) {
 		fake->on_send = have_no_route;
 		assert_false(fake_run(fake, 900 * MS));
-		fake->on_send = NULL;
+		fake->on_send = be_refused_once;
 		assert_false(fake_run(fake, 20 * MS));
 	}
 	assert_true(fake_run(fake, SECOND));
