@@ -34,7 +34,11 @@ a_sound_link_keeps_its_own_clock()
 	rules "$B" "$TEST_DATA counter name seen"
 	exits 0 '' client "netns:$B" -J -u -l 1000 -b 80k -t 1 --min-rate 70k
 	counter "$B" seen
-	rate_is_over 1000
+	load_json r "$TMP/command.out"
+	expect r receiver.datagrams="$PACKETS"
+	on_slow_machine "the ends' clocks drifted apart" \
+		is "the receiver has the sender's time" \
+		$((${S[r.receiver.elapsed_ns]} == ${S[r.sender.elapsed_ns]})) 0
 }
 
 tcp_dies()

@@ -35,7 +35,10 @@ static struct route find_route(const struct sgen_settings *settings,
 	header->rtm_family = sgen_address_domain(peer);
 	header->rtm_dst_len = 8 * len;
 	mnl_attr_put(&request.message, RTA_DST, len, peer->ip);
-	mnl_attr_put_u32(&request.message, RTA_OIF, peer->ifindex ?: if_nametoindex(tied_to));
+	/* Asked for a name that it does not know, even an empty one, the kernel runs modprobe. */
+	if (peer->ifindex || *tied_to)
+		mnl_attr_put_u32(&request.message, RTA_OIF,
+				 peer->ifindex ?: if_nametoindex(tied_to));
 	mnl_attr_put_u32(&request.message, RTA_MARK, settings->mark);
 	if (settings->bind.family == peer->family) {
 		header->rtm_src_len = 8 * len;
