@@ -6,9 +6,10 @@ sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
 # Outside a kernel's tree, nothing reads Kconfig.
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
-sockgen-core := address cpulist drain error exchange header histogram ledger \
-		machine pacer payload placement plan roster sender settings \
-		sink sndbuf sockets sources stats tally units
+sockgen-core := address arrivals cpulist drain error exchange header histogram \
+		ledger machine pacer payload placement plan progress roster \
+		sender settings sink sndbuf sockets sources stats tally unique \
+		units verify
 sockgen-parts := adopt budget configfs crew endpoint file flow loan main \
 		 netns owner protocol receive report run stream topology txbuf \
 		 watch worker

@@ -360,7 +360,8 @@ static ssize_t sgen_features_show(struct config_item *item, char *page)
 
 	len += sgen_format_protocols(page + len, "protocols", false);
 	len += sgen_format_protocols(page + len, "zerocopy_send", true);
-	len += sprintf(page + len, "datapaths socket ip driver\n");
+	len += sprintf(page + len,
+		       "datapaths socket ip driver\npayloads pattern zero random unique\n");
 	len += sprintf(page + len, "max_flows %d\nmax_streams %d\nmax_size %d\n", SGEN_FLOWS_MAX,
 		       SGEN_STREAMS_MAX, SGEN_SIZE_MAX);
 	return len + sprintf(page + len, "max_memory %llu\nreserved_memory %llu\n",

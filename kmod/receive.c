@@ -1,65 +1,78 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "receive.h"
-#include "core/payload.h"
+#include "core/verify.h"
 
 int sgen_rxbuf_init(struct sgen_rxbuf *rxbuf, const struct sgen_settings *settings, int node)
 {
-	if (settings->verify) {
-		rxbuf->image = kvmalloc_node(SGEN_IMAGE_SIZE, GFP_KERNEL, node);
-		if (!rxbuf->image)
-			return -ENOMEM;
-		sgen_payload_fill(settings->payload, rxbuf->image, SGEN_IMAGE_SIZE);
-	}
-	if (settings->zerocopy == SGEN_ZEROCOPY_OFF) {
-		rxbuf->copy = kvmalloc_node(SGEN_IMAGE_SIZE, GFP_KERNEL, node);
-		if (!rxbuf->copy)
-			return -ENOMEM;
-	}
-	return 0;
+	if (settings->zerocopy != SGEN_ZEROCOPY_OFF)
+		return 0;
+	rxbuf->copy = kvmalloc_node(SGEN_IMAGE_SIZE, GFP_KERNEL, node);
+	return rxbuf->copy ? 0 : -ENOMEM;
 }
 
 void sgen_rxbuf_free(struct sgen_rxbuf *rxbuf)
 {
-	kvfree(rxbuf->image);
 	kvfree(rxbuf->copy);
 }
 
-static u32 sgen_receive_verify(const u8 *image, struct sk_buff *skb, u32 offset, u32 len,
-			       u64 position)
-{
-	struct skb_seq_state state;
-	u32 done = 0, errors = 0;
-	const u8 *data;
-	u32 part;
-
-	skb_prepare_seq_read(skb, offset, offset + len, &state);
-	/* Reading on until it gives 0 is what unmaps the last page. */
-	while ((part = skb_seq_read(done, &data, &state))) {
-		part = min(part, len - done);
-		errors += sgen_payload_errors(image, position + done, data, part);
-		done += part;
-	}
-	return errors + len - done;
-}
-
-u32 sgen_receive_payload(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 offset, u32 len,
-			 u64 position)
+void sgen_receive_copy(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 offset, u32 len)
 {
 	u32 done;
 
-	for (done = 0; rxbuf->copy && done < len; done += SGEN_IMAGE_SIZE)
+	for (done = 0; done < len; done += SGEN_IMAGE_SIZE)
 		skb_copy_bits(skb, offset + done, rxbuf->copy,
 			      min_t(u32, len - done, SGEN_IMAGE_SIZE));
-	return rxbuf->image ? sgen_receive_verify(rxbuf->image, skb, offset, len, position) : 0;
+}
+
+/*
+ * Reading on until this gives 0 is what unmaps the last page.  Bytes that it never gives,
+ * such as those in a device's memory, have not been checked.
+ */
+static u32 sgen_receive_piece(struct skb_seq_state *state, u32 done, u32 len, const u8 **data)
+{
+	u32 part = skb_seq_read(done, data, state);
+
+	return min(part, len - done);
+}
+
+void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset)
+{
+	const struct sgen_skb_datagram *found = container_of(datagram, struct sgen_skb_datagram,
+							     datagram);
+	u32 done, part, len = datagram->len - offset;
+	struct skb_seq_state state;
+	const u8 *data;
+
+	skb_prepare_seq_read(found->skb, found->offset + offset, found->offset + datagram->len,
+			     &state);
+	for (done = 0; (part = sgen_receive_piece(&state, done, len, &data)); done += part)
+		sgen_check_bytes(check, offset + done, data, part);
+	check->wrong += len - done;
+}
+
+void sgen_receive_stream(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
+			 struct sk_buff *skb, u32 offset, u32 len, u64 position)
+{
+	struct skb_seq_state state;
+	const u8 *data;
+	u32 done, part;
+
+	if (rxbuf->copy)
+		sgen_receive_copy(rxbuf, skb, offset, len);
+	if (!machine->roster->settings.verify)
+		return;
+	skb_prepare_seq_read(skb, offset, offset + len, &state);
+	for (done = 0; (part = sgen_receive_piece(&state, done, len, &data)); done += part)
+		sgen_verify_stream(machine, position + done, data, part);
+	machine->stats.value[SGEN_STAT_CORRUPT] += len - done;
 }
 
 void sgen_receive_datagram(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
 			   const struct sgen_address *source, struct sk_buff *skb, u32 offset,
 			   u32 len)
 {
-	struct sgen_datagram datagram = { .source = source, .len = len };
-	u8 head[SGEN_HEAD_SIZE];
+	struct sgen_skb_datagram found;
 
-	if (sgen_receive_inspect(machine, rxbuf, skb, offset, &datagram, head))
-		sgen_sink_datagram(machine, &datagram);
+	if (sgen_receive_inspect(&found, rxbuf, source, skb, offset, len))
+		sgen_sink_datagram(machine, &found.datagram);
 }

@@ -9,35 +9,40 @@
 
 /* One for each worker of a sink */
 struct sgen_rxbuf {
-	u8 *image; /* to verify against; NULL without `verify` */
 	u8 *copy; /* NULL unless `zerocopy` is off */
+};
+
+struct sgen_skb_datagram {
+	struct sgen_datagram datagram;
+	struct sk_buff *skb;
+	u32 offset;
+	u8 head[SGEN_HEAD_SIZE]; /* unless that lies in one piece in @skb */
 };
 
 int sgen_rxbuf_init(struct sgen_rxbuf *rxbuf, const struct sgen_settings *settings, int node);
 void sgen_rxbuf_free(struct sgen_rxbuf *rxbuf);
+void sgen_receive_copy(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 offset, u32 len);
+void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
 
-/*
- * Copy and verify @len bytes of @skb, as far as the settings ask for that.  They
- * belong at @position in the payload.  Returns the number that are wrong.
- */
-u32 sgen_receive_payload(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 offset, u32 len,
-			 u64 position);
+/* Copy and verify @len bytes of TCP, as the settings ask.  They belong at @position. */
+void sgen_receive_stream(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
+			 struct sk_buff *skb, u32 offset, u32 len, u64 position);
 
-/* Fill in the head of the @datagram at @offset in @skb, and whether it is damaged. */
-static inline bool sgen_receive_inspect(const struct sgen_machine *machine,
-					const struct sgen_rxbuf *rxbuf, struct sk_buff *skb,
-					u32 offset, struct sgen_datagram *datagram,
-					u8 room[SGEN_HEAD_SIZE])
+/* Describe the datagram at @offset in @skb.  Returns false if it is not all there. */
+static inline bool sgen_receive_inspect(struct sgen_skb_datagram *found,
+					const struct sgen_rxbuf *rxbuf,
+					const struct sgen_address *source, struct sk_buff *skb,
+					u32 offset, u32 len)
 {
-	u32 len = datagram->len, header_len;
+	const u8 *head = skb_header_pointer(skb, offset, min_t(u32, len, SGEN_HEAD_SIZE),
+					    found->head);
 
-	datagram->head = skb_header_pointer(skb, offset, min_t(u32, len, SGEN_HEAD_SIZE), room);
-	if (datagram->head && (rxbuf->image || rxbuf->copy)) {
-		header_len = min(machine->roster->plan.header->len, len);
-		datagram->damaged = sgen_receive_payload(rxbuf, skb, offset + header_len,
-							 len - header_len, header_len);
-	}
-	return datagram->head;
+	found->datagram = (struct sgen_datagram){ source, head, len, sgen_receive_scan };
+	found->skb = skb;
+	found->offset = offset;
+	if (rxbuf->copy)
+		sgen_receive_copy(rxbuf, skb, offset, len);
+	return head;
 }
 
 /* Hand the datagram at @offset in @skb to the machine. */

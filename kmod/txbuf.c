@@ -2,10 +2,10 @@
 /*
  * Payload is sent by lending pages to the stack, which says nothing when it has
  * finished with them.  That suits a chunk that never changes, which is all that
- * TCP needs.  Datagrams each carry a stamp, and to stamp a page that is still
- * in flight would fake loss and duplicates.  So they are laid end to end in a
- * queue of chunks, and a chunk is used again only when ours is the last
- * reference to it.
+ * TCP usually needs.  Datagrams each carry a stamp, and to stamp a page that is
+ * still in flight would fake loss and duplicates.  So they, and the unique payload,
+ * are laid end to end in a queue of chunks, and a chunk is used again only when
+ * ours is the last reference to it.
  */
 #include <linux/mm.h>
 
@@ -131,7 +131,8 @@ static struct page *sgen_txbuf_idle_chunk(struct sgen_txbuf *txbuf)
 /* Point @piece at slots that no packet refers to. */
 static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piece)
 {
-	u32 room = roundup(piece->bv_len, txbuf->roster->plan.size);
+	const struct sgen_plan *plan = &txbuf->roster->plan;
+	u32 room = plan->datagrams ? roundup(piece->bv_len, plan->size) : piece->bv_len;
 
 	if (!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) {
 		if (txbuf->chunk)
@@ -148,21 +149,47 @@ static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piec
 	return true;
 }
 
+/* For bytes that differ from send to send.  Those that will be copied can lie in the base. */
+static u8 *sgen_txbuf_lay_fresh(struct sgen_txbuf *txbuf, struct sgen_send *send)
+{
+	struct bio_vec *piece = txbuf->pieces;
+
+	if (!send->copied && !sgen_txbuf_take_slots(txbuf, piece)) {
+		if (txbuf->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE)
+			return NULL;
+		send->copied = SGEN_COPY_BUFFERS;
+	}
+	return page_address(piece->bv_page) + piece->bv_offset;
+}
+
+/* One chunk at a time, since what the socket does not take has been written in vain */
+static int sgen_txbuf_lay_unique(struct sgen_txbuf *txbuf, struct sgen_send *send, u32 *len)
+{
+	u8 *data;
+
+	*len = min_t(u32, send->len, SGEN_CHUNK_SIZE);
+	*txbuf->pieces = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = *len };
+	data = sgen_txbuf_lay_fresh(txbuf, send);
+	if (!data)
+		return -ENOMEM;
+	sgen_unique_fill_stream(txbuf->roster->image, send->key, send->offset, data, *len);
+	return 1;
+}
+
 static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *send)
 {
 	bool required = txbuf->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
-	const struct sgen_plan *plan = &txbuf->roster->plan;
-	struct bio_vec *piece = txbuf->pieces;
+	u8 *slots;
 
-	*piece = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
+	*txbuf->pieces = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
 	if (!send->copied && !required && send->len <= txbuf->roster->settings.copybreak)
 		send->copied = SGEN_COPY_SMALL;
-	if (!send->copied && plan->header->len && !sgen_txbuf_take_slots(txbuf, piece)) {
-		if (required)
-			return -ENOMEM;
-		send->copied = SGEN_COPY_BUFFERS;
-	}
-	sgen_send_stamp(plan, send, page_address(piece->bv_page) + piece->bv_offset);
+	if (!txbuf->roster->plan.header->len)
+		return 1;
+	slots = sgen_txbuf_lay_fresh(txbuf, send);
+	if (!slots)
+		return -ENOMEM;
+	sgen_send_stamp(txbuf->roster, send, slots);
 	return 1;
 }
 
@@ -218,16 +245,19 @@ static int sgen_txbuf_send_file(struct sgen_txbuf *txbuf, struct socket *sock,
 int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
 		    struct msghdr *msg)
 {
+	u32 len = send->len;
 	int count;
 
 	if (txbuf->file)
 		return sgen_txbuf_send_file(txbuf, sock, send, msg);
 	if (txbuf->roster->plan.datagrams)
 		count = sgen_txbuf_lay_datagrams(txbuf, send);
+	else if (send->key)
+		count = sgen_txbuf_lay_unique(txbuf, send, &len);
 	else
 		count = sgen_txbuf_lay_stream(txbuf, send);
 	if (count < 0)
 		return count;
-	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, send->len);
+	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
 	return sgen_txbuf_transmit(sock, send, msg);
 }

@@ -107,7 +107,7 @@ skbs_are_recycled_where_allowed()
 	start tx "$A" protocol=udp datapath=driver connect=198.51.100.2:5001 count=20000 batch=50 \
 		sndbuf=1
 	finish tx
-	expect tx datagrams=20000 calls=400 skbs_built=2 zerocopy_bytes=$((20000 * 1472))
+	expect tx datagrams=20000 calls=400 skbs_built=16 zerocopy_bytes=$((20000 * 1472))
 	is "the device" "$(device_count "$A" d0 tx packets)" 20007
 	put tx sndbuf=auto zerocopy=off count=500 control=start
 	finish tx

@@ -52,6 +52,7 @@ static struct sgen_wait drain(struct sgen_machine *machine)
 	}
 	/* Look often enough to stop the clock within 0.05% of the run. */
 	elapsed = clamp_t(u64, elapsed >> 11, DRAIN_POLL_LEAST_NS, DRAIN_POLL_MOST_NS);
+	elapsed = min(elapsed, sgen_sender_look_interval(machine));
 	return sgen_sleep_until(min(machine->now + elapsed, give_up));
 }
 

@@ -3,14 +3,12 @@
  * Round trips.  A requester is a sender that waits for an answer after each
  * message, and a replier is a sink that gives one; this is what they add.
  */
-#include "machine.h"
+#include "verify.h"
 
 void sgen_exchange_init(struct sgen_machine *machine)
 {
 	sgen_stats_set(&machine->stats, SGEN_STAT_TRANSACTIONS, 0);
 	sgen_stats_set(&machine->stats, SGEN_STAT_REPLY_BYTES, 0);
-	if (machine->roster->settings.verify)
-		sgen_stats_set(&machine->stats, SGEN_STAT_CORRUPT, 0);
 	if (machine->roster->plan.datagrams && machine->roster->settings.role == SGEN_REQUEST) {
 		sgen_stats_set(&machine->stats, SGEN_STAT_LOST, 0);
 		sgen_stats_set(&machine->stats, SGEN_STAT_LATE, 0);
@@ -33,24 +31,48 @@ static void answered(struct sgen_machine *machine)
 
 	machine->now = machine->ops->clock();
 	machine->progress_ns = machine->now;
+	sgen_stats_note_stall(&machine->stats, exchange->unanswered_ns, machine->now);
 	sgen_histogram_add(machine->latency, machine->now - exchange->asked_ns);
 	machine->stats.value[SGEN_STAT_TRANSACTIONS]++;
 	exchange->awaiting = false;
 	exchange->unanswered_ns = 0;
 }
 
+static bool is_intact(struct sgen_machine *machine, const struct sgen_datagram *datagram,
+		      const struct sgen_stamp *stamp)
+{
+	struct sgen_check check;
+
+	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += sgen_verified_len(machine->roster,
+									    datagram->len);
+	if (sgen_check_datagram(&check, machine->roster, datagram, machine->peer_key)) {
+		machine->peer_key = machine->peer_key ?: check.key;
+		return true;
+	}
+	sgen_verify_note_damage(machine, machine->index, datagram, stamp, &check);
+	return false;
+}
+
 void sgen_request_note_reply(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			     const struct sgen_stamp *stamp)
 {
-	if (datagram->damaged) {
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
-	} else if (machine->exchange.awaiting &&
-		   (u32)(stamp->sequence + 1 - machine->sender.stamp.sequence) == 0) {
+	if (machine->roster->settings.verify && !is_intact(machine, datagram, stamp))
+		return;
+	if (machine->exchange.awaiting &&
+	    (u32)(stamp->sequence + 1 - machine->sender.stamp.sequence) == 0) {
 		machine->stats.value[SGEN_STAT_REPLY_BYTES] += datagram->len;
 		answered(machine);
 	} else {
 		machine->stats.value[SGEN_STAT_LATE]++;
 	}
+}
+
+/* The requests that were never answered */
+void sgen_request_report(const struct sgen_machine *machine, struct sgen_stats *stats)
+{
+	if (machine->exchange.unanswered_ns)
+		sgen_stats_note_stall(stats, machine->exchange.unanswered_ns,
+				      max(stats->end_ns, machine->now));
 }
 
 static u64 idle_deadline(const struct sgen_machine *machine)
@@ -86,10 +108,13 @@ int sgen_request_collect(struct sgen_machine *machine)
 			continue;
 		machine->position += got;
 		machine->stats.value[SGEN_STAT_REPLY_BYTES] += got;
-		exchange->unanswered_ns = machine->now;
 		exchange->left -= got;
-		if (!exchange->left)
+		if (!exchange->left) {
 			answered(machine);
+			break;
+		}
+		sgen_stats_note_stall(&machine->stats, exchange->unanswered_ns, machine->now);
+		exchange->unanswered_ns = machine->now;
 	}
 	if (!exchange->awaiting)
 		return 0;
@@ -134,6 +159,7 @@ int sgen_reply_send(struct sgen_machine *machine)
 			.len = exchange->left ?: plan->size,
 			.offset = counters[SGEN_STAT_REPLY_BYTES],
 			.stamp = exchange->stamp,
+			.key = machine->key,
 			.to = machine->roster->origin == SGEN_UNCONNECTED ? &exchange->asker : NULL,
 		};
 

@@ -10,7 +10,7 @@ void sgen_ledger_init(struct sgen_ledger *ledger, u64 first, u64 *seen, u32 wind
 /* Of all positions with this sequence number, the nearest to the next one */
 static s64 position_of(const struct sgen_ledger *ledger, u32 sequence)
 {
-	return ledger->next + (s32)(sequence - ledger->first - (u32)ledger->next);
+	return ledger->next + sgen_ledger_ahead(ledger, sequence);
 }
 
 static u64 *word_of(const struct sgen_ledger *ledger, s64 position)

@@ -30,6 +30,21 @@ struct sgen_ledger {
 };
 
 void sgen_ledger_init(struct sgen_ledger *ledger, u64 first, u64 *seen, u32 window);
+
+/* How many numbers lie between the highest that has arrived and this one; it can be negative. */
+static inline s32 sgen_ledger_ahead(const struct sgen_ledger *ledger, u32 sequence)
+{
+	return sequence - ledger->first - (u32)ledger->next;
+}
+
+/* Would this number, if it were wrong, make all that follow it late? */
+static inline bool sgen_ledger_leaps(const struct sgen_ledger *ledger, u32 sequence)
+{
+	s32 ahead = sgen_ledger_ahead(ledger, sequence), window = ledger->window;
+
+	return ahead >= window || (ahead <= -window && !ledger->received);
+}
+
 enum sgen_verdict sgen_ledger_judge(const struct sgen_ledger *ledger, u32 sequence);
 /* Only for a datagram that was judged in order or reordered */
 void sgen_ledger_enter(struct sgen_ledger *ledger, u32 sequence);

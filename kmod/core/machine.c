@@ -7,6 +7,25 @@ static bool sends(const struct sgen_machine *machine)
 	return sgen_leads(&machine->roster->settings);
 }
 
+static void init_payload(struct sgen_machine *machine)
+{
+	const struct sgen_roster *roster = machine->roster;
+
+	/* At random, so that no other stream or run has the same bytes */
+	if (roster->plan.unique)
+		machine->key = (u32)get_random_u64() ?: 1;
+	if (machine->key && sends(machine))
+		sgen_stats_set(&machine->stats, SGEN_STAT_STREAM_KEY, machine->key);
+	if (!roster->settings.verify || roster->settings.role == SGEN_SEND)
+		return;
+	sgen_stats_set(&machine->stats, SGEN_STAT_CORRUPT, 0);
+	sgen_stats_set(&machine->stats, SGEN_STAT_VERIFIED_BYTES, 0);
+	if (roster->plan.datagrams && roster->plan.unique)
+		sgen_stats_set(&machine->stats, SGEN_STAT_TRUNCATED, 0);
+	if (roster->settings.protocol == SGEN_UDP && roster->settings.datapath != SGEN_DATAPATH_IP)
+		sgen_stats_set(&machine->stats, SGEN_STAT_CHECKSUM_ERRORS, 0);
+}
+
 void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster, u64 index, u64 now)
 {
 	machine->roster = roster;
@@ -19,8 +38,10 @@ void sgen_machine_init(struct sgen_machine *machine, struct sgen_roster *roster,
 	sgen_stats_set(&machine->stats, SGEN_STAT_CALLS, 0);
 	sgen_stats_set(&machine->stats, SGEN_STAT_ZEROCOPY_BYTES, 0);
 	sgen_stats_set(&machine->stats, SGEN_STAT_COPIED_BYTES, 0);
+	sgen_stats_set(&machine->stats, SGEN_STAT_LONGEST_STALL_NS, 0);
 	if (roster->plan.datagrams)
 		sgen_stats_set(&machine->stats, SGEN_STAT_DATAGRAMS, 0);
+	init_payload(machine);
 	if (sgen_exchanges(&roster->settings))
 		sgen_exchange_init(machine);
 	if (sends(machine))
@@ -134,7 +155,7 @@ void sgen_machine_rows(struct sgen_machine *machine, u64 now,
 
 	if (machine->roster->origin != SGEN_UNCONNECTED) {
 		snapshot(machine, now, &row.stats);
-		row.stats.present &= ~BIT_ULL(SGEN_STAT_STREAMS);
+		row.stats.present[SGEN_STAT_STREAMS] = false;
 		sgen_stats_set(&row.stats, SGEN_STAT_CPU, machine->cpu);
 		if (machine->phase == SGEN_ENDED)
 			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, machine->end);

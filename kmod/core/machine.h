@@ -13,11 +13,13 @@
 #include "roster.h"
 #include "sockets.h"
 #include "sources.h"
+#include "unique.h"
 
 /* One batch is no more than this, so that no stream or stop waits long. */
 #define SGEN_BATCH_CALLS 32
 #define SGEN_BATCH_BYTES SZ_1M
 
+struct sgen_check;
 struct sgen_machine;
 
 struct sgen_send {
@@ -25,6 +27,7 @@ struct sgen_send {
 	u64 offset; /* TCP's, in the stream or the file */
 	const struct sgen_address *to; /* NULL on a connected socket */
 	struct sgen_stamp stamp; /* the first datagram's */
+	u32 key; /* the stream's, for the unique payload; else 0 */
 	enum sgen_copy copied; /* the engine's answer */
 };
 
@@ -39,7 +42,8 @@ struct sgen_datagram {
 	const struct sgen_address *source;
 	const u8 *head; /* SGEN_HEAD_SIZE bytes, or all of it */
 	u32 len;
-	bool damaged; /* the payload after the header failed verification */
+	/* For `verify`, unless @head is all of it: call sgen_check_bytes() from @offset on. */
+	void (*scan)(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
 };
 
 /* None of these blocks; "nothing now" is -EAGAIN. */
@@ -60,8 +64,8 @@ struct sgen_io_ops {
 	int (*backlog)(struct sgen_machine *machine, struct sgen_backlog *backlog);
 	/*
 	 * Take one datagram or GRO batch, and pass each datagram on to
-	 * sgen_sink_datagram(); or take at most @room bytes of TCP, counting what
-	 * differs from the payload at @position as corrupt.  Returns 0 at the end of the stream,
+	 * sgen_sink_datagram(); or take at most @room bytes of TCP, and for `verify`
+	 * pass them on to sgen_verify_stream().  Returns 0 at the end of the stream,
 	 * else the bytes of TCP or any positive number.
 	 */
 	int (*receive)(struct sgen_machine *machine, u32 room);
@@ -103,6 +107,9 @@ struct sgen_sender {
 	u64 left; /* bytes */
 	u64 progress;
 	u64 checked_ns;
+	u64 checked_bytes; /* sent by then */
+	u64 stuck_ns; /* since when it has waited, with @stuck_at for its progress; else 0 */
+	u64 stuck_at;
 	u64 offset; /* of its part of a file */
 	u64 file_asked_ns; /* 0 unless it waits for the file */
 	u64 marker_us;
@@ -131,13 +138,14 @@ struct sgen_sink {
 	u64 batch_ns; /* when the last batch that held any datagrams began */
 	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
 	u32 batch_datagrams;
-	bool bursting; /* the last two datagrams were sent in one batch */
+	bool bursting; /* the last two datagrams were sent in one batch, or cannot tell */
 };
 
 /* One CPU's part of a sink that counts on several at once */
 struct sgen_sink_cpu {
 	struct sgen_source *recent;
 	u64 bytes;
+	u64 verified_bytes;
 	u64 heard_ns;
 };
 
@@ -177,6 +185,12 @@ struct sgen_machine {
 
 	u64 now; /* when this batch began */
 	u64 position; /* TCP bytes received */
+
+	/* For the unique payload */
+	u32 key; /* of what it sends */
+	u32 peer_key; /* of TCP or of replies; 0 until it is known */
+	u8 first_word[SGEN_TAG_SIZE]; /* of TCP, which tells that */
+
 	u64 joined_ns;
 	u64 deadline_ns;
 	u64 progress_ns;
@@ -208,10 +222,17 @@ static inline u64 sgen_machine_sent(const struct sgen_machine *machine)
 	return machine->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
 }
 
-/* For the engine's send operation: stamp the datagrams that lie in @slots. */
-void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send, u8 *slots);
+/* For the engine's send operation: write what varies in the datagrams that lie in @slots. */
+void sgen_send_stamp(const struct sgen_roster *roster, const struct sgen_send *send, u8 *slots);
 /* For the engine's receive operation */
 void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram *datagram);
+
+static inline void sgen_sink_checksum_error(struct sgen_machine *machine)
+{
+	sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
+	sgen_stats_add(&machine->stats, SGEN_STAT_CHECKSUM_ERRORS, 1);
+}
+
 /*
  * For an engine that counts in softirq.  Several CPUs may be in here at once, if
  * none is anywhere else in the machine.  It counts only the next datagram of a
@@ -258,6 +279,7 @@ void sgen_exchange_init(struct sgen_machine *machine);
 void sgen_request_sent(struct sgen_machine *machine);
 void sgen_request_note_reply(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			     const struct sgen_stamp *stamp);
+void sgen_request_report(const struct sgen_machine *machine, struct sgen_stats *stats);
 struct sgen_wait sgen_request_wait(const struct sgen_machine *machine);
 void sgen_reply_note_bytes(struct sgen_machine *machine, u32 bytes);
 void sgen_reply_note_request(struct sgen_machine *machine, const struct sgen_datagram *datagram,

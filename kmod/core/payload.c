@@ -26,6 +26,7 @@ void sgen_payload_fill(enum sgen_payload kind, u8 *data, size_t len)
 		memset(data, 0, first);
 		break;
 	case SGEN_PAYLOAD_RANDOM:
+	case SGEN_PAYLOAD_UNIQUE:
 		for (i = 0; i < first; i++) {
 			state = next_random(state);
 			data[i] = state >> 24;
@@ -43,20 +44,4 @@ void sgen_payload_fill_slots(enum sgen_payload kind, u8 *slots, size_t size)
 	sgen_payload_fill(kind, slots, size);
 	for (offset = size; offset + size <= SGEN_IMAGE_SIZE; offset += size)
 		memcpy(slots + offset, slots, size);
-}
-
-size_t sgen_payload_errors(const u8 *image, u64 offset, const u8 *data, size_t len)
-{
-	size_t start = offset & (SGEN_IMAGE_SIZE - 1);
-	size_t errors = 0;
-	size_t part, i;
-
-	for (; len; len -= part, data += part, start = 0) {
-		part = min_t(size_t, len, SGEN_IMAGE_SIZE - start);
-		if (!memcmp(data, image + start, part))
-			continue;
-		for (i = 0; i < part; i++)
-			errors += data[i] != image[start + i];
-	}
-	return errors;
 }

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * The bytes that are sent.  Each kind is one fixed image: a TCP stream repeats
- * it, and a datagram is its beginning, with the header written over that.
+ * it, and a datagram is its beginning, with the header written over that.  The
+ * unique payload then puts a mask over the image; see unique.h.
  */
 #ifndef SGEN_CORE_PAYLOAD_H
 #define SGEN_CORE_PAYLOAD_H
@@ -14,13 +15,12 @@ enum sgen_payload {
 	SGEN_PAYLOAD_PATTERN,
 	SGEN_PAYLOAD_ZERO,
 	SGEN_PAYLOAD_RANDOM,
+	SGEN_PAYLOAD_UNIQUE,
 };
 
 /* Write the @len bytes that begin a stream or a datagram. */
 void sgen_payload_fill(enum sgen_payload kind, u8 *data, size_t len);
 /* Fill SGEN_IMAGE_SIZE bytes with as many datagrams of @size as fit. */
 void sgen_payload_fill_slots(enum sgen_payload kind, u8 *slots, size_t size);
-/* Count the bytes of @data that differ from what belongs at @offset. */
-size_t sgen_payload_errors(const u8 *image, u64 offset, const u8 *data, size_t len);
 
 #endif

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "plan.h"
+#include "unique.h"
 
 /* Beyond this, a larger TCP call saves nothing more. */
 #define TCP_SIZE_UNPACED SZ_256K
@@ -66,6 +67,12 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 	return check_scope(settings, SGEN_SETTING_bind, error);
 }
 
+u32 sgen_least_datagram(const struct sgen_settings *settings)
+{
+	return sgen_header_table[settings->header].len +
+	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_LEAST : 0);
+}
+
 static int check_datagram_size(const struct sgen_settings *settings, const char *name, u64 size,
 			       bool ipv6, struct sgen_error *error)
 {
@@ -80,6 +87,9 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 		return sgen_fail(error, -EINVAL, "%s %llu cannot hold the %u-byte header%s", name,
 				 size, least,
 				 sgen_exchanges(settings) ? "" : "; raise it, or set header none");
+	if (size < sgen_least_datagram(settings))
+		return sgen_fail(error, -EINVAL, "%s %llu is too small; payload unique needs %u",
+				 name, size, sgen_least_datagram(settings));
 	return 0;
 }
 
@@ -87,7 +97,7 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 static int check_last_datagram(const struct sgen_settings *settings, u64 size,
 			       struct sgen_error *error)
 {
-	u32 least = sgen_header_table[settings->header].len;
+	u32 least = sgen_least_datagram(settings);
 	u64 whole, rest;
 
 	if (settings->bytes == SGEN_NEVER)
@@ -95,8 +105,9 @@ static int check_last_datagram(const struct sgen_settings *settings, u64 size,
 	whole = div64_u64_rem(settings->bytes, size, &rest);
 	if (rest && rest < least && whole < settings->count && (!whole || size + rest < 2 * least))
 		return sgen_fail(error, -EINVAL,
-				 "bytes %llu cannot be cut into datagrams that hold the %u-byte header",
-				 settings->bytes, least);
+				 "bytes %llu cannot be cut into datagrams that hold the %u-byte header%s",
+				 settings->bytes, sgen_header_table[settings->header].len,
+				 settings->payload == SGEN_PAYLOAD_UNIQUE ? " and a payload" : "");
 	return 0;
 }
 
@@ -115,6 +126,9 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	if (*settings->file && settings->verify)
 		return sgen_fail(error, -EINVAL,
 				 "verify checks against payload, so cannot go with file");
+	if (settings->payload == SGEN_PAYLOAD_UNIQUE && !tcp &&
+	    settings->header == SGEN_HEADER_NONE)
+		return sgen_fail(error, -EINVAL, "payload unique needs a header in each datagram");
 	if (!sgen_exchanges(settings))
 		return 0;
 	if (settings->gso != 1 || settings->gro || settings->cork)
@@ -204,7 +218,7 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
 	if (sgen_exchanges(settings))
-		return settings->protocol == SGEN_TCP ? 1 : sgen_header_table[settings->header].len;
+		return settings->protocol == SGEN_TCP ? 1 : sgen_least_datagram(settings);
 	if (settings->protocol != SGEN_TCP)
 		return unfragmented(settings, path);
 	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
@@ -278,6 +292,8 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 
 	*plan = (struct sgen_plan){
 		.datagrams = settings->protocol != SGEN_TCP,
+		.unique = settings->payload == SGEN_PAYLOAD_UNIQUE && !*settings->file,
+		.least_size = sgen_least_datagram(settings),
 		.segments = 1,
 		.read_size = settings->role == SGEN_SINK ? size : TCP_SIZE_UNPACED,
 		.request_size = size,

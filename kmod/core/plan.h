@@ -27,6 +27,8 @@ struct sgen_plan {
 	const struct sgen_header *header;
 	bool datagrams;
 	bool gso;
+	bool unique; /* the payload */
+	u32 least_size; /* of a datagram */
 	u32 size; /* of what this end sends */
 	u32 segments; /* datagrams in one send call */
 	u32 read_size; /* the most that one TCP receive call takes */
@@ -38,6 +40,8 @@ struct sgen_plan {
 	enum sgen_end bytes_end; /* the limit that @bytes stands for */
 };
 
+/* The smallest datagram that holds the header, and what the payload needs after that */
+u32 sgen_least_datagram(const struct sgen_settings *settings);
 /* Refuse what cannot work on any path.  @adopted: the sockets exist already. */
 int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 			struct sgen_error *error);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "roster.h"
 #include "machine.h"
+#include "payload.h"
 
 void sgen_roster_init(struct sgen_roster *roster, const struct sgen_settings *settings,
 		      enum sgen_origin origin, u64 wall_offset_ns)
@@ -26,6 +27,8 @@ void sgen_roster_free(struct sgen_roster *roster)
 		roster->latency = histogram->next;
 		kvfree(histogram);
 	}
+	kvfree(roster->image);
+	roster->image = NULL;
 }
 
 int sgen_roster_add_histogram(struct sgen_roster *roster, int node, struct sgen_histogram **added)
@@ -45,13 +48,25 @@ static void count_sharers(struct sgen_roster *roster)
 	atomic_set(&roster->sharers, max_t(u32, roster->settings.streams, roster->live));
 }
 
+static int make_image(struct sgen_roster *roster, struct sgen_error *error)
+{
+	if (!roster->settings.verify && !roster->plan.unique)
+		return 0;
+	roster->image = kvzalloc(SGEN_IMAGE_SIZE, GFP_KERNEL);
+	if (!roster->image)
+		return sgen_fail_errno(error, -ENOMEM, "cannot make the payload");
+	sgen_payload_fill(roster->settings.payload, roster->image, SGEN_IMAGE_SIZE);
+	return 0;
+}
+
 int sgen_roster_join(struct sgen_roster *roster, struct sgen_machine *machine,
 		     const struct sgen_path *path, u64 now, struct sgen_error *error)
 {
 	int err;
 
 	if (!roster->joined) {
-		err = sgen_plan_make(&roster->plan, &roster->settings, path, error);
+		err = sgen_plan_make(&roster->plan, &roster->settings, path, error) ?:
+			      make_image(roster, error);
 		if (err)
 			return err;
 	}

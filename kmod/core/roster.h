@@ -27,6 +27,7 @@ struct sgen_roster {
 	struct sgen_plan plan;
 	enum sgen_origin origin;
 	u64 wall_offset_ns; /* wall clock minus monotonic clock */
+	u8 *image; /* of the payload, if that is unique or is verified; else NULL */
 
 	/* Read for each batch, and seldom written */
 	atomic64_t start_ns;
@@ -35,6 +36,7 @@ struct sgen_roster {
 	atomic_t sharers; /* of the rate */
 	atomic_t running;
 	atomic_t draining;
+	atomic64_t damaged; /* `verify` has found something */
 
 	/* Written only by a sink that has a limit */
 	atomic64_t bytes_taken ____cacheline_aligned;

@@ -94,40 +94,6 @@ static void begin(struct sgen_machine *machine)
 		sender->segments = 1;
 }
 
-static u64 check_interval(const struct sgen_machine *machine)
-{
-	return min_t(u64, machine->roster->settings.idle_timeout / 16, NSEC_PER_SEC);
-}
-
-int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog)
-{
-	u64 idle_timeout = machine->roster->settings.idle_timeout;
-	struct sgen_sender *sender = &machine->sender;
-	u64 now = machine->now;
-	int err;
-
-	err = machine->ops->backlog(machine, backlog);
-	if (!backlog->awaited) {
-		machine->progress_ns = now;
-	} else if (backlog->progress != sender->progress) {
-		/* It may have come just after the last look. */
-		machine->progress_ns = max(machine->progress_ns,
-					   now - min(now - sender->checked_ns,
-						     check_interval(machine)));
-	}
-	sender->progress = backlog->progress;
-	sender->checked_ns = now;
-	return err ?: now >= sgen_time_after(machine->progress_ns, idle_timeout) ? -ETIME : 0;
-}
-
-static u64 next_check(const struct sgen_machine *machine)
-{
-	if (protocol_of(machine) == SGEN_UDP)
-		return SGEN_NEVER;
-	return min(machine->sender.checked_ns + check_interval(machine),
-		   sgen_time_after(machine->progress_ns, machine->roster->settings.idle_timeout));
-}
-
 struct sgen_wait sgen_sender_fail(struct sgen_machine *machine, int err)
 {
 	if (machine->sender.segmenting)
@@ -158,7 +124,7 @@ static inline u32 next_length(const struct sgen_machine *machine)
 	const struct sgen_plan *plan = &machine->roster->plan;
 	const struct sgen_sender *sender = &machine->sender;
 	u32 batch = plan->size * sender->segments;
-	u32 least = plan->header->len;
+	u32 least = plan->least_size;
 	u32 left, whole, rest;
 
 	if (!plan->datagrams)
@@ -175,14 +141,19 @@ static inline u32 next_length(const struct sgen_machine *machine)
 	return whole ? min(whole * plan->size, batch) : left;
 }
 
-void sgen_send_stamp(const struct sgen_plan *plan, const struct sgen_send *send, u8 *slots)
+void sgen_send_stamp(const struct sgen_roster *roster, const struct sgen_send *send, u8 *slots)
 {
+	const struct sgen_plan *plan = &roster->plan;
 	struct sgen_stamp stamp = send->stamp;
 	u32 offset;
 
 	for (offset = 0; plan->header->len && offset < send->len; offset += plan->size) {
 		plan->header->write(slots + offset, &stamp);
 		stamp.sequence++;
+		if (send->key)
+			sgen_unique_fill_datagram(roster->image, send->key, slots + offset,
+						  plan->header->len,
+						  min(plan->size, send->len - offset));
 	}
 }
 
@@ -207,6 +178,7 @@ static int send_once(struct sgen_machine *machine)
 		.len = next_length(machine),
 		.offset = sender->offset + counters[SGEN_STAT_BYTES],
 		.stamp = sender->stamp,
+		.key = machine->key,
 	};
 	u32 datagrams;
 	int sent;
@@ -293,7 +265,7 @@ static struct sgen_wait udp_send_failed(struct sgen_machine *machine, int err)
 		return sgen_sender_fail(machine, err);
 	if (err == -EAGAIN) {
 		sgen_sndbuf_grow(machine);
-		return sgen_write_until(SGEN_NEVER);
+		return sgen_write_until(machine->now + sgen_sender_look_interval(machine));
 	}
 	if (err == -EBUSY ||
 	    (err == -ENOBUFS && machine->roster->settings.datapath == SGEN_DATAPATH_DRIVER)) {
@@ -421,6 +393,8 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 	if (plan->header->len)
 		sgen_stamp_set_time(&sender->stamp, machine->now + machine->roster->wall_offset_ns);
 	sent = send_calls(machine);
+	if (protocol_of(machine) == SGEN_UDP)
+		sgen_sender_watch(machine, sent < 0, machine->stats.value[SGEN_STAT_CALLS]);
 	if (sent < 0)
 		return send_failed(machine, sent);
 	if (sent && machine->roster->settings.role == SGEN_REQUEST && !sender->message_left) {
@@ -496,13 +470,14 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		send_remainder(machine);
 		return stop_sending(machine, SGEN_END_DURATION);
 	}
-	if (machine->now >= next_check(machine)) {
+	if (machine->now >= sgen_sender_next_check(machine)) {
 		err = sgen_sender_check_progress(machine, &backlog);
 		if (err)
 			return sgen_sender_fail(machine, err);
 	}
 	wait = send_batch(machine);
-	wait.until_ns = min(wait.until_ns, min(machine->deadline_ns, next_check(machine)));
+	wait.until_ns = min(wait.until_ns,
+			    min(machine->deadline_ns, sgen_sender_next_check(machine)));
 	return wait;
 }
 
@@ -518,6 +493,7 @@ void sgen_sender_report(const struct sgen_machine *machine, u64 now, struct sgen
 	if (machine->begun)
 		sgen_stats_set_span(stats, stats->start_ns,
 				    stats->end_ns ?: max(now, machine->now));
+	sgen_request_report(machine, stats);
 	if (machine->roster->plan.rate)
 		sgen_stats_set(stats, SGEN_STAT_STALLED_NS, machine->sender.pacer.stalled_ns);
 	if (protocol_of(machine) == SGEN_UDP)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What the two halves of a sending machine, sender.c and drain.c, share */
+/* What the parts of a sending machine share: sender.c, progress.c and drain.c */
 #ifndef SGEN_CORE_SENDER_H
 #define SGEN_CORE_SENDER_H
 
@@ -33,6 +33,11 @@ static inline u64 after_stop(const struct sgen_machine *machine, u64 grace_ns)
 
 /* Returns the socket's error, or -ETIME after idle_timeout without progress. */
 int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog *backlog);
+u64 sgen_sender_next_check(const struct sgen_machine *machine);
+/* How often a sender that waits has to look, for the sake of longest_stall_ns */
+u64 sgen_sender_look_interval(const struct sgen_machine *machine);
+/* Note one such look.  @progress is any number that changes when something moves. */
+void sgen_sender_watch(struct sgen_machine *machine, bool waiting, u64 progress);
 struct sgen_wait sgen_sender_fail(struct sgen_machine *machine, int err);
 /* Run a sender that has stopped sending. */
 struct sgen_wait sgen_sender_wind_up(struct sgen_machine *machine);

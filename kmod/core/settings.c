@@ -47,6 +47,7 @@ static const struct sgen_word payloads[] = {
 	{ "pattern", SGEN_PAYLOAD_PATTERN },
 	{ "zero", SGEN_PAYLOAD_ZERO },
 	{ "random", SGEN_PAYLOAD_RANDOM },
+	{ "unique", SGEN_PAYLOAD_UNIQUE },
 	{},
 };
 

@@ -72,7 +72,7 @@ SGEN_SETTING(header, .words = headers, .initial = "pktgen",
 SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial = "1",
 	     .help = "number of the first datagram")
 SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
-	     .help = "pattern, zero or random")
+	     .help = "pattern, zero, random, or unique to each stream and place")
 SGEN_SETTING(file, .type = SGEN_PATH, .initial = "none", .only = BIT(SGEN_TCP),
 	     .local = true, .help = "send this file instead")
 SGEN_SETTING(verify, .words = sgen_flag_words, .initial = "0",

@@ -28,8 +28,6 @@ void sgen_sink_init(struct sgen_machine *machine)
 			  roster->settings.streams);
 	machine->sink.sources.atomic = roster->settings.datapath != SGEN_DATAPATH_SOCKET;
 	machine->sink.review_ns = SGEN_NEVER;
-	if (roster->settings.verify)
-		sgen_stats_set(stats, SGEN_STAT_CORRUPT, 0);
 	if (numbered(machine)) {
 		sgen_stats_set(stats, SGEN_STAT_CORRUPT, 0);
 		sgen_stats_set(stats, SGEN_STAT_FOREIGN, 0);
@@ -90,7 +88,9 @@ static int receive_batch(struct sgen_machine *machine)
 		/* Some may have come during the batch.  The engine's next can begin from this. */
 		machine->now = machine->ops->clock();
 		machine->progress_ns = machine->now;
-		sgen_arrivals_note(arrivals, bytes, machine->progress_ns);
+		if (sgen_arrivals_have_gap(arrivals, machine->now))
+			sgen_arrivals_note_gap(arrivals, machine->now, SGEN_NEVER);
+		sgen_arrivals_note(arrivals, bytes, machine->now);
 		sgen_machine_count(machine, bytes, machine->receive_copy);
 	}
 	return got;
@@ -131,9 +131,10 @@ static struct sgen_wait rest(struct sgen_machine *machine)
 	int err;
 
 	if (machine->now >= until) {
-		if (!machine->roster->plan.datagrams || !machine->begun)
-			return finish(machine, SGEN_END_ERROR, -ETIME);
-		return finish(machine, SGEN_END_IDLE, 0);
+		if (machine->roster->plan.datagrams && machine->begun)
+			return finish(machine, SGEN_END_IDLE, 0);
+		sgen_stats_note_stall(&machine->stats, machine->progress_ns, machine->now);
+		return finish(machine, SGEN_END_ERROR, -ETIME);
 	}
 	if (!machine->begun && connected(machine)) {
 		err = greet(machine);
@@ -164,8 +165,7 @@ static bool is_flooded(struct sgen_machine *machine)
 
 	if (!sink->batch_datagrams || sink->sources.atomic)
 		return false;
-	flooded = (sink->bursting || !numbered(machine)) && !replies(machine) &&
-		  span_ns < 4 * NAP_NS &&
+	flooded = sink->bursting && !replies(machine) && span_ns < 4 * NAP_NS &&
 		  (u64)sink->batch_datagrams * NAP_NS >= NAP_DATAGRAMS_LEAST * span_ns &&
 		  4 * sink->batch_cost * NAP_NS < machine->stats.value[SGEN_STAT_RCVBUF] * span_ns;
 	sink->batch_ns = machine->now;
@@ -230,5 +230,7 @@ void sgen_sink_report(const struct sgen_machine *machine, u64 now, struct sgen_s
 	if (!machine->roster->plan.datagrams)
 		sgen_arrivals_report(&sink->arrivals, machine->joined_ns,
 				     machine->phase == SGEN_ENDED ? 0 : now, stats);
+	if (machine->peer_key)
+		sgen_stats_set(stats, SGEN_STAT_STREAM_KEY, machine->peer_key);
 	sgen_tally_report(machine, now, stats);
 }

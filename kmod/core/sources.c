@@ -6,23 +6,8 @@
 #define WIDE_WINDOW_STREAMS 256
 /* A datagram from a new port is compared with no more sources than this. */
 #define SPREAD_CANDIDATES 1024
-
-void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
-			  struct sgen_stats *stats)
-{
-	u64 first_ns = arrivals->first_ns;
-
-	sgen_stats_set(stats, SGEN_STAT_BYTES, arrivals->bytes);
-	if (!first_ns)
-		return;
-	if (now)
-		sgen_stats_set_span(stats, first_ns, max(now, arrivals->last_ns));
-	else if (earliest_ns && arrivals->first_bytes > arrivals->bytes / 2)
-		/* Most came at once, so the gaps tell little. */
-		sgen_stats_set_span(stats, min(earliest_ns, first_ns), arrivals->last_ns);
-	else
-		sgen_stats_set_arrivals(stats, first_ns, arrivals->first_bytes, arrivals->last_ns);
-}
+/* Less than this at a stream's start or end may be only a queue, or scheduling. */
+#define DEAD_TIME_LEAST_NS (20 * NSEC_PER_MSEC)
 
 static u32 window_for(u32 streams)
 {
@@ -209,7 +194,7 @@ void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *so
 }
 
 /* RFC 3550's interarrival jitter, in which the two clocks' offset cancels */
-bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
+static bool note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
 {
 	u64 sent_us = sgen_stamp_us(stamp);
 	u64 transit = now - sent_us * NSEC_PER_USEC;
@@ -225,6 +210,83 @@ bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stam
 	source->first_sent_us = source->first_sent_us ?: sent_us;
 	source->sent_us = sent_us;
 	return together;
+}
+
+/* Between @count datagrams and the ones before them; SGEN_NEVER if the stamps do not tell */
+static u64 mean_gap(u64 from_us, u64 to_us, s64 count)
+{
+	if (!from_us || to_us < from_us || count <= 0)
+		return SGEN_NEVER;
+	return div64_u64((to_us - from_us) * NSEC_PER_USEC, count);
+}
+
+static noinline void note_gap(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now)
+{
+	u64 sent_gap_ns = SGEN_NEVER;
+
+	if (stamp)
+		sent_gap_ns = mean_gap(source->sent_us, sgen_stamp_us(stamp),
+				       sgen_ledger_ahead(&source->ledger, stamp->sequence) + 1LL);
+	sgen_arrivals_note_gap(&source->arrivals, now, sent_gap_ns);
+}
+
+bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stamp, u32 len, u64 now)
+{
+	if (sgen_arrivals_have_gap(&source->arrivals, now))
+		note_gap(source, stamp, now);
+	sgen_arrivals_note(&source->arrivals, len, now);
+	source->datagrams++;
+	if (!stamp)
+		return false;
+	if (!source->ledger.received)
+		source->first_position = sgen_ledger_ahead(&source->ledger, stamp->sequence);
+	sgen_ledger_enter(&source->ledger, stamp->sequence);
+	return note_transit(source, stamp, now);
+}
+
+/* The first that came has the number of those before it, which went at the pace of the rest. */
+static u64 dead_start(const struct sgen_source *source, u64 gap_ns, u64 earliest_ns)
+{
+	u64 most_ns = source->arrivals.first_ns - min(source->arrivals.first_ns, earliest_ns);
+	u64 dead_ns;
+
+	if (source->first_position <= 0)
+		return 0;
+	return check_mul_overflow(gap_ns, (u64)source->first_position, &dead_ns) ?
+		       most_ns :
+		       min(dead_ns, most_ns);
+}
+
+/* A queue makes the marker's stamp late, and a lost copy its arrival; so both must agree. */
+static u64 dead_end(const struct sgen_source *source, u64 gap_ns)
+{
+	u64 last_ns = source->arrivals.last_ns, dead_ns;
+
+	if (source->ledger.next < 0 || source->ledger.announced <= (u64)source->ledger.next ||
+	    source->marker_ns < last_ns || source->marker_us < source->sent_us)
+		return 0;
+	dead_ns = NSEC_PER_USEC * min(source->marker_us - source->sent_us,
+				      div64_u64(source->marker_ns - last_ns, NSEC_PER_USEC));
+	return dead_ns - min(dead_ns, gap_ns);
+}
+
+void sgen_source_report_dead_time(const struct sgen_source *source, u64 earliest_ns,
+				  struct sgen_stats *stats)
+{
+	u64 gap_ns = mean_gap(source->first_sent_us, source->sent_us,
+			      source->ledger.next - 1 - source->first_position);
+	u64 start_ns = stats->start_ns, end_ns = stats->end_ns;
+
+	if (gap_ns == SGEN_NEVER || !start_ns)
+		return;
+	start_ns -= min(dead_start(source, gap_ns, earliest_ns), start_ns - 1);
+	end_ns += dead_end(source, gap_ns);
+	sgen_stats_note_stall(stats, start_ns, stats->start_ns);
+	sgen_stats_note_stall(stats, stats->end_ns, end_ns);
+	if (end_ns - start_ns < stats->end_ns - stats->start_ns + DEAD_TIME_LEAST_NS)
+		return;
+	sgen_stats_set_span(stats, start_ns, end_ns);
+	stats->first_ns = 0;
 }
 
 /* Arrivals tell nothing of a burst that was read at once, but its stamps do. */
@@ -253,6 +315,8 @@ void sgen_source_report(const struct sgen_source *source, bool numbered, u64 ear
 	}
 	if (!numbered)
 		return;
+	if (source->key)
+		sgen_stats_set(stats, SGEN_STAT_STREAM_KEY, source->key);
 	sgen_stats_set(stats, SGEN_STAT_LOST, sgen_ledger_lost(&source->ledger));
 	sgen_stats_set(stats, SGEN_STAT_REORDERED, source->reordered);
 	sgen_stats_set(stats, SGEN_STAT_DUPLICATES, source->duplicates);

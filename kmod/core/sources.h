@@ -3,17 +3,9 @@
 #ifndef SGEN_CORE_SOURCES_H
 #define SGEN_CORE_SOURCES_H
 
+#include "arrivals.h"
 #include "header.h"
 #include "ledger.h"
-#include "stats.h"
-
-/* When a sink's data came */
-struct sgen_arrivals {
-	u64 bytes;
-	u64 first_bytes; /* those that came at @first_ns */
-	u64 first_ns;
-	u64 last_ns;
-};
 
 struct sgen_sink_cpu;
 
@@ -30,7 +22,15 @@ struct sgen_source {
 	enum sgen_end end;
 	u64 heard_ns;
 	u64 marker_us; /* the end marker's stamp; 0 without one */
+	u64 marker_ns; /* when the first copy of that came */
 	bool last_marker;
+	u32 key; /* of the unique payload; 0 until it is known */
+
+	/* A datagram whose number is far out, until the next shows whether that is true */
+	bool leapt;
+	u32 leap_len;
+	u64 leap_ns;
+	struct sgen_stamp leap;
 
 	struct sgen_arrivals arrivals;
 	u64 datagrams;
@@ -38,6 +38,7 @@ struct sgen_source {
 	u64 reordered;
 	u64 duplicates;
 	u64 late;
+	s64 first_position; /* of the first datagram that came */
 	u64 first_sent_us;
 	u64 sent_us;
 	u64 transit_ns;
@@ -67,23 +68,6 @@ static inline void sgen_sources_yield(const struct sgen_sources *sources)
 		cond_resched();
 }
 
-static inline void sgen_arrivals_note(struct sgen_arrivals *arrivals, u64 bytes, u64 now)
-{
-	if (!arrivals->first_ns)
-		arrivals->first_ns = now;
-	if (now == arrivals->first_ns)
-		arrivals->first_bytes += bytes;
-	arrivals->bytes += bytes;
-	arrivals->last_ns = now;
-}
-
-/*
- * Set the time span of @stats; @now is 0 once no more will arrive.  Nothing can
- * have been sent before @earliest_ns.
- */
-void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns, u64 now,
-			  struct sgen_stats *stats);
-
 /* @streams is the flow's: the more of them, the smaller each one's window. */
 void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams);
 u64 sgen_source_cost(u32 streams);
@@ -104,8 +88,15 @@ void sgen_sources_remove_ended(struct sgen_sources *sources);
 /* Empty a source for a new stream from the same address. */
 void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *sources, u64 index,
 		       u64 first_sequence);
-/* Returns true if the datagram was stamped at the same time as the one before. */
-bool sgen_source_note_transit(struct sgen_source *source, const struct sgen_stamp *stamp, u64 now);
+/*
+ * Count a datagram that has not come before; @stamp may be NULL.  Returns true if it
+ * was stamped at the same time as the last one.
+ */
+bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stamp, u32 len,
+		       u64 now);
+/* For one that has ended: count the time of datagrams that were lost at its start and end. */
+void sgen_source_report_dead_time(const struct sgen_source *source, u64 earliest_ns,
+				  struct sgen_stats *stats);
 void sgen_source_report(const struct sgen_source *source, bool numbered, u64 earliest_ns, u64 now,
 			struct sgen_stats *stats);
 

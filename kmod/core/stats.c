@@ -77,7 +77,7 @@ const char *sgen_stats_text(const struct sgen_stats *stats, enum sgen_stat id)
 
 void sgen_stats_set_name(struct sgen_stats *stats, enum sgen_stat id, const char *name)
 {
-	stats->present |= BIT_ULL(id);
+	stats->present[id] = true;
 	strscpy(stats->name[id], name, sizeof(stats->name[id]));
 }
 
@@ -104,6 +104,14 @@ void sgen_stats_set_arrivals(struct sgen_stats *stats, u64 first_ns, u64 first_b
 	sgen_stats_set_span(stats, first_ns - min(lead_ns, first_ns - 1), last_ns);
 }
 
+void sgen_stats_note_stall(struct sgen_stats *stats, u64 from_ns, u64 to_ns)
+{
+	if (to_ns <= from_ns || to_ns - from_ns <= stats->value[SGEN_STAT_LONGEST_STALL_NS])
+		return;
+	sgen_stats_set(stats, SGEN_STAT_LONGEST_STALL_NS, to_ns - from_ns);
+	sgen_stats_set(stats, SGEN_STAT_STALL_BEGAN_NS, from_ns);
+}
+
 /* Streams take turns, so the gap before the first datagram is the flow's, not one stream's. */
 static void merge_spans(struct sgen_stats *total, const struct sgen_stats *part)
 {
@@ -125,8 +133,11 @@ static void merge_spans(struct sgen_stats *total, const struct sgen_stats *part)
 
 void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part)
 {
+	u64 stall_began_ns = part->value[SGEN_STAT_STALL_BEGAN_NS];
 	unsigned int id;
 
+	sgen_stats_note_stall(total, stall_began_ns,
+			      stall_began_ns + part->value[SGEN_STAT_LONGEST_STALL_NS]);
 	for (id = 0; id < SGEN_STATS; id++) {
 		enum sgen_stat_kind kind = sgen_stat_table[id].kind;
 		u64 value = part->value[id];

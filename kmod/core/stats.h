@@ -64,7 +64,7 @@ struct sgen_stat_info {
 extern const struct sgen_stat_info sgen_stat_table[SGEN_STATS];
 
 struct sgen_stats {
-	u64 present; /* a bit for each enum sgen_stat */
+	bool present[SGEN_STATS];
 	u64 value[SGEN_STATS];
 	char name[SGEN_STAT_STATE][IFNAMSIZ];
 	/* What elapsed_ns spans, on the monotonic clock; 0 before the start */
@@ -87,12 +87,12 @@ struct sgen_row {
 
 static inline bool sgen_stats_has(const struct sgen_stats *stats, enum sgen_stat id)
 {
-	return stats->present & BIT_ULL(id);
+	return stats->present[id];
 }
 
 static inline void sgen_stats_set(struct sgen_stats *stats, enum sgen_stat id, u64 value)
 {
-	stats->present |= BIT_ULL(id);
+	stats->present[id] = true;
 	stats->value[id] = value;
 }
 
@@ -110,6 +110,8 @@ void sgen_stats_set_name(struct sgen_stats *stats, enum sgen_stat id, const char
 void sgen_stats_set_span(struct sgen_stats *stats, u64 start_ns, u64 end_ns);
 /* Span the arrivals of `bytes`, of which @first_bytes came at @first_ns. */
 void sgen_stats_set_arrivals(struct sgen_stats *stats, u64 first_ns, u64 first_bytes, u64 last_ns);
+/* Nothing moved from @from_ns to @to_ns, though something was due. */
+void sgen_stats_note_stall(struct sgen_stats *stats, u64 from_ns, u64 to_ns);
 void sgen_stats_merge(struct sgen_stats *total, const struct sgen_stats *part);
 
 const char *sgen_stat_word(enum sgen_stat id, u64 value);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a sink makes of each datagram: whose it is, whether it is new, and when its source ends */
-#include "payload.h"
 #include "sink.h"
+#include "verify.h"
 
 /* How long after an end marker a missing datagram may yet turn up */
 #define STRAGGLER_NS (500 * NSEC_PER_MSEC)
@@ -14,12 +14,51 @@ static bool take_datagram(struct sgen_machine *machine, u32 len)
 	       (take_bytes(machine, len) || !len);
 }
 
+static u64 index_of(const struct sgen_machine *machine, const struct sgen_source *source)
+{
+	return connected(machine) ? machine->index : source->index;
+}
+
+static void count_datagram(struct sgen_machine *machine, struct sgen_source *source,
+			   const struct sgen_stamp *stamp, u32 len, u64 now)
+{
+	machine->sink.bursting = sgen_source_count(source, stamp, len, now) || !stamp;
+	machine->sink.batch_datagrams++;
+	machine->sink.batch_cost += len + SGEN_DATAGRAM_OVERHEAD;
+	sgen_machine_count(machine, len, machine->receive_copy);
+}
+
+/* Nothing has come since a leap to show that it was false. */
+static void accept_leap(struct sgen_machine *machine, struct sgen_source *source)
+{
+	if (source->leapt && take_datagram(machine, source->leap_len))
+		count_datagram(machine, source, &source->leap, source->leap_len, source->leap_ns);
+	source->leapt = false;
+}
+
+/* The stream has gone on from where it was before the leap. */
+static void reject_leap(struct sgen_machine *machine, struct sgen_source *source)
+{
+	const struct sgen_check check = { .wrong = 1,
+					  .offset = machine->roster->plan.header->sequence_at };
+
+	source->leapt = false;
+	if (machine->roster->settings.verify)
+		sgen_verify_note_damage(machine, index_of(machine, source), NULL, &source->leap,
+					&check);
+	else
+		source->late++;
+}
+
 void sgen_sink_report_source(const struct sgen_machine *machine, const struct sgen_source *source,
 			     u64 now, struct sgen_stats *stats)
 {
 	memset(stats, 0, sizeof(*stats));
 	sgen_source_report(source, numbered(machine), connected(machine) ? machine->joined_ns : 0,
 			   now, stats);
+	/* Another program's numbers need not begin where ours do. */
+	if (source->end && machine->roster->plan.header->marks_end && !source->pktgen)
+		sgen_source_report_dead_time(source, machine->joined_ns, stats);
 }
 
 static void merge_source(const struct sgen_machine *machine, const struct sgen_source *source,
@@ -45,6 +84,7 @@ static void end_source(struct sgen_machine *machine, struct sgen_source *source,
 {
 	if (source->end)
 		return;
+	accept_leap(machine, source);
 	time_last_arrival(machine, source);
 	source->end = end;
 	machine->sink.last_end = end;
@@ -181,20 +221,18 @@ static void note_marker(struct sgen_machine *machine, const struct sgen_datagram
 		restart_source(machine, source);
 	if (source->pktgen && !source->spread)
 		take_back_repeats(machine, source);
+	if (source->leapt &&
+	    source->ledger.next + sgen_ledger_ahead(&source->ledger, source->leap.sequence) >=
+		    (s64)marker->datagrams &&
+	    source->ledger.received)
+		reject_leap(machine, source);
+	accept_leap(machine, source);
 	time_last_arrival(machine, source);
+	source->marker_ns = source->marker_ns ?: machine->now;
 	source->marker_us = sent_us;
 	source->last_marker |= !marker->to_follow;
 	source->ledger.announced = marker->datagrams;
 	hear(machine, source);
-}
-
-static void count_datagram(struct sgen_machine *machine, struct sgen_source *source, u32 len)
-{
-	source->datagrams++;
-	machine->sink.batch_datagrams++;
-	machine->sink.batch_cost += len + SGEN_DATAGRAM_OVERHEAD;
-	sgen_arrivals_note(&source->arrivals, len, machine->now);
-	sgen_machine_count(machine, len, machine->receive_copy);
 }
 
 /* With clone_skb or burst, pktgen sends one packet many times, and counts each. */
@@ -205,20 +243,73 @@ static void note_repeat(struct sgen_machine *machine, struct sgen_source *source
 		return;
 	sgen_ledger_repeat(&source->ledger, stamp->sequence);
 	source->repeated_bytes += datagram->len;
-	count_datagram(machine, source, datagram->len);
+	count_datagram(machine, source, NULL, datagram->len, machine->now);
 }
 
-/* Returns true if the datagram is one that has not come before. */
+/* Is the same address sending again, from the beginning? */
+static bool restarts(const struct sgen_source *source, const struct sgen_stamp *stamp)
+{
+	if (source->marker_us)
+		return sgen_stamp_us(stamp) > source->marker_us;
+	return source->end && sgen_ledger_judge(&source->ledger, stamp->sequence) != SGEN_IN_ORDER;
+}
+
+/* Sets @key to the datagram's, if it has one. */
+static bool is_intact(struct sgen_machine *machine, struct sgen_source *source,
+		      const struct sgen_datagram *datagram, const struct sgen_stamp *stamp,
+		      u32 *key)
+{
+	const struct sgen_roster *roster = machine->roster;
+	struct sgen_check check;
+	bool intact;
+
+	intact = sgen_check_datagram(&check, roster, datagram,
+				     stamp && restarts(source, stamp) ? 0 : source->key);
+	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += sgen_verified_len(roster, datagram->len);
+	*key = check.key;
+	if (intact)
+		return true;
+	sgen_verify_note_damage(machine, index_of(machine, source), datagram, stamp, &check);
+	/* It may have been the first that was another stream's, so let the third decide. */
+	if (check.key && check.key != source->key && source->datagrams == 1)
+		source->key = 0;
+	return false;
+}
+
+/*
+ * One damaged number must not cost the rest of the run, so a leap is held back until
+ * the next datagram has confirmed it.  Returns true if this one is held.
+ */
+static bool holds_back(struct sgen_machine *machine, struct sgen_source *source,
+		       const struct sgen_stamp *stamp, u32 len)
+{
+	struct sgen_ledger *ledger = &source->ledger;
+
+	if (!sgen_ledger_leaps(ledger, stamp->sequence)) {
+		if (source->leapt && sgen_ledger_judge(ledger, stamp->sequence) == SGEN_IN_ORDER)
+			reject_leap(machine, source);
+		return false;
+	}
+	accept_leap(machine, source);
+	/* The unique payload has vouched for the header. */
+	if (!sgen_ledger_leaps(ledger, stamp->sequence) || source->key || source->end)
+		return false;
+	source->leapt = true;
+	source->leap = *stamp;
+	source->leap_len = len;
+	source->leap_ns = machine->now;
+	return true;
+}
+
+/* Returns true if the datagram is one to count now, which has not come before. */
 static bool is_new(struct sgen_machine *machine, struct sgen_source *source,
 		   const struct sgen_datagram *datagram, const struct sgen_stamp *stamp)
 {
-	enum sgen_verdict verdict = sgen_ledger_judge(&source->ledger, stamp->sequence);
+	enum sgen_verdict verdict;
 
-	if (source->marker_us ? sgen_stamp_us(stamp) > source->marker_us :
-				source->end && verdict != SGEN_IN_ORDER) {
-		restart_source(machine, source);
-		return true;
-	}
+	if (holds_back(machine, source, stamp, datagram->len))
+		return false;
+	verdict = sgen_ledger_judge(&source->ledger, stamp->sequence);
 	if (verdict == SGEN_IN_ORDER)
 		return true;
 	if (verdict == SGEN_DUPLICATE && source->pktgen)
@@ -234,26 +325,43 @@ static void note_data(struct sgen_machine *machine, const struct sgen_datagram *
 		      const struct sgen_stamp *stamp)
 {
 	struct sgen_source *source = source_of(machine, datagram, stamp);
+	u32 key = 0;
 
 	if (!source)
 		return;
-	if (datagram->damaged) {
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
-	} else if ((!stamp || is_new(machine, source, datagram, stamp)) &&
-		   take_datagram(machine, datagram->len)) {
+	if (machine->roster->settings.verify &&
+	    !is_intact(machine, source, datagram, stamp, &key)) {
+		hear(machine, source);
+		return;
+	}
+	if (stamp && restarts(source, stamp))
+		restart_source(machine, source);
+	source->key = source->key ?: key;
+	if ((!stamp || is_new(machine, source, datagram, stamp)) &&
+	    take_datagram(machine, datagram->len)) {
 		/* It had only paused. */
 		if (source->end && !source->marker_us)
 			open_source(machine, source);
-		if (stamp) {
-			sgen_ledger_enter(&source->ledger, stamp->sequence);
-			machine->sink.bursting = sgen_source_note_transit(source, stamp,
-									  machine->now);
-		}
-		count_datagram(machine, source, datagram->len);
+		count_datagram(machine, source, stamp, datagram->len, machine->now);
 	}
-	if (stamp && replies(machine) && !datagram->damaged)
+	if (stamp && replies(machine))
 		sgen_reply_note_request(machine, datagram, stamp);
 	hear(machine, source);
+}
+
+/* With the unique payload, a sender is known to send nothing else. */
+static void note_headless(struct sgen_machine *machine, const struct sgen_datagram *datagram)
+{
+	const struct sgen_roster *roster = machine->roster;
+	bool strict = roster->settings.verify && roster->plan.unique;
+	const struct sgen_source *source = NULL;
+
+	if (strict && !connected(machine))
+		source = sgen_sources_lookup(&machine->sink.sources, datagram->source);
+	if (source || (strict && connected(machine)))
+		sgen_verify_note_headless(machine, index_of(machine, source), datagram);
+	else
+		sgen_stats_add(&machine->stats, SGEN_STAT_FOREIGN, 1);
 }
 
 void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram *datagram)
@@ -278,8 +386,19 @@ void sgen_sink_datagram(struct sgen_machine *machine, const struct sgen_datagram
 		else
 			note_data(machine, datagram, &stamp);
 	} else {
-		sgen_stats_add(&machine->stats, SGEN_STAT_FOREIGN, 1);
+		note_headless(machine, datagram);
 	}
+}
+
+static noinline bool is_intact_on_cpu(const struct sgen_roster *roster, struct sgen_sink_cpu *cpu,
+				      const struct sgen_datagram *datagram, u32 key)
+{
+	struct sgen_check check;
+
+	if (!sgen_check_datagram(&check, roster, datagram, key) || (check.key && !key))
+		return false;
+	cpu->verified_bytes += sgen_verified_len(roster, datagram->len);
+	return true;
 }
 
 bool sgen_sink_datagram_on_cpu(const struct sgen_machine *machine, struct sgen_sink_cpu *cpu,
@@ -295,24 +414,24 @@ bool sgen_sink_datagram_on_cpu(const struct sgen_machine *machine, struct sgen_s
 		source = connected(machine) ?
 				 machine->sink.sources.first :
 				 sgen_sources_lookup(&machine->sink.sources, datagram->source);
-		if (!source || source->cpu != cpu || source->end || source->marker_us)
+		if (!source || source->cpu != cpu || source->end || source->marker_us ||
+		    source->leapt)
 			return false;
 		cpu->recent = source;
 	}
-	if (datagram->damaged || datagram->len < header->len ||
+	if (datagram->len < header->len ||
 	    (datagram->len == SGEN_NOTICE_SIZE &&
 	     sgen_notice_read(datagram->head, datagram->len, &notice)))
 		return false;
-	if (header->len) {
-		if (!header->read(datagram->head, &stamp) ||
-		    sgen_ledger_judge(&source->ledger, stamp.sequence) != SGEN_IN_ORDER)
-			return false;
-		sgen_ledger_enter(&source->ledger, stamp.sequence);
-		sgen_source_note_transit(source, &stamp, now);
-	}
-	source->datagrams++;
+	if (header->len &&
+	    (!header->read(datagram->head, &stamp) ||
+	     (u32)sgen_ledger_ahead(&source->ledger, stamp.sequence) >= source->ledger.window))
+		return false;
+	if (machine->roster->settings.verify &&
+	    !is_intact_on_cpu(machine->roster, cpu, datagram, source->key))
+		return false;
+	sgen_source_count(source, header->len ? &stamp : NULL, datagram->len, now);
 	source->heard_ns = now;
-	sgen_arrivals_note(&source->arrivals, datagram->len, now);
 	cpu->bytes += datagram->len;
 	cpu->heard_ns = now;
 	return true;
@@ -332,6 +451,7 @@ void sgen_sink_fold_cpu(struct sgen_machine *machine, struct sgen_sink_cpu *cpu)
 {
 	if (cpu->bytes)
 		sgen_machine_count(machine, cpu->bytes, machine->receive_copy);
+	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += cpu->verified_bytes;
 	machine->progress_ns = max(machine->progress_ns, cpu->heard_ns);
 	*cpu = (struct sgen_sink_cpu){};
 }

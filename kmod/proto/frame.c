@@ -204,7 +204,7 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 	skb_reserve(skb, layout->headroom);
 	/* A copy of a fixed size is a few moves, and the tailroom takes what is too much. */
 	memcpy(__skb_put(skb, len), frame->bytes, sizeof(frame->bytes));
-	if (frame->linear > SGEN_HEAD_SIZE)
+	if (frame->linear > SGEN_HEAD_SIZE && !stream->machine.key)
 		memcpy(skb->data + frame->payload_offset + SGEN_HEAD_SIZE,
 		       page_address(frame->image) + SGEN_HEAD_SIZE, frame->linear - SGEN_HEAD_SIZE);
 	if (frame->linear < layout->size) {
@@ -283,9 +283,9 @@ static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t feat
 
 	/* What the stack will copy anyway is left to it, as a large allocation may fail. */
 	frame->copied = sgen_frame_choose_copy(layout, &roster->settings, features);
-	frame->linear = layout->recycles || (frame->copied && !layout->stack_copies) ?
-				layout->size :
-				head;
+	frame->linear = head;
+	if (layout->recycles || roster->plan.unique || (frame->copied && !layout->stack_copies))
+		frame->linear = layout->size;
 	if (can_checksum_protocol(features, layout->ipv6 ? htons(ETH_P_IPV6) : htons(ETH_P_IP))) {
 		frame->ip_summed = CHECKSUM_PARTIAL;
 		udp->check = ~csum_fold(sum);
@@ -293,6 +293,9 @@ static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t feat
 	}
 	frame->ip_summed = CHECKSUM_NONE;
 	sum = csum_partial(udp, sizeof(*udp), sum);
+	frame->sum = sum;
+	if (roster->plan.unique)
+		return;
 	sum = csum_partial(payload + fixed, head - fixed, sum);
 	frame->sum = csum_partial(page_address(frame->image) + head, layout->size - head, sum);
 	udp->check = csum_fold(frame->sum) ?: CSUM_MANGLED_0;
@@ -341,6 +344,19 @@ int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layo
 	if (err)
 		frame->layout.size = 0;
 	return err ?: 1;
+}
+
+void sgen_frame_fill_unique(const struct sgen_stream *stream, u8 *payload)
+{
+	const struct sgen_roster *roster = stream->machine.roster;
+	struct udphdr *udp = (struct udphdr *)payload - 1;
+	const struct sgen_frame *frame = stream->frame;
+
+	sgen_unique_fill_datagram(roster->image, stream->machine.key, payload,
+				  roster->plan.header->len, frame->layout.size);
+	if (frame->ip_summed == CHECKSUM_NONE)
+		udp->check = csum_fold(csum_partial(payload, frame->layout.size, frame->sum)) ?:
+				     CSUM_MANGLED_0;
 }
 
 u32 sgen_frame_prepare_stamp(const struct sgen_stream *stream, const struct sgen_send *send,

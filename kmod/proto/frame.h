@@ -41,7 +41,7 @@ struct sgen_frame {
 	struct page *image;
 	enum sgen_copy copied;
 	u8 ip_summed;
-	__wsum sum; /* without offload: of all but the stamp */
+	__wsum sum; /* without offload: of all that is the same in every packet */
 
 	struct sgen_skb_pool pool; /* the driver datapath's */
 	struct sgen_error refusal;
@@ -96,5 +96,8 @@ static __always_inline void sgen_frame_stamp(u8 *payload, const struct sgen_fram
 		udp->check = sum ?: CSUM_MANGLED_0;
 	}
 }
+
+/* After the stamp: write the unique payload, and the checksum if that is not offloaded. */
+void sgen_frame_fill_unique(const struct sgen_stream *stream, u8 *payload);
 
 #endif

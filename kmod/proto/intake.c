@@ -92,28 +92,26 @@ struct sgen_cursor {
 
 static __always_inline bool sgen_cursor_next(const struct sgen_cursor *cursor,
 					     const struct sgen_stream *stream,
-					     struct sgen_datagram *datagram, u8 *room)
+					     struct sgen_skb_datagram *found)
 {
 	const struct sgen_packet *packet = cursor->packet;
 
-	*datagram = (struct sgen_datagram){ .source = &packet->source,
-					    .len = min(cursor->step, packet->len - cursor->done) };
-	return sgen_receive_inspect(&stream->machine, &stream->worker->rxbuf, packet->skb,
-				    packet->offset + cursor->done, datagram, room);
+	return sgen_receive_inspect(found, &stream->worker->rxbuf, &packet->source, packet->skb,
+				    packet->offset + cursor->done,
+				    min(cursor->step, packet->len - cursor->done));
 }
 
 /* With the lane locked.  Returns true if it has counted all the rest of the packet. */
 static __always_inline bool sgen_lane_count(struct sgen_lane *lane, struct sgen_cursor *cursor)
 {
 	const struct sgen_stream *stream = lane->stream;
-	struct sgen_datagram datagram;
-	u8 room[SGEN_HEAD_SIZE];
+	struct sgen_skb_datagram found;
 
 	if (!stream || cursor->packet->bad_checksum || cursor->now >= stream->machine.deadline_ns)
 		return false;
 	do {
-		if (!sgen_cursor_next(cursor, stream, &datagram, room) ||
-		    !sgen_sink_datagram_on_cpu(&stream->machine, &lane->counted, &datagram,
+		if (!sgen_cursor_next(cursor, stream, &found) ||
+		    !sgen_sink_datagram_on_cpu(&stream->machine, &lane->counted, &found.datagram,
 					       cursor->now))
 			return false;
 		cursor->done += cursor->step;
@@ -129,20 +127,19 @@ static void sgen_intake_count_alone(struct sgen_stream *stream, struct sgen_lane
 	struct sgen_machine *machine = &stream->machine;
 	u64 review_ns = machine->sink.review_ns;
 	enum sgen_phase phase = machine->phase;
-	struct sgen_datagram datagram;
-	u8 room[SGEN_HEAD_SIZE];
+	struct sgen_skb_datagram found;
 
 	machine->now = cursor->now;
 	machine->stats.value[SGEN_STAT_CALLS]++;
 	machine->stats.value[SGEN_STAT_STACK_PACKETS] += cursor->packet->from_stack;
 	stream->ifindex = cursor->packet->skb->skb_iif;
 	if (cursor->packet->bad_checksum) {
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, 1);
+		sgen_sink_checksum_error(machine);
 		return;
 	}
 	do {
-		if (sgen_cursor_next(cursor, stream, &datagram, room))
-			sgen_sink_datagram(machine, &datagram);
+		if (sgen_cursor_next(cursor, stream, &found))
+			sgen_sink_datagram(machine, &found.datagram);
 		cursor->done += cursor->step;
 	} while (cursor->done < cursor->packet->len);
 	sgen_sink_lend_source(machine, &lane->counted);

@@ -9,6 +9,9 @@
 
 #include <linux/skbuff.h>
 
+/* Few enough to stay in the cache, and so many that the one with a socket costs little */
+#define SGEN_POOL_FIRST_SLOTS 16
+
 struct sgen_stream;
 
 struct sgen_skb_slot {

@@ -2,7 +2,7 @@
 #include <net/tcp.h>
 
 #include "../compat/compat.h"
-#include "../core/payload.h"
+#include "../core/verify.h"
 #include "../stream.h"
 #include "../worker.h"
 
@@ -105,12 +105,6 @@ static int sgen_tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *b
 	return err;
 }
 
-static void sgen_tcp_note_errors(struct sgen_machine *machine, u32 errors)
-{
-	if (errors)
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT, errors);
-}
-
 static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsigned int offset,
 			    size_t len)
 {
@@ -118,8 +112,7 @@ static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsign
 	u64 position = stream->machine.position + desc->written;
 
 	len = min(len, desc->count);
-	sgen_tcp_note_errors(&stream->machine, sgen_receive_payload(&stream->worker->rxbuf, skb,
-								    offset, len, position));
+	sgen_receive_stream(&stream->machine, &stream->worker->rxbuf, skb, offset, len, position);
 	desc->written += len;
 	desc->count -= len;
 	return len;
@@ -128,7 +121,7 @@ static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsign
 static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 {
 	struct sgen_stream *stream = to_stream(machine);
-	const struct sgen_rxbuf *rxbuf = &stream->worker->rxbuf;
+	bool verify = machine->roster->settings.verify;
 	read_descriptor_t desc = { .count = room, .arg.data = stream };
 	struct sock *sk = sgen_stream_sk(stream);
 	struct msghdr msg = {};
@@ -138,7 +131,7 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 
 	if (sgen_stream_is_quiet(stream))
 		return -EAGAIN;
-	if (!rxbuf->image && !rxbuf->copy)
+	if (!verify && !stream->worker->rxbuf.copy)
 		return sgen_tcp_discard(stream, room);
 
 	sock_rps_record_flow(sk);
@@ -151,9 +144,8 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 	/* Only recvmsg() tells of errors and the end, and gets past urgent data. */
 	vec = (struct kvec){ &byte, 1 };
 	got = kernel_recvmsg(stream->endpoint.sock, &msg, &vec, 1, 1, MSG_DONTWAIT);
-	if (got > 0 && rxbuf->image)
-		sgen_tcp_note_errors(machine, sgen_payload_errors(rxbuf->image, machine->position,
-								  &byte, 1));
+	if (got > 0 && verify)
+		sgen_verify_stream(machine, machine->position, &byte, 1);
 	return got;
 }
 

@@ -133,7 +133,7 @@ int sgen_udp_take(struct sgen_stream *stream, struct sk_buff *skb, int result)
 		sgen_udp_deliver(stream, skb);
 		consume_skb(skb);
 	} else if (result > 0) {
-		sgen_stats_add(&stream->machine.stats, SGEN_STAT_CORRUPT, 1);
+		sgen_sink_checksum_error(&stream->machine);
 	}
 	return result;
 }

@@ -146,6 +146,7 @@ static noinline int sgen_driver_survey(struct sgen_stream *stream, u32 size)
 /* What the loop needs is copied here, where one register reaches all of it. */
 struct sgen_batch {
 	struct sgen_frame *frame;
+	const struct sgen_stream *unique; /* NULL unless its payload is that */
 	struct net_device *dev;
 	const struct net_device_ops *ops;
 	struct netdev_queue *queue;
@@ -166,7 +167,7 @@ struct sgen_batch {
  * the loop that must be fast.
  */
 static __always_inline int __sgen_driver_hand_over(struct sgen_batch *batch, bool recycles,
-						   bool numbered, u8 ip_summed)
+						   bool numbered, bool unique, u8 ip_summed)
 {
 	struct sgen_skb_slot *slot = batch->frame->pool.last->next, *sent;
 	struct netdev_queue *queue = batch->queue;
@@ -181,6 +182,8 @@ static __always_inline int __sgen_driver_hand_over(struct sgen_batch *batch, boo
 		if (numbered)
 			sgen_frame_stamp(sent->payload, &batch->stamp, sequence,
 					 ip_summed == CHECKSUM_NONE);
+		if (unique)
+			sgen_frame_fill_unique(batch->unique, sent->payload);
 		if (recycles) {
 			refcount_set(&skb->users, 2);
 		} else {
@@ -211,7 +214,7 @@ static __always_inline int __sgen_driver_hand_over(struct sgen_batch *batch, boo
 
 static noinline int sgen_driver_hand_over_offloaded(struct sgen_batch *batch)
 {
-	return __sgen_driver_hand_over(batch, true, true, CHECKSUM_PARTIAL);
+	return __sgen_driver_hand_over(batch, true, true, false, CHECKSUM_PARTIAL);
 }
 
 static noinline int sgen_driver_hand_over(struct sgen_batch *batch)
@@ -219,15 +222,17 @@ static noinline int sgen_driver_hand_over(struct sgen_batch *batch)
 	const struct sgen_frame *frame = batch->frame;
 
 	if (!frame->layout.recycles)
-		return __sgen_driver_hand_over(batch, false, batch->numbered, frame->ip_summed);
-	return __sgen_driver_hand_over(batch, true, batch->numbered, frame->ip_summed);
+		return __sgen_driver_hand_over(batch, false, batch->numbered, batch->unique,
+					       frame->ip_summed);
+	return __sgen_driver_hand_over(batch, true, batch->numbered, batch->unique,
+				       frame->ip_summed);
 }
 
 /* With the queue locked */
 static void sgen_driver_run_batch(struct sgen_batch *batch)
 {
 	const struct sgen_frame *frame = batch->frame;
-	bool usual = frame->layout.recycles && batch->numbered &&
+	bool usual = frame->layout.recycles && batch->numbered && !batch->unique &&
 		     frame->ip_summed == CHECKSUM_PARTIAL;
 
 	do {
@@ -287,6 +292,7 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 			return result;
 	}
 	batch.frame = frame;
+	batch.unique = send->key ? stream : NULL;
 	batch.len = frame->payload_offset + size;
 	batch.dropped = 0;
 	batch.numbered = plan->header->len;
@@ -299,8 +305,9 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 	oldest = frame->pool.last->next->skb;
 	if (!frame->layout.recycles || frame->pool.ran_short || !oldest ||
 	    !sgen_skb_is_reusable(oldest, batch.len, frame->ip_summed)) {
-		/* Two are enough for a driver that frees at once, and they stay in the cache. */
-		result = sgen_skb_pool_fill(stream, frame->layout.recycles && !oldest ? 2 : count);
+		result = sgen_skb_pool_fill(stream, frame->layout.recycles && !oldest ?
+							    SGEN_POOL_FIRST_SLOTS :
+							    count);
 		if (result)
 			return result;
 	}

@@ -72,6 +72,8 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 		sgen_frame_stamp(skb->data + frame->payload_offset, &stamp, stamp.sequence,
 				 frame->ip_summed == CHECKSUM_NONE);
 	}
+	if (send->key)
+		sgen_frame_fill_unique(stream, skb->data + frame->payload_offset);
 
 	rcu_read_lock();
 	err = sgen_ip_output(sk, skb, frame->layout.ipv6);

@@ -71,7 +71,7 @@ static int fake_send(struct sgen_machine *machine, struct sgen_send *send)
 	sent = fake->on_send ? fake->on_send(fake, send) : (int)send->len;
 	if (sent < 0 || !fake->roster.plan.datagrams)
 		return sent;
-	sgen_send_stamp(&fake->roster.plan, send, slots);
+	sgen_send_stamp(&fake->roster, send, slots);
 	return transmit(fake, slots, send->len);
 }
 

@@ -121,7 +121,7 @@ static void counting_on_each_cpu_changes_no_count(void **state)
 		many->cpu_of = round % 2 ? by_port : at_random;
 		assert_true(fake_run(many, 30 * SECOND));
 
-		assert_int_equal(many->stats.present, one->stats.present);
+		assert_memory_equal(many->stats.present, one->stats.present, SGEN_STATS);
 		for (id = SGEN_STAT_BYTES; id < SGEN_STATS; id++)
 			if (sgen_stat_table[id].kind == SGEN_STAT_SUM && id != SGEN_STAT_CALLS)
 				assert_int_equal(many->stats.value[id], one->stats.value[id]);

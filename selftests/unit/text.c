@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that is read from text, or written as text */
-#include "core/payload.h"
 #include "engines/configfs.h"
 #include "unit.h"
 
@@ -194,26 +193,6 @@ static void the_longest_stats_survive_both_forms(void **state)
 	assert_true(sgen_address_equal(&parsed.peer, &row.peer));
 }
 
-static void verification_counts_each_wrong_byte(void **state)
-{
-	static u8 image[SGEN_IMAGE_SIZE], stream[4 * SGEN_IMAGE_SIZE];
-	enum sgen_payload kind;
-	size_t start, len;
-
-	for (kind = SGEN_PAYLOAD_PATTERN; kind <= SGEN_PAYLOAD_RANDOM; kind++) {
-		sgen_payload_fill(kind, image, sizeof(image));
-		sgen_payload_fill(kind, stream, sizeof(stream));
-		start = random_below(SGEN_IMAGE_SIZE);
-		len = 2 * SGEN_IMAGE_SIZE + random_below(SGEN_IMAGE_SIZE);
-		assert_int_equal(sgen_payload_errors(image, BIT_ULL(40) + start, stream + start,
-						     len),
-				 0);
-		stream[start] ^= 1;
-		stream[start + len - 1] ^= 0x80;
-		assert_int_equal(sgen_payload_errors(image, start, stream + start, len), 2);
-	}
-}
-
 static const struct CMUnitTest tests[] = {
 	TEST(quantities),
 	TEST(bad_quantities),
@@ -221,7 +200,6 @@ static const struct CMUnitTest tests[] = {
 	TEST(any_text_is_refused_whole_or_reads_back),
 	TEST(defaults_read_back_as_not_set),
 	TEST(the_longest_stats_survive_both_forms),
-	TEST(verification_counts_each_wrong_byte),
 };
 
 GROUP(text)

@@ -2,6 +2,7 @@
 #include <sched.h>
 #include <sys/utsname.h>
 
+#include "damage.h"
 #include "meter.h"
 #include "output/json.h"
 #include "probe/probe.h"
@@ -117,6 +118,7 @@ static void end_survey(struct meter *meter)
 	mtu = probe_path_mtu(&meter->settings, &meter->peer);
 	if (mtu)
 		json_object_set_new(meter->facts, "path_mtu", json_integer(mtu));
+	damage_add_checksum_errors(&meter->stats, &meter->settings, meter->facts);
 }
 
 static int start(struct meter *meter, const struct engine_ops *engine, struct sockets *sockets,
@@ -207,7 +209,7 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	return 0;
 }
 
-int meter_judge(const struct meter *meter, struct sgen_error *error)
+int meter_judge(struct meter *meter, struct sgen_error *error)
 {
 	const u64 *value = meter->stats.value;
 
@@ -216,11 +218,11 @@ int meter_judge(const struct meter *meter, struct sgen_error *error)
 		name_file_limit(error);
 		return error->code = -EIO;
 	}
-	if (meter->settings.verify && value[SGEN_STAT_CORRUPT])
-		return sgen_fail(error, -EBADMSG, "%llu %s not as the payload setting says",
-				 value[SGEN_STAT_CORRUPT],
-				 meter->settings.protocol == SGEN_TCP ? "bytes were" :
-									"datagrams were");
+	if (meter->settings.verify) {
+		end_survey(meter);
+		if (value[SGEN_STAT_CORRUPT])
+			return damage_explain(&meter->stats, error);
+	}
 	if (value[SGEN_STAT_END_REASON] == SGEN_END_STOPPED &&
 	    !runs_until_stopped(&meter->settings))
 		return sgen_fail(error, -EINTR, "stopped before the end");

@@ -53,7 +53,7 @@ static inline bool runs_until_stopped(const struct sgen_settings *settings)
 }
 
 /* Fails unless the flow, which is over, made the measurement it was asked for. */
-int meter_judge(const struct meter *meter, struct sgen_error *error);
+int meter_judge(struct meter *meter, struct sgen_error *error);
 /* An interval that the latest sample has ended.  Call it until it returns NULL. */
 json_t *meter_interval(struct meter *meter);
 /* This waits until `settled_ns`. */

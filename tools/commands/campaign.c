@@ -113,8 +113,10 @@ int prepare_run(struct runner *runner, const struct options *options, struct tes
 {
 	bool ipv6 = runner->peers[FAR].address.family == SGEN_FAMILY_IPV6;
 
-	return options_fit_frame(options, &test->settings, ipv6, error) ?:
-		       runner_prepare(runner, test, error);
+	if (options_fit_frame(options, &test->settings, ipv6, error))
+		return error->code;
+	integrity_choose_payload(runner, test);
+	return runner_prepare(runner, test, error);
 }
 
 json_t *measure_run(struct runner *runner, const struct options *options, const struct test *test,

@@ -11,7 +11,7 @@
 bool has_thresholds(const struct thresholds *thresholds)
 {
 	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||
-	       !isnan(thresholds->max_p99_ns);
+	       !isnan(thresholds->max_p99_ns) || !isnan(thresholds->max_stall_ns);
 }
 
 void default_duration(struct options *options, u64 duration_ns)

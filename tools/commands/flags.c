@@ -9,6 +9,8 @@ int options_set(struct options *options, enum sgen_setting_id id, const char *te
 {
 	if (id == SGEN_SETTING_rate)
 		options->stream_rate = 0;
+	if (id == SGEN_SETTING_payload)
+		options->test.payload_given = true;
 	if (id == SGEN_SETTING_connect)
 		options->connect = text;
 	else if (id == SGEN_SETTING_listen)
@@ -242,6 +244,8 @@ const struct flag flags[] = {
 	  take_percent, AT(thresholds.max_loss_percent) },
 	{ 0, "max-p99", "TIME", FOR_SWEEPS, "exit 3 if round trips are slower",
 	  take_threshold, AT(thresholds.max_p99_ns), SGEN_UNIT_TIME },
+	{ 0, "max-stall", "TIME", FOR_SWEEPS, "exit 3 if data stops for longer",
+	  take_threshold, AT(thresholds.max_stall_ns), SGEN_UNIT_TIME },
 
 	{ 0, "confidence", "PERCENT", FOR_DIFF, "that all the intervals hold together (95)",
 	  take_inner_percent, AT(confidence_percent) },

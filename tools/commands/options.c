@@ -217,7 +217,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.tolerance_percent = 1,
 		.receivers = allocate(argc * sizeof(*options->receivers)),
 		.test.interval_ns = NSEC_PER_SEC,
-		.thresholds = { NAN, NAN, NAN },
+		.thresholds = { NAN, NAN, NAN, NAN },
 		.guard = default_guard,
 		.labels = json_object(),
 		.operands = allocate(argc * sizeof(*options->operands)),

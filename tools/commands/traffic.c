@@ -10,6 +10,7 @@
 #include "output/json.h"
 #include "output/text.h"
 #include "results/thinning.h"
+#include "runner/dead_time.h"
 #include "verdict/verdict.h"
 
 #define DEFAULT_PORT 5001
@@ -218,11 +219,11 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	if (!error->code)
 		meter_judge(&traffic.meter, error);
 	figures = meter_figures(&traffic.meter);
-	streams = keeps_details(options) ? meter_streams(&traffic.meter, traffic.side) :
-					   json_array();
+	streams = meter_streams(&traffic.meter, traffic.side);
 	json_object_set_new(direction, traffic.side, figures);
 	json_object_set_new(direction, "streams", streams);
 	datapath_describe(direction);
+	dead_time_add(direction, traffic.settings);
 	if (reported)
 		json_object_set_new(direction, "receiver", reported);
 	verdict_add(direction, traffic.settings);
@@ -232,6 +233,8 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 					options->labels, "directions", direction));
 	if (options->format == FORMAT_TEXT) {
 		print_summary(traffic.side, figures);
+		print_span(figures, streams);
+		print_stall("  ", direction, "\n");
 		if (reported)
 			iperf2_print_report(reported);
 		print_findings(direction);

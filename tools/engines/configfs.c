@@ -62,6 +62,22 @@ int configfs_open(bool to_write, struct sgen_error *error)
 	return root;
 }
 
+bool module_lacks(const char *feature)
+{
+	char text[FILE_SIZE + 1] = "";
+	struct sgen_error unheeded;
+	int root = configfs_open(true, &unheeded), fd;
+	bool lacks;
+
+	if (root < 0)
+		return false;
+	fd = openat(root, "features", O_RDONLY | O_CLOEXEC);
+	lacks = read(fd, text, FILE_SIZE) > 0 && !strstr(text, feature);
+	close(fd);
+	close(root);
+	return lacks;
+}
+
 static int is_flow(const struct dirent *entry)
 {
 	return entry->d_type == DT_DIR && strcmp(entry->d_name, ".") && strcmp(entry->d_name, "..");

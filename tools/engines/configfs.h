@@ -15,6 +15,8 @@ struct flow_dir {
 
 /* Returns the module's directory, or fails and says what to do about it. */
 int configfs_open(bool to_write, struct sgen_error *error);
+/* Would this process use a module whose `features` do not have that word? */
+bool module_lacks(const char *feature);
 /* Visits every flow, in the order of their names, and keeps the first error. */
 int configfs_each_flow(int root,
 		       int (*visit)(int root, const char *name, void *context,

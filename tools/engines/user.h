@@ -46,7 +46,6 @@ struct user_buffers {
 	int pages; /* @out again, as a file for sendfile(); or -1 */
 	u8 *in;
 	int messages; /* datagrams that @in has room for */
-	u8 *image; /* to verify against; NULL without `verify` */
 };
 
 struct user_worker {

@@ -3,7 +3,6 @@
 #include <time.h>
 #include <linux/errqueue.h>
 
-#include "core/payload.h"
 #include "user_io.h"
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
@@ -63,7 +62,7 @@ static int datagram_send(struct sgen_machine *machine, struct sgen_send *send)
 	u8 *slots = buffers_of(machine)->out;
 
 	send->copied = SGEN_COPY_ENGINE;
-	sgen_send_stamp(plan, send, slots);
+	sgen_send_stamp(machine->roster, send, slots);
 	if (send->len > plan->size && !plan->gso)
 		return note_result(machine, put_several(machine, slots, send->len / plan->size));
 	return note_result(machine, put(machine, slots, send->len));
@@ -92,18 +91,6 @@ static int datagram_backlog(struct sgen_machine *machine, struct sgen_backlog *b
 	return discard_input(machine) ?: has_hung_up(machine) ? -EPIPE : 0;
 }
 
-static void deliver(struct sgen_machine *machine, const struct sgen_address *source, const u8 *data,
-		    u32 len)
-{
-	struct sgen_datagram datagram = { .source = source, .head = data, .len = len };
-	u32 header_len = min(machine->roster->plan.header->len, len);
-	const u8 *image = buffers_of(machine)->image;
-
-	datagram.damaged = image && sgen_payload_errors(image, header_len, data + header_len,
-							len - header_len);
-	sgen_sink_datagram(machine, &datagram);
-}
-
 /* A GRO batch is several datagrams, end to end. */
 static void deliver_message(struct sgen_machine *machine, struct msghdr *msg, int len)
 {
@@ -116,8 +103,11 @@ static void deliver_message(struct sgen_machine *machine, struct msghdr *msg, in
 	if (msg->msg_name)
 		sgen_address_from_sockaddr(&source, msg->msg_name);
 	do {
-		deliver(machine, &source, (u8 *)msg->msg_iov->iov_base + offset,
-			min(step, len - offset));
+		const struct sgen_datagram datagram = { &source,
+							(u8 *)msg->msg_iov->iov_base + offset,
+							min(step, len - offset) };
+
+		sgen_sink_datagram(machine, &datagram);
 		offset += step;
 	} while (offset < len && step > 0);
 }

@@ -24,7 +24,7 @@ static void prepare_output(struct user_buffers *buffers, const struct sgen_roste
 		return;
 	}
 	sgen_payload_fill(roster->settings.payload, buffers->out, size);
-	buffers->pages = best ? memfd_create("sockgen", MFD_CLOEXEC) : -1;
+	buffers->pages = best && !plan->unique ? memfd_create("sockgen", MFD_CLOEXEC) : -1;
 	if (buffers->pages >= 0 && write(buffers->pages, buffers->out, size) != size) {
 		close(buffers->pages);
 		buffers->pages = -1;
@@ -43,10 +43,6 @@ void user_buffers_init(struct user_buffers *buffers, const struct sgen_roster *r
 		buffers->in = allocate(roster->plan.datagrams ?
 					       (u32)buffers->messages * SGEN_IMAGE_SIZE :
 					       roster->plan.read_size);
-	if (settings->verify) {
-		buffers->image = allocate(SGEN_IMAGE_SIZE);
-		sgen_payload_fill(settings->payload, buffers->image, SGEN_IMAGE_SIZE);
-	}
 }
 
 void user_buffers_free(struct user_buffers *buffers)
@@ -55,7 +51,6 @@ void user_buffers_free(struct user_buffers *buffers)
 		close(buffers->pages);
 	free(buffers->out);
 	free(buffers->in);
-	free(buffers->image);
 }
 
 int put(struct sgen_machine *machine, const u8 *data, size_t len)

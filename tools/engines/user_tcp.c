@@ -4,7 +4,7 @@
 #include <sys/sendfile.h>
 #include <sys/uio.h>
 
-#include "core/payload.h"
+#include "core/verify.h"
 #include "user_io.h"
 
 /* Below this, a copy is cheaper than sendfile()'s trip through a pipe. */
@@ -54,13 +54,19 @@ static int tcp_send(struct sgen_machine *machine, struct sgen_send *send)
 	struct user_buffers *buffers = buffers_of(machine);
 	u32 offset = send->offset % SGEN_IMAGE_SIZE;
 
-	send->copied = mode->send_copy;
+	/* Userspace is not told when the stack has finished with a page. */
+	send->copied = mode->send_copy ?: send->key ? SGEN_COPY_ENGINE : SGEN_COPY_NONE;
 	if (send->copied && required) {
 		machine->forbidden_copy = send->copied;
 		return -EOPNOTSUPP;
 	}
 	if (mode->file >= 0)
 		return send_from_file(machine, send);
+	if (send->key) {
+		sgen_unique_fill_stream(machine->roster->image, send->key, send->offset,
+					buffers->out, send->len);
+		return put(machine, buffers->out, send->len);
+	}
 	if (!send->copied && !required && machine->roster->plan.size < SENDFILE_LEAST)
 		send->copied = SGEN_COPY_SMALL;
 	if (!send->copied && buffers->pages < 0)
@@ -101,10 +107,8 @@ static int tcp_receive(struct sgen_machine *machine, u32 room)
 	int flags = MSG_DONTWAIT | (machine->receive_copy ? 0 : MSG_TRUNC);
 	int got = or_errno(recv(fd_of(machine), buffers->in, room, flags));
 
-	if (got > 0 && buffers->image)
-		sgen_stats_add(&machine->stats, SGEN_STAT_CORRUPT,
-			       sgen_payload_errors(buffers->image, machine->position, buffers->in,
-						   got));
+	if (got > 0 && machine->roster->settings.verify)
+		sgen_verify_stream(machine, machine->position, buffers->in, got);
 	return got;
 }
 

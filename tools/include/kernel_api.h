@@ -50,6 +50,7 @@ typedef int gfp_t;
 #define USEC_PER_SEC INT64_C(1000000)
 
 #define __printf(string, first) __attribute__((format(printf, string, first)))
+#define noinline __attribute__((__noinline__))
 #define __aligned(bytes) __attribute__((aligned(bytes)))
 #define ____cacheline_aligned __aligned(64)
 
@@ -140,6 +141,11 @@ static inline u64 get_random_u64(void)
 	u64 value;
 
 	return getrandom(&value, sizeof(value), GRND_NONBLOCK) < 0 ? 0x9e3779b97f4a7c15 : value;
+}
+
+static inline u64 rol64(u64 word, unsigned int shift)
+{
+	return word << (shift & 63) | word >> (-shift & 63);
 }
 
 static inline int fls64(u64 value)

@@ -55,6 +55,11 @@ static const char *const columns[][2] = {
 	{ "receiver", "packets_per_second" },
 	{ "sender", "datapath" },
 	{ "sender", "packets_per_second" },
+	{ NULL, "longest_stall_ns" },
+	{ "receiver", "verified_bytes" },
+	{ "receiver", "corrupt" },
+	{ "receiver", "truncated" },
+	{ "receiver", "checksum_errors" },
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */

@@ -81,6 +81,7 @@ static const struct row {
 	{ "Mbit/s per real second", "bits_per_second", as_megabits },
 	{ "Mbit/s per CPU second", "bits_per_cpu_second", as_megabits },
 	{ "packets per second", "packets_per_second", as_whole },
+	{ "bytes verified", "verified_bytes", as_count },
 	{ "calls", "calls", as_count },
 	{ "retransmits", "retransmits", as_count },
 	{ "CCID", "ccid", as_count },
@@ -156,6 +157,7 @@ static void print_headline(const json_t *direction)
 		       exact(judge, "duplicates"));
 	if (has(judge, "jitter_ns"))
 		printf(", jitter %s", human_time(figure(judge, "jitter_ns")).text);
+	print_stall(", ", direction, "");
 	if (has(direction, "ceiling_percent"))
 		printf(", %.1f%% of the ceiling", figure(direction, "ceiling_percent"));
 	if (has(direction, "limit"))
@@ -229,6 +231,7 @@ void print_spreads(const json_t *summary)
 		print_spread(entry, "ceiling", "ceiling_bits_per_second", human_bits);
 		print_spread(entry, "share of the ceiling", "ceiling_percent", fine_percent);
 		print_spread(entry, "loss", "loss_percent", percent);
+		print_spread(entry, "longest stall", "longest_stall_ns", human_time);
 		print_spread(entry, "round trips a second", "transactions_per_second", whole);
 		print_spread(entry, "p50", "p50_ns", human_time);
 		print_spread(entry, "p99", "p99_ns", human_time);
@@ -295,7 +298,7 @@ struct human describe_check(const json_t *check)
 	const char *name = word(check, "name");
 	struct human (*show)(double value) = human_time;
 
-	if (strcmp(name, "max-p99"))
+	if (strcmp(name, "max-p99") && strcmp(name, "max-stall"))
 		show = strcmp(name, "min-rate") ? percent : human_bits;
 	return human_format("%s %.20s, %.130s: %.20s", name, show(figure(check, "limit")).text,
 			    route_of(check).text,

@@ -4,6 +4,10 @@
 #include "text.h"
 #include "tool.h"
 
+/* A shorter one may be no more than a round trip, or a busy host. */
+#define STALL_SHOWN_NS (200 * NSEC_PER_MSEC)
+#define SAME_SPAN 0.9
+
 static struct human rate_of(const json_t *figures)
 {
 	if (!has(figures, "bits_per_second"))
@@ -98,11 +102,36 @@ static void print_copying(const json_t *figures)
 			printf(" (%s)", sgen_copy_explain(code));
 }
 
+void print_stall(const char *before, const json_t *direction, const char *after)
+{
+	if (figure(direction, "longest_stall_ns") >= STALL_SHOWN_NS)
+		printf("%sstalled for %s%s", before,
+		       human_time(figure(direction, "longest_stall_ns")).text, after);
+}
+
+void print_span(const json_t *figures, const json_t *streams)
+{
+	double mean_ns = 0, sum = 0;
+	json_t *stream;
+	size_t i;
+
+	json_array_foreach(streams, i, stream) {
+		mean_ns += figure(json_object_get(stream, "receiver"), "elapsed_ns") /
+			   json_array_size(streams);
+		sum += figure(json_object_get(stream, "receiver"), "bits_per_second");
+	}
+	if (sum && mean_ns < SAME_SPAN * figure(figures, "elapsed_ns"))
+		printf("  that is from the first stream's start to the last one's end; each ran for %s on average, and their own rates add up to %s\n",
+		       human_time(mean_ns).text, human_bits(sum).text);
+}
+
 void print_remarks(const json_t *figures)
 {
 	print_if_any(figures, "late", "came too late, and count as lost");
 	print_if_any(figures, "corrupt",
 		     has(figures, "datagrams") ? "datagrams were corrupt" : "bytes were corrupt");
+	print_if_any(figures, "truncated", "of those had the wrong length");
+	print_if_any(figures, "checksum_errors", "of those failed their checksum");
 	print_if_any(figures, "foreign",
 		     "lacked the header and were not counted; --header none counts them");
 	print_if_any(figures, "untracked",
@@ -136,6 +165,8 @@ static void print_details(const json_t *figures)
 		print_dccp(figures);
 		putchar('\n');
 	}
+	if (has(figures, "verified_bytes"))
+		printf("  %lld bytes verified\n", exact(figures, "verified_bytes"));
 	print_remarks(figures);
 
 	printf("  %s engine, %lld calls", human_name(word(figures, "engine")).text,

@@ -16,6 +16,7 @@ static const struct {
 	{ "Udp", "RcvbufErrors", "udp_buffer_drops" },
 	{ "Udp", "MemErrors", "udp_buffer_drops" },
 	{ "Udp", "InErrors", "udp_errors" },
+	{ "Udp", "InCsumErrors", "udp_checksum_errors" },
 	{ "Udp", "NoPorts", "udp_no_port" },
 };
 

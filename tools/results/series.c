@@ -89,6 +89,11 @@ static double of_ceiling(const json_t *direction)
 	return number_in(direction, NULL, "ceiling_percent");
 }
 
+static double stall(const json_t *direction)
+{
+	return number_in(direction, NULL, "longest_stall_ns");
+}
+
 static struct human as_whole(double value)
 {
 	return human_format("%.0f", value);
@@ -118,6 +123,7 @@ const struct measure measures[MEASURES] = {
 				    true },
 	[MEASURE_CEILING] = { "ceiling_bits_per_second", "ceiling", ceiling, human_bits },
 	[MEASURE_OF_CEILING] = { "ceiling_percent", "of ceiling", of_ceiling, as_percent },
+	[MEASURE_STALL] = { "longest_stall_ns", "longest stall", stall, human_time, true },
 };
 
 bool run_counts(const json_t *run)

@@ -54,6 +54,7 @@ static const struct field direction[] = {
 	{ "intervals", LIST, objects },
 	{ "latency", OBJECT, latency },
 	{ "loss_percent", AMOUNT },
+	{ "longest_stall_ns", AMOUNT },
 	{ "ceiling_bits_per_second", AMOUNT },
 	{ "losses", OBJECT },
 	{ "limit", OBJECT },

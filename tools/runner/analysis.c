@@ -121,11 +121,9 @@ json_t *total_by_receiver(const json_t *runs)
 }
 
 /* What was not measured meets no threshold. */
-static void check(json_t *checks, const json_t *entry, const char *name, const char *key,
-		  double limit, bool least)
+static void check(json_t *checks, const json_t *entry, const char *name, double value, double limit,
+		  bool least)
 {
-	double value = number_in(entry, key, "median");
-
 	if (isnan(limit))
 		return;
 	json_array_append_new(checks,
@@ -142,11 +140,16 @@ json_t *check_thresholds(const json_t *summary, const struct thresholds *thresho
 	size_t i;
 
 	json_array_foreach(summary, i, entry) {
-		check(checks, entry, "min-rate", "bits_per_second", thresholds->min_rate, true);
+		check(checks, entry, "min-rate", number_in(entry, "bits_per_second", "median"),
+		      thresholds->min_rate, true);
 		if (strcmp(word(json_object_get(entry, "sweep"), "protocol"), "tcp"))
-			check(checks, entry, "max-loss", "loss_percent",
+			check(checks, entry, "max-loss", number_in(entry, "loss_percent", "median"),
 			      thresholds->max_loss_percent, false);
-		check(checks, entry, "max-p99", "p99_ns", thresholds->max_p99_ns, false);
+		check(checks, entry, "max-p99", number_in(entry, "p99_ns", "median"),
+		      thresholds->max_p99_ns, false);
+		/* A stall is a fault even if it is rare. */
+		check(checks, entry, "max-stall", number_in(entry, "longest_stall_ns", "max"),
+		      thresholds->max_stall_ns, false);
 	}
 	return checks;
 }

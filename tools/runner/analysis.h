@@ -11,6 +11,7 @@ struct thresholds {
 	double min_rate;
 	double max_loss_percent;
 	double max_p99_ns;
+	double max_stall_ns;
 };
 
 /* `median`, `min` and `max`, or NULL if there are no values.  It sorts them. */

@@ -249,6 +249,8 @@ int run_lap(struct runner *runner, const struct test *test, json_t *directions,
 		pairing_free(&lap.pairings[flow]);
 		if (directions) {
 			result_join(lap.directions[flow], leader, follower, &test->settings);
+			if (!error->code)
+				integrity_check(lap.directions[flow], &test->settings, error);
 			json_object_set(lap.directions[flow], "observers", observed);
 			verdict_add(lap.directions[flow], &test->settings);
 			json_array_append(directions, lap.directions[flow]);

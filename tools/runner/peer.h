@@ -27,6 +27,7 @@ struct peer {
 	struct sgen_address address; /* for data */
 	char machine[40];
 	bool knows_began; /* the message, which an older agent refuses */
+	bool knows_unique; /* the payload */
 	bool lost;
 };
 

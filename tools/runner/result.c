@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two ends' reports become one direction. */
-#include <math.h>
-
-#include "core/plan.h"
+#include "dead_time.h"
 #include "output/datapath.h"
 #include "runner.h"
-
-/* Two ends' clocks differ by this much on a sound link, through scheduling alone. */
-#define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
 
 /* With the sender's count at hand, the tail is known even without end markers. */
 static void settle_loss(const json_t *sender, json_t *receiver)
@@ -18,36 +13,6 @@ static void settle_loss(const json_t *sender, json_t *receiver)
 		return;
 	json_object_set_new(receiver, "lost", json_integer(sent - received));
 	json_object_set_new(receiver, "tail_unknown", json_integer(0));
-}
-
-/* A sender that gave up stopped its clock at its last progress, but data was due until then. */
-static double time_due(const json_t *sender, const struct sgen_settings *settings)
-{
-	double sent_ns = figure(sender, "elapsed_ns"), limit_ns = settings->duration;
-
-	if (strcmp(word(sender, "state"), "failed") || settings->idle_timeout == SGEN_NEVER)
-		return sent_ns;
-	if (settings->duration == SGEN_AUTO && settings->bytes == SGEN_NEVER &&
-	    settings->count == SGEN_NEVER)
-		limit_ns = SGEN_DEFAULT_DURATION_NS;
-	return fmax(sent_ns, fmin(limit_ns, sent_ns + settings->idle_timeout));
-}
-
-/*
- * A receiver times its arrivals, and cannot know of a link that was dead before the
- * first or after the last.  A sound one leaves it short of the sender's time by no
- * more than the gap between two sends and the wait for acknowledgments.
- */
-static void count_dead_time(const json_t *sender, json_t *receiver,
-			    const struct sgen_settings *settings)
-{
-	double gap_ns = figure(sender, "elapsed_ns") / fmax(figure(sender, "calls"), 1);
-	double slack_ns = CLOCK_SLACK_NS + gap_ns + 2 * figure(sender, "rtt_ns");
-	double due_ns = time_due(sender, settings);
-
-	if (has(sender, "elapsed_ns") && has(receiver, "elapsed_ns") &&
-	    due_ns > figure(receiver, "elapsed_ns") + slack_ns)
-		interval_set_length(receiver, due_ns);
 }
 
 static json_t *join_streams(json_t *leader, json_t *follower)
@@ -95,11 +60,10 @@ void result_join(json_t *direction, json_t *leader, json_t *follower,
 
 	json_object_set(direction, "sender", sender);
 	json_object_set(direction, "receiver", receiver);
-	if (!sgen_exchanges(settings))
-		count_dead_time(sender, receiver, settings);
 	datapath_describe(direction);
 	json_object_set_new(direction, "streams", join_streams(leader, follower));
 	settle_loss(sender, receiver);
+	dead_time_add(direction, settings);
 	if (has(leader, "histogram"))
 		json_object_set_new(direction, "latency",
 				    latency_of(sender, json_object_get(leader, "histogram")));

@@ -20,6 +20,7 @@ struct test {
 	enum engine_choice engines[ENDS];
 	bool reverse;
 	bool both_ways;
+	bool payload_given; /* so --verify is not to choose one */
 	u64 warm_up_ns;
 	u64 interval_ns;
 	size_t intervals_kept; /* in each direction; more are merged */
@@ -41,6 +42,7 @@ struct runner {
 	void *context;
 	u64 allowance_ns; /* for setting up the streams of this test */
 	bool noted[ENDS];
+	bool told_of_payload;
 };
 
 /*
@@ -77,6 +79,12 @@ struct sgen_settings request_settings(const struct test *test, u32 flow, enum en
 json_t *request_listen(const struct test *test);
 json_t *request_connect(const struct test *test, const struct sgen_address *address,
 			const json_t *listening);
+
+/* integrity.c */
+void integrity_choose_payload(struct runner *runner, struct test *test);
+/* For a direction whose ends have both finished, and have found no damage of their own */
+int integrity_check(const json_t *direction, const struct sgen_settings *settings,
+		    struct sgen_error *error);
 
 /* observer.c */
 int observers_open(struct runner *runner, const struct peer_options *options,

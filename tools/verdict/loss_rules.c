@@ -52,7 +52,7 @@ double missing_packets(const struct scene *scene)
 	return hop ? hop_drops(scene, hop) : 0;
 }
 
-static double missing_share(const struct scene *scene)
+double missing_share(const struct scene *scene)
 {
 	const json_t *sender = scene->sender->figures;
 	double missing = missing_packets(scene), sent = amount(sender, "datagrams");

@@ -24,6 +24,9 @@ json_t *shaper(const struct scene *scene);
 /* mtu_rules.c */
 json_t *mtu_mismatch(const struct scene *scene);
 
+/* stall_rules.c */
+json_t *stall(const struct scene *scene);
+
 /* pause_rules.c */
 json_t *pause_frames(const struct scene *scene);
 
@@ -57,6 +60,8 @@ json_t *steady_loss(const struct scene *scene);
 
 /* Datagrams lost, or segments sent again */
 double missing_packets(const struct scene *scene);
+/* Their share of those that were sent */
+double missing_share(const struct scene *scene);
 /* So many datagrams that it shows in the rate */
 bool much_was_lost(const struct scene *scene);
 /* That, or enough to hold congestion control back */

@@ -56,6 +56,7 @@ static json_t *(*const rules[])(const struct scene *scene) = {
 	at_line_rate,
 	mtu_mismatch,
 	link_flap,
+	stall,
 	shaper,
 	many_collisions,
 	link_errors,

@@ -7,7 +7,8 @@
 
 static bool same(const struct sgen_stats *a, const struct sgen_stats *b)
 {
-	return a->present == b->present && !memcmp(a->value, b->value, sizeof(a->value)) &&
+	return !memcmp(a->present, b->present, sizeof(a->present)) &&
+	       !memcmp(a->value, b->value, sizeof(a->value)) &&
 	       !strcmp(a->name[SGEN_STAT_DEVICE], b->name[SGEN_STAT_DEVICE]) &&
 	       !strcmp(a->name[SGEN_STAT_CONGESTION], b->name[SGEN_STAT_CONGESTION]);
 }
@@ -43,13 +44,15 @@ static void as_row(char *input)
 	char text[SGEN_STATS_TEXT];
 	struct sgen_row row, again;
 	json_t *object;
+	bool any;
 
 	if (!sgen_row_parse(&row, input))
 		return;
 	sgen_row_format(&row, text);
 	/* Without a figure it is no row. */
-	expect(sgen_row_parse(&again, text) || !row.stats.present);
-	if (row.stats.present)
+	any = memchr(row.stats.present, true, sizeof(row.stats.present));
+	expect(sgen_row_parse(&again, text) || !any);
+	if (any)
 		expect(again.index == row.index && sgen_address_equal(&again.peer, &row.peer) &&
 		       same(&again.stats, &row.stats));
 	object = row_to_json(&row, "stats");

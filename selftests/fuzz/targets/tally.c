@@ -31,7 +31,8 @@ static int receive(struct sgen_machine *machine, u32 room)
 	struct sink *sink = container_of(machine, struct sink, machine);
 	struct sgen_address source = mock_client(AF_INET);
 	struct sgen_datagram datagram = { &source, NULL, sink->len - PREFIX };
-	u32 head_len = min_t(u32, datagram.len, SGEN_HEAD_SIZE);
+	u32 head_len = machine->roster->settings.verify ? datagram.len :
+							  min_t(u32, datagram.len, SGEN_HEAD_SIZE);
 	struct sgen_notice notice;
 	u8 *head;
 
@@ -41,7 +42,6 @@ static int receive(struct sgen_machine *machine, u32 room)
 	source.ip[3] += sink->line[0] / 8 % 2;
 	head = memcpy(allocate(head_len), sink->line + PREFIX, head_len);
 	datagram.head = head;
-	datagram.damaged = machine->roster->settings.verify && sink->line[sink->len - 1] == '!';
 	sink->notices += sgen_notice_read(head, datagram.len, &notice);
 	sink->datagrams++;
 	sink->bytes += datagram.len;
@@ -91,7 +91,9 @@ static void check_sums(struct sink *sink)
 	placed = value[SGEN_STAT_DATAGRAMS] + value[SGEN_STAT_DUPLICATES] + value[SGEN_STAT_LATE] +
 		 value[SGEN_STAT_CORRUPT] + value[SGEN_STAT_FOREIGN] + value[SGEN_STAT_UNTRACKED];
 	expect(placed <= sink->datagrams);
-	expect(placed >= sink->datagrams - sink->notices);
+	/* Each source may be holding one back. */
+	expect(placed + (sink->machine.phase == SGEN_ENDED ? 0 : SOURCES_KEPT) >=
+	       sink->datagrams - sink->notices);
 	expect(placed - value[SGEN_STAT_UNTRACKED] <= sink->datagrams - sink->notices);
 }
 
@@ -146,6 +148,7 @@ static void fuzz_tally(char *input, size_t len)
 	sink.machine.sink.sources.capacity = SOURCES_KEPT;
 	feed(&sink, script_part());
 	sgen_machine_free(&sink.machine);
+	sgen_roster_free(&sink.roster);
 }
 
 TARGET(tally)

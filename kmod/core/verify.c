@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "verify.h"
+#include "unique.h"
+
+static __always_inline u64 difference(const u8 *data, const u8 *image, u64 mask)
+{
+	return sgen_load_word(data) ^ sgen_load_word(image) ^ mask;
+}
+
+/* Returns how many of the first bytes are right, roughly: the rest need a closer look. */
+static u32 skip_right_bytes(const u8 *image, u64 mask, const u8 *data, u32 len)
+{
+	size_t at, end = len / 32 * 32;
+
+	/* The C library's is vectorised. */
+	if (!mask)
+		return memcmp(data, image, len) ? 0 : len;
+	for (at = 0; at != end; at += 32)
+		if (difference(data + at, image + at, mask) |
+		    difference(data + at + 8, image + at + 8, mask) |
+		    difference(data + at + 16, image + at + 16, mask) |
+		    difference(data + at + 24, image + at + 24, mask))
+			break;
+	return at;
+}
+
+void sgen_check_bytes(struct sgen_check *check, u64 offset, const u8 *data, u32 len)
+{
+	const u8 *image = check->image + offset % SGEN_IMAGE_SIZE;
+	u32 i = skip_right_bytes(image, sgen_mask_word(check->mask, offset), data, len);
+	u8 expected;
+
+	for (; i < len; i++) {
+		expected = image[i] ^ sgen_mask_byte(check->mask, offset + i);
+		if (data[i] != expected && !check->wrong++)
+			check->offset = offset + i;
+		if (check->wrong && check->shown < SGEN_DAMAGE_BYTES &&
+		    check->offset + check->shown == offset + i) {
+			check->expected[check->shown] = expected;
+			check->got[check->shown++] = data[i];
+		}
+	}
+}
+
+static void set_bytes(struct sgen_stats *stats, enum sgen_stat id, const u8 *bytes, u32 count)
+{
+	char text[2 * SGEN_DAMAGE_BYTES + 1] = "";
+	u32 i;
+
+	for (i = 0; i < min_t(u32, count, SGEN_DAMAGE_BYTES); i++)
+		scnprintf(text + 2 * i, sizeof(text) - 2 * i, "%02x", bytes[i]);
+	if (*text)
+		sgen_stats_set_name(stats, id, text);
+}
+
+static void set_length(struct sgen_stats *stats, enum sgen_stat id, u32 len)
+{
+	char text[IFNAMSIZ];
+
+	scnprintf(text, sizeof(text), "length:%u", len);
+	sgen_stats_set_name(stats, id, text);
+}
+
+/* Of all the flow's machines, only the one that finds the first damage describes it. */
+static bool claim_first_damage(struct sgen_machine *machine, u64 stream, u64 offset)
+{
+	atomic64_t *damaged = &machine->roster->damaged;
+
+	if (atomic64_read(damaged) || atomic64_cmpxchg(damaged, 0, 1))
+		return false;
+	sgen_stats_set(&machine->stats, SGEN_STAT_DAMAGE_STREAM, stream);
+	sgen_stats_set(&machine->stats, SGEN_STAT_DAMAGE_OFFSET, offset);
+	return true;
+}
+
+static void show_bytes(struct sgen_stats *stats, const struct sgen_check *check)
+{
+	set_bytes(stats, SGEN_STAT_DAMAGE_EXPECTED, check->expected, check->shown);
+	set_bytes(stats, SGEN_STAT_DAMAGE_GOT, check->got, check->shown);
+}
+
+/* Until a word has given the key, each that does not is wrong as a whole. */
+static void learn_key(struct sgen_machine *machine, u64 position, u8 byte)
+{
+	struct sgen_stats *stats = &machine->stats;
+
+	machine->first_word[position % SGEN_TAG_SIZE] = byte;
+	if (++position % SGEN_TAG_SIZE)
+		return;
+	position -= SGEN_TAG_SIZE;
+	machine->peer_key = sgen_unique_block_key(machine->roster->image, position,
+						  machine->first_word);
+	stats->value[SGEN_STAT_VERIFIED_BYTES] += SGEN_TAG_SIZE;
+	if (machine->peer_key)
+		return;
+	stats->value[SGEN_STAT_CORRUPT] += SGEN_TAG_SIZE;
+	if (claim_first_damage(machine, machine->index, position))
+		set_bytes(stats, SGEN_STAT_DAMAGE_GOT, machine->first_word, SGEN_TAG_SIZE);
+}
+
+void sgen_verify_stream(struct sgen_machine *machine, u64 position, const u8 *data, u32 len)
+{
+	struct sgen_check check = { .image = machine->roster->image };
+	bool unique = machine->roster->plan.unique;
+	u32 part;
+
+	for (; len && unique && !machine->peer_key; len--)
+		learn_key(machine, position++, *data++);
+	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += len;
+	for (; len; len -= part, data += part, position += part) {
+		part = min_t(u32, len, SGEN_IMAGE_SIZE - position % SGEN_IMAGE_SIZE);
+		if (unique)
+			check.mask = sgen_unique_block_mask(machine->peer_key, position);
+		sgen_check_bytes(&check, position, data, part);
+	}
+	machine->stats.value[SGEN_STAT_CORRUPT] += check.wrong;
+	if (check.wrong && claim_first_damage(machine, machine->index, check.offset))
+		show_bytes(&machine->stats, &check);
+}
+
+bool sgen_check_datagram(struct sgen_check *check, const struct sgen_roster *roster,
+			 const struct sgen_datagram *datagram, u32 key)
+{
+	u32 header_len = roster->plan.header->len, len = datagram->len, sent_len = 0;
+
+	*check = (struct sgen_check){ .image = roster->image, .offset = len };
+	if (len < roster->plan.least_size || len > SGEN_IMAGE_SIZE)
+		return false;
+	if (roster->plan.unique) {
+		if (len >= header_len + SGEN_TAG_SIZE)
+			check->key = sgen_unique_datagram_key(roster->image, datagram->head,
+							      header_len, &sent_len);
+		if (check->key && check->key == (key ?: check->key) && sent_len != len &&
+		    sent_len >= header_len + SGEN_TAG_SIZE) {
+			check->sent_len = sent_len;
+			check->offset = min(len, sent_len);
+			return false;
+		}
+		check->mask = sgen_unique_datagram_mask(key ?: check->key, datagram->head,
+							header_len, len);
+	}
+	if (datagram->scan)
+		datagram->scan(datagram, check, header_len);
+	else
+		sgen_check_bytes(check, header_len, datagram->head + header_len, len - header_len);
+	return !check->wrong;
+}
+
+void sgen_verify_note_damage(struct sgen_machine *machine, u64 stream,
+			     const struct sgen_datagram *datagram, const struct sgen_stamp *stamp,
+			     const struct sgen_check *check)
+{
+	struct sgen_stats *stats = &machine->stats;
+
+	sgen_stats_add(stats, SGEN_STAT_CORRUPT, 1);
+	if (!check->wrong)
+		sgen_stats_add(stats, SGEN_STAT_TRUNCATED, 1);
+	if (!claim_first_damage(machine, stream, check->offset))
+		return;
+	if (stamp)
+		sgen_stats_set(stats, SGEN_STAT_DAMAGE_SEQUENCE, stamp->sequence);
+	show_bytes(stats, check);
+	if (check->sent_len)
+		set_length(stats, SGEN_STAT_DAMAGE_EXPECTED, check->sent_len);
+	if (!check->wrong)
+		set_length(stats, SGEN_STAT_DAMAGE_GOT, datagram->len);
+}
+
+void sgen_verify_note_headless(struct sgen_machine *machine, u64 stream,
+			       const struct sgen_datagram *datagram)
+{
+	const struct sgen_header *header = machine->roster->plan.header;
+	struct sgen_check check = { .offset = datagram->len };
+	u8 sound[SGEN_HEAD_SIZE];
+
+	if (datagram->len >= header->len) {
+		header->write(sound, &(struct sgen_stamp){});
+		check = (struct sgen_check){ .image = sound };
+		/* Only pktgen's has bytes that are known, and a header is at least this long. */
+		if (header->marks_end)
+			sgen_check_bytes(&check, 0, datagram->head, SGEN_DAMAGE_BYTES);
+		check.wrong = 1;
+	}
+	sgen_verify_note_damage(machine, stream, datagram, NULL, &check);
+}
