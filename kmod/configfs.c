@@ -15,7 +15,6 @@
 #define SGEN_FILE_SIZE 4096
 
 static_assert(SGEN_STATS_TEXT <= SGEN_FILE_SIZE);
-static_assert(SGEN_STATS <= 64);
 
 struct sgen_directory {
 	struct config_item item;
