@@ -39,9 +39,10 @@ over_ssh()
 
 	# Only pktgen sends to that port, and no more can be counted than came.
 	counter "$B" seen
-	within "pktgen's rate" "$(figure pktgen)" $((1000 / SLOWER / SLOWER)) $((2 * PACKETS))
+	within "pktgen's rate" "$(figure pktgen)" 1 $((2 * PACKETS))
 	is "offloads afterwards" "$(inside "$A" ethtool -k a0)" "$offloads"
 	is "servers left" "$(ss -N "$B" -Hltun 'sport != 22')" ''
+	on_slow_machine "pktgen is slow too" within "pktgen's rate" "$(figure pktgen)" 1000 $((2 * PACKETS))
 }
 
 the_demo_says_that_it_is_one_round()

@@ -5,6 +5,7 @@
 #
 # suite: ci
 # tests: the tool
+# clock: instructions
 
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"
@@ -16,16 +17,14 @@ rate_is_over()
 
 	load_json r "$TMP/command.out"
 	expect r receiver.datagrams="$PACKETS"
-	on_slow_machine "the sender overran its time" \
-		expect r receiver.bits_per_second=$((rate * 95 / 100))..$((rate * 101 / 100))
+	timed expect r receiver.bits_per_second=$((rate * 99 / 100))..$((rate * 101 / 100))
 }
 
 # stalled FROM MILLISECONDS   to within 10 ms, and the gap between two sends
 stalled()
 {
 	expect r limit.cause=stall
-	on_slow_machine "the guest was held up" \
-		expect r longest_stall_ns=$((($2 - 10) * 1000000))..$((($2 + 10) * 1000000)) \
+	timed expect r longest_stall_ns=$((($2 - 10) * 1000000))..$((($2 + 10) * 1000000)) \
 		stall_start_ns=$((($1 > 20 ? $1 - 20 : 0) * 1000000))..$((($1 + 20) * 1000000))
 }
 
@@ -97,14 +96,60 @@ round_trips_stall()
 	expect r longest_stall_ns=400000000..
 }
 
+round_trips_die()
+{
+	rules "$B" "$TEST_DATA @th,96,32 > 50 drop" 'meta l4proto udp @th,128,32 2 drop'
+	exits 3 'missed min-rate' client "netns:$B" -J -u --rr -l 1000 -b 800k -t 2 --min-rate 700k
+	load_json r "$TMP/command.out"
+	expect r receiver.datagrams=50
+	timed expect r receiver.bits_per_second=190000..202000 \
+		longest_stall_ns=$((${S[r.sender.elapsed_ns]} - 510000000))..$((${S[r.sender.elapsed_ns]} - 490000000))
+}
+
+a_long_request_is_no_stall()
+{
+	shape "$A" a0 tbf rate 4mbit burst 4k limit 1m
+	exits 0 '' client "netns:$B" -J --rr -l 300k --reply-size 1 -k 2
+	load_json r "$TMP/command.out"
+	expect r latency.min_ns=500000000..
+	timed expect r longest_stall_ns=0..60000000
+}
+
+# Without stamps, a sink has only the first gaps to tell it the pace.
+an_early_outage_is_not_the_pace()
+{
+	rules "$B" 'meta l4proto udp meta length > 1000 numgen inc mod 1000 5-149 drop'
+	exits 3 'missed max-stall' client "netns:$B" -J -u --header none -l 1000 -b 800k -t 2 \
+		--max-stall 200ms
+	load_json r "$TMP/command.out"
+	stalled 50 1450
+}
+
+# Nothing is lost.  The bucket has enough for the greetings, but then not for a datagram.
+a_start_that_is_held_back()
+{
+	shape "$A" a0 tbf rate 8bit burst 1050 limit 1m
+	spawn command "$A" "$SOCKGEN" run "netns:$B" --engine "$ENGINE" --peer-engine "$ENGINE" -J \
+		-u -l 1000 -b 800k -t 2 --max-stall 200ms
+	eventually holds_packets 40
+	inside "$A" tc qdisc change dev a0 root tbf rate 1gbit burst 1m limit 1m
+	ended "$PID" 3
+	load_json r "$TMP/command.out"
+	expect r receiver.lost=0 longest_stall_ns=390000000.. stall_start_ns=0
+}
+
+holds_packets()
+{
+	(($(inside "$A" tc -s -j qdisc show dev a0 | jq '.[0].qlen') >= $1))
+}
+
 # A sink alone, by the sender's stamps and its end marker
 a_sink_counts_a_dead_end()
 {
 	rules "$B" "$DATA @th,96,32 > 50 drop"
 	transfer udp size=1000 rate=800k count=100
 	expect rx datagrams=50 lost=50
-	on_slow_machine "the guest was held up" \
-		expect rx longest_stall_ns=490000000..510000000 elapsed_ns=980000000..1020000000
+	timed expect rx longest_stall_ns=490000000..510000000 elapsed_ns=980000000..1020000000
 }
 
 streams_that_take_turns()
@@ -128,8 +173,7 @@ a_sound_link_keeps_its_own_clock()
 	counter "$B" seen
 	load_json r "$TMP/command.out"
 	expect r receiver.datagrams="$PACKETS"
-	on_slow_machine "the ends' clocks drifted apart" \
-		is "the receiver has the sender's time" \
+	timed is "the receiver has the sender's time" \
 		$((${S[r.receiver.elapsed_ns]} == ${S[r.sender.elapsed_ns]})) 0
 }
 
@@ -144,9 +188,10 @@ tcp_dies()
 }
 
 cases=()
-for name in "udp_is_dropped "{"1 150","81 130","51 200"} the_link_dies_for_good \
+for name in "udp_is_dropped "{"1 150","81 130","51 200","2 200"} the_link_dies_for_good \
 	one_stream_of_three_dies a_sound_link_keeps_its_own_clock tcp_dies tcp_starts_dead \
-	slow_pacing_is_no_stall{," -u"} round_trips_stall streams_that_take_turns; do
+	slow_pacing_is_no_stall{," -u"} round_trips_stall round_trips_die a_long_request_is_no_stall \
+	an_early_outage_is_not_the_pace a_start_that_is_held_back streams_that_take_turns; do
 	cases+=("on kernel $name" "on user $name")
 done
 run_cases "${cases[@]}" a_sink_counts_a_dead_end

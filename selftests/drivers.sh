@@ -48,7 +48,7 @@ carries_verified_payload()
 	rules "$B" "$TEST_DATA counter name seen"
 	measure -u -k 200 -b 5M --verify --payload random -i 0
 	counter "$B" seen
-	expect r receiver.datagrams="$PACKETS" receiver.datagrams=150..200 receiver.corrupt=0
+	expect r receiver.datagrams="$PACKETS" receiver.datagrams=200 receiver.lost=0 receiver.corrupt=0
 	copies_are_reported $((200 * 1472))
 	eventually has_counted "$B" b0 3 $((packets + PACKETS))
 }

@@ -67,10 +67,10 @@ skip()
 }
 
 # xfail REASON   the machine is too slow for a bound; like a skip, this is no pass
+# The case goes on, and a later check can still fail it.
 xfail()
 {
-	echo "$*" >"$TMP/xfail"
-	exit $KSFT_XFAIL
+	[[ -e $TMP/xfail ]] || echo "$*" >"$TMP/xfail"
 }
 
 # on_slow_machine REASON CHECK...   where the machine is slow, its failure is an xfail
@@ -81,6 +81,16 @@ on_slow_machine()
 	complaint=$("${@:2}") && return
 	is_slow || fail "$complaint"
 	xfail "$1 (${complaint//$'\n'/; })"
+}
+
+# timed CHECK...   for scripts that are marked "clock: instructions", and strict on that clock
+# On the host's clock, an emulated CPU stands still whenever the host is busy.
+timed()
+{
+	local KSFT_MACHINE_SLOW=$KSFT_MACHINE_SLOW
+
+	[[ ${ACCEL-} != tcg || ${ICOUNT-} ]] || KSFT_MACHINE_SLOW=yes
+	on_slow_machine "the machine does not keep time" "$@"
 }
 
 # note TEXT...   a figure for the log, whatever becomes of the case
@@ -146,14 +156,13 @@ eventually()
 # promptly MILLISECONDS COMMAND...   for limits that the product promises
 promptly()
 {
-	local most=$1 start
+	local start
 
-	! is_slow || most=$((most * 4))
 	tick
 	start=$NOW
 	"${@:2}" || fail "failed: ${*:2}"
 	tick
-	within "milliseconds for ${*:2}" $((NOW - start)) 0 "$most"
+	on_slow_machine "the machine is slow" within "milliseconds for ${*:2}" $((NOW - start)) 0 "$1"
 }
 
 # ---- flows; their directories are named after the test's process
@@ -371,6 +380,7 @@ run_cases()
 		) >"$TMP/.log" 2>&1
 		status=$?
 		[[ ! -e $TMP/notes ]] || cat "$TMP/notes"
+		[[ $status != 0 || ! -e $TMP/xfail ]] || status=$KSFT_XFAIL
 		# The shell's own errors have that status too.
 		[[ $status != "$KSFT_XFAIL" || -e $TMP/xfail ]] || status=1
 		case $status in

@@ -229,3 +229,9 @@ need()
 {
 	[[ $1 != dccp ]] || need_dccp
 }
+
+# slow_link NAMESPACE DEVICE RATE   with a queue that drops nothing
+slow_link()
+{
+	shape "$1" "$2" tbf rate "$3" burst 8k limit 1m
+}

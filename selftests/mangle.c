@@ -10,6 +10,7 @@
  *
  *   cut, pad	every datagram becomes 100 bytes long, or gains 10
  *   stale	every later datagram gets the body of the first
+ *   replay	every second datagram is replaced by the first, header and all
  *   flip	a bit flips at offset 500 of datagram 10
  *   number	datagram 10 becomes number 0x10000a
  *   swap	the second stream's datagram 10 arrives in the first stream
@@ -105,6 +106,8 @@ static bool damage_datagram(size_t len)
 		len += 10;
 	else if (is("stale") && later)
 		memcpy(data + HEADER, first + HEADER, len - HEADER);
+	else if (is("replay") && number % 2 == 0)
+		memcpy(data, first, len);
 	else if (is("flip") && number == VICTIM)
 		data[500] ^= 1;
 	else if (is("number") && number == VICTIM)

@@ -96,8 +96,9 @@ incast_shares_the_link()
 	exits 0 '' "$SOCKGEN" matrix "${HOSTS[@]::7}" --receiver "${HOSTS[7]}" --at-once -t 4 -J \
 		--timeout $PATIENCE --idle-timeout $PATIENCE
 	is "cells with data" "$(query '[.runs[].directions[0] | select(.receiver.bytes > 0)] | length')" 7
-	within "their total" "$(query '.matrix.totals[0].bits_per_second.median | floor')" \
-		$((500000 / SLOWER)) 4000000
+	VALUE=$(query '.matrix.totals[0].bits_per_second.median | floor')
+	within "their total" "$VALUE" 1 4000000
+	on_slow_machine "the senders start late" within "their total" "$VALUE" 500000 4000000
 }
 
 # cost SENDERS   to the last host: sets COST to processes, page faults and peak KiB

@@ -2,18 +2,32 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Pacing.  A stalled machine sends less, and must say by how much.
+#
+# clock: instructions
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"
 
-# keeps_to BITS-PER-SECOND MILLISECONDS LEEWAY-BYTES
+# stall_explains BITS-PER-SECOND MILLISECONDS CALL-BYTES   what is missing, and no more
+stall_explains()
+{
+	local wanted=$(($1 * $2 / 8000)) stalled=$(($1 * (${S[tx.stalled_ns]} / 1000) / 8000000))
+	local bytes=${S[tx.bytes]}
+
+	# The stall is the worst stream's, so the others may have sent more.
+	within "bytes sent and stalled" $((bytes + stalled)) $((wanted - $3)) \
+		$((wanted + $3 + stalled - stalled / ${S[tx.streams]}))
+}
+
+# keeps_to BITS-PER-SECOND MILLISECONDS CALL-BYTES
 keeps_to()
 {
-	local wanted=$(($1 * $2 / 8000)) excused=$(($1 * (${S[tx.stalled_ns]} / 1000) / 8000000))
+	local wanted=$(($1 * $2 / 8000))
 
-	expect tx bytes="$((wanted - excused - $3))..$((wanted + $3))" end_reason=duration \
-		stalled_ns="0..$(($2 * (1000000 - 500000 / SLOWER)))"
+	expect tx end_reason=duration
 	expect rx bytes="${S[tx.bytes]}"
+	stall_explains "$@"
+	timed expect tx stalled_ns=0 bytes=$((wanted - $3))..$wanted
 }
 
 a_megabit_is_a_million_bits()
@@ -28,13 +42,13 @@ a_megabit_is_a_million_bits()
 packets_per_second()
 {
 	transfer "$1" rate=$((500 / SLOWER))pps size=200 duration=1
-	keeps_to $((800000 / SLOWER)) 1000 400
+	keeps_to $((800000 / SLOWER)) 1000 200
 }
 
 the_rate_is_for_the_whole_flow()
 {
 	transfer "$1" rate=$((4000 / SLOWER))k size=500 duration=1 streams=8 -- streams=8
-	keeps_to $((4000000 / SLOWER)) 1000 8000
+	keeps_to $((4000000 / SLOWER)) 1000 4000
 }
 
 with_gso()
@@ -64,7 +78,7 @@ smooth_at_ten_kilobits()
 	done
 	finish tx rx
 	keeps_to 10000 3000 125
-	within "steps" $steps 10 60
+	timed within "steps" $steps 24 60
 }
 
 a_rate_past_32_bits_does_not_wrap()
@@ -73,16 +87,18 @@ a_rate_past_32_bits_does_not_wrap()
 
 	transfer tcp rate=34.4G bytes=$bytes
 	expect tx bytes=$bytes size=262144 elapsed_ns=$((bytes * 80 / 344))..
-	# Wrapped, it would be 40 Mbit/s, or 200 ns a byte that are no stall.
-	within "ns that were no stall" $((${S[tx.elapsed_ns]} - ${S[tx.stalled_ns]})) 0 $((150 * bytes))
+	# Wrapped, it would be 40 Mbit/s, or 200 ns a byte.
+	on_slow_machine "it is no faster than a wrapped rate" expect tx elapsed_ns=0..$((150 * bytes))
 }
 
+# The link carries 2.5 MB in frames of 1042 bytes.  The send buffer's content comes on top.
 a_slower_path_shows_as_stalled()
 {
 	shape "$A" a0 tbf rate $((10 / SLOWER))mbit burst 4k limit 10m
 	transfer udp rate=$((20 / SLOWER))M duration=$((2 * SLOWER)) size=1000
-	expect tx bytes=1000000..2800000 stalled_ns=$((800000000 * SLOWER))..$((2000000000 * SLOWER))
 	expect rx bytes="${S[tx.bytes]}" lost=0
+	stall_explains $((20000000 / SLOWER)) $((2000 * SLOWER)) 1000
+	timed expect tx bytes=2399000..$((2404000 + ${S[tx.sndbuf]}))
 }
 
 a_slow_flow_is_not_idle()

@@ -10,12 +10,6 @@
 
 DATA_PORTS=5302-5365
 
-# slow_link NAMESPACE DEVICE RATE
-slow_link()
-{
-	shape "$1" "$2" tbf rate "$3" burst 8k limit 1m
-}
-
 a_client_vanishes()
 {
 	serve --timeout 2
@@ -60,26 +54,25 @@ garbage_and_silence_cost_nothing()
 	printf 'GET / HTTP/1.1\r\nHost: x\r\n\r\n' | inside "$A" socat -u - TCP:$B4:5301
 	spawn silent "$A" "$PEER" tcp connect $B4 5301 hold
 	exits 0 '' client $B4 -n 1000
-	[[ $ENGINE == kernel ]] || return 0
 	eventually logged 'aborted: no control message came in time'
 	eventually server_is_at_rest
-	within "the server's own CPU" $(($(server_ticks) - before)) 0 $((PATIENCE * 2))
+	on_slow_machine "each call costs more" within "the server's own CPU" $(($(server_ticks) - before)) 0 60
 }
 
 setup_datagrams_are_lost()
 {
-	local round
-
 	serve
 	rules "$A" 'meta l4proto udp numgen inc mod 1000000 0 drop'
 	rules "$B" 'meta l4proto udp numgen inc mod 1000000 0 drop'
 	measure -u -P 4 -k 100
 	expect r receiver.datagrams=100
 	rules "$A" 'meta l4proto udp numgen random mod 5 0 drop'
-	rules "$B" 'meta l4proto udp numgen random mod 5 0 drop'
-	for round in 1 2; do
+	rules "$B" 'meta l4proto udp numgen random mod 5 0 drop' "$TEST_DATA counter name seen"
+	for _ in 1 2; do
+		inside "$B" nft reset counters >/dev/null
 		measure -u -P 4 -k 1000 -l 100
-		within "loss in round $round" "${S[r.loss_percent]}" 13 26
+		counter "$B" seen
+		expect r receiver.datagrams="$PACKETS" receiver.lost=$((1000 - PACKETS)) receiver.lost=1..
 	done
 }
 
@@ -129,25 +122,6 @@ limits_are_exact_and_wait_for_no_tick()
 	expect r sender.bytes=1 receiver.bytes=1
 }
 
-the_headline_is_what_arrived()
-{
-	serve
-	netem rate 1500kbit limit 20
-	exits 0 '' client $B4 -u -t 1.5
-	[[ $(<"$TMP/command.out") =~ :\ (1\.[0-4][0-9]\ M|[0-9]+\ k)bit/s\ received.*sender\ \(offered\) ]] ||
-		fail "$(<"$TMP/command.out")"
-	contains output "$(<"$TMP/command.out")" 'refused by the local queue'
-}
-
-a_rate_that_the_link_cannot_carry()
-{
-	serve
-	slow_link "$A" a0 5mbit
-	measure -u -b 10M -t 2
-	expect r receiver.bits_per_second=1..5100000 sender.bits_per_second=1..5100000 \
-		sender.stalled_ns=700000000..
-}
-
 reordering_is_not_loss()
 {
 	serve
@@ -155,17 +129,25 @@ reordering_is_not_loss()
 	measure -u -k 1000 -l 500 -b 10M
 	expect r receiver.lost=0 receiver.reordered=1.. receiver.duplicates=0
 	netem delay 10ms reorder 25% duplicate 5%
+	rules "$B" "$TEST_DATA counter name seen"
 	measure -u -k 1000 -l 500 -b 10M
-	expect r receiver.lost=0 receiver.datagrams=1000 receiver.duplicates=10..120
+	counter "$B" seen
+	expect r receiver.lost=0 receiver.datagrams=1000 receiver.duplicates=$((PACKETS - 1000)) \
+		receiver.duplicates=1..
 }
 
-totals_do_not_wrap()
+sequence_numbers_wrap()
 {
 	serve
 	rules "$B" "udp dport $DATA_PORTS $TEST_DATA numgen inc mod 1000 500 drop"
 	measure -u -k 3000 -l 16 --first-sequence 4294966000
 	expect r receiver.datagrams=2997 receiver.lost=3
-	! is_slow || return 0
+}
+
+totals_do_not_wrap()
+{
+	! is_slow || skip "5 GiB would take too long on a slow machine"
+	serve
 	measure -n 5G -i 0
 	expect r sender.acked_bytes=$((5 << 30)) receiver.bytes=$((5 << 30))
 }
@@ -176,30 +158,9 @@ a_rate_past_32_bits()
 	measure -b 34.4G -t 0.5
 	# Wrapped, it would be 40 Mbit/s in calls of 50 kB, with no stall.
 	expect r settings.rate=34400000000 sender.size=262144
-	within "bytes, with those that stalls excuse" \
-		$((${S[r.receiver.bytes]} + ${S[r.sender.stalled_ns]} * 43 / 10)) 2100000000 2200000000
-}
-
-ten_kilobits_are_spread_out()
-{
-	serve
-	measure -b 10k -t 2 -i 0.5
-	expect r receiver.bytes=2300..2500 intervals.1.receiver.bytes=300..1000
-	measure -u -b 10k -t 2 -i 0.25
-	expect r receiver.bytes=2944 intervals.2.receiver.bytes=0 intervals.2.receiver.bits_per_second=0 \
-		sender.elapsed_ns=2000000000..2500000000
-}
-
-a_megabit_is_a_million_bits()
-{
-	serve
-	measure -u -b 1M -l 1250 -t 1
-	expect r sender.datagrams="$((99 - ${S[r.sender.stalled_ns]} / 10000000))..100"
-	measure -b 1.5M -n 1
-	expect r settings.rate=1500000
-	measure -b 1Mi -n 1
-	expect r settings.rate=1048576
-	exits 2 "'1Mx' is not a rate" client $B4 -b 1Mx
+	within "bytes sent and stalled" $((${S[r.receiver.bytes]} + ${S[r.sender.stalled_ns]} * 43 / 10)) \
+		$((2150000000 - 262144)) $((2150000000 + 262144))
+	on_slow_machine "it is no faster than a wrapped rate" expect r receiver.bytes=5000000..
 }
 
 link_local_addresses()
@@ -310,19 +271,6 @@ has_counted()
 	((OCTETS >= $1))
 }
 
-each_direction_has_its_own_figures()
-{
-	local unit=$((1000000 / SLOWER))
-
-	serve
-	slow_link "$A" a0 $((2 * unit))
-	slow_link "$B" b0 $((10 * unit))
-	measure --bidir -u -t $SLOWER
-	expect r reverse=false receiver.bits_per_second=$unit..$((21 * unit / 10)) directions.0.reverse=true \
-		directions.0.receiver.bits_per_second=$((25 * unit / 10))..$((102 * unit / 10))
-	is "repeated keys" "$(jq -c --stream 'select(length == 2) | .[0]' "$TMP/command.out" | sort | uniq -d)" ""
-}
-
 several_clients_at_once()
 {
 	local first second
@@ -371,11 +319,9 @@ for name in a_client_vanishes "a_client_vanishes -R" "a_client_vanishes -u -R" \
 	two_hundred_streams_leave_nothing garbage_and_silence_cost_nothing setup_datagrams_are_lost \
 	a_firewall_forgets_silent_connections the_deadline_follows_the_whole_request \
 	the_end_does_not_overtake_the_data limits_are_exact_and_wait_for_no_tick \
-	the_headline_is_what_arrived a_rate_that_the_link_cannot_carry reordering_is_not_loss \
-	totals_do_not_wrap a_rate_past_32_bits ten_kilobits_are_spread_out \
-	a_megabit_is_a_million_bits link_local_addresses "over_a_second_pair a1" \
-	"over_a_second_pair red" a_name_with_both_families datagram_sizes \
-	only_the_documented_ports_are_open json_on_failure each_direction_has_its_own_figures \
+	reordering_is_not_loss sequence_numbers_wrap totals_do_not_wrap a_rate_past_32_bits \
+	link_local_addresses "over_a_second_pair a1" "over_a_second_pair red" \
+	a_name_with_both_families datagram_sizes only_the_documented_ports_are_open json_on_failure \
 	several_clients_at_once tcp_statistics "tcp_statistics -R"; do
 	cases+=("on kernel $name" "on user $name")
 done

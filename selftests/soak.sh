@@ -83,10 +83,10 @@ memory_stays_flat()
 	expect host streams=$((32 * ROUNDS)) bytes=$((32768 * ROUNDS)) failed_streams=0
 	note "$SOAK_SECONDS s: ${S[tcp-rx.bytes]} TCP bytes, $PACKETS datagrams, $((32 * ROUNDS))" \
 		"connections; the kernel's KiB: ${readings[*]}"
-	# KASAN keeps freed memory aside, so there kmemleak is the judge.
-	is_slow ||
-		within "KiB of growth after the first third" $((readings[5] - readings[1])) -100000 4096
 	nothing_is_reserved_after_removal
+	! grep -q ' kasan_report$' /proc/kallsyms ||
+		skip "KASAN keeps freed memory aside, so growth cannot be judged"
+	within "KiB of growth after the first third" $((readings[5] - readings[1])) -100000 4096
 }
 
 # Longer than the kernel's patience with a soft lock-up or an RCU stall

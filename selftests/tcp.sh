@@ -28,13 +28,15 @@ exact_bytes()
 
 past_32_bits()
 {
-	local bytes=$((5 << 30))
+	local bytes=$((5 << 30)) octets packets
 
-	! is_slow || PATIENCE=900 bytes=$((4200 << 20))
+	! is_slow || PATIENCE=1200
 	transfer tcp bytes=$bytes
 	all_arrived $bytes
-	within "bytes on the device" "$(inside "$B" sed -n 's/^ *b0: *\([0-9]*\).*/\1/p' /proc/net/dev)" \
-		$bytes $((bytes * 6 / 5))
+	read -r octets packets _ < <(inside "$B" sed -n 's/^ *b0://p' /proc/net/dev)
+	# Headers are 66 bytes, and the SYN has 8 more.
+	within "payload on the device" $((octets - 66 * packets - 8)) $bytes \
+		$((bytes + 1448 * ${S[tx.retransmits]}))
 }
 
 count_and_size()

@@ -18,7 +18,7 @@ faulty_wire()
 	configure "$A" <<-END
 		link delete a0
 		link add a0 address 02:00:00:00:00:01 gso_max_segs 1 type veth peer name m0
-		link add m1 type veth peer name b0 netns $B address 02:00:00:00:00:02
+		link add m1 type veth peer name b0 netns $B address 02:00:00:00:00:02 gso_max_segs 1
 		$(quietly_up m0)
 		$(quietly_up m1)
 	END
@@ -57,6 +57,18 @@ stale_bodies()
 	caught stale 'first in stream 0, datagram 2, at offset 1' "${UDP[@]}"
 	expect r settings.payload=unique receiver.corrupt="$DAMAGED" receiver.datagrams=1 \
 		receiver.truncated=0
+}
+
+stale_frames()
+{
+	caught replay '50 old datagrams came again and 50 never came' "${UDP[@]}"
+	expect r receiver.{duplicates,lost}="$DAMAGED"
+}
+
+nothing_arrives()
+{
+	rules "$B" "$TEST_DATA drop"
+	exits 1 'nothing was verified' client "netns:$B" --verify "${UDP[@]}"
 }
 
 a_flipped_bit()
@@ -101,10 +113,19 @@ a_sound_wire_passes()
 		{,directions.0.}receiver.corrupt=0
 }
 
+# The warm-up's last reply comes once more, with a key that the run itself does not have.
+copies_from_the_warm_up()
+{
+	shape "$B" b0 netem duplicate 100%
+	TARGET=netns:$B measure -u --rr -l 100 --verify -O 100ms -k 20
+	expect r latency.transactions=20 sender.late=19.. sender.corrupt=0
+}
+
 the_smallest_datagrams()
 {
 	TARGET=netns:$B measure -u --verify --frame-size 64 -k 100
 	expect r settings.payload=unique receiver.verified_bytes=1800
+	exits 0 'too short to name their stream' client "netns:$B" -u --verify -l 23 -P 2 -k 100
 	exits 0 'cannot find stale data' client "netns:$B" -u --verify -l 16 -k 100
 	exits 2 'payload unique needs 18' client "netns:$B" -u --payload unique -l 17
 	exits 2 'needs a header' client "netns:$B" -u --payload unique --header none
@@ -127,9 +148,9 @@ without_offloads()
 }
 
 cases=()
-for name in "resized cut 100" "resized pad 1010" stale_bodies a_flipped_bit a_damaged_number \
-	a_datagram_of_another_stream checksums_are_counted_apart a_repeated_block \
-	a_sound_wire_passes{," -u"}; do
+for name in "resized cut 100" "resized pad 1010" stale_bodies stale_frames nothing_arrives \
+	a_flipped_bit a_damaged_number a_datagram_of_another_stream checksums_are_counted_apart \
+	a_repeated_block copies_from_the_warm_up a_sound_wire_passes{," -u"}; do
 	cases+=("on kernel $name" "on user $name")
 done
 for name in {a_flipped_bit,checksums_are_counted_apart}; do

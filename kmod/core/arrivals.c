@@ -4,13 +4,32 @@
 /* A sink is not told the rate, so it takes the pace from gaps that begin this early. */
 #define PACE_LEARNING_NS (100 * NSEC_PER_MSEC)
 
+/* Returns true if the gap is left in doubt. */
+static bool learn_pace(struct sgen_arrivals *arrivals, u64 gap_ns, u64 sent_gap_ns)
+{
+	if (gap_ns >= arrivals->doubt_ns / 2) {
+		arrivals->pace_ns = max(arrivals->pace_ns, arrivals->doubt_ns);
+		arrivals->doubt_ns = 0;
+	}
+	if (arrivals->last_ns - arrivals->first_ns >= PACE_LEARNING_NS)
+		return false;
+	if (sent_gap_ns != SGEN_NEVER || arrivals->doubt_ns || gap_ns / 2 <= arrivals->pace_ns) {
+		arrivals->pace_ns = max(arrivals->pace_ns,
+					sent_gap_ns == SGEN_NEVER ? gap_ns : sent_gap_ns);
+		return false;
+	}
+	arrivals->doubt_ns = gap_ns;
+	arrivals->doubt_from_ns = arrivals->last_ns;
+	arrivals->doubt_bytes = arrivals->bytes;
+	return true;
+}
+
 void sgen_arrivals_note_gap(struct sgen_arrivals *arrivals, u64 now, u64 sent_gap_ns)
 {
 	u64 gap_ns = now - arrivals->last_ns, due_ns;
 
-	if (arrivals->last_ns - arrivals->first_ns < PACE_LEARNING_NS)
-		arrivals->pace_ns = max(arrivals->pace_ns,
-					sent_gap_ns == SGEN_NEVER ? gap_ns : sent_gap_ns);
+	if (learn_pace(arrivals, gap_ns, sent_gap_ns))
+		return;
 	/* The mean is more exact over many sends, but too short for a sender of bursts. */
 	due_ns = gap_ns / 2 > arrivals->pace_ns ? min(arrivals->pace_ns, sent_gap_ns) :
 						  arrivals->pace_ns;
@@ -28,6 +47,10 @@ void sgen_arrivals_report(const struct sgen_arrivals *arrivals, u64 earliest_ns,
 	sgen_stats_set(stats, SGEN_STAT_BYTES, arrivals->bytes);
 	sgen_stats_add(stats, SGEN_STAT_LONGEST_STALL_NS, 0);
 	sgen_stats_note_stall(stats, arrivals->stall_from_ns, arrivals->stall_to_ns);
+	/* At such a pace, so much more could not have come without another such gap. */
+	if (arrivals->doubt_ns && arrivals->bytes / 3 > arrivals->doubt_bytes)
+		sgen_stats_note_stall(stats, arrivals->doubt_from_ns + arrivals->pace_ns,
+				      arrivals->doubt_from_ns + arrivals->doubt_ns);
 	if (!first_ns)
 		return;
 	if (now)

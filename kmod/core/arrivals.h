@@ -11,6 +11,10 @@ struct sgen_arrivals {
 	u64 first_ns;
 	u64 last_ns;
 	u64 pace_ns; /* the longest gap that the sender itself leaves */
+	/* An early gap without stamps: the pace if it comes again, and else a stall */
+	u64 doubt_ns;
+	u64 doubt_from_ns;
+	u64 doubt_bytes; /* that came before it */
 	u64 stall_from_ns;
 	u64 stall_to_ns;
 };

@@ -15,14 +15,14 @@ void sgen_exchange_init(struct sgen_machine *machine)
 	}
 }
 
-void sgen_request_sent(struct sgen_machine *machine)
+void sgen_request_sent(struct sgen_machine *machine, u64 due_ns)
 {
 	struct sgen_exchange *exchange = &machine->exchange;
 
 	exchange->awaiting = true;
 	exchange->left = machine->roster->plan.reply_size;
 	if (!exchange->unanswered_ns)
-		exchange->unanswered_ns = exchange->asked_ns;
+		exchange->unanswered_ns = due_ns;
 }
 
 static void answered(struct sgen_machine *machine)
@@ -38,28 +38,33 @@ static void answered(struct sgen_machine *machine)
 	exchange->unanswered_ns = 0;
 }
 
+/* A reply that is not @awaited may be left over from a warm-up, which had another key. */
 static bool is_intact(struct sgen_machine *machine, const struct sgen_datagram *datagram,
-		      const struct sgen_stamp *stamp)
+		      const struct sgen_stamp *stamp, bool awaited)
 {
 	struct sgen_check check;
 
 	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += sgen_verified_len(machine->roster,
 									    datagram->len);
-	if (sgen_check_datagram(&check, machine->roster, datagram, machine->peer_key)) {
-		machine->peer_key = machine->peer_key ?: check.key;
-		return true;
+	if (!sgen_check_datagram(&check, machine->roster, datagram,
+				 awaited ? machine->peer_key : 0)) {
+		sgen_verify_note_damage(machine, machine->index, datagram, stamp, &check);
+		return false;
 	}
-	sgen_verify_note_damage(machine, machine->index, datagram, stamp, &check);
-	return false;
+	if (awaited && !machine->peer_key)
+		machine->peer_key = check.key;
+	return true;
 }
 
 void sgen_request_note_reply(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			     const struct sgen_stamp *stamp)
 {
-	if (machine->roster->settings.verify && !is_intact(machine, datagram, stamp))
+	bool awaited = machine->exchange.awaiting &&
+		       (u32)(stamp->sequence + 1 - machine->sender.stamp.sequence) == 0;
+
+	if (machine->roster->settings.verify && !is_intact(machine, datagram, stamp, awaited))
 		return;
-	if (machine->exchange.awaiting &&
-	    (u32)(stamp->sequence + 1 - machine->sender.stamp.sequence) == 0) {
+	if (awaited) {
 		machine->stats.value[SGEN_STAT_REPLY_BYTES] += datagram->len;
 		answered(machine);
 	} else {
@@ -72,7 +77,7 @@ void sgen_request_report(const struct sgen_machine *machine, struct sgen_stats *
 {
 	if (machine->exchange.unanswered_ns)
 		sgen_stats_note_stall(stats, machine->exchange.unanswered_ns,
-				      max(stats->end_ns, machine->now));
+				      machine->error ? machine->now : stats->end_ns);
 }
 
 static u64 idle_deadline(const struct sgen_machine *machine)

@@ -276,7 +276,8 @@ void sgen_sink_report_source(const struct sgen_machine *machine, const struct sg
 			     u64 now, struct sgen_stats *stats);
 
 void sgen_exchange_init(struct sgen_machine *machine);
-void sgen_request_sent(struct sgen_machine *machine);
+/* A reply is due from @due_ns on. */
+void sgen_request_sent(struct sgen_machine *machine, u64 due_ns);
 void sgen_request_note_reply(struct sgen_machine *machine, const struct sgen_datagram *datagram,
 			     const struct sgen_stamp *stamp);
 void sgen_request_report(const struct sgen_machine *machine, struct sgen_stats *stats);

@@ -73,6 +73,12 @@ u32 sgen_least_datagram(const struct sgen_settings *settings)
 	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_LEAST : 0);
 }
 
+u32 sgen_keyed_datagram(const struct sgen_settings *settings)
+{
+	return sgen_header_table[settings->header].len +
+	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_SIZE : 0);
+}
+
 static int check_datagram_size(const struct sgen_settings *settings, const char *name, u64 size,
 			       bool ipv6, struct sgen_error *error)
 {
@@ -217,8 +223,10 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 {
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
+	if (sgen_exchanges(settings) && settings->protocol == SGEN_TCP)
+		return 1;
 	if (sgen_exchanges(settings))
-		return settings->protocol == SGEN_TCP ? 1 : sgen_least_datagram(settings);
+		return sgen_keyed_datagram(settings);
 	if (settings->protocol != SGEN_TCP)
 		return unfragmented(settings, path);
 	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))

@@ -13,6 +13,8 @@
 #define LOOK_STREAMS 16
 /* A paced stream's last segment may wait for a delayed acknowledgment, or for the cork. */
 #define DELAYED_ACK_NS (250 * NSEC_PER_MSEC)
+/* With this much outstanding, two full segments have left, and those are acknowledged at once. */
+#define PROMPT_ACK_SEGMENTS 3
 
 static u64 check_interval(const struct sgen_machine *machine)
 {
@@ -26,11 +28,17 @@ u64 sgen_sender_look_interval(const struct sgen_machine *machine)
 	return min_t(u64, (u64)groups * LOOK_NS, check_interval(machine));
 }
 
-void sgen_sender_watch(struct sgen_machine *machine, bool waiting, u64 progress)
+static bool acks_may_wait(const struct sgen_machine *machine, u64 waiting)
 {
-	const struct sgen_roster *roster = machine->roster;
+	const struct sgen_plan *plan = &machine->roster->plan;
+
+	return plan->rate && !plan->datagrams &&
+	       waiting < PROMPT_ACK_SEGMENTS * machine->stats.value[SGEN_STAT_MSS];
+}
+
+void sgen_sender_watch(struct sgen_machine *machine, u64 waiting, u64 progress)
+{
 	struct sgen_sender *sender = &machine->sender;
-	bool acks_may_wait = roster->plan.rate && !roster->plan.datagrams;
 
 	if (!waiting) {
 		sender->stuck_ns = 0;
@@ -38,7 +46,8 @@ void sgen_sender_watch(struct sgen_machine *machine, bool waiting, u64 progress)
 		/* The batch may have been long. */
 		sender->stuck_ns = machine->ops->clock();
 		sender->stuck_at = progress;
-	} else if (!acks_may_wait || machine->now > sender->stuck_ns + DELAYED_ACK_NS) {
+	} else if (!acks_may_wait(machine, waiting) ||
+		   machine->now > sender->stuck_ns + DELAYED_ACK_NS) {
 		sgen_stats_note_stall(&machine->stats, sender->stuck_ns, machine->now);
 	}
 }
@@ -59,10 +68,14 @@ int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog
 					   now - min(now - sender->checked_ns,
 						     check_interval(machine)));
 	}
+	/* No reply is due while its request is still on the way. */
+	if (backlog->progress != sender->progress && machine->exchange.unanswered_ns &&
+	    sgen_sender_watches_backlog(machine))
+		machine->exchange.unanswered_ns = now;
 	sender->progress = backlog->progress;
 	sender->checked_ns = now;
 	sender->checked_bytes = machine->stats.value[SGEN_STAT_BYTES];
-	if (machine->roster->settings.role == SGEN_SEND)
+	if (sgen_sender_watches_backlog(machine))
 		sgen_sender_watch(machine, backlog->bytes, backlog->progress);
 	return err ?: now >= sgen_time_after(machine->progress_ns, idle_timeout) ? -ETIME : 0;
 }
@@ -76,7 +89,7 @@ u64 sgen_sender_next_check(const struct sgen_machine *machine)
 
 	if (protocol_of(machine) == SGEN_UDP)
 		return SGEN_NEVER;
-	return min(sender->checked_ns + (may_wait && settings->role == SGEN_SEND ?
+	return min(sender->checked_ns + (may_wait && sgen_sender_watches_backlog(machine) ?
 						 sgen_sender_look_interval(machine) :
 						 check_interval(machine)),
 		   sgen_time_after(machine->progress_ns, settings->idle_timeout));

@@ -398,7 +398,9 @@ static struct sgen_wait send_batch(struct sgen_machine *machine)
 	if (sent < 0)
 		return send_failed(machine, sent);
 	if (sent && machine->roster->settings.role == SGEN_REQUEST && !sender->message_left) {
-		sgen_request_sent(machine);
+		sgen_request_sent(machine, sgen_sender_watches_backlog(machine) ?
+						   machine->now :
+						   machine->exchange.asked_ns);
 		return sgen_request_wait(machine);
 	}
 	if (!sender->left && !(is_early(machine) && plan->datagrams))
@@ -442,9 +444,34 @@ static int lasting_blockage(const struct sgen_machine *machine)
 		       0;
 }
 
-static struct sgen_wait run(struct sgen_machine *machine)
+static int check_progress_if_due(struct sgen_machine *machine)
 {
 	struct sgen_backlog backlog;
+
+	if (machine->now < sgen_sender_next_check(machine))
+		return 0;
+	return sgen_sender_check_progress(machine, &backlog);
+}
+
+static struct sgen_wait await_reply(struct sgen_machine *machine)
+{
+	u64 until_ns = after_stop(machine, STOP_REPLY_NS);
+	struct sgen_wait wait;
+	int err;
+
+	if (sgen_sender_watches_backlog(machine)) {
+		err = check_progress_if_due(machine);
+		if (err)
+			return sgen_sender_fail(machine, err);
+		until_ns = min(until_ns, sgen_sender_next_check(machine));
+	}
+	wait = sgen_request_wait(machine);
+	wait.until_ns = min(wait.until_ns, until_ns);
+	return wait;
+}
+
+static struct sgen_wait run(struct sgen_machine *machine)
+{
 	struct sgen_wait wait;
 	int err;
 
@@ -453,12 +480,10 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		err = sgen_request_collect(machine);
 		if (err == -EBUSY)
 			return SGEN_AGAIN;
-		if (err && err != -EAGAIN)
-			return sgen_sender_fail(machine, err);
-		wait = sgen_request_wait(machine);
-		wait.until_ns = min(wait.until_ns, after_stop(machine, STOP_REPLY_NS));
+		if (err == -EAGAIN)
+			return await_reply(machine);
 		if (err)
-			return wait;
+			return sgen_sender_fail(machine, err);
 	}
 	if (sgen_roster_stopped_at(machine->roster))
 		return stop_sending(machine, SGEN_END_STOPPED);
@@ -470,11 +495,9 @@ static struct sgen_wait run(struct sgen_machine *machine)
 		send_remainder(machine);
 		return stop_sending(machine, SGEN_END_DURATION);
 	}
-	if (machine->now >= sgen_sender_next_check(machine)) {
-		err = sgen_sender_check_progress(machine, &backlog);
-		if (err)
-			return sgen_sender_fail(machine, err);
-	}
+	err = check_progress_if_due(machine);
+	if (err)
+		return sgen_sender_fail(machine, err);
 	wait = send_batch(machine);
 	wait.until_ns = min(wait.until_ns,
 			    min(machine->deadline_ns, sgen_sender_next_check(machine)));

@@ -12,9 +12,21 @@
 /* An error from ICMP is reported once; one that keeps coming is local. */
 #define UDP_ERRORS_IN_A_ROW 64
 
+/* About TCP's initial window */
+#define LONG_REQUEST 16384
+
 static inline enum sgen_protocol_id protocol_of(const struct sgen_machine *machine)
 {
 	return machine->roster->settings.protocol;
+}
+
+/* A requester goes by its replies, unless a request takes several round trips to leave. */
+static inline bool sgen_sender_watches_backlog(const struct sgen_machine *machine)
+{
+	const struct sgen_roster *roster = machine->roster;
+
+	return roster->settings.role == SGEN_SEND ||
+	       (!roster->plan.datagrams && roster->plan.request_size > LONG_REQUEST);
 }
 
 static inline struct sgen_wait retry_soon(struct sgen_machine *machine)
@@ -36,8 +48,8 @@ int sgen_sender_check_progress(struct sgen_machine *machine, struct sgen_backlog
 u64 sgen_sender_next_check(const struct sgen_machine *machine);
 /* How often a sender that waits has to look, for the sake of longest_stall_ns */
 u64 sgen_sender_look_interval(const struct sgen_machine *machine);
-/* Note one such look.  @progress is any number that changes when something moves. */
-void sgen_sender_watch(struct sgen_machine *machine, bool waiting, u64 progress);
+/* Note one such look at @waiting bytes.  @progress is any number that changes as they move. */
+void sgen_sender_watch(struct sgen_machine *machine, u64 waiting, u64 progress);
 struct sgen_wait sgen_sender_fail(struct sgen_machine *machine, int err);
 /* Run a sender that has stopped sending. */
 struct sgen_wait sgen_sender_wind_up(struct sgen_machine *machine);

@@ -257,13 +257,18 @@ static u64 dead_start(const struct sgen_source *source, u64 gap_ns, u64 earliest
 		       min(dead_ns, most_ns);
 }
 
+static bool lacks_tail(const struct sgen_source *source)
+{
+	return source->ledger.next >= 0 && source->ledger.announced > (u64)source->ledger.next;
+}
+
 /* A queue makes the marker's stamp late, and a lost copy its arrival; so both must agree. */
 static u64 dead_end(const struct sgen_source *source, u64 gap_ns)
 {
 	u64 last_ns = source->arrivals.last_ns, dead_ns;
 
-	if (source->ledger.next < 0 || source->ledger.announced <= (u64)source->ledger.next ||
-	    source->marker_ns < last_ns || source->marker_us < source->sent_us)
+	if (!lacks_tail(source) || source->marker_ns < last_ns ||
+	    source->marker_us < source->sent_us)
 		return 0;
 	dead_ns = NSEC_PER_USEC * min(source->marker_us - source->sent_us,
 				      div64_u64(source->marker_ns - last_ns, NSEC_PER_USEC));
@@ -309,7 +314,9 @@ void sgen_source_report(const struct sgen_source *source, bool numbered, u64 ear
 	sgen_arrivals_report(&source->arrivals, earliest_ns, source->end ? 0 : now, stats);
 	sgen_stats_set(stats, SGEN_STAT_DATAGRAMS, source->datagrams);
 	if (source->end) {
-		borrow_senders_span(source, stats);
+		/* The stamps of a burst say nothing of the time in which the link was dead. */
+		if (!numbered || !lacks_tail(source))
+			borrow_senders_span(source, stats);
 		stats->first_ns = source->arrivals.first_ns;
 		stats->first_bytes = source->arrivals.first_bytes;
 	}

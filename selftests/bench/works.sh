@@ -5,7 +5,7 @@
 #
 # shellcheck disable=SC2034 # bench.sh uses these variables
 
-WORKS=(tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
+WORKS=(tcp tcp-verify tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
 
 # Patterns for contenders' names.  Those that open no socket are compared with each other.
 OURS='^sockgen'
@@ -50,6 +50,14 @@ work_tcp()
 	engines
 	target - "iperf3's default" $OURS '^iperf3$'
 	target - "the best peer" $OURS . "$NOT_PEERS"
+}
+
+work_tcp_verify()
+{
+	TITLE="one stream in bulk, with every byte checked"
+	engines pattern "--verify --payload pattern"
+	engines unique "--verify --payload unique"
+	target 0.5 "a payload that repeats" '^sockgen unique' '^sockgen pattern'
 }
 
 # small_sends SIZE TARGET

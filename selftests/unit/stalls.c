@@ -131,11 +131,29 @@ static void a_tcp_sender_finds_a_pause_in_its_acknowledgments(void **state)
 	}
 }
 
+/* With little outstanding, it could be a delayed acknowledgment. */
+static void a_paced_tcp_sender_finds_one_retransmission_timeout(void **state)
+{
+	static const char *const settings[] = { "size=1000 rate=8M", "size=64 rate=50k" };
+	struct fake *fake;
+	u32 i;
+
+	for (i = 0; i < ARRAY_SIZE(settings); i++) {
+		fake = fake_start(settings[i], SGEN_CONNECTED);
+		sgen_stats_set(&fake->machine.stats, SGEN_STAT_MSS, 1448);
+		fake->peer_dies_ns = outage_from_ns = fake_now;
+		assert_false(fake_run(fake, 204 * MS));
+		expect_stall(fake, outage_from_ns, i ? outage_from_ns : fake_now);
+		fake_free(fake);
+	}
+}
+
 static const struct CMUnitTest tests[] = {
 	TEST(a_sink_finds_an_outage_at_the_start_in_the_middle_and_at_the_end),
 	TEST(the_gaps_of_a_slow_flow_are_no_stalls),
 	TEST(both_ends_find_a_sender_that_cannot_send),
 	TEST(a_tcp_sender_finds_a_pause_in_its_acknowledgments),
+	TEST(a_paced_tcp_sender_finds_one_retransmission_timeout),
 };
 
 GROUP(stalls)

@@ -122,6 +122,36 @@ static void a_link_flap(void **state)
 	assert_limit("link-errors", "the link flapped: eth0 at the sender had 1 carrier change");
 }
 
+static void a_stall_needs_evidence(void **state)
+{
+	fixture_start("", 1e9, 100e6);
+	fixture_set("longest_stall_ns", "4e9");
+	fixture_set("stall_start_ns", "2e9");
+	assert_limit("stall", "no data got through for 4.00 s, beginning 2.00 s into the run");
+	/* One outage is all of the recovery; steady loss has much more besides. */
+	fixture_set("sender.retransmits", "9000");
+	fixture_set("sender.facts.sockets.recovering_ns", "4.2e9");
+	assert_limit("stall", "");
+	fixture_set("sender.facts.sockets.recovering_ns", "9e9");
+	assert_limit("loss", "segments were sent again");
+
+	/* It is too short to matter, or no more than a long path needs. */
+	fixture_start("", 1e9, 100e6);
+	fixture_set("longest_stall_ns", "3e8");
+	assert_limit("unknown", "");
+	fixture_set("longest_stall_ns", "1.5e9");
+	fixture_set("sender.rtt_ns", "6e8");
+	assert_limit("unknown", "");
+
+	/* It must explain the datagrams that were lost. */
+	fixture_start("protocol=udp size=1000", 1e9, 8e6);
+	fixture_lose(3000, true);
+	fixture_set("longest_stall_ns", "3e8");
+	assert_limit("loss", "");
+	fixture_set("longest_stall_ns", "3e9");
+	assert_limit("stall", "");
+}
+
 /* 10,000 datagrams in packets of 8,028 bytes, to a receiver with MTU 1500 */
 static void start_jumbo(json_int_t lost, bool before_card)
 {
@@ -488,6 +518,7 @@ static const struct CMUnitTest tests[] = {
 	TEST(link_errors),
 	TEST(loss_without_a_known_rtt),
 	TEST(a_link_flap),
+	TEST(a_stall_needs_evidence),
 	TEST(different_mtus),
 	TEST(pauses_that_are_timed),
 	TEST(pauses_that_are_only_counted),

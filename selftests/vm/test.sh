@@ -5,9 +5,12 @@
 #
 # A suite is "unit", "local" for the scripts in ../host, or the name of a kernel to
 # run the selftests on.  "numa-KERNEL" runs numa.sh in a guest with two nodes, and
-# "isolated-KERNEL" runs isolated.sh in one with an isolated CPU.  DEPTH
-# is quick, ci or all, and each adds the scripts that are marked for it; TESTS names
-# scripts instead.  The last line counts the cases of all suites.
+# "isolated-KERNEL" runs isolated.sh in one with an isolated CPU.  "icount-KERNEL"
+# runs the scripts that are marked for a clock that the host cannot disturb; the
+# newest stock kernel brings that suite with it, and leaves those scripts to it.
+#
+# DEPTH is quick, ci or all, and each adds the scripts that are marked for it; TESTS
+# names scripts instead.  The last line counts the cases of all suites.
 set -u
 
 here=$(dirname "$(realpath "$0")")
@@ -39,6 +42,11 @@ tests_for()
 		isolated.sh) [[ $1 == isolated-* ]] ;;
 		*) [[ $1 != local && $1 != numa-* && $1 != isolated-* ]] ;;
 		esac || continue
+		if grep -qx '# clock: instructions' "$test"; then
+			[[ $1 != "$newest" ]]
+		else
+			[[ $1 != icount-* ]]
+		fi || continue
 		[[ ! ${TESTS-} ]] && grep -qxE "$left_out" "$test" || echo "$test"
 	done
 )
@@ -53,6 +61,7 @@ run_suite()
 		;;
 	local) "$here/../run" "${@:2}" ;;
 	numa-*) NUMA=1 NICS=e1000 "$here/run.sh" "${1#numa-}" selftests/run numa.sh ;;
+	icount-*) ICOUNT=1 ACCEL=tcg "$here/run.sh" "${1#icount-}" selftests/run "${@:2}" ;;
 	isolated-*) BOOT=isolcpus=1 "$here/run.sh" "${1#isolated-}" selftests/run isolated.sh ;;
 	*)
 		NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${@:2}" | tr ' ' '\n' | sort -u | xargs) \
@@ -61,6 +70,10 @@ run_suite()
 		;;
 	esac
 }
+
+newest=$("$here/kernel.sh" --stock)
+newest=${newest##* }
+[[ " $* " != *" $newest "* ]] || set -- "$@" "icount-$newest"
 
 mkdir -p "$build"
 for suite; do

@@ -14,9 +14,10 @@ void damage_add_checksum_errors(struct sgen_stats *stats, const struct sgen_sett
 	/* The module adds its own to the stack's, unless it took them before the stack. */
 	if (settings->datapath != SGEN_DATAPATH_DRIVER)
 		errors -= min(errors, value[SGEN_STAT_CHECKSUM_ERRORS]);
-	/* The stack's counter has other sockets' too. */
-	errors = min(errors,
-		     value[SGEN_STAT_LOST] - min(value[SGEN_STAT_LOST], value[SGEN_STAT_CORRUPT]));
+	/* The stack's counter has other sockets' too.  But if markers were hit, lost is too low. */
+	if (!value[SGEN_STAT_TAIL_UNKNOWN])
+		errors = min(errors, value[SGEN_STAT_LOST] -
+					     min(value[SGEN_STAT_LOST], value[SGEN_STAT_CORRUPT]));
 	sgen_stats_add(stats, SGEN_STAT_CHECKSUM_ERRORS, errors);
 	sgen_stats_add(stats, SGEN_STAT_CORRUPT, errors);
 }

@@ -7,6 +7,7 @@
 
 /* Two ends' clocks differ by this much on a sound link, through scheduling alone. */
 #define CLOCK_SLACK_NS (20 * NSEC_PER_MSEC)
+#define RECKONING_ERROR 0.1
 #define TIME_MAX_NS 0x1p62
 
 struct stall {
@@ -59,15 +60,30 @@ static struct stall stall_of(const json_t *end)
 			       fmax(figure(end, "stall_began_ns") - figure(end, "began_ns"), 0) };
 }
 
+/* A sink reckons a dead start by the pace of what came later, but the sender's clock knows. */
+static void correct_dead_start(const json_t *sender, json_t *receiver)
+{
+	double error_ns = figure(sender, "elapsed_ns") - figure(receiver, "elapsed_ns");
+	struct stall stall = stall_of(receiver);
+
+	if (!figure(receiver, "lost") || stall.start_ns || stall.ns < CLOCK_SLACK_NS ||
+	    stall.ns > TIME_MAX_NS || fabs(error_ns) > stall.ns * RECKONING_ERROR)
+		return;
+	stretch(receiver, error_ns);
+	json_object_set_new(receiver, "longest_stall_ns", json_integer(stall.ns + error_ns));
+}
+
 /* TCP's sender sees a dead end for itself, but that of datagrams sees nothing. */
 static struct stall settle_stream(json_t *stream, const struct sgen_settings *settings)
 {
 	const json_t *sender = json_object_get(stream, "sender");
 	json_t *receiver = json_object_get(stream, "receiver");
 	double sent_ns = figure(sender, "elapsed_ns");
-	struct stall stall = { dead_time(sender, receiver, sent_ns),
-			       figure(receiver, "elapsed_ns") };
+	struct stall stall;
 
+	correct_dead_start(sender, receiver);
+	stall = (struct stall){ dead_time(sender, receiver, sent_ns),
+				figure(receiver, "elapsed_ns") };
 	if (settings->protocol == SGEN_TCP) {
 		stretch(receiver, stall.ns);
 		return (struct stall){};
@@ -90,18 +106,34 @@ static struct stall settle(json_t *direction, const struct sgen_settings *settin
 {
 	const json_t *sender = json_object_get(direction, "sender");
 	json_t *receiver = json_object_get(direction, "receiver"), *stream;
-	struct stall longest = stall_of(sender), arrivals = stall_of(receiver);
-	double dead_ns = dead_time(sender, receiver, time_due(sender, settings));
+	struct stall longest = stall_of(sender), arrivals;
+	double dead_ns;
 	size_t i;
 
+	correct_dead_start(sender, receiver);
+	arrivals = stall_of(receiver);
+	dead_ns = dead_time(sender, receiver, time_due(sender, settings));
 	/* TCP delivers in the end, so what its receiver has missed is the start. */
 	if (settings->protocol == SGEN_TCP && strcmp(word(sender, "state"), "failed"))
 		arrivals.start_ns += dead_ns;
 	keep_longer(&longest, arrivals);
 	json_array_foreach(json_object_get(direction, "streams"), i, stream)
 		keep_longer(&longest, settle_stream(stream, settings));
+	/* If all of it came, in less time than it took to send, then its start was held back. */
+	if (settings->protocol != SGEN_TCP && has(receiver, "lost") && !figure(receiver, "lost"))
+		keep_longer(&longest, (struct stall){ dead_ns, 0 });
 	stretch(receiver, dead_ns);
 	return longest;
+}
+
+/* The requester has seen every stall, but the rate is the replier's. */
+static struct stall settle_round_trips(json_t *direction, const struct sgen_settings *settings)
+{
+	const json_t *requester = json_object_get(direction, "sender");
+	json_t *replier = json_object_get(direction, "receiver");
+
+	stretch(replier, dead_time(requester, replier, time_due(requester, settings)));
+	return stall_of(requester);
 }
 
 /* An end of an older release does not look for stalls. */
@@ -119,9 +151,8 @@ static bool stalls_were_watched(const json_t *direction, const struct sgen_setti
 
 void dead_time_add(json_t *direction, const struct sgen_settings *settings)
 {
-	struct stall longest = sgen_exchanges(settings) ?
-				       stall_of(json_object_get(direction, "sender")) :
-				       settle(direction, settings);
+	struct stall longest = sgen_exchanges(settings) ? settle_round_trips(direction, settings) :
+							  settle(direction, settings);
 
 	if (!stalls_were_watched(direction, settings))
 		return;

@@ -109,6 +109,10 @@ static void note_result(struct lap *lap, u32 flow, enum end end, json_t *result)
 		sgen_fail(&cause, -EINTR, "stopped before the end");
 	else if (!leads && !other->result && !strcmp(end_reason, "idle_timeout"))
 		sgen_fail(&cause, -ETIMEDOUT, "nothing reached the receiver within idle_timeout");
+	/* An end that gives up resets its peer, whose report may be the first to arrive. */
+	if (*word(result, "error") && lap->error->code &&
+	    strstr(word(other->result, "error"), "reset by peer"))
+		*lap->error = cause;
 	if (cause.code)
 		cut_short(lap, &cause);
 

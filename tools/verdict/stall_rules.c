@@ -9,6 +9,8 @@
 #define ROUND_TRIPS_LEAST 4
 /* Of the run */
 #define LONG_STALL 0.1
+/* Of the time that TCP spent recovering: more is one outage, and not steady loss. */
+#define ONE_OUTAGE 0.75
 
 /* Over all streams, since one of many that waits costs the flow little */
 static double mean_stall_ns(const struct scene *scene)
@@ -38,8 +40,11 @@ static bool holds(json_t *(*rule)(const struct scene *scene), const struct scene
 /* Each of these stops the data now and then, and has evidence of its own. */
 static bool has_known_cause(const struct scene *scene, double share)
 {
+	double recovering = share_of_samples(scene->sender, "recovering_ns");
+
 	return holds(slow_file, scene) || holds(cpu_quota, scene) || holds(slow_reader, scene) ||
-	       holds(overrun_receiver, scene) || (share < MOSTLY && holds(heavy_loss, scene));
+	       holds(overrun_receiver, scene) ||
+	       (share < fmin(MOSTLY, ONE_OUTAGE * recovering) && holds(heavy_loss, scene));
 }
 
 static bool matters(const struct scene *scene, double share)
