@@ -135,7 +135,7 @@ a_start_that_is_held_back()
 	inside "$A" tc qdisc change dev a0 root tbf rate 1gbit burst 1m limit 1m
 	ended "$PID" 3
 	load_json r "$TMP/command.out"
-	expect r receiver.lost=0 longest_stall_ns=390000000.. stall_start_ns=0
+	expect r receiver.lost=0 longest_stall_ns=390000000.. stall_start_ns=0..10000000
 }
 
 holds_packets()
@@ -182,8 +182,10 @@ tcp_dies()
 	rules "$B" 'meta l4proto tcp quota over 100 kbytes drop'
 	exits 1 'no progress' client "netns:$B" -J -b 2M -t 2 --idle-timeout 2
 	load_json r "$TMP/command.out"
-	expect r receiver.bytes=1..102400 receiver.elapsed_ns=2000000000 \
-		receiver.bits_per_second=$((${S[r.receiver.bytes]} * 4)) limit.cause=stall \
+	# If the receiver gives up first, the sender has waited for its acknowledgments until then.
+	VALUE=$((${S[r.sender.elapsed_ns]} > 2000000000 ? ${S[r.sender.elapsed_ns]} : 2000000000))
+	expect r receiver.bytes=1..102400 receiver.elapsed_ns=$VALUE limit.cause=stall \
+		receiver.bits_per_second=$((${S[r.receiver.bytes]} * 8000000000 / VALUE)) \
 		longest_stall_ns=1900000000..
 }
 

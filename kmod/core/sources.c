@@ -8,6 +8,8 @@
 #define SPREAD_CANDIDATES 1024
 /* Less than this at a stream's start or end may be only a queue, or scheduling. */
 #define DEAD_TIME_LEAST_NS (20 * NSEC_PER_MSEC)
+/* Two hosts' clocks run alike to one part in 1,024. */
+#define CLOCK_DRIFT_SHIFT 10
 
 static u32 window_for(u32 streams)
 {
@@ -257,6 +259,18 @@ static u64 dead_start(const struct sgen_source *source, u64 gap_ns, u64 earliest
 		       min(dead_ns, most_ns);
 }
 
+/* What took less time to arrive than to send had waited somewhere, unless the clocks differ. */
+static u64 held_start(const struct sgen_source *source, u64 earliest_ns)
+{
+	const struct sgen_arrivals *arrivals = &source->arrivals;
+	u64 sent_ns = (source->sent_us - source->first_sent_us) * NSEC_PER_USEC;
+	u64 held_ns = sent_ns - min(sent_ns, arrivals->last_ns - arrivals->first_ns);
+
+	if (held_ns < max_t(u64, sent_ns >> CLOCK_DRIFT_SHIFT, DEAD_TIME_LEAST_NS))
+		return 0;
+	return min(held_ns, arrivals->first_ns - min(arrivals->first_ns, earliest_ns ?: 1));
+}
+
 static bool lacks_tail(const struct sgen_source *source)
 {
 	return source->ledger.next >= 0 && source->ledger.announced > (u64)source->ledger.next;
@@ -281,12 +295,16 @@ void sgen_source_report_dead_time(const struct sgen_source *source, u64 earliest
 	u64 gap_ns = mean_gap(source->first_sent_us, source->sent_us,
 			      source->ledger.next - 1 - source->first_position);
 	u64 start_ns = stats->start_ns, end_ns = stats->end_ns;
+	u64 first_ns = source->arrivals.first_ns, held_ns;
 
 	if (gap_ns == SGEN_NEVER || !start_ns)
 		return;
+	held_ns = held_start(source, earliest_ns);
+	if (held_ns)
+		start_ns = min(start_ns, first_ns - held_ns);
 	start_ns -= min(dead_start(source, gap_ns, earliest_ns), start_ns - 1);
 	end_ns += dead_end(source, gap_ns);
-	sgen_stats_note_stall(stats, start_ns, stats->start_ns);
+	sgen_stats_note_stall(stats, start_ns, held_ns ? first_ns : stats->start_ns);
 	sgen_stats_note_stall(stats, stats->end_ns, end_ns);
 	if (end_ns - start_ns < stats->end_ns - stats->start_ns + DEAD_TIME_LEAST_NS)
 		return;

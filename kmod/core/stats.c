@@ -99,6 +99,9 @@ void sgen_stats_set_arrivals(struct sgen_stats *stats, u64 first_ns, u64 first_b
 	u64 later_bytes = stats->value[SGEN_STAT_BYTES] - first_bytes;
 	u64 lead_ns = last_ns - first_ns;
 
+	/* A stall is no part of that rate. */
+	if (stats->value[SGEN_STAT_STALL_BEGAN_NS] >= first_ns)
+		lead_ns -= min(lead_ns, stats->value[SGEN_STAT_LONGEST_STALL_NS]);
 	if (first_bytes < later_bytes)
 		lead_ns = mul_u64_u64_div_u64(lead_ns, first_bytes, later_bytes);
 	sgen_stats_set_span(stats, first_ns - min(lead_ns, first_ns - 1), last_ns);

@@ -60,6 +60,27 @@ static void a_sink_finds_an_outage_at_the_start_in_the_middle_and_at_the_end(voi
 	}
 }
 
+static void a_sink_finds_a_start_that_was_held_back(void **state)
+{
+	struct fake *sender, *sink;
+	u64 start_ns = fake_now;
+	u32 i;
+
+	sender = fake_start("protocol=udp size=1000 rate=5M duration=3", SGEN_CONNECTED);
+	assert_true(fake_run(sender, 100 * SECOND));
+	fake_now = start_ns;
+	sink = fake_start("protocol=udp role=sink", SGEN_CONNECTED);
+	for (i = 0; i < sender->count; i++) {
+		sender->wire[i].time_ns = max(sender->wire[i].time_ns, start_ns + 800 * MS);
+		fake_append(sink, &sender->wire[i]);
+	}
+	assert_true(fake_run(sink, 100 * SECOND));
+	expect_stall(sink, start_ns, start_ns + 800 * MS);
+	assert_in_range(stat_of(sink, ELAPSED_NS), 2990 * MS, 3010 * MS);
+	fake_free(sender);
+	fake_free(sink);
+}
+
 static void the_gaps_of_a_slow_flow_are_no_stalls(void **state)
 {
 	static const char *const settings[] = {
@@ -150,6 +171,7 @@ static void a_paced_tcp_sender_finds_one_retransmission_timeout(void **state)
 
 static const struct CMUnitTest tests[] = {
 	TEST(a_sink_finds_an_outage_at_the_start_in_the_middle_and_at_the_end),
+	TEST(a_sink_finds_a_start_that_was_held_back),
 	TEST(the_gaps_of_a_slow_flow_are_no_stalls),
 	TEST(both_ends_find_a_sender_that_cannot_send),
 	TEST(a_tcp_sender_finds_a_pause_in_its_acknowledgments),

@@ -37,13 +37,22 @@ static bool holds(json_t *(*rule)(const struct scene *scene), const struct scene
 	return held;
 }
 
+/* Nothing came because nothing was sent, though the path would have taken it. */
+static bool sender_was_held_up(const struct scene *scene)
+{
+	return !much_was_lost(scene) &&
+	       2 * amount(scene->sender->figures, "longest_stall_ns") <
+		       amount(scene->direction, "longest_stall_ns") &&
+	       holds(starved_sender, scene);
+}
+
 /* Each of these stops the data now and then, and has evidence of its own. */
 static bool has_known_cause(const struct scene *scene, double share)
 {
 	double recovering = share_of_samples(scene->sender, "recovering_ns");
 
 	return holds(slow_file, scene) || holds(cpu_quota, scene) || holds(slow_reader, scene) ||
-	       holds(overrun_receiver, scene) ||
+	       holds(overrun_receiver, scene) || sender_was_held_up(scene) ||
 	       (share < fmin(MOSTLY, ONE_OUTAGE * recovering) && holds(heavy_loss, scene));
 }
 
