@@ -37,20 +37,18 @@ loss_is_counted()
 	transfer dccp dccp_ccid="$1" count=500 size=1000 -- dccp_ccid="$1"
 	counter "$B" dropped
 	is "dropped by nftables" "$PACKETS" 10
-	# Now and then one more is lost.  DCCP counts none of its own discards, so ten are allowed.
-	expect rx datagrams=480..490 lost=$((500 - ${S[rx.datagrams]})) tail_unknown=0
+	expect rx datagrams=490 lost=10 tail_unknown=0
 }
 
 through_netem()
 {
-	need_dccp
+	dccp_path
 	netem delay 1ms loss 1% duplicate 2% reorder 2%
 	rules "$B" "$LARGE counter name seen"
 	transfer dccp count=500 size=1000 -- verify=1
 	counter "$B" seen
 	expect rx corrupt=0 lost=$((500 - ${S[rx.datagrams]})) datagrams=400..500
-	# DCCP itself may throw away a packet that is outside its window.
-	within "arrivals" $((${S[rx.datagrams]} + ${S[rx.duplicates]})) $((PACKETS - 25)) "$PACKETS"
+	is "arrivals" $((${S[rx.datagrams]} + ${S[rx.duplicates]})) "$PACKETS"
 }
 
 sink_connects()

@@ -222,6 +222,17 @@ dccp_path()
 {
 	need_dccp
 	netem delay 1ms
+	receive_on_one_cpu
+}
+
+# veth receives on whichever CPU sends, so one that stands still lets the other's packets
+# overtake.  The kernel's DCCP then discards data, and counts it nowhere: what has fallen
+# out of its sequence window (dccp_check_seqno), and a first packet that loses the race
+# with the handshake's Ack to make the connection's socket (dccp_check_req).
+receive_on_one_cpu()
+{
+	(($(nproc) == 1)) || set_in_sysfs "$B" b0/queues/rx-0/rps_cpus 1 ||
+		skip "without RPS, DCCP discards packets that two CPUs have reordered"
 }
 
 # need PROTOCOL
