@@ -14,6 +14,7 @@ PAGES = {
     "configfs": ("sockgen", 4, "the configfs interface of the sockgen module"),
     "datapaths": ("sockgen-datapaths", 7, "send and count UDP below the socket"),
     "accounting": ("sockgen-figures", 7, "what sockgen's figures mean"),
+    "faults": ("sockgen-faults", 7, "find stalls and damaged data"),
     "reading": ("sockgen-reading", 7, "the facts, losses and verdict of a result"),
 }
 

@@ -114,7 +114,7 @@ static const struct hop *dropping_hop(const struct scene *scene)
 	return hop && 2 * batch * hop_drops(scene, hop) >= missing_packets(scene) ? hop : NULL;
 }
 
-static bool most_at(const struct scene *scene, const char *place)
+bool most_at(const struct scene *scene, const char *place)
 {
 	return 2 * amount(json_object_get(scene->direction, "losses"), place) >
 	       missing_packets(scene);

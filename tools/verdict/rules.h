@@ -63,6 +63,7 @@ double missing_packets(const struct scene *scene);
 /* Their share of those that were sent */
 double missing_share(const struct scene *scene);
 /* So many datagrams that it shows in the rate */
+bool most_at(const struct scene *scene, const char *place);
 bool much_was_lost(const struct scene *scene);
 /* That, or enough to hold congestion control back */
 bool loss_holds_back(const struct scene *scene);

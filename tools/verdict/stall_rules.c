@@ -52,7 +52,8 @@ static bool has_known_cause(const struct scene *scene, double share)
 	double recovering = share_of_samples(scene->sender, "recovering_ns");
 
 	return holds(slow_file, scene) || holds(cpu_quota, scene) || holds(slow_reader, scene) ||
-	       holds(overrun_receiver, scene) || sender_was_held_up(scene) ||
+	       holds(overrun_receiver, scene) || most_at(scene, "reassembly") ||
+	       sender_was_held_up(scene) ||
 	       (share < fmin(MOSTLY, ONE_OUTAGE * recovering) && holds(heavy_loss, scene));
 }
 
