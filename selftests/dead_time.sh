@@ -163,7 +163,7 @@ streams_that_take_turns()
 		finish "tx$turn"
 	done
 	ended "$PID" 0
-	contains "the summary" "$(<"$TMP/sink.out")" "from the first stream's start to the last one's end"
+	contains "the summary" "$(<"$TMP/sink.out")" "from the start of the first stream to the end of the last"
 }
 
 a_sound_link_keeps_its_own_clock()

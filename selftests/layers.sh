@@ -114,7 +114,7 @@ sweeps_matrices_and_loops()
 
 	exits 0 '' "$SOCKGEN" matrix "netns:$A" --receiver "netns:$B" "${GENTLY[@]}" \
 		--datapath driver --peer-datapath ip --csv
-	[[ $(<"$TMP/command.out") =~ ,\"ip\",[0-9.]+,\"driver\",[0-9.]+$ ]] ||
+	[[ $(<"$TMP/command.out") =~ ,\"ip\",[0-9.]+,\"driver\",[0-9.]+, ]] ||
 		fail "the datapaths are not in: $(<"$TMP/command.out")"
 
 	configure "$A" <<<'link add p0 type veth peer name p1'

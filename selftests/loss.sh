@@ -141,8 +141,9 @@ odd_sizes()
 
 beyond_the_window_is_late()
 {
-	from_peer 1 40000 2 39999 e40000
-	expect rx datagrams=3 late=1 reordered=1 lost=39997
+	# It takes two to prove a leap, since one may have a damaged number.
+	from_peer 1 39999 40000 2 39998 e40000
+	expect rx datagrams=4 late=1 reordered=1 lost=39996
 }
 
 a_bad_checksum_is_not_data()

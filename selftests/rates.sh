@@ -10,12 +10,13 @@
 # shellcheck source=lib_tool.sh
 . "$(dirname "$0")/lib_tool.sh"
 
+TARGET=netns:$B
+
 # Of the link's 1500 kbit/s, 1458 are payload.
 the_headline_is_what_arrived()
 {
-	serve
 	netem rate 1500kbit limit 20
-	exits 0 '' client $B4 -u -t 1.5
+	exits 0 '' client "$TARGET" -u -t 1.5
 	[[ $(<"$TMP/command.out") =~ :\ ([0-9.]+\ [kM])bit/s\ received.*sender\ \(offered\) ]] ||
 		fail "$(<"$TMP/command.out")"
 	timed is "the headline" "${BASH_REMATCH[1]}" "1.46 M"
@@ -25,7 +26,6 @@ the_headline_is_what_arrived()
 # Of the link's 5 Mbit/s, 4.86 are payload, and its bucket starts with 8 KiB.
 a_rate_that_the_link_cannot_carry()
 {
-	serve
 	slow_link "$A" a0 5mbit
 	measure -u -b 10M -t 2
 	timed expect r {sender,receiver}.bits_per_second=4800000..4920000
@@ -35,7 +35,6 @@ a_rate_that_the_link_cannot_carry()
 
 ten_kilobits_are_spread_out()
 {
-	serve
 	measure -b 10k -t 2 -i 0.5
 	timed expect r receiver.bytes=2500 intervals.1.receiver.bytes=561..689
 	measure -u -b 10k -t 2 -i 0.25
@@ -45,19 +44,17 @@ ten_kilobits_are_spread_out()
 
 a_megabit_is_a_million_bits()
 {
-	serve
 	measure -u -b 1M -l 1250 -t 1
 	timed expect r sender.datagrams=100
 	measure -b 1.5M -n 1
 	expect r settings.rate=1500000
 	measure -b 1Mi -n 1
 	expect r settings.rate=1048576
-	exits 2 "'1Mx' is not a rate" client $B4 -b 1Mx
+	exits 2 "'1Mx' is not a rate" client "$TARGET" -b 1Mx
 }
 
 each_direction_has_its_own_figures()
 {
-	serve
 	slow_link "$A" a0 2mbit
 	slow_link "$B" b0 10mbit
 	measure --bidir -u -t 1

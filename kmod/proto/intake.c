@@ -238,7 +238,7 @@ static int sgen_intake_encap_rcv(struct sock *sk, struct sk_buff *skb)
 				      .from_stack = true };
 	struct sgen_intake *intake;
 
-	/* This hook comes before the socket's filter, its cgroup's and the LSM.  UDP will drop it. */
+	/* This hook precedes the socket's filter, its cgroup's and the LSM.  UDP will drop it. */
 	if (sk_filter(sk, skb) || skb->len < packet.offset)
 		return 1;
 	packet.len = skb->len - packet.offset;
@@ -329,7 +329,7 @@ static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 	return intake;
 }
 
-/* What the socket holds already would count as reordered, once the hook had had later ones. */
+/* What the socket holds already would count as reordered, once the hook had taken later ones. */
 static void sgen_intake_catch_up(struct sgen_stream *stream)
 {
 	struct sgen_machine *machine = &stream->machine;

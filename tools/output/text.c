@@ -121,7 +121,7 @@ void print_span(const json_t *figures, const json_t *streams)
 		sum += figure(json_object_get(stream, "receiver"), "bits_per_second");
 	}
 	if (sum && mean_ns < SAME_SPAN * figure(figures, "elapsed_ns"))
-		printf("  that is from the first stream's start to the last one's end; each ran for %s on average, and their own rates add up to %s\n",
+		printf("  that is from the start of the first stream to the end of the last; each ran for %s on average, and their own rates add up to %s\n",
 		       human_time(mean_ns).text, human_bits(sum).text);
 }
 
