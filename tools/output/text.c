@@ -120,9 +120,11 @@ void print_span(const json_t *figures, const json_t *streams)
 			   json_array_size(streams);
 		sum += figure(json_object_get(stream, "receiver"), "bits_per_second");
 	}
-	if (sum && mean_ns < SAME_SPAN * figure(figures, "elapsed_ns"))
-		printf("  that is from the start of the first stream to the end of the last; each ran for %s on average, and their own rates add up to %s\n",
-		       human_time(mean_ns).text, human_bits(sum).text);
+	if (!sum || mean_ns >= SAME_SPAN * figure(figures, "elapsed_ns"))
+		return;
+	puts("  that is from the start of the first stream to the end of the last");
+	printf("  each ran for %s on average, and their own rates add up to %s\n",
+	       human_time(mean_ns).text, human_bits(sum).text);
 }
 
 void print_remarks(const json_t *figures)
