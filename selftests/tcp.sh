@@ -28,14 +28,15 @@ exact_bytes()
 
 past_32_bits()
 {
-	local bytes=$((5 << 30)) octets packets
+	local bytes=$((5 << 30))
 
 	! is_slow || PATIENCE=1200
+	rules "$B" 'tcp dport 5001 counter name seen'
 	transfer tcp bytes=$bytes
 	all_arrived $bytes
-	read -r octets packets _ < <(inside "$B" sed -n 's/^ *b0://p' /proc/net/dev)
-	# Headers are 66 bytes, and the SYN has 8 more.
-	within "payload on the device" $((octets - 66 * packets - 8)) $bytes \
+	counter "$B" seen
+	# IP's and TCP's headers are 52 bytes, and the SYN has 8 more.
+	within "payload by nftables" $((OCTETS - 52 * PACKETS - 8)) $bytes \
 		$((bytes + 1448 * ${S[tx.retransmits]}))
 }
 
