@@ -6,13 +6,13 @@ sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
 # Outside a kernel's tree, nothing reads Kconfig.
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
-sockgen-core := address arrivals cpulist drain error exchange header histogram \
-		ledger machine pacer payload placement plan progress roster \
-		sender settings sink sndbuf sockets sources stats tally unique \
-		units verify
-sockgen-parts := adopt budget configfs crew endpoint file flow loan main \
-		 netns owner protocol receive report run stream topology txbuf \
-		 watch worker
+sockgen-core := address arrivals cpulist error fsm header histogram pacer \
+		payload placement plan run_state seq_window settings sockets \
+		sources stats unique units verify
+sockgen-workload := datagram_sink drain progress rr sender sink sndbuf
+sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
+		 protocol receive report run stream topology txbuf watch \
+		 worker worker_pool zerocopy
 sockgen-proto := frame ingress intake skb_pool tcp udp udp_driver udp_ip
 
 ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
@@ -21,6 +21,7 @@ ccflags-y += -DSGEN_HAVE_DCCP
 endif
 
 sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o) \
+	     $(sockgen-workload:%=kmod/core/workload/%.o) \
 	     $(sockgen-proto:%=kmod/proto/%.o)
 ccflags-y += -I$(obj)
 

@@ -152,7 +152,7 @@ static int sgen_adopted_origin(const struct sgen_adopted *adopted,
 		return SGEN_ACCEPTED;
 	if (state != TCP_CLOSE)
 		return SGEN_CONNECTED;
-	if (protocol == SGEN_UDP && !sgen_leads(settings) && READ_ONCE(sk->sk_num))
+	if (protocol == SGEN_UDP && !sgen_initiates(settings) && READ_ONCE(sk->sk_num))
 		return SGEN_UNCONNECTED;
 	return sgen_fail(error, -ENOTCONN, "descriptor %d is not connected", adopted->fd);
 }

@@ -6,7 +6,7 @@
 #include <linux/net.h>
 #include <linux/rbtree.h>
 
-#include "core/roster.h"
+#include "core/run_state.h"
 
 struct sgen_adopted {
 	struct list_head link; /* in the order of writing */

@@ -81,13 +81,14 @@ static u64 sgen_file_cost(const struct sgen_settings *settings, u32 sockets, u64
 	return min(queued, file_size);
 }
 
-u64 sgen_budget_estimate(const struct sgen_roster *roster, u32 sockets, u32 ended, u64 file_size)
+u64 sgen_budget_estimate(const struct sgen_run_state *run_state, u32 sockets, u32 ended,
+			 u64 file_size)
 {
-	const struct sgen_settings *settings = &roster->settings;
+	const struct sgen_settings *settings = &run_state->settings;
 	u64 workers = min(sockets, num_online_cpus());
 	u64 stream = sizeof(struct sgen_stream);
 
-	if (settings->protocol != SGEN_TCP && !sgen_leads(settings))
+	if (settings->protocol != SGEN_TCP && !sgen_initiates(settings))
 		stream += sgen_source_cost(settings->streams);
 	return sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
 	       workers * SGEN_WORKER_COST + sgen_file_cost(settings, sockets, file_size);

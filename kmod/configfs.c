@@ -185,7 +185,7 @@ static int sgen_format_error(const struct sgen_error *error, char *page)
 static ssize_t sgen_error_show(struct config_item *item, char *page)
 {
 	struct sgen_flow *flow = sgen_lock_flow(item);
-	int len = flow->run ? sgen_format_error(&flow->run->roster.error, page) : 0;
+	int len = flow->run ? sgen_format_error(&flow->run->run_state.error, page) : 0;
 
 	mutex_unlock(&flow->lock);
 	return len;

@@ -2,14 +2,14 @@
 #include "flow.h"
 
 /* The timer wheel is coarse for long waits, so deadlines are neared in steps. */
-#define SGEN_LONGEST_NAP_NS (200 * NSEC_PER_MSEC)
+#define SGEN_LONGEST_SLEEP_NS (200 * NSEC_PER_MSEC)
 
 static struct workqueue_struct *sgen_supervisors;
 
 enum sgen_state sgen_flow_state(struct sgen_flow *flow)
 {
 	lockdep_assert_held(&flow->lock);
-	return flow->run ? sgen_roster_state(&flow->run->roster) : SGEN_STATE_IDLE;
+	return flow->run ? sgen_run_state_state(&flow->run->run_state) : SGEN_STATE_IDLE;
 }
 
 static void sgen_flow_notify(void *context)
@@ -34,7 +34,7 @@ static void sgen_flow_advance(struct sgen_flow *flow)
 	u64 now = ktime_get_ns();
 
 	sgen_flow_tell_owner(flow);
-	if (flow->run->roster.over) {
+	if (flow->run->run_state.over) {
 		WRITE_ONCE(flow->runs_ended, flow->runs_started);
 		wake_up_all(&flow->ended);
 	} else if (again <= now) {
@@ -42,7 +42,8 @@ static void sgen_flow_advance(struct sgen_flow *flow)
 	} else if (again != SGEN_NEVER) {
 		/* Not mod_delayed_work(): that could put off a notification. */
 		queue_delayed_work(sgen_supervisors, &flow->work,
-				   nsecs_to_jiffies(min_t(u64, again - now, SGEN_LONGEST_NAP_NS)) +
+				   nsecs_to_jiffies(
+					   min_t(u64, again - now, SGEN_LONGEST_SLEEP_NS)) +
 					   1);
 	}
 }
@@ -56,7 +57,8 @@ static void sgen_flow_supervise(struct work_struct *work)
 		sgen_owner_clear(&flow->owner);
 		sgen_adoption_clear(&flow->adoption);
 		if (flow->run)
-			sgen_roster_stop(&flow->run->roster, SGEN_END_OWNER_CLOSED, ktime_get_ns());
+			sgen_run_state_stop(&flow->run->run_state, SGEN_END_OWNER_CLOSED,
+					    ktime_get_ns());
 	}
 	if (flow->run)
 		sgen_flow_advance(flow);
@@ -190,7 +192,7 @@ static unsigned long sgen_flow_ask_to_stop(struct sgen_flow *flow)
 
 	mutex_lock(&flow->lock);
 	if (flow->run)
-		sgen_roster_stop(&flow->run->roster, SGEN_END_STOPPED, ktime_get_ns());
+		sgen_run_state_stop(&flow->run->run_state, SGEN_END_STOPPED, ktime_get_ns());
 	number = flow->runs_started;
 	mutex_unlock(&flow->lock);
 	sgen_flow_notify(flow);

@@ -3,7 +3,7 @@
 #ifndef SGEN_PROTOCOL_H
 #define SGEN_PROTOCOL_H
 
-#include "core/machine.h"
+#include "core/fsm.h"
 #include "endpoint.h"
 
 struct sgen_stream;
@@ -15,7 +15,8 @@ struct sgen_protocol {
 	/* The socket is connected, and about to join its flow. */
 	void (*begin)(struct sgen_stream *stream, struct sgen_path *path);
 	/* The rest are optional.  Refuse a socket at the start, if it will not do. */
-	int (*check)(struct sock *sk, const struct sgen_roster *roster, struct sgen_error *error);
+	int (*check)(struct sock *sk, const struct sgen_run_state *run_state,
+		     struct sgen_error *error);
 	/* The stream has a worker, and is about to run. */
 	int (*open)(struct sgen_stream *stream, struct sgen_error *error);
 	/* It has ended, or has failed to open; its worker and socket are still there. */

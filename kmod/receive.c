@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "receive.h"
 #include "core/verify.h"
+#include "receive.h"
 
 int sgen_rxbuf_init(struct sgen_rxbuf *rxbuf, const struct sgen_settings *settings, int node)
 {
@@ -50,8 +50,8 @@ void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *
 	check->wrong += len - done;
 }
 
-void sgen_receive_stream(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
-			 struct sk_buff *skb, u32 offset, u32 len, u64 position)
+void sgen_receive_stream(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf, struct sk_buff *skb,
+			 u32 offset, u32 len, u64 position)
 {
 	struct skb_seq_state state;
 	const u8 *data;
@@ -59,20 +59,20 @@ void sgen_receive_stream(struct sgen_machine *machine, const struct sgen_rxbuf *
 
 	if (rxbuf->copy)
 		sgen_receive_copy(rxbuf, skb, offset, len);
-	if (!machine->roster->settings.verify)
+	if (!fsm->run_state->settings.verify)
 		return;
 	skb_prepare_seq_read(skb, offset, offset + len, &state);
 	for (done = 0; (part = sgen_receive_piece(&state, done, len, &data)); done += part)
-		sgen_verify_stream(machine, position + done, data, part);
-	machine->stats.value[SGEN_STAT_CORRUPT] += len - done;
+		sgen_verify_stream(fsm, position + done, data, part);
+	fsm->stats.value[SGEN_STAT_CORRUPT] += len - done;
 }
 
-void sgen_receive_datagram(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
+void sgen_receive_datagram(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf,
 			   const struct sgen_address *source, struct sk_buff *skb, u32 offset,
 			   u32 len)
 {
 	struct sgen_skb_datagram found;
 
 	if (sgen_receive_inspect(&found, rxbuf, source, skb, offset, len))
-		sgen_sink_datagram(machine, &found.datagram);
+		sgen_sink_datagram(fsm, &found.datagram);
 }

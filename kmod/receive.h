@@ -5,7 +5,7 @@
 
 #include <linux/skbuff.h>
 
-#include "core/machine.h"
+#include "core/fsm.h"
 
 /* One for each worker of a sink */
 struct sgen_rxbuf {
@@ -25,8 +25,8 @@ void sgen_receive_copy(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 
 void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
 
 /* Copy and verify @len bytes of TCP, as the settings ask.  They belong at @position. */
-void sgen_receive_stream(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
-			 struct sk_buff *skb, u32 offset, u32 len, u64 position);
+void sgen_receive_stream(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf, struct sk_buff *skb,
+			 u32 offset, u32 len, u64 position);
 
 /* Describe the datagram at @offset in @skb.  Returns false if it is not all there. */
 static inline bool sgen_receive_inspect(struct sgen_skb_datagram *found,
@@ -46,7 +46,7 @@ static inline bool sgen_receive_inspect(struct sgen_skb_datagram *found,
 }
 
 /* Hand the datagram at @offset in @skb to the machine. */
-void sgen_receive_datagram(struct sgen_machine *machine, const struct sgen_rxbuf *rxbuf,
+void sgen_receive_datagram(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf,
 			   const struct sgen_address *source, struct sk_buff *skb, u32 offset,
 			   u32 len);
 

@@ -15,11 +15,11 @@ struct sgen_table {
 	struct sgen_intake *held; /* of the stream whose rows are being added */
 };
 
-static void sgen_report_add_machine(struct sgen_machine *machine, void *total)
+static void sgen_report_add_fsm(struct sgen_fsm *fsm, void *total)
 {
-	sgen_intake_hold(to_stream(machine)->intake);
-	sgen_machine_report(machine, ktime_get_ns(), total);
-	sgen_intake_resume(to_stream(machine)->intake);
+	sgen_intake_hold(to_stream(fsm)->intake);
+	sgen_fsm_report(fsm, ktime_get_ns(), total);
+	sgen_intake_resume(to_stream(fsm)->intake);
 }
 
 int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
@@ -28,10 +28,11 @@ int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
 
 	sgen_stats_set(&stats, SGEN_STAT_STATE, SGEN_STATE_IDLE);
 	if (run) {
-		sgen_roster_report(&run->roster, &stats);
-		sgen_crew_visit(&run->crew, sgen_report_add_machine, &stats);
-		sgen_stats_set(&stats, SGEN_STAT_WORKERS, run->crew.hired);
-		sgen_stats_set(&stats, SGEN_STAT_WORKER_CPU_NS, sgen_crew_cpu_ns(&run->crew));
+		sgen_run_state_report(&run->run_state, &stats);
+		sgen_worker_pool_visit(&run->pool, sgen_report_add_fsm, &stats);
+		sgen_stats_set(&stats, SGEN_STAT_WORKERS, run->pool.hired);
+		sgen_stats_set(&stats, SGEN_STAT_WORKER_CPU_NS,
+			       sgen_worker_pool_cpu_ns(&run->pool));
 	}
 	return sgen_stats_format(&stats, text);
 }
@@ -95,17 +96,17 @@ ssize_t sgen_report_histogram(struct sgen_run *run, char **text)
 	struct sgen_table table = sgen_table_create();
 
 	if (run)
-		sgen_histogram_walk(run->roster.latency, sgen_table_add_bucket, &table);
+		sgen_histogram_walk(run->run_state.latency, sgen_table_add_bucket, &table);
 	return sgen_table_finish(&table, text);
 }
 
-static void sgen_table_add_machine(struct sgen_machine *machine, void *context)
+static void sgen_table_add_fsm(struct sgen_fsm *fsm, void *context)
 {
 	struct sgen_table *table = context;
 
-	table->held = to_stream(machine)->intake;
+	table->held = to_stream(fsm)->intake;
 	sgen_intake_hold(table->held);
-	sgen_machine_rows(machine, ktime_get_ns(), sgen_table_add_row, table);
+	sgen_fsm_rows(fsm, ktime_get_ns(), sgen_table_add_row, table);
 	sgen_intake_resume(table->held);
 }
 
@@ -116,8 +117,8 @@ ssize_t sgen_report_rows(struct sgen_run *run, char **text)
 
 	if (run) {
 		list_for_each_entry(stream, &run->ended, link)
-			sgen_table_add_machine(&stream->machine, &table);
-		sgen_crew_visit(&run->crew, sgen_table_add_machine, &table);
+			sgen_table_add_fsm(&stream->fsm, &table);
+		sgen_worker_pool_visit(&run->pool, sgen_table_add_fsm, &table);
 	}
 	return sgen_table_finish(&table, text);
 }

@@ -42,15 +42,15 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		return sgen_fail(error, -ENONET, "the flow's network namespace has been deleted");
 	if (settings->connect.family)
 		return SGEN_CONNECTED;
-	return settings->protocol == SGEN_UDP && !sgen_leads(settings) ? SGEN_UNCONNECTED :
-									 SGEN_ACCEPTED;
+	return settings->protocol == SGEN_UDP && !sgen_initiates(settings) ? SGEN_UNCONNECTED :
+									     SGEN_ACCEPTED;
 }
 
 static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
 {
 	struct sgen_stream *stream;
 
-	if (run->roster.origin == SGEN_ACCEPTED)
+	if (run->run_state.origin == SGEN_ACCEPTED)
 		return &run->listener;
 	cond_resched();
 	if (fatal_signal_pending(current)) {
@@ -77,7 +77,7 @@ static int sgen_run_adopt(struct sgen_run *run, const struct sgen_adoption *adop
 		if (!endpoint)
 			return error->code;
 		sgen_endpoint_adopt(endpoint, adopted->sock);
-		if (sgen_socket_tune(&endpoint->socket, &run->roster.settings, error))
+		if (sgen_socket_tune(&endpoint->socket, &run->run_state.settings, error))
 			return error->code;
 	}
 	return 0;
@@ -85,8 +85,8 @@ static int sgen_run_adopt(struct sgen_run *run, const struct sgen_adoption *adop
 
 static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_error *error)
 {
-	const struct sgen_settings *settings = &run->roster.settings;
-	bool connects = run->roster.origin == SGEN_CONNECTED;
+	const struct sgen_settings *settings = &run->run_state.settings;
+	bool connects = run->run_state.origin == SGEN_CONNECTED;
 	struct sgen_endpoint *endpoint;
 	int err = 0;
 	u32 i;
@@ -106,19 +106,20 @@ static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_erro
 
 static u64 sgen_run_cost(const struct sgen_run *run, u32 sockets)
 {
-	return sgen_budget_estimate(&run->roster, sockets, run->ended_count, run->file_size);
+	return sgen_budget_estimate(&run->run_state, sockets, run->ended_count, run->file_size);
 }
 
 static int sgen_run_get_sockets(struct sgen_run *run, const struct sgen_run_request *request,
 				struct sgen_error *error)
 {
-	struct sgen_roster *roster = &run->roster;
+	struct sgen_run_state *run_state = &run->run_state;
 	u64 bytes;
 
-	if (request->adoption->count && roster->origin == SGEN_CONNECTED)
-		roster->settings.streams = request->adoption->count;
-	bytes = sgen_run_cost(run,
-			      roster->origin == SGEN_UNCONNECTED ? 1 : roster->settings.streams);
+	if (request->adoption->count && run_state->origin == SGEN_CONNECTED)
+		run_state->settings.streams = request->adoption->count;
+	bytes = sgen_run_cost(run, run_state->origin == SGEN_UNCONNECTED ?
+					   1 :
+					   run_state->settings.streams);
 	if (!sgen_budget_resize(&run->reserved, bytes))
 		return sgen_budget_refuse(bytes, error);
 	if (request->adoption->count)
@@ -132,7 +133,7 @@ static int sgen_run_check_sockets(struct sgen_run *run, struct sgen_error *error
 
 	list_for_each_entry(stream, &run->connecting, link) {
 		if (run->protocol->check &&
-		    run->protocol->check(sgen_stream_sk(stream), &run->roster, error))
+		    run->protocol->check(sgen_stream_sk(stream), &run->run_state, error))
 			return error->code;
 		cond_resched();
 	}
@@ -164,8 +165,8 @@ void sgen_run_destroy(struct sgen_run *run)
 		return;
 	sgen_run_close_unassigned(run);
 	sgen_run_destroy_streams(&run->ended);
-	sgen_crew_dismiss(&run->crew);
-	sgen_roster_free(&run->roster);
+	sgen_worker_pool_dismiss(&run->pool);
+	sgen_run_state_free(&run->run_state);
 	sgen_budget_resize(&run->reserved, 0);
 	kfree(run);
 }
@@ -182,17 +183,17 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 		sgen_fail_errno(error, -ENOMEM, "cannot start");
 		return NULL;
 	}
-	sgen_roster_init(&run->roster, request->settings, origin,
-			 ktime_to_ns(ktime_mono_to_real(0)));
-	if (sgen_crew_init(&run->crew, &run->roster, request->name, request->notify,
-			   request->context)) {
+	sgen_run_state_init(&run->run_state, request->settings, origin,
+			    ktime_to_ns(ktime_mono_to_real(0)));
+	if (sgen_worker_pool_init(&run->pool, &run->run_state, request->name, request->notify,
+				  request->context)) {
 		sgen_fail_errno(error, -ENOMEM, "cannot start");
-		sgen_roster_free(&run->roster);
+		sgen_run_state_free(&run->run_state);
 		kfree(run);
 		return NULL;
 	}
 	run->protocol = sgen_protocol_for(request->settings);
-	run->crew.file = request->file;
+	run->pool.file = request->file;
 	run->file_size = request->file ? sgen_file_begin(request->file) : 0;
 	INIT_LIST_HEAD(&run->connecting);
 	INIT_LIST_HEAD(&run->connected);
@@ -204,7 +205,7 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 	}
 	run->connected_ns = ktime_get_ns();
 	if (run->listener.sock) {
-		sgen_stats_set(&run->roster.past, SGEN_STAT_LOCAL_PORT,
+		sgen_stats_set(&run->run_state.past, SGEN_STAT_LOCAL_PORT,
 			       sgen_endpoint_port(&run->listener));
 		sgen_watch_start(&run->watch, run->listener.sock, EPOLLIN, request->notify,
 				 request->context);
@@ -214,10 +215,10 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 
 static void sgen_run_retire(struct sgen_run *run, struct sgen_stream *stream)
 {
-	sgen_roster_leave(&run->roster, &stream->machine, ktime_get_ns());
-	sgen_endpoint_close(&stream->endpoint, stream->machine.undelivered);
+	sgen_run_state_leave(&run->run_state, &stream->fsm, ktime_get_ns());
+	sgen_endpoint_close(&stream->endpoint, stream->fsm.undelivered);
 	list_move_tail(&stream->link, &run->ended);
-	if (++run->ended_count > sgen_roster_rows_kept(&run->roster)) {
+	if (++run->ended_count > sgen_run_state_rows_kept(&run->run_state)) {
 		stream = list_first_entry(&run->ended, struct sgen_stream, link);
 		list_del(&stream->link);
 		sgen_stream_destroy(stream);
@@ -229,12 +230,12 @@ static void sgen_run_take_back(struct sgen_run *run, struct sgen_stream *stream)
 {
 	if (run->protocol->close)
 		run->protocol->close(stream);
-	sgen_crew_release(stream);
+	sgen_worker_pool_release(stream);
 }
 
 static void sgen_run_reap(struct sgen_run *run)
 {
-	struct llist_node *ended = llist_reverse_order(llist_del_all(&run->crew.ended));
+	struct llist_node *ended = llist_reverse_order(llist_del_all(&run->pool.ended));
 	struct sgen_stream *stream, *next;
 
 	llist_for_each_entry_safe(stream, next, ended, handover) {
@@ -249,51 +250,51 @@ static bool sgen_run_enlist(struct sgen_run *run, struct sgen_stream *stream)
 {
 	struct sgen_error error;
 
-	if (sgen_stream_join(stream, &run->roster, run->file_size, &error)) {
-		sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+	if (sgen_stream_join(stream, &run->run_state, run->file_size, &error)) {
+		sgen_run_state_stream_failed(&run->run_state, &error, ktime_get_ns());
 		list_del(&stream->link);
 		sgen_stream_destroy(stream);
 		return false;
 	}
-	if (!sgen_crew_assign(&run->crew, stream, &error)) {
+	if (!sgen_worker_pool_assign(&run->pool, stream, &error)) {
 		if (!run->protocol->open || !run->protocol->open(stream, &error))
 			return true;
 		sgen_run_take_back(run, stream);
 	}
-	sgen_roster_fail(&run->roster, &error, ktime_get_ns());
-	sgen_machine_fail(&stream->machine, error.code);
+	sgen_run_state_fail(&run->run_state, &error, ktime_get_ns());
+	sgen_fsm_fail(&stream->fsm, error.code);
 	sgen_run_retire(run, stream);
 	return false;
 }
 
 static bool sgen_run_stopping(const struct sgen_run *run)
 {
-	return sgen_roster_stopped_at(&run->roster);
+	return sgen_run_state_stopped_at(&run->run_state);
 }
 
 static void sgen_run_connect_failed(struct sgen_run *run, struct sgen_stream *stream, int err)
 {
-	struct sgen_address peer = run->roster.settings.connect;
+	struct sgen_address peer = run->run_state.settings.connect;
 	struct sgen_error error;
 
 	if (!peer.family)
 		sgen_endpoint_peer(&stream->endpoint, &peer);
-	sgen_socket_connect_failed(&run->roster.settings, &peer, err, &error);
-	sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+	sgen_socket_connect_failed(&run->run_state.settings, &peer, err, &error);
+	sgen_run_state_stream_failed(&run->run_state, &error, ktime_get_ns());
 }
 
 /* Waiting for the connections in order takes one watch, and linear time. */
 static u64 sgen_run_connect(struct sgen_run *run)
 {
-	const struct sgen_settings *settings = &run->roster.settings;
+	const struct sgen_settings *settings = &run->run_state.settings;
 	struct sgen_stream *stream, *next;
 	u64 deadline;
 	int err;
 
 	list_for_each_entry_safe(stream, next, &run->connecting, link) {
-		sgen_watch_start(&run->watch, stream->endpoint.sock, EPOLLOUT, run->crew.notify,
-				 run->crew.context);
-		err = run->roster.origin == SGEN_CONNECTED ?
+		sgen_watch_start(&run->watch, stream->endpoint.sock, EPOLLOUT, run->pool.notify,
+				 run->pool.context);
+		err = run->run_state.origin == SGEN_CONNECTED ?
 			      sgen_endpoint_connected(&stream->endpoint) :
 			      0;
 		deadline = sgen_time_after(run->connected_ns, settings->idle_timeout);
@@ -303,7 +304,7 @@ static u64 sgen_run_connect(struct sgen_run *run)
 		if (err)
 			sgen_run_connect_failed(run, stream,
 						err == -EINPROGRESS ? -ETIMEDOUT : err);
-		else if (sgen_leads(settings))
+		else if (sgen_initiates(settings))
 			list_move_tail(&stream->link, &run->connected);
 		else if (sgen_run_enlist(run, stream))
 			sgen_worker_wake(stream);
@@ -320,7 +321,7 @@ static u64 sgen_run_connect(struct sgen_run *run)
 			break;
 		cond_resched();
 	}
-	sgen_crew_wake_all(&run->crew);
+	sgen_worker_pool_wake_all(&run->pool);
 	return SGEN_NEVER;
 }
 
@@ -336,11 +337,11 @@ static int sgen_run_accept_one(struct sgen_run *run)
 		err = sgen_endpoint_accept(&stream->endpoint, &run->listener);
 	} else {
 		err = run->protocol->accept(&stream->endpoint, &run->listener,
-					    &run->roster.settings);
+					    &run->run_state.settings);
 		/* With no handshake to absorb it, a greeting may come twice. */
 		if (!err) {
 			sgen_endpoint_peer(&stream->endpoint, &peer);
-			err = sgen_crew_serves(&run->crew, &peer) ? -ECONNABORTED : 0;
+			err = sgen_worker_pool_serves(&run->pool, &peer) ? -ECONNABORTED : 0;
 		}
 	}
 	if (err) {
@@ -356,11 +357,12 @@ static int sgen_run_accept_one(struct sgen_run *run)
 /* This also gives back what the peers that have left had. */
 static bool sgen_run_reserve_one_more(struct sgen_run *run)
 {
-	const struct sgen_roster *roster = &run->roster;
-	u64 expected = roster->settings.streams - min(roster->joined, roster->settings.streams);
+	const struct sgen_run_state *run_state = &run->run_state;
+	u64 expected = run_state->settings.streams -
+		       min(run_state->joined, run_state->settings.streams);
 
 	return sgen_budget_resize(&run->reserved,
-				  sgen_run_cost(run, roster->live + (expected ?: 1)));
+				  sgen_run_cost(run, run_state->live + (expected ?: 1)));
 }
 
 /* Returns when to look for peers again, unasked.  At a limit, they go on waiting. */
@@ -370,7 +372,7 @@ static u64 sgen_run_accept(struct sgen_run *run)
 	int tries, err;
 
 	for (tries = 0; tries < SGEN_ACCEPT_BATCH; tries++) {
-		if (sgen_run_stopping(run) || run->roster.live >= SGEN_STREAMS_MAX)
+		if (sgen_run_stopping(run) || run->run_state.live >= SGEN_STREAMS_MAX)
 			return SGEN_NEVER;
 		if (!sgen_run_reserve_one_more(run))
 			return ktime_get_ns() + SGEN_RETRY_NS;
@@ -379,7 +381,7 @@ static u64 sgen_run_accept(struct sgen_run *run)
 			return SGEN_NEVER;
 		if (err) {
 			sgen_fail_errno(&error, err, "cannot accept a peer");
-			sgen_roster_stream_failed(&run->roster, &error, ktime_get_ns());
+			sgen_run_state_stream_failed(&run->run_state, &error, ktime_get_ns());
 			return ktime_get_ns() + SGEN_RETRY_NS;
 		}
 		cond_resched();
@@ -391,32 +393,32 @@ static int sgen_run_compare_streams(void *unused, const struct list_head *a,
 				    const struct list_head *b)
 {
 	cond_resched();
-	return list_entry(a, struct sgen_stream, link)->machine.index >
-	       list_entry(b, struct sgen_stream, link)->machine.index;
+	return list_entry(a, struct sgen_stream, link)->fsm.index >
+	       list_entry(b, struct sgen_stream, link)->fsm.index;
 }
 
 u64 sgen_run_advance(struct sgen_run *run)
 {
 	u64 again = SGEN_NEVER;
 
-	if (run->roster.over)
+	if (run->run_state.over)
 		return SGEN_NEVER;
 	sgen_run_reap(run);
 	if (run->listener.sock)
 		again = sgen_run_accept(run);
 	else if (!sgen_run_stopping(run))
 		again = sgen_run_connect(run);
-	again = min(again, sgen_roster_review(&run->roster, ktime_get_ns()));
+	again = min(again, sgen_run_state_review(&run->run_state, ktime_get_ns()));
 
 	if (sgen_run_stopping(run) && !run->winding_up) {
 		run->winding_up = true;
-		sgen_crew_wake_all(&run->crew);
+		sgen_worker_pool_wake_all(&run->pool);
 		sgen_run_close_unassigned(run);
 	}
-	if (!run->roster.over)
+	if (!run->run_state.over)
 		return again;
 	sgen_run_close_unassigned(run);
-	sgen_crew_dismiss(&run->crew);
+	sgen_worker_pool_dismiss(&run->pool);
 	sgen_budget_resize(&run->reserved, sgen_run_cost(run, 0));
 	list_sort(NULL, &run->ended, sgen_run_compare_streams);
 	return SGEN_NEVER;

@@ -7,11 +7,11 @@
 #define SGEN_RUN_H
 
 #include "adopt.h"
-#include "crew.h"
+#include "worker_pool.h"
 
 struct sgen_run {
-	struct sgen_roster roster;
-	struct sgen_crew crew;
+	struct sgen_run_state run_state;
+	struct sgen_worker_pool pool;
 	const struct sgen_protocol *protocol;
 	u64 file_size;
 	u64 reserved; /* its share of the memory budget */

@@ -32,8 +32,8 @@ struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol)
 	if (!stream)
 		return NULL;
 	stream->protocol = protocol;
-	stream->machine.ops = &protocol->io;
-	stream->machine.socket = &stream->endpoint.socket;
+	stream->fsm.ops = &protocol->io;
+	stream->fsm.socket = &stream->endpoint.socket;
 	timerqueue_init(&stream->timer);
 	return stream;
 }
@@ -41,33 +41,33 @@ struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol)
 void sgen_stream_destroy(struct sgen_stream *stream)
 {
 	sgen_endpoint_close(&stream->endpoint, true);
-	sgen_machine_free(&stream->machine);
+	sgen_fsm_free(&stream->fsm);
 	kfree(stream->frame);
 	kmem_cache_free(sgen_stream_cache, stream);
 }
 
-int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_state, u64 file_size,
 		     struct sgen_error *error)
 {
-	struct sgen_machine *machine = &stream->machine;
+	struct sgen_fsm *fsm = &stream->fsm;
 	struct sgen_path path;
 	int err;
 
-	if (roster->origin == SGEN_UNCONNECTED)
-		machine->peer.family = SGEN_FAMILY_ANY;
+	if (run_state->origin == SGEN_UNCONNECTED)
+		fsm->peer.family = SGEN_FAMILY_ANY;
 	else
-		sgen_endpoint_peer(&stream->endpoint, &machine->peer);
+		sgen_endpoint_peer(&stream->endpoint, &fsm->peer);
 	path = (struct sgen_path){ .file_size = file_size,
-				   .ipv6 = machine->peer.family == SGEN_FAMILY_IPV6 };
+				   .ipv6 = fsm->peer.family == SGEN_FAMILY_IPV6 };
 	stream->protocol->begin(stream, &path);
 
-	err = sgen_roster_join(roster, machine, &path, ktime_get_ns(), error);
+	err = sgen_run_state_join(run_state, fsm, &path, ktime_get_ns(), error);
 	if (err)
 		return err;
-	if (roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
-		machine->receive_copy = SGEN_COPY_SETTING;
+	if (run_state->settings.zerocopy == SGEN_ZEROCOPY_OFF)
+		fsm->receive_copy = SGEN_COPY_SETTING;
 	/* A socket that fails forgets its route. */
-	machine->ops->describe(machine, &machine->stats);
+	fsm->ops->describe(fsm, &fsm->stats);
 	return 0;
 }
 
@@ -82,9 +82,9 @@ struct net_device *sgen_stream_device(struct sgen_stream *stream)
 				    stream->ifindex ?: READ_ONCE(sk->sk_bound_dev_if));
 }
 
-void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+void sgen_stream_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sock *sk = sgen_stream_sk(stream);
 	struct net_device *dev;
 
@@ -104,7 +104,7 @@ void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats
  * The stack takes pages whatever the device can do, and silently copies them
  * later on.  Offloads and routes can change, so look before every batch.
  */
-static void sgen_stream_survey(struct sgen_stream *stream, bool ipv6)
+static void sgen_stream_inspect(struct sgen_stream *stream, bool ipv6)
 {
 	netdev_features_t checksum = ipv6 ? NETIF_F_IPV6_CSUM : NETIF_F_IP_CSUM;
 	struct net_device *dev;
@@ -122,16 +122,16 @@ static void sgen_stream_survey(struct sgen_stream *stream, bool ipv6)
 				  (ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr));
 	}
 	rcu_read_unlock();
-	stream->surveyed_ns = stream->machine.now;
+	stream->surveyed_ns = stream->fsm.now;
 }
 
 /* UDP takes a loan only for a datagram, or a GSO batch, that goes out whole. */
 static bool sgen_stream_must_splice(const struct sgen_stream *stream, u32 len)
 {
-	const struct sgen_plan *plan = &stream->machine.roster->plan;
+	const struct sgen_plan *plan = &stream->fsm.run_state->plan;
 
 	return plan->datagrams &&
-	       (stream->loan_refused ||
+	       (stream->zerocopy_refused ||
 		min(len, plan->size) + sizeof(struct udphdr) > (stream->ip_room ?: U32_MAX));
 }
 
@@ -139,15 +139,14 @@ static bool sgen_stream_must_splice(const struct sgen_stream *stream, u32 len)
 static enum sgen_copy sgen_stream_obstacle(struct sgen_stream *stream, const struct sgen_send *send,
 					   struct msghdr *msg)
 {
-	const struct sgen_machine *machine = &stream->machine;
+	const struct sgen_fsm *fsm = &stream->fsm;
 
-	if (machine->roster->settings.zerocopy == SGEN_ZEROCOPY_OFF)
+	if (fsm->run_state->settings.zerocopy == SGEN_ZEROCOPY_OFF)
 		return SGEN_COPY_SETTING;
 	if (stream->protocol->copies)
 		return stream->protocol->copies;
-	if (stream->surveyed_ns != machine->now || send->to)
-		sgen_stream_survey(stream,
-				   (send->to ?: &machine->peer)->family == SGEN_FAMILY_IPV6);
+	if (stream->surveyed_ns != fsm->now || send->to)
+		sgen_stream_inspect(stream, (send->to ?: &fsm->peer)->family == SGEN_FAMILY_IPV6);
 	if (stream->route_copies)
 		return SGEN_COPY_DEVICE;
 	if (!sgen_stream_must_splice(stream, send->len))
@@ -163,29 +162,29 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 
 	msg->msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 	obstacle = sgen_stream_obstacle(stream, send, msg);
-	if (obstacle && stream->machine.roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE) {
-		stream->machine.forbidden_copy = obstacle;
+	if (obstacle && stream->fsm.run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE) {
+		stream->fsm.forbidden_copy = obstacle;
 		return -EOPNOTSUPP;
 	}
 	send->copied = obstacle;
 	sent = sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
 	/* An unconnected socket's next peer may be on another route. */
 	if (!obstacle && send->copied == SGEN_COPY_KERNEL && !send->to)
-		stream->loan_refused = true;
+		stream->zerocopy_refused = true;
 	return sent;
 }
 
-int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire)
+int sgen_stream_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 {
 	struct msghdr msg = { .msg_flags = MSG_DONTWAIT | MSG_NOSIGNAL };
 	struct kvec vec = { (void *)wire, SGEN_NOTICE_SIZE };
 
-	return kernel_sendmsg(to_stream(machine)->endpoint.sock, &msg, &vec, 1, vec.iov_len);
+	return kernel_sendmsg(to_stream(fsm)->endpoint.sock, &msg, &vec, 1, vec.iov_len);
 }
 
 bool sgen_stream_discards_input(struct sgen_stream *stream)
 {
-	return stream->machine.roster->settings.role == SGEN_SEND &&
+	return stream->fsm.run_state->settings.role == SGEN_SEND &&
 	       !sgen_endpoint_is_shared(&stream->endpoint);
 }
 

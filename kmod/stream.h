@@ -16,7 +16,7 @@ struct sgen_intake;
 struct sgen_worker;
 
 struct sgen_stream {
-	struct sgen_machine machine;
+	struct sgen_fsm fsm;
 	struct sgen_endpoint endpoint;
 	const struct sgen_protocol *protocol;
 	/* On one of its run's lists, or its worker's; under the flow's lock */
@@ -35,7 +35,7 @@ struct sgen_stream {
 	u64 surveyed_ns;
 	u32 ip_room; /* for a packet's contents; 0 before the first survey */
 	bool route_copies;
-	bool loan_refused; /* for a reason that the survey cannot see, such as IP options */
+	bool zerocopy_refused; /* for a reason that the survey cannot see, such as IP options */
 
 	/* Of the ip and driver datapaths; else NULL */
 	struct sgen_frame *frame; /* a sender's */
@@ -48,9 +48,9 @@ struct sgen_stream {
 	bool locked; /* TCP: this batch of sends holds the socket's lock */
 };
 
-static inline struct sgen_stream *to_stream(struct sgen_machine *machine)
+static inline struct sgen_stream *to_stream(struct sgen_fsm *fsm)
 {
-	return container_of(machine, struct sgen_stream, machine);
+	return container_of(fsm, struct sgen_stream, fsm);
 }
 
 static inline struct sock *sgen_stream_sk(const struct sgen_stream *stream)
@@ -77,7 +77,7 @@ void sgen_streams_exit(void);
 struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
 void sgen_stream_destroy(struct sgen_stream *stream);
 /* Give a stream whose socket is ready its machine. */
-int sgen_stream_join(struct sgen_stream *stream, struct sgen_roster *roster, u64 file_size,
+int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_state, u64 file_size,
 		     struct sgen_error *error);
 /* Under RCU; NULL if it is not known */
 struct net_device *sgen_stream_device(struct sgen_stream *stream);
@@ -87,15 +87,15 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 			     struct msghdr *msg);
 
 /* Likewise, with no address and no control data */
-static inline int sgen_stream_send(struct sgen_machine *machine, struct sgen_send *send)
+static inline int sgen_stream_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	struct msghdr msg = {};
 
-	return sgen_stream_send_message(to_stream(machine), send, &msg);
+	return sgen_stream_send_message(to_stream(fsm), send, &msg);
 }
 
-int sgen_stream_send_notice(struct sgen_machine *machine, const u8 *wire);
-void sgen_stream_describe(struct sgen_machine *machine, struct sgen_stats *stats);
+int sgen_stream_send_notice(struct sgen_fsm *fsm, const u8 *wire);
+void sgen_stream_describe(struct sgen_fsm *fsm, struct sgen_stats *stats);
 /* Should a sender throw away what its socket receives? */
 bool sgen_stream_discards_input(struct sgen_stream *stream);
 /* For a sender on a connection: why it can go no further, or 0 */

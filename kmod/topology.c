@@ -49,7 +49,7 @@ int sgen_topology_init(struct sgen_placement *placement, const struct sgen_setti
 }
 
 /* Under RCU.  CPUs come and go while a flow listens, so look at each choice. */
-static void sgen_topology_survey(struct sgen_placement *placement)
+static void sgen_topology_read(struct sgen_placement *placement)
 {
 	unsigned int number;
 
@@ -81,41 +81,41 @@ static struct net_device *sgen_device_of_address(const struct sock *sk)
 	return sk->sk_rcv_saddr ? __ip_dev_find(sock_net(sk), sk->sk_rcv_saddr, false) : NULL;
 }
 
-static int sgen_add_card(struct net_device *dev, struct netdev_nested_priv *walk)
+static int sgen_add_nic(struct net_device *dev, struct netdev_nested_priv *walk)
 {
 	if (dev->dev.parent)
-		sgen_cards_add(walk->data, dev_to_node(&dev->dev));
+		sgen_nics_add(walk->data, dev_to_node(&dev->dev));
 	return 0;
 }
 
 /* Under RCU */
-static void sgen_find_cards(struct sgen_stream *stream, struct sgen_cards *cards)
+static void sgen_find_nics(struct sgen_stream *stream, struct sgen_nics *nics)
 {
 	struct sock *sk = sgen_stream_sk(stream);
 	struct net_device *dev = sgen_stream_device(stream) ?: sgen_device_of_address(sk);
-	struct netdev_nested_priv walk = { .data = cards };
+	struct netdev_nested_priv walk = { .data = nics };
 
 	if (dev) {
-		sgen_add_card(dev, &walk);
-		netdev_walk_all_lower_dev_rcu(dev, sgen_add_card, &walk);
+		sgen_add_nic(dev, &walk);
+		netdev_walk_all_lower_dev_rcu(dev, sgen_add_nic, &walk);
 		return;
 	}
 	for_each_netdev_rcu(sock_net(sk), dev)
-		sgen_add_card(dev, &walk);
+		sgen_add_nic(dev, &walk);
 }
 
 int sgen_topology_claim(struct sgen_placement *placement, struct sgen_stream *stream)
 {
 	int incoming_cpu = READ_ONCE(sgen_stream_sk(stream)->sk_incoming_cpu);
-	struct sgen_cards cards = {};
+	struct sgen_nics nics = {};
 	int cpu;
 
 	mutex_lock(&sgen_topology_lock);
 	rcu_read_lock();
-	sgen_topology_survey(placement);
-	sgen_find_cards(stream, &cards);
+	sgen_topology_read(placement);
+	sgen_find_nics(stream, &nics);
 	rcu_read_unlock();
-	cpu = sgen_placement_choose(placement, &cards, incoming_cpu);
+	cpu = sgen_placement_choose(placement, &nics, incoming_cpu);
 	if (cpu >= 0) {
 		placement->cpus[cpu].taken = true;
 		per_cpu(sgen_workers_here, cpu)++;

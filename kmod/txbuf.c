@@ -12,8 +12,8 @@
 #include "budget.h"
 #include "compat/compat.h"
 #include "core/payload.h"
-#include "loan.h"
 #include "txbuf.h"
+#include "zerocopy.h"
 
 #define SGEN_CHUNK_SIZE SGEN_IMAGE_SIZE
 /* 32 MiB in flight for each worker */
@@ -25,7 +25,7 @@
 #define SGEN_PIECES_MAX (SGEN_SIZE_MAX / SGEN_CHUNK_SIZE + 1)
 
 struct sgen_txbuf {
-	const struct sgen_roster *roster;
+	const struct sgen_run_state *run_state;
 	struct sgen_file *file;
 	int node;
 	/* Lent out if nothing is stamped; else only ever copied from */
@@ -44,8 +44,8 @@ struct sgen_txbuf {
 /* Compound, so that all its pages share one reference count */
 static struct page *sgen_chunk_create(const struct sgen_txbuf *txbuf, gfp_t effort)
 {
-	enum sgen_payload payload = txbuf->roster->settings.payload;
-	const struct sgen_plan *plan = &txbuf->roster->plan;
+	enum sgen_payload payload = txbuf->run_state->settings.payload;
+	const struct sgen_plan *plan = &txbuf->run_state->plan;
 	struct page *chunk;
 
 	chunk = alloc_pages_node(txbuf->node, GFP_KERNEL | __GFP_COMP | __GFP_NOWARN | effort,
@@ -56,14 +56,14 @@ static struct page *sgen_chunk_create(const struct sgen_txbuf *txbuf, gfp_t effo
 	return chunk;
 }
 
-struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sgen_file *file,
+struct sgen_txbuf *sgen_txbuf_create(const struct sgen_run_state *run_state, struct sgen_file *file,
 				     int node)
 {
 	struct sgen_txbuf *txbuf = kvzalloc_node(sizeof(*txbuf), GFP_KERNEL, node);
 
 	if (!txbuf)
 		return NULL;
-	txbuf->roster = roster;
+	txbuf->run_state = run_state;
 	txbuf->file = file;
 	txbuf->node = node;
 	txbuf->base = sgen_chunk_create(txbuf, __GFP_RETRY_MAYFAIL);
@@ -131,7 +131,7 @@ static struct page *sgen_txbuf_idle_chunk(struct sgen_txbuf *txbuf)
 /* Point @piece at slots that no packet refers to. */
 static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piece)
 {
-	const struct sgen_plan *plan = &txbuf->roster->plan;
+	const struct sgen_plan *plan = &txbuf->run_state->plan;
 	u32 room = plan->datagrams ? roundup(piece->bv_len, plan->size) : piece->bv_len;
 
 	if (!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) {
@@ -155,7 +155,7 @@ static u8 *sgen_txbuf_lay_fresh(struct sgen_txbuf *txbuf, struct sgen_send *send
 	struct bio_vec *piece = txbuf->pieces;
 
 	if (!send->copied && !sgen_txbuf_take_slots(txbuf, piece)) {
-		if (txbuf->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE)
+		if (txbuf->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE)
 			return NULL;
 		send->copied = SGEN_COPY_BUFFERS;
 	}
@@ -172,24 +172,24 @@ static int sgen_txbuf_lay_unique(struct sgen_txbuf *txbuf, struct sgen_send *sen
 	data = sgen_txbuf_lay_fresh(txbuf, send);
 	if (!data)
 		return -ENOMEM;
-	sgen_unique_fill_stream(txbuf->roster->image, send->key, send->offset, data, *len);
+	sgen_unique_fill_stream(txbuf->run_state->image, send->key, send->offset, data, *len);
 	return 1;
 }
 
 static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *send)
 {
-	bool required = txbuf->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
+	bool required = txbuf->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
 	u8 *slots;
 
 	*txbuf->pieces = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
-	if (!send->copied && !required && send->len <= txbuf->roster->settings.copybreak)
+	if (!send->copied && !required && send->len <= txbuf->run_state->settings.copybreak)
 		send->copied = SGEN_COPY_SMALL;
-	if (!txbuf->roster->plan.header->len)
+	if (!txbuf->run_state->plan.header->len)
 		return 1;
 	slots = sgen_txbuf_lay_fresh(txbuf, send);
 	if (!slots)
 		return -ENOMEM;
-	sgen_send_stamp(txbuf->roster, send, slots);
+	sgen_send_stamp(txbuf->run_state, send, slots);
 	return 1;
 }
 
@@ -217,7 +217,7 @@ static __always_inline int sgen_txbuf_transmit(struct socket *sock, struct sgen_
 		msg->msg_flags &= ~SGEN_MSG_SPLICE_PAGES;
 	if (send->copied || (msg->msg_flags & SGEN_MSG_SPLICE_PAGES))
 		return sgen_sendmsg(sock, msg);
-	sent = sgen_loan_send(sock, msg, &taken);
+	sent = sgen_zerocopy_send(sock, msg, &taken);
 	if (sent > 0 && !taken)
 		send->copied = SGEN_COPY_KERNEL;
 	return sent;
@@ -250,7 +250,7 @@ int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_s
 
 	if (txbuf->file)
 		return sgen_txbuf_send_file(txbuf, sock, send, msg);
-	if (txbuf->roster->plan.datagrams)
+	if (txbuf->run_state->plan.datagrams)
 		count = sgen_txbuf_lay_datagrams(txbuf, send);
 	else if (send->key)
 		count = sgen_txbuf_lay_unique(txbuf, send, &len);

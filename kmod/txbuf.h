@@ -5,12 +5,12 @@
 
 #include <linux/net.h>
 
-#include "core/machine.h"
+#include "core/fsm.h"
 #include "file.h"
 
 struct sgen_txbuf;
 
-struct sgen_txbuf *sgen_txbuf_create(const struct sgen_roster *roster, struct sgen_file *file,
+struct sgen_txbuf *sgen_txbuf_create(const struct sgen_run_state *run_state, struct sgen_file *file,
 				     int node);
 /* Pages that are still in flight go when their packets do. */
 void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);

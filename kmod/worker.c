@@ -3,10 +3,10 @@
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 
-#include "crew.h"
 #include "proto/intake.h"
 #include "txbuf.h"
 #include "worker.h"
+#include "worker_pool.h"
 
 /* Whoever wins this puts the stream on a list, so it is never on two. */
 static bool sgen_worker_claim(struct sgen_stream *stream)
@@ -75,15 +75,15 @@ static void sgen_worker_hand_back(struct sgen_worker *worker, struct sgen_stream
 	/* If someone has just woken it, it comes by here once more. */
 	if (!sgen_worker_claim(stream))
 		return;
-	llist_add(&stream->handover, &worker->crew->ended);
-	worker->crew->notify(worker->crew->context);
+	llist_add(&stream->handover, &worker->pool->ended);
+	worker->pool->notify(worker->pool->context);
 }
 
 /* Returns the time, if the batch has read the clock at its end; else 0. */
 static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 {
 	struct sgen_stream *stream = list_first_entry(&worker->ready, struct sgen_stream, ready);
-	struct sgen_machine *machine = &stream->machine;
+	struct sgen_fsm *fsm = &stream->fsm;
 	enum sgen_phase phase;
 	struct sgen_wait wait;
 	bool alive, changed;
@@ -95,10 +95,10 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 
 	mutex_lock(&worker->lock);
 	sgen_intake_hold(stream->intake);
-	phase = machine->phase;
-	alive = sgen_machine_run(machine, now, &wait);
-	changed = machine->phase != phase;
-	ended_ns = machine->now;
+	phase = fsm->phase;
+	alive = sgen_fsm_run(fsm, now, &wait);
+	changed = fsm->phase != phase;
+	ended_ns = fsm->now;
 	sgen_intake_resume(stream->intake);
 	mutex_unlock(&worker->lock);
 
@@ -107,7 +107,7 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 		return 0;
 	}
 	if (changed)
-		worker->crew->notify(worker->crew->context);
+		worker->pool->notify(worker->pool->context);
 
 	/* A watched socket costs a call for each packet, so watch only to wait. */
 	if (!wait.for_socket) {
@@ -123,7 +123,7 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 		sgen_worker_requeue(worker, stream);
 	else
 		sgen_worker_set_timer(worker, stream, wait.until_ns);
-	return ended_ns != now && !sgen_exchanges(&machine->roster->settings) ? ended_ns : 0;
+	return ended_ns != now && !sgen_is_rr(&fsm->run_state->settings) ? ended_ns : 0;
 }
 
 static void sgen_worker_sleep(struct sgen_worker *worker)
@@ -167,20 +167,20 @@ static void sgen_worker_free(struct sgen_worker *worker)
 
 static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 {
-	struct sgen_roster *roster = worker->crew->roster;
+	struct sgen_run_state *run_state = worker->pool->run_state;
 
-	if (sgen_roster_add_histogram(roster, node, &worker->latency))
+	if (sgen_run_state_add_histogram(run_state, node, &worker->latency))
 		return -ENOMEM;
-	if (roster->settings.role != SGEN_SEND &&
-	    sgen_rxbuf_init(&worker->rxbuf, &roster->settings, node))
+	if (run_state->settings.role != SGEN_SEND &&
+	    sgen_rxbuf_init(&worker->rxbuf, &run_state->settings, node))
 		return -ENOMEM;
-	if (roster->settings.role == SGEN_SINK)
+	if (run_state->settings.role == SGEN_SINK)
 		return 0;
-	worker->txbuf = sgen_txbuf_create(roster, worker->crew->file, node);
+	worker->txbuf = sgen_txbuf_create(run_state, worker->pool->file, node);
 	return worker->txbuf ? 0 : -ENOMEM;
 }
 
-struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu)
+struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu)
 {
 	int node = cpu_to_node(cpu);
 	struct sgen_worker *worker;
@@ -189,12 +189,12 @@ struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu)
 	worker = kzalloc_node(sizeof(*worker), GFP_KERNEL, node);
 	if (!worker)
 		return ERR_PTR(-ENOMEM);
-	worker->crew = crew;
+	worker->pool = pool;
 	worker->cpu = cpu;
 	/* The first takes its CPU's queue, to differ from other flows; the rest follow. */
 	worker->tx_queue =
-		crew->hired ?
-			list_last_entry(&crew->workers, struct sgen_worker, link)->tx_queue + 1 :
+		pool->hired ?
+			list_last_entry(&pool->workers, struct sgen_worker, link)->tx_queue + 1 :
 			cpu;
 	mutex_init(&worker->lock);
 	INIT_LIST_HEAD(&worker->streams);
@@ -205,7 +205,7 @@ struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu)
 	if (err)
 		goto free_worker;
 	worker->task = kthread_create_on_node(sgen_worker_thread, worker, node, "sockgen/%d:%s",
-					      cpu, crew->name);
+					      cpu, pool->name);
 	if (IS_ERR(worker->task)) {
 		err = PTR_ERR(worker->task);
 		goto free_worker;

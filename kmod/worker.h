@@ -8,11 +8,11 @@
 #include "receive.h"
 #include "stream.h"
 
-struct sgen_crew;
+struct sgen_worker_pool;
 
 struct sgen_worker {
 	/* Under the flow's lock */
-	struct sgen_crew *crew;
+	struct sgen_worker_pool *pool;
 	struct task_struct *task;
 	struct list_head link;
 	struct list_head streams;
@@ -32,7 +32,7 @@ struct sgen_worker {
 	struct sgen_histogram *latency;
 };
 
-struct sgen_worker *sgen_worker_start(struct sgen_crew *crew, int cpu);
+struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu);
 /* Only once it has handed back every stream.  Returns its CPU time. */
 u64 sgen_worker_stop(struct sgen_worker *worker);
 u64 sgen_worker_cpu_ns(const struct sgen_worker *worker);

@@ -89,6 +89,7 @@ done
 check "sparse on ${kernels%% *}" silent sparse_on_module "${kernels%% *}"
 check Coccinelle silent coccinelle
 check "no version tests" tests_no_version
+check "includes point one way" scripts/includes.sh
 check "without DCCP" silent selftests/vm/module.sh "${kernels##* }" build/lint-no-dccp \
 	CONFIG_IP_DCCP=n KCFLAGS=-Werror
 check "tool, -Wall -Wextra -Werror" make -s -j"$(nproc)" -C tools objects \

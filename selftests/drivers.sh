@@ -6,8 +6,8 @@
 # suite: ci
 # nics: 8139cp e100 e1000 e1000e pcnet32 tulip virtio_net
 
-# shellcheck source=lib_verdict.sh
-. "$(dirname "$0")/lib_verdict.sh"
+# shellcheck source=lib_bottleneck.sh
+. "$(dirname "$0")/lib_bottleneck.sh"
 
 # has_counted NAMESPACE DEVICE COLUMN LEAST   some drivers take two seconds to
 has_counted()

@@ -8,8 +8,8 @@
 # tests: the tool
 # nics: virtio_net
 
-# shellcheck source=lib_verdict.sh
-. "$(dirname "$0")/lib_verdict.sh"
+# shellcheck source=lib_bottleneck.sh
+. "$(dirname "$0")/lib_bottleneck.sh"
 
 PAGE=$HERE/../Documentation/experiments.rst
 # Added to each command that measures, since the last of an option wins

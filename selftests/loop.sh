@@ -7,8 +7,8 @@
 # tests: the tool
 # nics: tulip
 
-# shellcheck source=lib_verdict.sh
-. "$(dirname "$0")/lib_verdict.sh"
+# shellcheck source=lib_bottleneck.sh
+. "$(dirname "$0")/lib_bottleneck.sh"
 
 # One is up, and both have settings that a change of namespace wipes out.
 two_ports()

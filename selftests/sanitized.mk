@@ -9,7 +9,7 @@ override CFLAGS += -std=gnu11 -funsigned-char -pthread -fsanitize=address,undefi
 LDLIBS := -ljansson -lmnl -lsodium -lm
 
 # From the top of the tree
-product_sources := $(subst ../../,,$(wildcard ../../kmod/core/*.c ../../tools/*.c \
+product_sources := $(subst ../../,,$(wildcard ../../kmod/core/*.c ../../kmod/core/*/*.c \
 		     ../../tools/*/*.c ../../tools/*/*/*.c))
 
 vpath %.c ../..

@@ -12,8 +12,8 @@ override CPPFLAGS += -D_GNU_SOURCE -I. -Iinclude -I../kmod
 override CFLAGS += -std=gnu11 -funsigned-char -pthread $(WARNINGS)
 override LDLIBS += -ljansson -lmnl -lsodium -lm
 
-sources := $(wildcard *.c */*.c */*/*.c)
-core := $(wildcard ../kmod/core/*.c)
+sources := $(wildcard */*.c */*/*.c)
+core := $(wildcard ../kmod/core/*.c ../kmod/core/*/*.c)
 objects := $(sources:%.c=$(O)/%.o) $(core:../kmod/%.c=$(O)/%.o)
 
 $(PROGRAM): $(objects)

@@ -35,14 +35,14 @@ static const struct ubuf_info_ops sgen_ubuf_ops __maybe_unused = { .complete = s
 #endif
 
 /* loan.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
-int sgen_loan_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
+int sgen_zerocopy_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
 
 #ifdef SGEN_HAVE_SG_FROM_ITER_SOCKET
 static inline int sgen_sg_from_iter(struct sock *sk, struct sk_buff *skb, struct iov_iter *from,
 				    size_t len)
 {
 	unsigned int before = skb->truesize;
-	int err = sgen_loan_fill(skb, from, len);
+	int err = sgen_zerocopy_fill(skb, from, len);
 	int added = skb->truesize - before;
 
 	if (!sk || sk->sk_type != SOCK_STREAM) {
@@ -55,7 +55,7 @@ static inline int sgen_sg_from_iter(struct sock *sk, struct sk_buff *skb, struct
 	return err;
 }
 #else
-#define sgen_sg_from_iter sgen_loan_fill
+#define sgen_sg_from_iter sgen_zerocopy_fill
 #endif
 
 #endif

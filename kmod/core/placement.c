@@ -14,7 +14,7 @@ int sgen_placement_init(struct sgen_placement *placement, const struct sgen_sett
 	*placement = (struct sgen_placement){ .cpus = cpus,
 					      .count = count,
 					      .automatic = !*settings->cpus,
-					      .leads = sgen_leads(settings) };
+					      .initiates = sgen_initiates(settings) };
 	return 0;
 }
 
@@ -68,7 +68,8 @@ static u32 oddness(const struct sgen_placement *placement, u32 number)
 	bool leaders_core = placement->cpus[core].core_ordinal % 2;
 	bool leaders_thread = number == core;
 
-	return 2 * (leaders_core != placement->leads) + (leaders_thread != placement->leads);
+	return 2 * (leaders_core != placement->initiates) +
+	       (leaders_thread != placement->initiates);
 }
 
 static bool is_better(const struct sgen_placement *placement, u32 number, u32 other)
@@ -84,16 +85,16 @@ static bool is_better(const struct sgen_placement *placement, u32 number, u32 ot
 	return oddness(placement, number) < oddness(placement, other);
 }
 
-int sgen_placement_choose(struct sgen_placement *placement, const struct sgen_cards *cards,
+int sgen_placement_choose(struct sgen_placement *placement, const struct sgen_nics *nics,
 			  int incoming_cpu)
 {
 	int best = -ENXIO;
 	u32 i;
 
 	/* Without a card there is no interrupt: a packet arrives on its sender's CPU. */
-	if (cards->count && (u32)incoming_cpu < placement->count)
+	if (nics->count && (u32)incoming_cpu < placement->count)
 		placement->cpus[incoming_cpu].interrupted = true;
-	find_candidates(placement, cards->count ? cards->node : SGEN_NO_NODE);
+	find_candidates(placement, nics->count ? nics->node : SGEN_NO_NODE);
 
 	for (i = 0; i < placement->count; i++)
 		if (placement->cpus[i].candidate && !placement->cpus[i].taken &&

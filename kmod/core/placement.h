@@ -28,18 +28,18 @@ struct sgen_placement {
 	struct sgen_cpu *cpus;
 	u32 count;
 	bool automatic;
-	bool leads;
+	bool initiates;
 };
 
 /* The cards that may carry a stream: its device, or those under that */
-struct sgen_cards {
+struct sgen_nics {
 	u32 count;
 	int node; /* SGEN_NO_NODE unless all are on one */
 };
 
-static inline void sgen_cards_add(struct sgen_cards *cards, int node)
+static inline void sgen_nics_add(struct sgen_nics *nics, int node)
 {
-	cards->node = !cards->count++ || cards->node == node ? node : SGEN_NO_NODE;
+	nics->node = !nics->count++ || nics->node == node ? node : SGEN_NO_NODE;
 }
 
 /* Every CPU begins offline and not allowed, as a core of its own on node 0. */
@@ -50,7 +50,7 @@ void sgen_placement_free(struct sgen_placement *placement);
  * The CPU for a stream whose socket last received on @incoming_cpu, which is -1 if
  * it never has.  Returns -ENXIO if the flow has taken all that it may have.
  */
-int sgen_placement_choose(struct sgen_placement *placement, const struct sgen_cards *cards,
+int sgen_placement_choose(struct sgen_placement *placement, const struct sgen_nics *nics,
 			  int incoming_cpu);
 
 #endif

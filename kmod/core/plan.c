@@ -92,7 +92,7 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 	if (size < least)
 		return sgen_fail(error, -EINVAL, "%s %llu cannot hold the %u-byte header%s", name,
 				 size, least,
-				 sgen_exchanges(settings) ? "" : "; raise it, or set header none");
+				 sgen_is_rr(settings) ? "" : "; raise it, or set header none");
 	if (size < sgen_least_datagram(settings))
 		return sgen_fail(error, -EINVAL, "%s %llu is too small; payload unique needs %u",
 				 name, size, sgen_least_datagram(settings));
@@ -121,10 +121,10 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 {
 	bool tcp = settings->protocol == SGEN_TCP;
 
-	if (!sgen_leads(settings) && settings->rate)
+	if (!sgen_initiates(settings) && settings->rate)
 		return sgen_fail(error, -EINVAL,
 				 "rate is for a sender; this end takes all that comes");
-	if (!sgen_leads(settings) && tcp && settings->count != SGEN_NEVER)
+	if (!sgen_initiates(settings) && tcp && settings->count != SGEN_NEVER)
 		return sgen_fail(error, -EINVAL,
 				 "count is for a tcp sender; this end can count only bytes");
 	if (*settings->file && settings->role != SGEN_SEND)
@@ -135,7 +135,7 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	if (settings->payload == SGEN_PAYLOAD_UNIQUE && !tcp &&
 	    settings->header == SGEN_HEADER_NONE)
 		return sgen_fail(error, -EINVAL, "payload unique needs a header in each datagram");
-	if (!sgen_exchanges(settings))
+	if (!sgen_is_rr(settings))
 		return 0;
 	if (settings->gso != 1 || settings->gro || settings->cork)
 		return sgen_fail(error, -EINVAL, "gso, gro and cork do not go with round trips");
@@ -154,7 +154,7 @@ static int check_datapath(const struct sgen_settings *settings, struct sgen_erro
 
 	if (settings->datapath == SGEN_DATAPATH_SOCKET)
 		return 0;
-	if (sgen_exchanges(settings))
+	if (sgen_is_rr(settings))
 		return sgen_fail(error, -EINVAL,
 				 "datapath %s is for senders and sinks, not for round trips", name);
 	if (settings->role == SGEN_SEND && settings->gso != 1)
@@ -195,7 +195,7 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 
 	/* Where the path will decide, assume the best of it. */
 	size = settings->size == SGEN_AUTO ? SGEN_UDP_IPV4_MAX : settings->size;
-	if (sgen_exchanges(settings) && settings->reply_size != SGEN_AUTO)
+	if (sgen_is_rr(settings) && settings->reply_size != SGEN_AUTO)
 		err = check_datagram_size(settings, "reply_size", settings->reply_size, ipv6,
 					  error);
 	if (!err)
@@ -223,9 +223,9 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 {
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
-	if (sgen_exchanges(settings) && settings->protocol == SGEN_TCP)
+	if (sgen_is_rr(settings) && settings->protocol == SGEN_TCP)
 		return 1;
-	if (sgen_exchanges(settings))
+	if (sgen_is_rr(settings))
 		return sgen_keyed_datagram(settings);
 	if (settings->protocol != SGEN_TCP)
 		return unfragmented(settings, path);
@@ -326,7 +326,7 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 	    (check_datagram_size(settings, "size", plan->size, path->ipv6, error) ||
 	     check_last_datagram(settings, plan->size, error)))
 		return error->code;
-	if (sgen_leads(settings))
+	if (sgen_initiates(settings))
 		choose_limits(plan, settings, path);
 	if (settings->datapath == SGEN_DATAPATH_DRIVER)
 		choose_doorbell_batch(plan, settings);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "settings.h"
 #include "cpulist.h"
 #include "header.h"
 #include "payload.h"
+#include "settings.h"
 
 static const struct sgen_word protocols[] = {
 	{ "tcp", SGEN_TCP },

@@ -170,12 +170,12 @@ static inline const void *sgen_setting_value(const struct sgen_settings *setting
 }
 
 /* Does this end decide when the flow is over?  The other kind only follows. */
-static inline bool sgen_leads(const struct sgen_settings *settings)
+static inline bool sgen_initiates(const struct sgen_settings *settings)
 {
 	return settings->role == SGEN_SEND || settings->role == SGEN_REQUEST;
 }
 
-static inline bool sgen_exchanges(const struct sgen_settings *settings)
+static inline bool sgen_is_rr(const struct sgen_settings *settings)
 {
 	return settings->role == SGEN_REQUEST || settings->role == SGEN_REPLY;
 }

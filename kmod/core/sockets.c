@@ -129,7 +129,7 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 	if (!err && socket->domain == AF_INET6)
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
-	if (!err && protocol != SGEN_TCP && !sgen_leads(settings))
+	if (!err && protocol != SGEN_TCP && !sgen_initiates(settings))
 		err = sgen_socket_set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
 	if (!err && protocol == SGEN_TCP && settings->role == SGEN_SEND &&
 	    settings->streams > FEW_STREAMS && settings->sndbuf == SGEN_AUTO)
@@ -270,7 +270,7 @@ int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *s
 		err = socket->ops->listen(socket, SGEN_STREAMS_MAX);
 	else if (group)
 		err = join_group(socket, &address);
-	else if (sgen_leads(settings)) /* let sgen_socket_answer() in */
+	else if (sgen_initiates(settings)) /* let sgen_socket_answer() in */
 		err = sgen_socket_set_int(socket, SOL_SOCKET, SO_REUSEADDR, 1);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot listen on %s (%s)",

@@ -16,15 +16,15 @@ static u32 window_for(u32 streams)
 	return streams > WIDE_WINDOW_STREAMS ? NARROW_WINDOW : WIDE_WINDOW;
 }
 
-static u32 source_size(u32 window)
+static u32 source_size(u32 window_size)
 {
-	return sizeof(struct sgen_source) + window / 8;
+	return sizeof(struct sgen_source) + window_size / 8;
 }
 
 /* The allocator rounds up to a power of two. */
-static u64 source_cost(u32 window)
+static u64 source_cost(u32 window_size)
 {
-	return BIT_ULL(fls64(source_size(window) - 1));
+	return BIT_ULL(fls64(source_size(window_size) - 1));
 }
 
 u64 sgen_source_cost(u32 streams)
@@ -37,7 +37,7 @@ void sgen_sources_init(struct sgen_sources *sources, u32 capacity, u32 streams)
 	*sources = (struct sgen_sources){
 		.tail = &sources->first,
 		.capacity = capacity,
-		.window = window_for(streams),
+		.window_size = window_for(streams),
 	};
 }
 
@@ -94,15 +94,15 @@ struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
 	struct sgen_address host = *peer;
 	struct sgen_source *source;
 	u32 left = SPREAD_CANDIDATES;
-	enum sgen_verdict verdict;
+	enum sgen_order order;
 
 	for (source = sources->first; source && left--; source = source->next) {
 		host.port = source->peer.port;
 		if (!source->pktgen || source->marker_us ||
 		    !sgen_address_equal(&source->peer, &host))
 			continue;
-		verdict = sgen_ledger_judge(&source->ledger, stamp->sequence);
-		if (verdict == SGEN_IN_ORDER || verdict == SGEN_REORDERED) {
+		order = sgen_seq_window_judge(&source->window, stamp->sequence);
+		if (order == SGEN_IN_ORDER || order == SGEN_REORDERED) {
 			source->spread |= source->other_port && source->other_port != peer->port;
 			source->other_port = peer->port;
 			source->other_us = max(source->other_us, sgen_stamp_us(stamp));
@@ -110,7 +110,7 @@ struct sgen_source *sgen_sources_find_spread(struct sgen_sources *sources,
 		}
 		/* One other port may be chance.  A repeat bears its first copy's time. */
 		if (source->spread ||
-		    (verdict == SGEN_DUPLICATE && source->other_port == peer->port &&
+		    (order == SGEN_DUPLICATE && source->other_port == peer->port &&
 		     sgen_stamp_us(stamp) <= source->other_us))
 			return source;
 	}
@@ -147,11 +147,12 @@ struct sgen_source *sgen_sources_add(struct sgen_sources *sources, const struct 
 
 	/* The run has reserved memory for the first. */
 	if (sources->count == sources->capacity ||
-	    !sgen_budget_resize(&sources->reserved, sources->count * source_cost(sources->window)))
+	    !sgen_budget_resize(&sources->reserved,
+				sources->count * source_cost(sources->window_size)))
 		return NULL;
 	if (!sources->buckets && !make_buckets(sources))
 		return NULL;
-	source = kvzalloc(source_size(sources->window), effort(sources));
+	source = kvzalloc(source_size(sources->window_size), effort(sources));
 	if (!source)
 		return NULL;
 	source->peer = *peer;
@@ -192,7 +193,7 @@ void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *so
 		.spread = source->spread,
 		.index = index,
 	};
-	sgen_ledger_init(&source->ledger, first_sequence, source->seen, sources->window);
+	sgen_seq_window_init(&source->window, first_sequence, source->seen, sources->window_size);
 }
 
 /* RFC 3550's interarrival jitter, in which the two clocks' offset cancels */
@@ -228,7 +229,8 @@ static noinline void note_gap(struct sgen_source *source, const struct sgen_stam
 
 	if (stamp)
 		sent_gap_ns = mean_gap(source->sent_us, sgen_stamp_us(stamp),
-				       sgen_ledger_ahead(&source->ledger, stamp->sequence) + 1LL);
+				       sgen_seq_window_ahead(&source->window, stamp->sequence) +
+					       1LL);
 	sgen_arrivals_note_gap(&source->arrivals, now, sent_gap_ns);
 }
 
@@ -240,9 +242,9 @@ bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stam
 	source->datagrams++;
 	if (!stamp)
 		return false;
-	if (!source->ledger.received)
-		source->first_position = sgen_ledger_ahead(&source->ledger, stamp->sequence);
-	sgen_ledger_enter(&source->ledger, stamp->sequence);
+	if (!source->window.received)
+		source->first_position = sgen_seq_window_ahead(&source->window, stamp->sequence);
+	sgen_seq_window_enter(&source->window, stamp->sequence);
 	return note_transit(source, stamp, now);
 }
 
@@ -273,7 +275,7 @@ static u64 held_start(const struct sgen_source *source, u64 earliest_ns)
 
 static bool lacks_tail(const struct sgen_source *source)
 {
-	return source->ledger.next >= 0 && source->ledger.announced > (u64)source->ledger.next;
+	return source->window.next >= 0 && source->window.announced > (u64)source->window.next;
 }
 
 /* A queue makes the marker's stamp late, and a lost copy its arrival; so both must agree. */
@@ -293,7 +295,7 @@ void sgen_source_report_dead_time(const struct sgen_source *source, u64 earliest
 				  struct sgen_stats *stats)
 {
 	u64 gap_ns = mean_gap(source->first_sent_us, source->sent_us,
-			      source->ledger.next - 1 - source->first_position);
+			      source->window.next - 1 - source->first_position);
 	u64 start_ns = stats->start_ns, end_ns = stats->end_ns;
 	u64 first_ns = source->arrivals.first_ns, held_ns;
 
@@ -342,7 +344,7 @@ void sgen_source_report(const struct sgen_source *source, bool numbered, u64 ear
 		return;
 	if (source->key)
 		sgen_stats_set(stats, SGEN_STAT_STREAM_KEY, source->key);
-	sgen_stats_set(stats, SGEN_STAT_LOST, sgen_ledger_lost(&source->ledger));
+	sgen_stats_set(stats, SGEN_STAT_LOST, sgen_seq_window_lost(&source->window));
 	sgen_stats_set(stats, SGEN_STAT_REORDERED, source->reordered);
 	sgen_stats_set(stats, SGEN_STAT_DUPLICATES, source->duplicates);
 	sgen_stats_set(stats, SGEN_STAT_LATE, source->late);

@@ -5,7 +5,7 @@
 
 #include "arrivals.h"
 #include "header.h"
-#include "ledger.h"
+#include "seq_window.h"
 
 struct sgen_sink_cpu;
 
@@ -44,7 +44,7 @@ struct sgen_source {
 	u64 transit_ns;
 	u64 jitter_16ths;
 	bool has_jitter;
-	struct sgen_ledger ledger;
+	struct sgen_seq_window window;
 	u64 seen[];
 };
 
@@ -56,7 +56,7 @@ struct sgen_sources {
 	u64 hash_key;
 	u64 reserved;
 	u32 capacity;
-	u32 window;
+	u32 window_size;
 	u32 count;
 	bool atomic; /* softirqs come in here, so nothing may sleep */
 	bool pinned; /* a reader is on its way through, so none may be removed */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "stats.h"
 #include "settings.h"
+#include "stats.h"
 
 const struct sgen_stat_info sgen_stat_table[SGEN_STATS] = {
 #define SGEN_STAT(id, key, kind) \

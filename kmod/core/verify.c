@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "verify.h"
 #include "unique.h"
+#include "verify.h"
 
 static __always_inline u64 difference(const u8 *data, const u8 *image, u64 mask)
 {
@@ -62,14 +62,14 @@ static void set_length(struct sgen_stats *stats, enum sgen_stat id, u32 len)
 }
 
 /* Of all the flow's machines, only the one that finds the first damage describes it. */
-static bool claim_first_damage(struct sgen_machine *machine, u64 stream, u64 offset)
+static bool claim_first_damage(struct sgen_fsm *fsm, u64 stream, u64 offset)
 {
-	atomic64_t *damaged = &machine->roster->damaged;
+	atomic64_t *damaged = &fsm->run_state->damaged;
 
 	if (atomic64_read(damaged) || atomic64_cmpxchg(damaged, 0, 1))
 		return false;
-	sgen_stats_set(&machine->stats, SGEN_STAT_DAMAGE_STREAM, stream);
-	sgen_stats_set(&machine->stats, SGEN_STAT_DAMAGE_OFFSET, offset);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_DAMAGE_STREAM, stream);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_DAMAGE_OFFSET, offset);
 	return true;
 }
 
@@ -80,55 +80,54 @@ static void show_bytes(struct sgen_stats *stats, const struct sgen_check *check)
 }
 
 /* Until a word has given the key, each that does not is wrong as a whole. */
-static void learn_key(struct sgen_machine *machine, u64 position, u8 byte)
+static void learn_key(struct sgen_fsm *fsm, u64 position, u8 byte)
 {
-	struct sgen_stats *stats = &machine->stats;
+	struct sgen_stats *stats = &fsm->stats;
 
-	machine->first_word[position % SGEN_TAG_SIZE] = byte;
+	fsm->first_word[position % SGEN_TAG_SIZE] = byte;
 	if (++position % SGEN_TAG_SIZE)
 		return;
 	position -= SGEN_TAG_SIZE;
-	machine->peer_key = sgen_unique_block_key(machine->roster->image, position,
-						  machine->first_word);
+	fsm->peer_key = sgen_unique_block_key(fsm->run_state->image, position, fsm->first_word);
 	stats->value[SGEN_STAT_VERIFIED_BYTES] += SGEN_TAG_SIZE;
-	if (machine->peer_key)
+	if (fsm->peer_key)
 		return;
 	stats->value[SGEN_STAT_CORRUPT] += SGEN_TAG_SIZE;
-	if (claim_first_damage(machine, machine->index, position))
-		set_bytes(stats, SGEN_STAT_DAMAGE_GOT, machine->first_word, SGEN_TAG_SIZE);
+	if (claim_first_damage(fsm, fsm->index, position))
+		set_bytes(stats, SGEN_STAT_DAMAGE_GOT, fsm->first_word, SGEN_TAG_SIZE);
 }
 
-void sgen_verify_stream(struct sgen_machine *machine, u64 position, const u8 *data, u32 len)
+void sgen_verify_stream(struct sgen_fsm *fsm, u64 position, const u8 *data, u32 len)
 {
-	struct sgen_check check = { .image = machine->roster->image };
-	bool unique = machine->roster->plan.unique;
+	struct sgen_check check = { .image = fsm->run_state->image };
+	bool unique = fsm->run_state->plan.unique;
 	u32 part;
 
-	for (; len && unique && !machine->peer_key; len--)
-		learn_key(machine, position++, *data++);
-	machine->stats.value[SGEN_STAT_VERIFIED_BYTES] += len;
+	for (; len && unique && !fsm->peer_key; len--)
+		learn_key(fsm, position++, *data++);
+	fsm->stats.value[SGEN_STAT_VERIFIED_BYTES] += len;
 	for (; len; len -= part, data += part, position += part) {
 		part = min_t(u32, len, SGEN_IMAGE_SIZE - position % SGEN_IMAGE_SIZE);
 		if (unique)
-			check.mask = sgen_unique_block_mask(machine->peer_key, position);
+			check.mask = sgen_unique_block_mask(fsm->peer_key, position);
 		sgen_check_bytes(&check, position, data, part);
 	}
-	machine->stats.value[SGEN_STAT_CORRUPT] += check.wrong;
-	if (check.wrong && claim_first_damage(machine, machine->index, check.offset))
-		show_bytes(&machine->stats, &check);
+	fsm->stats.value[SGEN_STAT_CORRUPT] += check.wrong;
+	if (check.wrong && claim_first_damage(fsm, fsm->index, check.offset))
+		show_bytes(&fsm->stats, &check);
 }
 
-bool sgen_check_datagram(struct sgen_check *check, const struct sgen_roster *roster,
+bool sgen_check_datagram(struct sgen_check *check, const struct sgen_run_state *run_state,
 			 const struct sgen_datagram *datagram, u32 key)
 {
-	u32 header_len = roster->plan.header->len, len = datagram->len, sent_len = 0;
+	u32 header_len = run_state->plan.header->len, len = datagram->len, sent_len = 0;
 
-	*check = (struct sgen_check){ .image = roster->image, .offset = len };
-	if (len < roster->plan.least_size || len > SGEN_IMAGE_SIZE)
+	*check = (struct sgen_check){ .image = run_state->image, .offset = len };
+	if (len < run_state->plan.least_size || len > SGEN_IMAGE_SIZE)
 		return false;
-	if (roster->plan.unique) {
+	if (run_state->plan.unique) {
 		if (len >= header_len + SGEN_TAG_SIZE)
-			check->key = sgen_unique_datagram_key(roster->image, datagram->head,
+			check->key = sgen_unique_datagram_key(run_state->image, datagram->head,
 							      header_len, &sent_len);
 		if (check->key && check->key == (key ?: check->key) && sent_len != len &&
 		    sent_len >= header_len + SGEN_TAG_SIZE) {
@@ -146,16 +145,15 @@ bool sgen_check_datagram(struct sgen_check *check, const struct sgen_roster *ros
 	return !check->wrong;
 }
 
-void sgen_verify_note_damage(struct sgen_machine *machine, u64 stream,
-			     const struct sgen_datagram *datagram, const struct sgen_stamp *stamp,
-			     const struct sgen_check *check)
+void sgen_verify_note_damage(struct sgen_fsm *fsm, u64 stream, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp, const struct sgen_check *check)
 {
-	struct sgen_stats *stats = &machine->stats;
+	struct sgen_stats *stats = &fsm->stats;
 
 	sgen_stats_add(stats, SGEN_STAT_CORRUPT, 1);
 	if (!check->wrong)
 		sgen_stats_add(stats, SGEN_STAT_TRUNCATED, 1);
-	if (!claim_first_damage(machine, stream, check->offset))
+	if (!claim_first_damage(fsm, stream, check->offset))
 		return;
 	if (stamp)
 		sgen_stats_set(stats, SGEN_STAT_DAMAGE_SEQUENCE, stamp->sequence);
@@ -166,10 +164,10 @@ void sgen_verify_note_damage(struct sgen_machine *machine, u64 stream,
 		set_length(stats, SGEN_STAT_DAMAGE_GOT, datagram->len);
 }
 
-void sgen_verify_note_headless(struct sgen_machine *machine, u64 stream,
+void sgen_verify_note_headless(struct sgen_fsm *fsm, u64 stream,
 			       const struct sgen_datagram *datagram)
 {
-	const struct sgen_header *header = machine->roster->plan.header;
+	const struct sgen_header *header = fsm->run_state->plan.header;
 	struct sgen_check check = { .offset = datagram->len };
 	u8 sound[SGEN_HEAD_SIZE];
 
@@ -181,5 +179,5 @@ void sgen_verify_note_headless(struct sgen_machine *machine, u64 stream,
 			sgen_check_bytes(&check, 0, datagram->head, SGEN_DAMAGE_BYTES);
 		check.wrong = 1;
 	}
-	sgen_verify_note_damage(machine, stream, datagram, NULL, &check);
+	sgen_verify_note_damage(fsm, stream, datagram, NULL, &check);
 }

@@ -3,7 +3,7 @@
 #ifndef SGEN_CORE_VERIFY_H
 #define SGEN_CORE_VERIFY_H
 
-#include "machine.h"
+#include "fsm.h"
 
 /* The bytes that are shown of the first damage */
 #define SGEN_DAMAGE_BYTES 4
@@ -25,23 +25,22 @@ struct sgen_check {
 /* For an engine: @data belongs at @offset in the datagram that it is scanning. */
 void sgen_check_bytes(struct sgen_check *check, u64 offset, const u8 *data, u32 len);
 /* For an engine: check and count bytes that belong at @position in a TCP stream. */
-void sgen_verify_stream(struct sgen_machine *machine, u64 position, const u8 *data, u32 len);
+void sgen_verify_stream(struct sgen_fsm *fsm, u64 position, const u8 *data, u32 len);
 
 /* Is a datagram with a header intact?  @key is its stream's, or 0 if that is not known. */
-bool sgen_check_datagram(struct sgen_check *check, const struct sgen_roster *roster,
+bool sgen_check_datagram(struct sgen_check *check, const struct sgen_run_state *run_state,
 			 const struct sgen_datagram *datagram, u32 key);
 /* Count a datagram that sgen_check_datagram() has refused.  @stamp may be NULL. */
-void sgen_verify_note_damage(struct sgen_machine *machine, u64 stream,
-			     const struct sgen_datagram *datagram, const struct sgen_stamp *stamp,
-			     const struct sgen_check *check);
+void sgen_verify_note_damage(struct sgen_fsm *fsm, u64 stream, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp, const struct sgen_check *check);
 /* Count one from a known sender that has lost its header. */
-void sgen_verify_note_headless(struct sgen_machine *machine, u64 stream,
+void sgen_verify_note_headless(struct sgen_fsm *fsm, u64 stream,
 			       const struct sgen_datagram *datagram);
 
 /* A fixed payload says nothing about the header before it. */
-static inline u32 sgen_verified_len(const struct sgen_roster *roster, u32 len)
+static inline u32 sgen_verified_len(const struct sgen_run_state *run_state, u32 len)
 {
-	return roster->plan.unique ? len : len - roster->plan.header->len;
+	return run_state->plan.unique ? len : len - run_state->plan.header->len;
 }
 
 #endif

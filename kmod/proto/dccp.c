@@ -24,9 +24,9 @@ static struct sk_buff *sgen_dccp_dequeue_data(struct sock *sk)
 	return skb;
 }
 
-static int sgen_dccp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+static int sgen_dccp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sock *sk = sgen_stream_sk(stream);
 	struct sk_buff *skb;
 	bool closed;
@@ -43,9 +43,9 @@ static int sgen_dccp_backlog(struct sgen_machine *machine, struct sgen_backlog *
 	return sgen_stream_check_connection(stream) ?: closed ? -EPIPE : 0;
 }
 
-static int sgen_dccp_receive(struct sgen_machine *machine, u32 room)
+static int sgen_dccp_receive(struct sgen_fsm *fsm, u32 room)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sock *sk = sgen_stream_sk(stream);
 	struct msghdr msg = {};
 	struct kvec none = {};
@@ -58,8 +58,7 @@ static int sgen_dccp_receive(struct sgen_machine *machine, u32 room)
 	lock_sock(sk);
 	skb = sgen_dccp_dequeue_data(sk);
 	if (skb) {
-		sgen_receive_datagram(machine, &stream->worker->rxbuf, &machine->peer, skb, 0,
-				      skb->len);
+		sgen_receive_datagram(fsm, &stream->worker->rxbuf, &fsm->peer, skb, 0, skb->len);
 		consume_skb(skb);
 		release_sock(sk);
 		return 1;

@@ -3,9 +3,9 @@
 #include <net/ip6_checksum.h>
 #include <net/ip6_route.h>
 
-#include "../loan.h"
 #include "../txbuf.h"
 #include "../worker.h"
+#include "../zerocopy.h"
 #include "frame.h"
 
 /* A driver that has to make room in a recycled skb would find it shared, and oops. */
@@ -19,7 +19,7 @@ int sgen_frame_open(struct sgen_stream *stream, struct sgen_error *error)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
 	stream->frame->image = sgen_txbuf_image(stream->worker->txbuf);
 	sgen_skb_pool_init(&stream->frame->pool);
-	sgen_stats_set(&stream->machine.stats, SGEN_STAT_SKBS_BUILT, 0);
+	sgen_stats_set(&stream->fsm.stats, SGEN_STAT_SKBS_BUILT, 0);
 	return 0;
 }
 
@@ -32,21 +32,21 @@ static bool sgen_frame_has_options(struct sock *sk)
 	return rcu_access_pointer(inet_sk(sk)->inet_opt);
 }
 
-int sgen_frame_check_socket(struct sock *sk, const struct sgen_roster *roster,
+int sgen_frame_check_socket(struct sock *sk, const struct sgen_run_state *run_state,
 			    struct sgen_error *error)
 {
 	if (!sgen_frame_has_options(sk))
 		return 0;
 	return sgen_fail(error, -EOPNOTSUPP,
 			 "datapath %s cannot send the socket's IP options or extension headers",
-			 sgen_datapath_name(roster->settings.datapath));
+			 sgen_datapath_name(run_state->settings.datapath));
 }
 
-void sgen_frame_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+void sgen_frame_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 {
-	const struct sgen_frame *frame = to_stream(machine)->frame;
+	const struct sgen_frame *frame = to_stream(fsm)->frame;
 
-	sgen_stream_describe(machine, stats);
+	sgen_stream_describe(fsm, stats);
 	if (frame && frame->layout.link_len)
 		sgen_stats_set(stats, SGEN_STAT_TX_QUEUE, frame->layout.queue);
 }
@@ -81,7 +81,7 @@ struct dst_entry *sgen_frame_route(struct sgen_stream *stream)
 	/* Its owner has disconnected it, or connected it elsewhere. */
 	sgen_endpoint_peer(&stream->endpoint, &now);
 	if (READ_ONCE(sk->sk_state) != TCP_ESTABLISHED ||
-	    !sgen_address_equal(&now, &stream->machine.peer))
+	    !sgen_address_equal(&now, &stream->fsm.peer))
 		return ERR_PTR(-EDESTADDRREQ);
 	len = sgen_address_to_sockaddr(&now, socket->domain, &peer);
 #if IS_ENABLED(CONFIG_IPV6)
@@ -145,7 +145,7 @@ static void sgen_frame_lay_ipv6(struct sgen_layout *layout, const struct sgen_ad
 void sgen_frame_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 			struct dst_entry *dst, u32 size, u32 link_len)
 {
-	const struct sgen_address *peer = &stream->machine.peer;
+	const struct sgen_address *peer = &stream->fsm.peer;
 	struct net_device *dev = READ_ONCE(dst->dev);
 	struct sock *sk = sgen_stream_sk(stream);
 	struct udphdr udp = { .source = inet_sk(sk)->inet_sport, .dest = htons(peer->port) };
@@ -204,11 +204,12 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 	skb_reserve(skb, layout->headroom);
 	/* A copy of a fixed size is a few moves, and the tailroom takes what is too much. */
 	memcpy(__skb_put(skb, len), frame->bytes, sizeof(frame->bytes));
-	if (frame->linear > SGEN_HEAD_SIZE && !stream->machine.key)
+	if (frame->linear > SGEN_HEAD_SIZE && !stream->fsm.key)
 		memcpy(skb->data + frame->payload_offset + SGEN_HEAD_SIZE,
 		       page_address(frame->image) + SGEN_HEAD_SIZE, frame->linear - SGEN_HEAD_SIZE);
 	if (frame->linear < layout->size) {
-		sgen_loan_attach(skb, frame->image, frame->linear, layout->size - frame->linear);
+		sgen_zerocopy_attach(skb, frame->image, frame->linear,
+				     layout->size - frame->linear);
 		skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
 	}
 
@@ -229,7 +230,7 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 		skb->dev = layout->dev;
 		skb_set_queue_mapping(skb, layout->queue);
 	}
-	stream->machine.stats.value[SGEN_STAT_SKBS_BUILT]++;
+	stream->fsm.stats.value[SGEN_STAT_SKBS_BUILT]++;
 	return skb;
 }
 
@@ -264,8 +265,8 @@ static enum sgen_copy sgen_frame_choose_copy(const struct sgen_layout *layout,
 
 static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t features)
 {
-	const struct sgen_roster *roster = stream->machine.roster;
-	const struct sgen_header *header = roster->plan.header;
+	const struct sgen_run_state *run_state = stream->fsm.run_state;
+	const struct sgen_header *header = run_state->plan.header;
 	struct sgen_frame *frame = stream->frame;
 	const struct sgen_layout *layout = &frame->layout;
 	struct udphdr *udp = (struct udphdr *)(frame->bytes + layout->udp_offset);
@@ -282,9 +283,9 @@ static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t feat
 		header->write(payload, &(struct sgen_stamp){});
 
 	/* What the stack will copy anyway is left to it, as a large allocation may fail. */
-	frame->copied = sgen_frame_choose_copy(layout, &roster->settings, features);
+	frame->copied = sgen_frame_choose_copy(layout, &run_state->settings, features);
 	frame->linear = head;
-	if (layout->recycles || roster->plan.unique || (frame->copied && !layout->stack_copies))
+	if (layout->recycles || run_state->plan.unique || (frame->copied && !layout->stack_copies))
 		frame->linear = layout->size;
 	if (can_checksum_protocol(features, layout->ipv6 ? htons(ETH_P_IPV6) : htons(ETH_P_IP))) {
 		frame->ip_summed = CHECKSUM_PARTIAL;
@@ -294,7 +295,7 @@ static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t feat
 	frame->ip_summed = CHECKSUM_NONE;
 	sum = csum_partial(udp, sizeof(*udp), sum);
 	frame->sum = sum;
-	if (roster->plan.unique)
+	if (run_state->plan.unique)
 		return;
 	sum = csum_partial(payload + fixed, head - fixed, sum);
 	frame->sum = csum_partial(page_address(frame->image) + head, layout->size - head, sum);
@@ -310,7 +311,7 @@ static int sgen_frame_ask_driver(struct sgen_stream *stream)
 
 	if (!skb)
 		return -ENOMEM;
-	stream->machine.stats.value[SGEN_STAT_SKBS_BUILT]--;
+	stream->fsm.stats.value[SGEN_STAT_SKBS_BUILT]--;
 	rcu_read_lock();
 	dst = __sk_dst_get(sgen_stream_sk(stream));
 	if (dst && READ_ONCE(dst->dev) == skb->dev) {
@@ -326,19 +327,19 @@ static int sgen_frame_ask_driver(struct sgen_stream *stream)
 
 int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layout)
 {
-	struct sgen_machine *machine = &stream->machine;
+	struct sgen_fsm *fsm = &stream->fsm;
 	struct sgen_frame *frame = stream->frame;
 	int err = 0;
 
-	stream->surveyed_ns = machine->now;
+	stream->surveyed_ns = fsm->now;
 	if (!memcmp(layout, &frame->layout, sizeof(*layout)))
 		return 0;
 	memcpy(&frame->layout, layout, sizeof(*layout));
 	sgen_frame_settle(stream, layout->features);
 	if (layout->link_len)
 		err = sgen_frame_ask_driver(stream);
-	if (!err && frame->copied && machine->roster->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE) {
-		machine->forbidden_copy = frame->copied;
+	if (!err && frame->copied && fsm->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE) {
+		fsm->forbidden_copy = frame->copied;
 		err = -EOPNOTSUPP;
 	}
 	if (err)
@@ -348,12 +349,12 @@ int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layo
 
 void sgen_frame_fill_unique(const struct sgen_stream *stream, u8 *payload)
 {
-	const struct sgen_roster *roster = stream->machine.roster;
+	const struct sgen_run_state *run_state = stream->fsm.run_state;
 	struct udphdr *udp = (struct udphdr *)payload - 1;
 	const struct sgen_frame *frame = stream->frame;
 
-	sgen_unique_fill_datagram(roster->image, stream->machine.key, payload,
-				  roster->plan.header->len, frame->layout.size);
+	sgen_unique_fill_datagram(run_state->image, stream->fsm.key, payload,
+				  run_state->plan.header->len, frame->layout.size);
 	if (frame->ip_summed == CHECKSUM_NONE)
 		udp->check = csum_fold(csum_partial(payload, frame->layout.size, frame->sum)) ?:
 				     CSUM_MANGLED_0;
@@ -362,7 +363,7 @@ void sgen_frame_fill_unique(const struct sgen_stream *stream, u8 *payload)
 u32 sgen_frame_prepare_stamp(const struct sgen_stream *stream, const struct sgen_send *send,
 			     u32 count, struct sgen_frame_stamp *stamp)
 {
-	const struct sgen_header *header = stream->machine.roster->plan.header;
+	const struct sgen_header *header = stream->fsm.run_state->plan.header;
 	const struct sgen_frame *frame = stream->frame;
 	u8 head[SGEN_HEAD_SIZE];
 	__be32 number;

@@ -57,14 +57,14 @@ struct sgen_frame_stamp {
 
 /* Operations of both datapaths' senders */
 int sgen_frame_open(struct sgen_stream *stream, struct sgen_error *error);
-int sgen_frame_check_socket(struct sock *sk, const struct sgen_roster *roster,
+int sgen_frame_check_socket(struct sock *sk, const struct sgen_run_state *run_state,
 			    struct sgen_error *error);
-void sgen_frame_describe(struct sgen_machine *machine, struct sgen_stats *stats);
+void sgen_frame_describe(struct sgen_fsm *fsm, struct sgen_stats *stats);
 
 /* Is the template too old for this send?  Routes are looked at once in each batch. */
 static inline bool sgen_frame_is_stale(const struct sgen_stream *stream, u32 size)
 {
-	return stream->surveyed_ns != stream->machine.now || stream->frame->layout.size != size;
+	return stream->surveyed_ns != stream->fsm.now || stream->frame->layout.size != size;
 }
 
 /* The socket's route, looked up again if need be; with a reference, or an ERR_PTR() */

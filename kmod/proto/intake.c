@@ -9,8 +9,8 @@
 #include <linux/filter.h>
 #include <linux/hashtable.h>
 
-#include "../crew.h"
 #include "../worker.h"
+#include "../worker_pool.h"
 #include "intake.h"
 
 /* Under a flood, the socket may never be empty. */
@@ -57,14 +57,14 @@ static void sgen_intake_close_lanes(struct sgen_intake *intake)
 	struct sgen_lane *lane;
 
 	while ((lane = intake->open)) {
-		struct sgen_machine *machine = &lane->stream->machine;
+		struct sgen_fsm *fsm = &lane->stream->fsm;
 
 		intake->open = lane->next_open;
 		spin_lock(&lane->lock);
 		lane->stream = NULL;
-		sgen_sink_fold_cpu(machine, &lane->counted);
-		machine->stats.value[SGEN_STAT_CALLS] += lane->packets;
-		machine->stats.value[SGEN_STAT_STACK_PACKETS] += lane->stack_packets;
+		sgen_sink_fold_cpu(fsm, &lane->counted);
+		fsm->stats.value[SGEN_STAT_CALLS] += lane->packets;
+		fsm->stats.value[SGEN_STAT_STACK_PACKETS] += lane->stack_packets;
 		lane->packets = 0;
 		lane->stack_packets = 0;
 		spin_unlock(&lane->lock);
@@ -107,11 +107,11 @@ static __always_inline bool sgen_lane_count(struct sgen_lane *lane, struct sgen_
 	const struct sgen_stream *stream = lane->stream;
 	struct sgen_skb_datagram found;
 
-	if (!stream || cursor->packet->bad_checksum || cursor->now >= stream->machine.deadline_ns)
+	if (!stream || cursor->packet->bad_checksum || cursor->now >= stream->fsm.deadline_ns)
 		return false;
 	do {
 		if (!sgen_cursor_next(cursor, stream, &found) ||
-		    !sgen_sink_datagram_on_cpu(&stream->machine, &lane->counted, &found.datagram,
+		    !sgen_sink_datagram_on_cpu(&stream->fsm, &lane->counted, &found.datagram,
 					       cursor->now))
 			return false;
 		cursor->done += cursor->step;
@@ -124,29 +124,29 @@ static __always_inline bool sgen_lane_count(struct sgen_lane *lane, struct sgen_
 static void sgen_intake_count_alone(struct sgen_stream *stream, struct sgen_lane *lane,
 				    struct sgen_cursor *cursor)
 {
-	struct sgen_machine *machine = &stream->machine;
-	u64 review_ns = machine->sink.review_ns;
-	enum sgen_phase phase = machine->phase;
+	struct sgen_fsm *fsm = &stream->fsm;
+	u64 review_ns = fsm->sink.review_ns;
+	enum sgen_phase phase = fsm->phase;
 	struct sgen_skb_datagram found;
 
-	machine->now = cursor->now;
-	machine->stats.value[SGEN_STAT_CALLS]++;
-	machine->stats.value[SGEN_STAT_STACK_PACKETS] += cursor->packet->from_stack;
+	fsm->now = cursor->now;
+	fsm->stats.value[SGEN_STAT_CALLS]++;
+	fsm->stats.value[SGEN_STAT_STACK_PACKETS] += cursor->packet->from_stack;
 	stream->ifindex = cursor->packet->skb->skb_iif;
 	if (cursor->packet->bad_checksum) {
-		sgen_sink_checksum_error(machine);
+		sgen_sink_checksum_error(fsm);
 		return;
 	}
 	do {
 		if (sgen_cursor_next(cursor, stream, &found))
-			sgen_sink_datagram(machine, &found.datagram);
+			sgen_sink_datagram(fsm, &found.datagram);
 		cursor->done += cursor->step;
 	} while (cursor->done < cursor->packet->len);
-	sgen_sink_lend_source(machine, &lane->counted);
+	sgen_sink_assign_source(fsm, &lane->counted);
 
-	if (machine->phase != phase)
-		stream->worker->crew->notify(stream->worker->crew->context);
-	if (machine->phase != phase || machine->end || machine->sink.review_ns < review_ns)
+	if (fsm->phase != phase)
+		stream->worker->pool->notify(stream->worker->pool->context);
+	if (fsm->phase != phase || fsm->end || fsm->sink.review_ns < review_ns)
 		sgen_worker_wake(stream);
 }
 
@@ -158,7 +158,7 @@ static noinline bool sgen_intake_count_slowly(struct sgen_intake *intake, struct
 
 	spin_lock(&intake->lock);
 	stream = intake->stream;
-	if (!stream || stream->machine.end || cursor->now >= stream->machine.deadline_ns)
+	if (!stream || stream->fsm.end || cursor->now >= stream->fsm.deadline_ns)
 		goto unlock;
 
 	spin_lock(&lane->lock);
@@ -256,16 +256,17 @@ static int sgen_intake_encap_rcv(struct sock *sk, struct sk_buff *skb)
 	return 1;
 }
 
-int sgen_intake_check(struct sock *sk, const struct sgen_roster *roster, struct sgen_error *error)
+int sgen_intake_check(struct sock *sk, const struct sgen_run_state *run_state,
+		      struct sgen_error *error)
 {
-	const char *name = sgen_datapath_name(roster->settings.datapath);
+	const char *name = sgen_datapath_name(run_state->settings.datapath);
 
 	if (READ_ONCE(udp_sk(sk)->encap_type))
 		return sgen_fail(error, -EBUSY,
 				 "datapath %s cannot share its socket with a tunnel or another sink",
 				 name);
-	if (roster->origin == SGEN_UNCONNECTED &&
-	    roster->settings.streams > SGEN_SOFTIRQ_SOURCES_MAX)
+	if (run_state->origin == SGEN_UNCONNECTED &&
+	    run_state->settings.streams > SGEN_SOFTIRQ_SOURCES_MAX)
 		return sgen_fail(error, -ERANGE,
 				 "a listener on datapath %s takes at most %d streams", name,
 				 SGEN_SOFTIRQ_SOURCES_MAX);
@@ -304,13 +305,13 @@ static void sgen_intake_free(struct rcu_head *rcu)
 
 static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 {
-	const struct sgen_roster *roster = stream->machine.roster;
+	const struct sgen_run_state *run_state = stream->fsm.run_state;
 	struct sgen_intake *intake = kzalloc(sizeof(*intake), GFP_KERNEL);
 	int cpu;
 
 	if (!intake)
 		return NULL;
-	if (roster->origin == SGEN_UNCONNECTED) {
+	if (run_state->origin == SGEN_UNCONNECTED) {
 		intake->lanes = alloc_percpu_gfp(struct sgen_lane, GFP_KERNEL | __GFP_NOWARN);
 		if (!intake->lanes) {
 			kfree(intake);
@@ -319,12 +320,12 @@ static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 		for_each_possible_cpu(cpu)
 			sgen_lane_init(per_cpu_ptr(intake->lanes, cpu));
 	} else {
-		intake->peer = stream->machine.peer;
+		intake->peer = stream->fsm.peer;
 	}
 	sgen_lane_init(&intake->only_lane);
 	spin_lock_init(&intake->lock);
 	sgen_intake_read_socket(intake, sgen_stream_sk(stream));
-	intake->at_ingress = roster->settings.datapath == SGEN_DATAPATH_DRIVER;
+	intake->at_ingress = run_state->settings.datapath == SGEN_DATAPATH_DRIVER;
 	intake->stream = stream;
 	return intake;
 }
@@ -332,17 +333,17 @@ static struct sgen_intake *sgen_intake_create(struct sgen_stream *stream)
 /* What the socket holds already would count as reordered, once the hook had taken later ones. */
 static void sgen_intake_catch_up(struct sgen_stream *stream)
 {
-	struct sgen_machine *machine = &stream->machine;
+	struct sgen_fsm *fsm = &stream->fsm;
 	u64 deadline = ktime_get_ns() + SGEN_CATCH_UP_NS;
 	struct sk_buff *skb;
 	int result;
 
 	do {
-		machine->now = ktime_get_ns();
+		fsm->now = ktime_get_ns();
 		skb = sgen_udp_dequeue(stream, &result);
-		machine->stats.value[SGEN_STAT_CALLS] += sgen_udp_take(stream, skb, result) > 0;
+		fsm->stats.value[SGEN_STAT_CALLS] += sgen_udp_take(stream, skb, result) > 0;
 		cond_resched();
-	} while (result > 0 && !machine->end && machine->now < deadline);
+	} while (result > 0 && !fsm->end && fsm->now < deadline);
 }
 
 int sgen_intake_open(struct sgen_stream *stream, struct sgen_error *error)
@@ -355,7 +356,7 @@ int sgen_intake_open(struct sgen_stream *stream, struct sgen_error *error)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
 	sgen_intake_catch_up(stream);
 	mutex_lock(&sgen_intakes_lock);
-	err = sgen_intake_check(sk, stream->machine.roster, error);
+	err = sgen_intake_check(sk, stream->fsm.run_state, error);
 	/* This type only turns the hook on, and leaves the function for its owner to set. */
 	if (!err && sgen_socket_set_int(&stream->endpoint.socket, IPPROTO_UDP, UDP_ENCAP,
 					UDP_ENCAP_L2TPINUDP))
@@ -394,9 +395,9 @@ void sgen_intake_close(struct sgen_stream *stream)
 }
 
 /* What was queued just before the hook was set.  The socket may poll a device, or sleep. */
-int sgen_intake_receive(struct sgen_machine *machine, u32 room)
+int sgen_intake_receive(struct sgen_fsm *fsm, u32 room)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sk_buff *skb;
 	int result;
 
@@ -406,13 +407,13 @@ int sgen_intake_receive(struct sgen_machine *machine, u32 room)
 	return sgen_udp_take(stream, skb, result);
 }
 
-int sgen_intake_send_notice(struct sgen_machine *machine, const u8 *wire)
+int sgen_intake_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 {
-	struct sgen_intake *intake = to_stream(machine)->intake;
+	struct sgen_intake *intake = to_stream(fsm)->intake;
 	int sent;
 
 	sgen_intake_resume(intake);
-	sent = sgen_stream_send_notice(machine, wire);
+	sent = sgen_stream_send_notice(fsm, wire);
 	sgen_intake_hold(intake);
 	return sent;
 }

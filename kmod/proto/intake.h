@@ -43,11 +43,12 @@ static inline void sgen_intake_resume(struct sgen_intake *intake)
 }
 
 /* Operations of both datapaths' sinks */
-int sgen_intake_check(struct sock *sk, const struct sgen_roster *roster, struct sgen_error *error);
+int sgen_intake_check(struct sock *sk, const struct sgen_run_state *run_state,
+		      struct sgen_error *error);
 int sgen_intake_open(struct sgen_stream *stream, struct sgen_error *error);
 void sgen_intake_close(struct sgen_stream *stream);
-int sgen_intake_receive(struct sgen_machine *machine, u32 room);
-int sgen_intake_send_notice(struct sgen_machine *machine, const u8 *wire);
+int sgen_intake_receive(struct sgen_fsm *fsm, u32 room);
+int sgen_intake_send_notice(struct sgen_fsm *fsm, const u8 *wire);
 
 #define SGEN_INTAKE_OPERATIONS                                                  \
 	.io.clock = ktime_get_ns, .io.send_notice = sgen_intake_send_notice,    \

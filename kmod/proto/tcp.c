@@ -13,7 +13,7 @@ static void sgen_tcp_begin(struct sgen_stream *stream, struct sgen_path *path)
 	lock_sock(sk);
 	stream->end_seq = tcp_sk(sk)->snd_una;
 	stream->retransmits_before = tcp_sk(sk)->total_retrans;
-	sgen_stats_set_name(&stream->machine.stats, SGEN_STAT_CONGESTION,
+	sgen_stats_set_name(&stream->fsm.stats, SGEN_STAT_CONGESTION,
 			    inet_csk(sk)->icsk_ca_ops->name);
 	release_sock(sk);
 }
@@ -24,9 +24,9 @@ static bool sgen_tcp_is_layered(const struct sock *sk)
 	return READ_ONCE(inet_csk(sk)->icsk_ulp_ops);
 }
 
-static void sgen_tcp_flush(struct sgen_machine *machine)
+static void sgen_tcp_flush(struct sgen_fsm *fsm)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 
 	if (stream->locked)
 		release_sock(sgen_stream_sk(stream));
@@ -37,32 +37,32 @@ static void sgen_tcp_flush(struct sgen_machine *machine)
  * A sender keeps the socket's lock for its whole batch.  Acknowledgments wait in
  * the backlog meanwhile, so that small sends leave in few, large packets.
  */
-static int sgen_tcp_send(struct sgen_machine *machine, struct sgen_send *send)
+static int sgen_tcp_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sock *sk = sgen_stream_sk(stream);
 	int sent;
 
 	/* The acknowledgments that have waited may make room, and save the stream its turn. */
 	if (stream->locked && !sk_stream_memory_free(sk))
-		sgen_tcp_flush(machine);
+		sgen_tcp_flush(fsm);
 	if (!stream->locked) {
 		sock_rps_record_flow(sk);
 		lock_sock(sk);
 		stream->locked = true;
 	}
-	sent = sgen_tcp_is_layered(sk) ? -EPROTO : sgen_stream_send(machine, send);
+	sent = sgen_tcp_is_layered(sk) ? -EPROTO : sgen_stream_send(fsm, send);
 	if (sent > 0)
 		stream->end_seq = tcp_sk(sk)->write_seq;
-	if (machine->roster->settings.role != SGEN_SEND)
-		sgen_tcp_flush(machine);
+	if (fsm->run_state->settings.role != SGEN_SEND)
+		sgen_tcp_flush(fsm);
 	return sent;
 }
 
 /* The peer acknowledges a FIN at once, where it might delay for the last data. */
-static void sgen_tcp_shut(struct sgen_machine *machine)
+static void sgen_tcp_shut(struct sgen_fsm *fsm)
 {
-	struct sgen_endpoint *endpoint = &to_stream(machine)->endpoint;
+	struct sgen_endpoint *endpoint = &to_stream(fsm)->endpoint;
 
 	if (!sgen_endpoint_is_shared(endpoint))
 		kernel_sock_shutdown(endpoint->sock, SHUT_WR);
@@ -73,7 +73,7 @@ static u64 sgen_tcp_unacked(struct sgen_stream *stream)
 {
 	s32 ahead = stream->end_seq - READ_ONCE(tcp_sk(sgen_stream_sk(stream))->snd_una);
 
-	return min_t(u64, max(ahead, 0), sgen_machine_sent(&stream->machine));
+	return min_t(u64, max(ahead, 0), sgen_fsm_sent(&stream->fsm));
 }
 
 /* With MSG_TRUNC, TCP frees what it has received and touches no buffer. */
@@ -87,9 +87,9 @@ static int sgen_tcp_discard(struct sgen_stream *stream, size_t len)
 	return sock_recvmsg(stream->endpoint.sock, &msg, MSG_DONTWAIT | MSG_TRUNC);
 }
 
-static int sgen_tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+static int sgen_tcp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	int err = 0;
 
 	/* A peer that answers would stall, and unread data makes close() reset. */
@@ -100,7 +100,7 @@ static int sgen_tcp_backlog(struct sgen_machine *machine, struct sgen_backlog *b
 		err = sgen_stream_check_connection(stream);
 
 	backlog->bytes = sgen_tcp_unacked(stream);
-	backlog->progress = machine->stats.value[SGEN_STAT_BYTES] - backlog->bytes;
+	backlog->progress = fsm->stats.value[SGEN_STAT_BYTES] - backlog->bytes;
 	backlog->awaited = backlog->bytes;
 	return err;
 }
@@ -109,19 +109,19 @@ static int sgen_tcp_inspect(read_descriptor_t *desc, struct sk_buff *skb, unsign
 			    size_t len)
 {
 	struct sgen_stream *stream = desc->arg.data;
-	u64 position = stream->machine.position + desc->written;
+	u64 position = stream->fsm.position + desc->written;
 
 	len = min(len, desc->count);
-	sgen_receive_stream(&stream->machine, &stream->worker->rxbuf, skb, offset, len, position);
+	sgen_receive_stream(&stream->fsm, &stream->worker->rxbuf, skb, offset, len, position);
 	desc->written += len;
 	desc->count -= len;
 	return len;
 }
 
-static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
+static int sgen_tcp_receive(struct sgen_fsm *fsm, u32 room)
 {
-	struct sgen_stream *stream = to_stream(machine);
-	bool verify = machine->roster->settings.verify;
+	struct sgen_stream *stream = to_stream(fsm);
+	bool verify = fsm->run_state->settings.verify;
 	read_descriptor_t desc = { .count = room, .arg.data = stream };
 	struct sock *sk = sgen_stream_sk(stream);
 	struct msghdr msg = {};
@@ -145,22 +145,22 @@ static int sgen_tcp_receive(struct sgen_machine *machine, u32 room)
 	vec = (struct kvec){ &byte, 1 };
 	got = kernel_recvmsg(stream->endpoint.sock, &msg, &vec, 1, 1, MSG_DONTWAIT);
 	if (got > 0 && verify)
-		sgen_verify_stream(machine, machine->position, &byte, 1);
+		sgen_verify_stream(fsm, fsm->position, &byte, 1);
 	return got;
 }
 
 /* Without the socket's lock: a reader of `stats` holds the worker up as it is. */
-static void sgen_tcp_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+static void sgen_tcp_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	const struct tcp_sock *tp = tcp_sk(sgen_stream_sk(stream));
 	u64 mss = READ_ONCE(tp->mss_cache);
 
-	sgen_stream_describe(machine, stats);
-	if (!sgen_leads(&machine->roster->settings))
+	sgen_stream_describe(fsm, stats);
+	if (!sgen_initiates(&fsm->run_state->settings))
 		return;
 	sgen_stats_set(stats, SGEN_STAT_ACKED_BYTES,
-		       machine->stats.value[SGEN_STAT_BYTES] - sgen_tcp_unacked(stream));
+		       fsm->stats.value[SGEN_STAT_BYTES] - sgen_tcp_unacked(stream));
 	sgen_stats_set(stats, SGEN_STAT_RETRANSMITS,
 		       READ_ONCE(tp->total_retrans) - stream->retransmits_before);
 	sgen_stats_set(stats, SGEN_STAT_MSS, mss);

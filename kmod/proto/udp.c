@@ -14,16 +14,16 @@ void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path)
 }
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
-int sgen_udp_sent(struct sgen_machine *machine, int result)
+int sgen_udp_sent(struct sgen_fsm *fsm, int result)
 {
-	struct sock *sk = sgen_stream_sk(to_stream(machine));
+	struct sock *sk = sgen_stream_sk(to_stream(fsm));
 	struct sk_buff *skb;
 
 	while (result < 0 && (skb = skb_dequeue(&sk->sk_error_queue))) {
 		u8 origin = SKB_EXT_ERR(skb)->ee.ee_origin;
 
 		if (origin == SO_EE_ORIGIN_ICMP || origin == SO_EE_ORIGIN_ICMP6)
-			sgen_stats_add(&machine->stats, SGEN_STAT_ICMP_ERRORS, 1);
+			sgen_stats_add(&fsm->stats, SGEN_STAT_ICMP_ERRORS, 1);
 		consume_skb(skb);
 	}
 	return result;
@@ -55,21 +55,21 @@ static int sgen_udp_reply(struct sgen_stream *stream, struct sgen_send *send)
 	return sgen_stream_send_message(stream, send, &msg);
 }
 
-static int sgen_udp_send(struct sgen_machine *machine, struct sgen_send *send)
+static int sgen_udp_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	if (send->to)
-		return sgen_udp_reply(to_stream(machine), send);
-	return sgen_udp_sent(machine, sgen_stream_send(machine, send));
+		return sgen_udp_reply(to_stream(fsm), send);
+	return sgen_udp_sent(fsm, sgen_stream_send(fsm, send));
 }
 
-int sgen_udp_send_notice(struct sgen_machine *machine, const u8 *wire)
+int sgen_udp_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 {
-	return sgen_udp_sent(machine, sgen_stream_send_notice(machine, wire));
+	return sgen_udp_sent(fsm, sgen_stream_send_notice(fsm, wire));
 }
 
-int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+int sgen_udp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
-	backlog->bytes = sk_wmem_alloc_get(sgen_stream_sk(to_stream(machine)));
+	backlog->bytes = sk_wmem_alloc_get(sgen_stream_sk(to_stream(fsm)));
 	backlog->progress = backlog->bytes;
 	backlog->awaited = backlog->bytes;
 	return 0;
@@ -91,17 +91,17 @@ void sgen_udp_address(struct sgen_address *address, const struct sk_buff *skb, b
 static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 {
 	u32 step = sgen_udp_segment_size(skb, skb->len), offset = 0;
-	struct sgen_address source = stream->machine.peer;
+	struct sgen_address source = stream->fsm.peer;
 
 	stream->ifindex = skb->skb_iif;
-	if (stream->machine.roster->origin == SGEN_UNCONNECTED) {
+	if (stream->fsm.run_state->origin == SGEN_UNCONNECTED) {
 		sgen_udp_address(&source, skb, true);
-		if (stream->machine.roster->settings.role == SGEN_REPLY)
+		if (stream->fsm.run_state->settings.role == SGEN_REPLY)
 			sgen_udp_address(&stream->asked_at, skb, false);
 	}
 	do {
-		sgen_receive_datagram(&stream->machine, &stream->worker->rxbuf, &source, skb,
-				      offset, min(step, skb->len - offset));
+		sgen_receive_datagram(&stream->fsm, &stream->worker->rxbuf, &source, skb, offset,
+				      min(step, skb->len - offset));
 		offset += step;
 	} while (offset < skb->len);
 }
@@ -133,14 +133,14 @@ int sgen_udp_take(struct sgen_stream *stream, struct sk_buff *skb, int result)
 		sgen_udp_deliver(stream, skb);
 		consume_skb(skb);
 	} else if (result > 0) {
-		sgen_sink_checksum_error(&stream->machine);
+		sgen_sink_checksum_error(&stream->fsm);
 	}
 	return result;
 }
 
-static int sgen_udp_receive(struct sgen_machine *machine, u32 room)
+static int sgen_udp_receive(struct sgen_fsm *fsm, u32 room)
 {
-	struct sgen_stream *stream = to_stream(machine);
+	struct sgen_stream *stream = to_stream(fsm);
 	int result;
 	struct sk_buff *skb = sgen_udp_dequeue(stream, &result);
 

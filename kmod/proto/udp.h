@@ -11,9 +11,9 @@ void sgen_udp_begin(struct sgen_stream *stream, struct sgen_path *path);
 int sgen_udp_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener,
 		    const struct sgen_settings *settings);
 /* Count the ICMP errors behind a send's @result, and return that. */
-int sgen_udp_sent(struct sgen_machine *machine, int result);
-int sgen_udp_send_notice(struct sgen_machine *machine, const u8 *wire);
-int sgen_udp_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog);
+int sgen_udp_sent(struct sgen_fsm *fsm, int result);
+int sgen_udp_send_notice(struct sgen_fsm *fsm, const u8 *wire);
+int sgen_udp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog);
 
 /* The two halves of a receive operation, of which only the second enters the machine */
 struct sk_buff *sgen_udp_dequeue(struct sgen_stream *stream, int *result);

@@ -45,14 +45,14 @@ static int sgen_driver_check_route(struct dst_entry *dst, u32 size, struct sgen_
 	return 0;
 }
 
-static int sgen_driver_check_sender(struct sock *sk, const struct sgen_roster *roster,
+static int sgen_driver_check_sender(struct sock *sk, const struct sgen_run_state *run_state,
 				    struct sgen_error *error)
 {
-	u64 size = roster->settings.size;
+	u64 size = run_state->settings.size;
 	struct dst_entry *dst;
 	int err;
 
-	err = sgen_frame_check_socket(sk, roster, error);
+	err = sgen_frame_check_socket(sk, run_state, error);
 	rcu_read_lock();
 	dst = __sk_dst_get(sk);
 	if (!err && dst && READ_ONCE(dst->dev)->ifindex)
@@ -105,7 +105,7 @@ static bool sgen_driver_is_up(const struct net_device *dev)
 static int sgen_driver_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 			       struct dst_entry *dst, u32 size)
 {
-	struct sgen_machine *machine = &stream->machine;
+	struct sgen_fsm *fsm = &stream->fsm;
 	struct sgen_error *refusal = &stream->frame->refusal;
 	bool fits = !sgen_driver_check_route(dst, size, refusal);
 
@@ -114,23 +114,23 @@ static int sgen_driver_lay_out(struct sgen_layout *layout, struct sgen_stream *s
 	if (!layout->dev->ifindex || !sgen_driver_is_up(layout->dev))
 		return -ENETDOWN;
 	if (!fits) {
-		machine->refusal = refusal;
+		fsm->refusal = refusal;
 		return refusal->code;
 	}
 	layout->queue = stream->worker->tx_queue % READ_ONCE(layout->dev->real_num_tx_queues);
-	layout->recycles = machine->roster->settings.zerocopy != SGEN_ZEROCOPY_OFF &&
+	layout->recycles = fsm->run_state->settings.zerocopy != SGEN_ZEROCOPY_OFF &&
 			   sgen_driver_may_recycle(layout->dev);
-	return sgen_driver_lay_ethernet(layout, dst, &machine->peer);
+	return sgen_driver_lay_ethernet(layout, dst, &fsm->peer);
 }
 
-static noinline int sgen_driver_survey(struct sgen_stream *stream, u32 size)
+static noinline int sgen_driver_inspect(struct sgen_stream *stream, u32 size)
 {
 	struct dst_entry *dst = sgen_frame_route(stream);
 	struct sgen_layout layout;
 	int err;
 
 	if (IS_ERR(dst))
-		return sgen_udp_sent(&stream->machine, PTR_ERR(dst));
+		return sgen_udp_sent(&stream->fsm, PTR_ERR(dst));
 	rcu_read_lock();
 	err = sgen_driver_lay_out(&layout, stream, dst, size);
 	rcu_read_unlock();
@@ -276,10 +276,10 @@ static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
 	return sent ?: batch->dropped ? -ENOBUFS : -EBUSY;
 }
 
-static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send)
+static int sgen_driver_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
-	const struct sgen_plan *plan = &machine->roster->plan;
-	struct sgen_stream *stream = to_stream(machine);
+	const struct sgen_plan *plan = &fsm->run_state->plan;
+	struct sgen_stream *stream = to_stream(fsm);
 	struct sgen_frame *frame = stream->frame;
 	u32 size = min(send->len, plan->size), count = send->len / size;
 	const struct sk_buff *oldest;
@@ -287,7 +287,7 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 	int result;
 
 	if (sgen_frame_is_stale(stream, size)) {
-		result = sgen_driver_survey(stream, size);
+		result = sgen_driver_inspect(stream, size);
 		if (result)
 			return result;
 	}
@@ -320,37 +320,37 @@ static int sgen_driver_send(struct sgen_machine *machine, struct sgen_send *send
 
 	/* The caller counts a send that failed as a whole. */
 	if (unlikely(batch.dropped))
-		machine->stats.value[SGEN_STAT_REFUSED_SENDS] += batch.dropped - (result < 0);
+		fsm->stats.value[SGEN_STAT_REFUSED_SENDS] += batch.dropped - (result < 0);
 	send->copied = frame->copied;
 	return result < 0 ? result : result * size;
 }
 
 /* The socket is charged for packets that were built ahead, and would never drain. */
-static void sgen_driver_shut(struct sgen_machine *machine)
+static void sgen_driver_shut(struct sgen_fsm *fsm)
 {
-	struct sgen_frame *frame = to_stream(machine)->frame;
+	struct sgen_frame *frame = to_stream(fsm)->frame;
 
 	if (!frame->layout.recycles)
 		sgen_skb_pool_empty(&frame->pool);
 }
 
-static int sgen_driver_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+static int sgen_driver_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
-	const struct sgen_frame *frame = to_stream(machine)->frame;
+	const struct sgen_frame *frame = to_stream(fsm)->frame;
 	u64 bytes;
 
 	if (!frame->layout.recycles)
-		return sgen_udp_backlog(machine, backlog);
+		return sgen_udp_backlog(fsm, backlog);
 	bytes = (u64)sgen_skb_pool_in_flight(&frame->pool) * frame->layout.size;
 	*backlog = (struct sgen_backlog){ .bytes = bytes, .progress = bytes, .awaited = bytes };
 	return 0;
 }
 
 /* The drain is over, and a small send buffer has no room beside the pool's first skb. */
-static int sgen_driver_send_notice(struct sgen_machine *machine, const u8 *wire)
+static int sgen_driver_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 {
-	sgen_skb_pool_empty(&to_stream(machine)->frame->pool);
-	return sgen_udp_send_notice(machine, wire);
+	sgen_skb_pool_empty(&to_stream(fsm)->frame->pool);
+	return sgen_udp_send_notice(fsm, wire);
 }
 
 static void sgen_driver_close_sender(struct sgen_stream *stream)
@@ -373,7 +373,7 @@ const struct sgen_protocol sgen_udp_driver_sender = {
 	.accept = sgen_udp_accept,
 };
 
-static int sgen_driver_check_sink(struct sock *sk, const struct sgen_roster *roster,
+static int sgen_driver_check_sink(struct sock *sk, const struct sgen_run_state *run_state,
 				  struct sgen_error *error)
 {
 	struct dst_entry *dst;
@@ -382,13 +382,13 @@ static int sgen_driver_check_sink(struct sock *sk, const struct sgen_roster *ros
 	if (!IS_ENABLED(CONFIG_NETFILTER_INGRESS))
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "a sink on datapath driver needs a kernel with CONFIG_NETFILTER_INGRESS");
-	if (roster->origin == SGEN_UNCONNECTED && (sk->sk_reuse || sk->sk_reuseport))
+	if (run_state->origin == SGEN_UNCONNECTED && (sk->sk_reuse || sk->sk_reuseport))
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "datapath driver would take the packets of others who share this port or group; use datapath ip");
 	dst = sk_dst_get(sk);
 	err = dst ? sgen_driver_check_ipsec(dst, error) : 0;
 	dst_release(dst);
-	return err ?: sgen_intake_check(sk, roster, error);
+	return err ?: sgen_intake_check(sk, run_state, error);
 }
 
 static int sgen_driver_open_sink(struct sgen_stream *stream, struct sgen_error *error)
@@ -397,7 +397,7 @@ static int sgen_driver_open_sink(struct sgen_stream *stream, struct sgen_error *
 
 	if (err)
 		return sgen_fail_errno(error, err, "cannot hook the devices' ingress");
-	sgen_stats_set(&stream->machine.stats, SGEN_STAT_STACK_PACKETS, 0);
+	sgen_stats_set(&stream->fsm.stats, SGEN_STAT_STACK_PACKETS, 0);
 	err = sgen_intake_open(stream, error);
 	if (err)
 		sgen_ingress_put(sock_net(sgen_stream_sk(stream)));

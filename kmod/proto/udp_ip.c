@@ -9,7 +9,7 @@
 #include "frame.h"
 #include "intake.h"
 
-static noinline int sgen_ip_survey(struct sgen_stream *stream, u32 size)
+static noinline int sgen_ip_inspect(struct sgen_stream *stream, u32 size)
 {
 	struct dst_entry *dst = sgen_frame_route(stream);
 	struct sgen_layout layout;
@@ -57,7 +57,7 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 	int err;
 
 	if (sgen_frame_is_stale(stream, send->len) || READ_ONCE(sk->sk_err)) {
-		err = sgen_ip_survey(stream, send->len);
+		err = sgen_ip_inspect(stream, send->len);
 		if (err)
 			return err;
 	}
@@ -67,7 +67,7 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 	if (!skb)
 		return -ENOMEM;
 	skb_set_owner_w(skb, sk);
-	if (stream->machine.roster->plan.header->len) {
+	if (stream->fsm.run_state->plan.header->len) {
 		sgen_frame_prepare_stamp(stream, send, 1, &stamp);
 		sgen_frame_stamp(skb->data + frame->payload_offset, &stamp, stamp.sequence,
 				 frame->ip_summed == CHECKSUM_NONE);
@@ -87,11 +87,11 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 	return err ?: send->len;
 }
 
-static int sgen_ip_send(struct sgen_machine *machine, struct sgen_send *send)
+static int sgen_ip_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
-	int sent = sgen_ip_send_one(to_stream(machine), send);
+	int sent = sgen_ip_send_one(to_stream(fsm), send);
 
-	return sent < 0 ? sgen_udp_sent(machine, sent) : sent;
+	return sent < 0 ? sgen_udp_sent(fsm, sent) : sent;
 }
 
 const struct sgen_protocol sgen_udp_ip_sender = {

@@ -11,7 +11,7 @@ override CPPFLAGS += -U_FORTIFY_SOURCE -I.
 override CFLAGS += -Wno-implicit-const-int-float-conversion
 
 # mock/engine.c stands in for the user engine and its threads.
-product := $(patsubst %.c,$(O)/%.o,$(filter-out tools/engines/user%,$(product_sources)))
+product := $(patsubst %.c,$(O)/%.o,$(filter-out tools/engine/user%,$(product_sources)))
 mocks := $(patsubst %.c,$(O)/%.o,$(wildcard mock/*.c))
 harness := $(patsubst %.c,$(O)/%.o,$(wildcard *.c targets/*.c))
 
@@ -26,7 +26,7 @@ $(O)/product.o: $(product) $(mocks) harmless.txt
 
 # Only the product counts as coverage.
 $(product): override CFLAGS += -fsanitize=fuzzer-no-link
-$(O)/tools/main.o: override CPPFLAGS += -Dmain=sockgen_main
+$(O)/tools/cli/main.o: override CPPFLAGS += -Dmain=sockgen_main
 
 needs:
 	@../../scripts/need.sh tool fuzz

@@ -4,7 +4,7 @@ O ?= ../../build/unit
 CFLAGS ?= -O1 -g
 include ../sanitized.mk
 
-objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) $(filter-out tools/main.c,$(product_sources)))
+objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) $(filter-out tools/cli/main.c,$(product_sources)))
 
 $(O)/unit: $(objects)
 	$(CC) $(CFLAGS) -o $@ $^ -lcmocka $(LDLIBS)

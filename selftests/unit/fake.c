@@ -6,9 +6,9 @@
 
 u64 fake_now;
 
-static struct fake *to_fake(struct sgen_machine *machine)
+static struct fake *to_fake(struct sgen_fsm *fsm)
 {
-	return container_of(machine, struct fake, machine);
+	return container_of(fsm, struct fake, fsm);
 }
 
 static u64 fake_clock(void)
@@ -50,7 +50,7 @@ static int transmit(struct fake *fake, const u8 *data, u32 len)
 /* Let the peer catch up with the clock. */
 static u64 acknowledge(struct fake *fake)
 {
-	u64 sent = fake->machine.stats.value[SGEN_STAT_BYTES];
+	u64 sent = fake->fsm.stats.value[SGEN_STAT_BYTES];
 	u64 until = min(fake_now, fake->peer_dies_ns);
 
 	if (fake->acked_per_ms)
@@ -61,32 +61,32 @@ static u64 acknowledge(struct fake *fake)
 	return fake->acked;
 }
 
-static int fake_send(struct sgen_machine *machine, struct sgen_send *send)
+static int fake_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
-	struct fake *fake = to_fake(machine);
+	struct fake *fake = to_fake(fsm);
 	static u8 slots[SZ_64K];
 	int sent;
 
 	acknowledge(fake);
 	sent = fake->on_send ? fake->on_send(fake, send) : (int)send->len;
-	if (sent < 0 || !fake->roster.plan.datagrams)
+	if (sent < 0 || !fake->run_state.plan.datagrams)
 		return sent;
-	sgen_send_stamp(&fake->roster, send, slots);
+	sgen_send_stamp(&fake->run_state, send, slots);
 	return transmit(fake, slots, send->len);
 }
 
-static int fake_send_notice(struct sgen_machine *machine, const u8 *wire)
+static int fake_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 {
-	return transmit(to_fake(machine), wire, SGEN_NOTICE_SIZE);
+	return transmit(to_fake(fsm), wire, SGEN_NOTICE_SIZE);
 }
 
-static int fake_backlog(struct sgen_machine *machine, struct sgen_backlog *backlog)
+static int fake_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
-	u64 sent = machine->stats.value[SGEN_STAT_BYTES];
+	u64 sent = fsm->stats.value[SGEN_STAT_BYTES];
 	u64 acked;
 
-	stall(to_fake(machine));
-	acked = acknowledge(to_fake(machine));
+	stall(to_fake(fsm));
+	acked = acknowledge(to_fake(fsm));
 	*backlog = (struct sgen_backlog){ sent - acked, acked, sent > acked };
 	return 0;
 }
@@ -101,29 +101,28 @@ static void fold_cpus(struct fake *fake)
 	u32 cpu;
 
 	for (cpu = 0; cpu < FAKE_CPUS; cpu++)
-		sgen_sink_fold_cpu(&fake->machine, &fake->cpus[cpu]);
+		sgen_sink_fold_cpu(&fake->fsm, &fake->cpus[cpu]);
 }
 
 static void deliver(struct fake *fake, const struct fake_datagram *next)
 {
 	const struct sgen_datagram datagram = { &next->source, next->head, next->len };
 	struct sgen_sink_cpu *cpu = fake->cpu_of ? &fake->cpus[fake->cpu_of(next)] : NULL;
-	struct sgen_machine *machine = &fake->machine;
+	struct sgen_fsm *fsm = &fake->fsm;
 
-	if (cpu && !machine->end &&
-	    sgen_sink_datagram_on_cpu(machine, cpu, &datagram, machine->now)) {
+	if (cpu && !fsm->end && sgen_sink_datagram_on_cpu(fsm, cpu, &datagram, fsm->now)) {
 		fake->counted_on_cpus++;
 		return;
 	}
 	fold_cpus(fake);
-	sgen_sink_datagram(machine, &datagram);
+	sgen_sink_datagram(fsm, &datagram);
 	if (cpu)
-		sgen_sink_lend_source(machine, cpu);
+		sgen_sink_assign_source(fsm, cpu);
 }
 
-static int fake_receive(struct sgen_machine *machine, u32 room)
+static int fake_receive(struct sgen_fsm *fsm, u32 room)
 {
-	struct fake *fake = to_fake(machine);
+	struct fake *fake = to_fake(fsm);
 
 	stall(fake);
 	if (!has_arrived(fake))
@@ -135,7 +134,7 @@ static int fake_receive(struct sgen_machine *machine, u32 room)
 	return 1;
 }
 
-static void fake_describe(struct sgen_machine *machine, struct sgen_stats *stats)
+static void fake_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 {
 }
 
@@ -168,14 +167,14 @@ struct fake *fake_start(const char *text, enum sgen_origin origin)
 	*fake = (struct fake){ .peer_dies_ns = SGEN_NEVER,
 			       .acked_ns = fake_now,
 			       .socket.ops = &socket_ops };
-	fake->machine.ops = &ops;
-	fake->machine.socket = &fake->socket;
-	sgen_roster_init(&fake->roster, &settings, origin, 0);
-	if (sgen_roster_join(&fake->roster, &fake->machine, &path, fake_now, &error)) {
+	fake->fsm.ops = &ops;
+	fake->fsm.socket = &fake->socket;
+	sgen_run_state_init(&fake->run_state, &settings, origin, 0);
+	if (sgen_run_state_join(&fake->run_state, &fake->fsm, &path, fake_now, &error)) {
 		free(fake);
 		return NULL;
 	}
-	assert_int_equal(sgen_roster_add_histogram(&fake->roster, -1, &fake->machine.latency), 0);
+	assert_int_equal(sgen_run_state_add_histogram(&fake->run_state, -1, &fake->fsm.latency), 0);
 	return fake;
 }
 
@@ -185,7 +184,7 @@ bool fake_run(struct fake *fake, u64 span_ns)
 	struct sgen_wait wait;
 	bool alive;
 
-	while ((alive = sgen_machine_run(&fake->machine, fake_now, &wait)) && fake_now < end_ns) {
+	while ((alive = sgen_fsm_run(&fake->fsm, fake_now, &wait)) && fake_now < end_ns) {
 		if (wait.for_socket == SGEN_READABLE_OR_WRITABLE)
 			wait.until_ns = min(wait.until_ns, fake_now + MS);
 		else if (wait.for_socket && fake->read < fake->count)
@@ -194,14 +193,14 @@ bool fake_run(struct fake *fake, u64 span_ns)
 			       end_ns);
 	}
 	memset(&fake->stats, 0, sizeof(fake->stats));
-	sgen_machine_report(&fake->machine, fake_now, &fake->stats);
+	sgen_fsm_report(&fake->fsm, fake_now, &fake->stats);
 	return !alive;
 }
 
 void fake_free(struct fake *fake)
 {
-	sgen_machine_free(&fake->machine);
-	sgen_roster_free(&fake->roster);
+	sgen_fsm_free(&fake->fsm);
+	sgen_run_state_free(&fake->run_state);
 	free(fake->wire);
 	free(fake);
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/bottleneck.h"
 #include "fixture.h"
-#include "verdict/verdict.h"
 
 #define SECONDS 10
 #define MSS 1448
@@ -115,11 +115,11 @@ static void add(const char *path, json_int_t amount)
 	fixture_set(path, "%lld", json_integer_value(fixture_get(path)) + amount);
 }
 
-void fixture_lose(json_int_t count, bool before_card)
+void fixture_lose(json_int_t count, bool before_nic)
 {
 	add("receiver.lost", count);
 	add("receiver.datagrams", -count);
-	if (!before_card)
+	if (!before_nic)
 		return;
 	add("rx.counters.rx_packets", -count);
 	add("rx.counters.rx_bytes", -count * (settings.size + HEADERS));
@@ -134,6 +134,6 @@ json_t *fixture_direction(void)
 
 json_t *fixture_judge(void)
 {
-	verdict_add(direction, &settings);
+	bottleneck_add(direction, &settings);
 	return direction;
 }

@@ -3,7 +3,7 @@
 #ifndef SGEN_UNIT_FIXTURE_H
 #define SGEN_UNIT_FIXTURE_H
 
-#include "output/json.h"
+#include "model/json.h"
 #include "unit.h"
 
 /*
@@ -21,7 +21,7 @@ __printf(2, 3) void fixture_set(const char *path, const char *format, ...);
 void fixture_remove(const char *path);
 json_t *fixture_get(const char *path);
 /* So many datagrams do not arrive; @before_card, the receiver's card does not see them either. */
-void fixture_lose(json_int_t count, bool before_card);
+void fixture_lose(json_int_t count, bool before_nic);
 /* Returns the direction, which lasts until the next start. */
 json_t *fixture_judge(void);
 json_t *fixture_direction(void);

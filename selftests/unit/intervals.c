@@ -2,7 +2,7 @@
 /* Intervals from the samples to the saved result: cutting, pairing and thinning */
 #include "agent/interval_clock.h"
 #include "dialects/iperf3/report.h"
-#include "results/thinning.h"
+#include "model/thinning.h"
 #include "runner/pairing.h"
 #include "unit.h"
 
@@ -266,7 +266,7 @@ static void an_iperf3_client_merges_all_but_the_omitted(void **state)
 	size_t i;
 
 	for (i = 1; i <= 3 + INTERVALS_KEPT + 2; i++) {
-		stream.now = (struct iperf3_tally){
+		stream.now = (struct iperf3_counts){
 			.end = i, .bytes = 100 * i, .packets = 4 * i, .lost = i
 		};
 		test.omitting = i <= 3;

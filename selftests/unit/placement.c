@@ -15,7 +15,7 @@ enum numbering {
 };
 
 static struct sgen_placement flow;
-static struct sgen_cards cards;
+static struct sgen_nics nics;
 
 static void begin(enum numbering numbering, const char *text)
 {
@@ -24,7 +24,7 @@ static void begin(enum numbering numbering, const char *text)
 
 	sgen_placement_free(&flow);
 	assert_int_equal(sgen_placement_init(&flow, &settings, CPUS), 0);
-	cards = (struct sgen_cards){};
+	nics = (struct sgen_nics){};
 	for (i = 0; i < CPUS; i++) {
 		core = numbering == APART ? i % CORES : i / 2;
 		flow.cpus[i] = (struct sgen_cpu){ .node = core / CORES_PER_NODE,
@@ -58,7 +58,7 @@ static bool is_in(const char *list, u32 cpu)
 
 static int hire(int incoming_cpu)
 {
-	int cpu = sgen_placement_choose(&flow, &cards, incoming_cpu);
+	int cpu = sgen_placement_choose(&flow, &nics, incoming_cpu);
 
 	if (cpu >= 0) {
 		assert_false(flow.cpus[cpu].taken);
@@ -99,41 +99,41 @@ static void a_core_comes_before_a_sibling(void **state)
 	}
 }
 
-static void workers_keep_to_the_cards_node(void **state)
+static void workers_keep_to_the_nics_node(void **state)
 {
 	begin(APART, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	expect_all("32-63,160-191");
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 3);
-	sgen_cards_add(&cards, 3);
+	sgen_nics_add(&nics, 3);
+	sgen_nics_add(&nics, 3);
 	expect_all("192-255");
 }
 
-static void cards_that_disagree_have_no_node(void **state)
+static void nics_that_disagree_have_no_node(void **state)
 {
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
-	sgen_cards_add(&cards, 2);
-	sgen_cards_add(&cards, 2);
+	sgen_nics_add(&nics, 1);
+	sgen_nics_add(&nics, 2);
+	sgen_nics_add(&nics, 2);
 	expect_all("0-255");
 }
 
 static void the_callers_affinity_comes_first(void **state)
 {
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	ONLY(allowed, "60-70");
 	expect_all("64-70");
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	ONLY(allowed, "3,200-203");
 	expect_all("3,200-203");
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	ONLY(isolated, "8-15,120-135");
 	ONLY(allowed, "126-129");
 	expect_all("126-127");
@@ -146,7 +146,7 @@ static void isolated_cpus_are_left_alone(void **state)
 	expect_all("0-1,128-129");
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	ONLY(isolated, "64-255");
 	expect_all("0-63");
 }
@@ -155,12 +155,12 @@ static void offline_cpus_are_left_out(void **state)
 {
 	/* Some cores have lost their first thread. */
 	begin(APART, "");
-	sgen_cards_add(&cards, 0);
+	sgen_nics_add(&nics, 0);
 	ONLY(online, "4-130");
 	expect_all("4-31,128-130");
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 3);
+	sgen_nics_add(&nics, 3);
 	ONLY(online, "0-191");
 	expect_all("0-191");
 
@@ -176,7 +176,7 @@ static void the_interrupts_cpu_comes_last(void **state)
 	int i;
 
 	begin(ADJACENT, "");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	for (i = 1; i < CORES_PER_NODE; i++)
 		assert_in_range(hire(64), 66, 127);
 	for (i = 0; i < CORES_PER_NODE; i++)
@@ -184,27 +184,27 @@ static void the_interrupts_cpu_comes_last(void **state)
 	assert_int_equal(hire(NOWHERE), 64);
 }
 
-static void only_a_card_interrupts(void **state)
+static void only_a_nic_interrupts(void **state)
 {
 	begin(APART, "");
 	assert_int_equal(hire(0), 0);
 
 	/* Anyone may set a socket's SO_INCOMING_CPU to anything. */
 	begin(APART, "");
-	sgen_cards_add(&cards, SGEN_NO_NODE);
+	sgen_nics_add(&nics, SGEN_NO_NODE);
 	assert_int_equal(hire(CPUS), 0);
 }
 
 static void other_flows_workers_count(void **state)
 {
 	begin(APART, "");
-	sgen_cards_add(&cards, 0);
+	sgen_nics_add(&nics, 0);
 	ONLY(workers, "0-16,146-159");
 	assert_int_equal(hire(NOWHERE), 17);
 
 	/* Interrupts are better company than a worker. */
 	begin(APART, "");
-	sgen_cards_add(&cards, 0);
+	sgen_nics_add(&nics, 0);
 	ONLY(workers, "0-4,6-255");
 	assert_int_equal(hire(5), 5);
 }
@@ -235,7 +235,7 @@ static void ends_that_cannot_see_each_other_keep_apart(void **state)
 static void a_list_is_taken_as_it_stands(void **state)
 {
 	begin(ADJACENT, "role=sink cpus=0-2,70,200");
-	sgen_cards_add(&cards, 1);
+	sgen_nics_add(&nics, 1);
 	ONLY(allowed, "0-2,70,200");
 	ONLY(isolated, "0-1");
 	ONLY(online, "0-199");
@@ -253,11 +253,11 @@ static void a_list_is_taken_as_it_stands(void **state)
 }
 
 static const struct CMUnitTest tests[] = {
-	TEST(a_core_comes_before_a_sibling),	TEST(workers_keep_to_the_cards_node),
-	TEST(cards_that_disagree_have_no_node), TEST(the_callers_affinity_comes_first),
-	TEST(isolated_cpus_are_left_alone),	TEST(offline_cpus_are_left_out),
-	TEST(the_interrupts_cpu_comes_last),	TEST(only_a_card_interrupts),
-	TEST(other_flows_workers_count),	TEST(ends_that_cannot_see_each_other_keep_apart),
+	TEST(a_core_comes_before_a_sibling),   TEST(workers_keep_to_the_nics_node),
+	TEST(nics_that_disagree_have_no_node), TEST(the_callers_affinity_comes_first),
+	TEST(isolated_cpus_are_left_alone),    TEST(offline_cpus_are_left_out),
+	TEST(the_interrupts_cpu_comes_last),   TEST(only_a_nic_interrupts),
+	TEST(other_flows_workers_count),       TEST(ends_that_cannot_see_each_other_keep_apart),
 	TEST(a_list_is_taken_as_it_stands),
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Reading saved results: as editors leave them, and as accidents do */
-#include "results/difference.h"
-#include "results/store.h"
+#include "analysis/difference.h"
+#include "model/store.h"
 #include "unit.h"
 
 #define BOM "\xef\xbb\xbf"

@@ -9,8 +9,8 @@ static int be_awkward(struct fake *fake, struct sgen_send *send)
 	static const int refusals[] = { -EAGAIN, -ENOBUFS, -ECONNREFUSED };
 
 	if (!random_below(3))
-		return refusals[random_below(fake->roster.plan.datagrams ? 3 : 2)];
-	return fake->roster.plan.datagrams ? send->len : 1 + random_below(send->len);
+		return refusals[random_below(fake->run_state.plan.datagrams ? 3 : 2)];
+	return fake->run_state.plan.datagrams ? send->len : 1 + random_below(send->len);
 }
 
 /* Returns the bytes of data on the wire, which must be numbered without a gap. */
@@ -22,8 +22,8 @@ static u64 check_wire(struct fake *fake)
 	u64 bytes = 0;
 
 	for (i = 0; i < datagrams; i++) {
-		assert_in_range(fake->wire[i].len, 16, fake->roster.plan.size);
-		assert_true(fake->roster.plan.header->read(fake->wire[i].head, &stamp));
+		assert_in_range(fake->wire[i].len, 16, fake->run_state.plan.size);
+		assert_true(fake->run_state.plan.header->read(fake->wire[i].head, &stamp));
 		assert_int_equal(stamp.sequence, i + 1);
 		bytes += fake->wire[i].len;
 	}
@@ -57,7 +57,7 @@ static void any_byte_limit_is_exact(void **state)
 		}
 		fake->on_send = be_awkward;
 		assert_true(fake_run(fake, 100 * SECOND));
-		assert_int_equal(fake->machine.end, SGEN_END_BYTES);
+		assert_int_equal(fake->fsm.end, SGEN_END_BYTES);
 		assert_int_equal(stat_of(fake, BYTES), bytes);
 		if (udp)
 			assert_int_equal(check_wire(fake), bytes);
@@ -128,7 +128,7 @@ static void paced_streams_add_up_to_the_rate(void **state)
 	for (index = 0; index < 100; index++) {
 		struct fake *fake = fake_start(text, SGEN_CONNECTED);
 
-		fake->machine.index = index;
+		fake->fsm.index = index;
 		assert_true(fake_run(fake, 11 * SECOND));
 		bytes += stat_of(fake, BYTES);
 		fake_free(fake);
@@ -154,7 +154,7 @@ static void the_clock_stops_at_the_last_acknowledgment(void **state)
 	fake->acked_per_ms = 500;
 	assert_true(fake_run(fake, 10 * SECOND));
 	assert_in_range(stat_of(fake, ELAPSED_NS), 2 * SECOND, 2 * SECOND + MS);
-	assert_false(fake->machine.undelivered);
+	assert_false(fake->fsm.undelivered);
 	fake_free(fake);
 }
 
@@ -175,7 +175,7 @@ static void a_late_worker_still_sends_every_marker(void **state)
 	struct fake *fake = fake_start("protocol=udp size=100 count=1", SGEN_CONNECTED);
 	struct sgen_wait wait;
 
-	while (sgen_machine_run(&fake->machine, fake_now, &wait))
+	while (sgen_fsm_run(&fake->fsm, fake_now, &wait))
 		fake_now += 3 * SECOND;
 	assert_int_equal(fake->count, 1 + 7);
 	fake_free(fake);
@@ -192,10 +192,10 @@ static void a_dead_peer_is_missed_within_the_timeout(void **state)
 		fake->acked_per_ms = 1000;
 		fake->peer_dies_ns = fake_now + SECOND + random_below(5 * SECOND);
 		assert_true(fake_run(fake, 100 * SECOND));
-		assert_int_equal(fake->machine.error, -ETIME);
+		assert_int_equal(fake->fsm.error, -ETIME);
 		/* Nothing is missed before the next paced send. */
 		assert_in_range(fake_now - fake->peer_dies_ns, 9 * SECOND, 10 * SECOND + 10 * MS);
-		assert_true(fake->machine.undelivered);
+		assert_true(fake->fsm.undelivered);
 		fake_free(fake);
 	}
 }
@@ -213,9 +213,9 @@ static void a_stop_is_prompt_with_a_stuck_queue(void **state)
 		fake = fake_start(text, SGEN_CONNECTED);
 		fake->peer_dies_ns = 0;
 		assert_false(fake_run(fake, SECOND));
-		sgen_roster_stop(&fake->roster, SGEN_END_STOPPED, fake_now);
+		sgen_run_state_stop(&fake->run_state, SGEN_END_STOPPED, fake_now);
 		assert_true(fake_run(fake, 600 * MS));
-		assert_true(fake->machine.undelivered);
+		assert_true(fake->fsm.undelivered);
 		fake_free(fake);
 	}
 }
@@ -250,10 +250,10 @@ static void fails_after(const char *settings, int (*on_send)(struct fake *, stru
 	fake->on_send = on_send;
 	assert_false(fake_run(fake, after_ns - 5 * MS));
 	assert_true(fake_run(fake, 10 * MS));
-	sgen_roster_leave(&fake->roster, &fake->machine, fake_now);
-	sgen_roster_review(&fake->roster, fake_now);
-	assert_int_equal(sgen_roster_state(&fake->roster), SGEN_STATE_FAILED);
-	assert_non_null(strstr(fake->roster.error.text, why));
+	sgen_run_state_leave(&fake->run_state, &fake->fsm, fake_now);
+	sgen_run_state_review(&fake->run_state, fake_now);
+	assert_int_equal(sgen_run_state_state(&fake->run_state), SGEN_STATE_FAILED);
+	assert_non_null(strstr(fake->run_state.error.text, why));
 	fake_free(fake);
 }
 
@@ -300,7 +300,7 @@ static void a_udp_sender_outlives_a_flap(void **state)
 		assert_false(fake_run(fake, 20 * MS));
 	}
 	assert_true(fake_run(fake, SECOND));
-	assert_int_equal(fake->machine.end, SGEN_END_COUNT);
+	assert_int_equal(fake->fsm.end, SGEN_END_COUNT);
 	assert_int_equal(stat_of(fake, DATAGRAMS), 300);
 	assert_in_range(stat_of(fake, OUTAGE_NS), 1798 * MS, 1800 * MS);
 	fake_free(fake);
@@ -358,7 +358,7 @@ static int sndbuf_on_link(const char *settings, u64 bits_per_second)
 	link_free_ns = fake_now;
 	fake->on_send = send_on_link;
 	fake->unrecorded = true;
-	sgen_stats_set(&fake->machine.stats, SGEN_STAT_SNDBUF, 212992);
+	sgen_stats_set(&fake->fsm.stats, SGEN_STAT_SNDBUF, 212992);
 	fake_run(fake, 40 * MS);
 	sndbuf = 2 * fake->sndbuf;
 	fake_free(fake);
@@ -383,7 +383,7 @@ static void a_paced_driver_flow_is_smooth(void **state)
 			   SGEN_CONNECTED);
 	struct sgen_wait wait;
 
-	assert_true(sgen_machine_run(&fake->machine, fake_now, &wait));
+	assert_true(sgen_fsm_run(&fake->fsm, fake_now, &wait));
 	assert_true(wait.until_ns <= fake_now);
 	assert_true(fake_run(fake, SECOND));
 	assert_int_equal(stat_of(fake, DATAGRAMS), 50000);

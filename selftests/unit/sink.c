@@ -213,7 +213,7 @@ static void jitter_settles_at_the_change_in_transit_time(void **state)
 		arrive(sink, sender->wire[i], 1, i % 2 * 3 * MS);
 	assert_true(fake_run(sink, 60 * SECOND));
 	assert_in_range(stat_of(sink, JITTER_NS), 3 * MS - 10, 3 * MS + 10);
-	assert_int_equal(sink->machine.end, SGEN_END_IDLE);
+	assert_int_equal(sink->fsm.end, SGEN_END_IDLE);
 	assert_int_equal(stat_of(sink, TAIL_UNKNOWN), 1);
 	assert_in_range(stat_of(sink, ELAPSED_NS), 5 * SECOND, 5 * SECOND + 4 * MS);
 	fake_free(sender);
@@ -234,7 +234,7 @@ static void ended_sources_make_room_for_new_ones(void **state)
 	assert_int_equal(stat_of(sink, DATAGRAMS), 3000);
 	assert_int_equal(stat_of(sink, LOST), 3000);
 	assert_int_equal(stat_of(sink, UNTRACKED), 0);
-	assert_true(sink->machine.sink.sources.count <= SGEN_ROWS_KEPT);
+	assert_true(sink->fsm.sink.sources.count <= SGEN_ROWS_KEPT);
 	fake_free(sender);
 	fake_free(sink);
 }
@@ -262,7 +262,7 @@ static void garbage_is_survived_and_never_overcounted(void **state)
 	assert_in_range(stat_of(sink, DATAGRAMS) + stat_of(sink, DUPLICATES) + stat_of(sink, LATE) +
 				stat_of(sink, FOREIGN) + stat_of(sink, UNTRACKED),
 			100000, 200000);
-	assert_int_equal(sink->machine.sink.open, 0);
+	assert_int_equal(sink->fsm.sink.open, 0);
 	fake_free(sender);
 	fake_free(sink);
 }

@@ -161,7 +161,7 @@ static void a_paced_tcp_sender_finds_one_retransmission_timeout(void **state)
 
 	for (i = 0; i < ARRAY_SIZE(settings); i++) {
 		fake = fake_start(settings[i], SGEN_CONNECTED);
-		sgen_stats_set(&fake->machine.stats, SGEN_STAT_MSS, 1448);
+		sgen_stats_set(&fake->fsm.stats, SGEN_STAT_MSS, 1448);
 		outage_from_ns = fake_now;
 		fake->peer_dies_ns = fake_now;
 		assert_false(fake_run(fake, 204 * MS));

@@ -2,7 +2,7 @@
 /* diff's verdicts, on simulated runs whose truth is known */
 #include <math.h>
 
-#include "results/difference.h"
+#include "analysis/difference.h"
 #include "unit.h"
 
 #define RUNS_MAX 30

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Everything that is read from text, or written as text */
-#include "engines/configfs.h"
+#include "engine/configfs.h"
 #include "unit.h"
 
 static void quantities(void **state)

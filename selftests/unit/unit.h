@@ -6,7 +6,7 @@
 #include <setjmp.h>
 #include <stdint.h>
 
-#include "core/machine.h"
+#include "core/fsm.h"
 
 #include <cmocka.h>
 
@@ -50,8 +50,8 @@ struct fake_datagram {
 
 /* A machine on a made-up socket, with a made-up clock */
 struct fake {
-	struct sgen_roster roster;
-	struct sgen_machine machine;
+	struct sgen_run_state run_state;
+	struct sgen_fsm fsm;
 	struct sgen_socket socket;
 	struct sgen_stats stats; /* as of the last fake_run() */
 

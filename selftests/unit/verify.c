@@ -32,7 +32,7 @@ static u64 between(u64 least, u64 most)
 	return least + random_below(most - least + 1);
 }
 
-static void make_packets(struct packet *packets, const struct sgen_roster *roster, u32 size)
+static void make_packets(struct packet *packets, const struct sgen_run_state *run_state, u32 size)
 {
 	struct sgen_send send = { .len = size, .key = between(1, U32_MAX) };
 	u32 i;
@@ -41,7 +41,7 @@ static void make_packets(struct packet *packets, const struct sgen_roster *roste
 		/* Both streams have the same headers, which is the hardest case. */
 		send.stamp = (struct sgen_stamp){ i + 1, 1000, i / 4 };
 		packets[i].len = size;
-		sgen_send_stamp(roster, &send, packets[i].bytes);
+		sgen_send_stamp(run_state, &send, packets[i].bytes);
 	}
 }
 
@@ -80,7 +80,7 @@ static void deliver(struct fake *sink, u32 stream, const struct packet *packet)
 	struct sgen_address source;
 
 	sgen_address_set_ipv4(&source, "\xc0\0\2\1", 1 + stream);
-	sgen_sink_datagram(&sink->machine, &(struct sgen_datagram){ &source, bytes, packet->len });
+	sgen_sink_datagram(&sink->fsm, &(struct sgen_datagram){ &source, bytes, packet->len });
 	free(bytes);
 }
 
@@ -129,7 +129,7 @@ static void try_datagrams(enum mutation mutation)
 	sink = fake_start("protocol=udp role=sink streams=2 payload=unique verify=1",
 			  SGEN_UNCONNECTED);
 	for (stream = 0; stream < STREAMS; stream++)
-		make_packets(packets[stream], &sender->roster, size);
+		make_packets(packets[stream], &sender->run_state, size);
 	damaged = *sent;
 	mutate(mutation, &damaged, &packets[victim_stream][random_below(victim)],
 	       &packets[!victim_stream][victim]);
@@ -170,8 +170,8 @@ static void a_damaged_first_datagram_costs_one_too(void **state)
 
 	for (round = 0; round < ROUNDS; round++) {
 		sink = fake_start("protocol=udp role=sink payload=unique verify=1", SGEN_CONNECTED);
-		make_packets(packets[0], &sender->roster, 100);
-		make_packets(packets[1], &sender->roster, 100);
+		make_packets(packets[0], &sender->run_state, 100);
+		make_packets(packets[1], &sender->run_state, 100);
 		if (round % 2)
 			packets[0][0] = packets[1][0];
 		else
@@ -202,7 +202,7 @@ static void verify_in_pieces(struct fake *sink, const u8 *data, u32 total)
 
 	for (at = 0; at < total; at += len) {
 		len = min_t(u32, between(1, random_below(2) ? 9 : 100000), total - at);
-		sgen_verify_stream(&sink->machine, at, data + at, len);
+		sgen_verify_stream(&sink->fsm, at, data + at, len);
 	}
 	fake_run(sink, 0);
 }
@@ -214,8 +214,8 @@ static void try_stream(enum mutation mutation)
 	u32 at = between(SGEN_IMAGE_SIZE, 2 * SGEN_IMAGE_SIZE), wrong = 0, i;
 	u32 len = between(1, random_below(2) ? 16 : SGEN_IMAGE_SIZE);
 
-	fill_in_pieces(sink->roster.image, between(1, U32_MAX), sent);
-	fill_in_pieces(sink->roster.image, between(1, U32_MAX), twin);
+	fill_in_pieces(sink->run_state.image, between(1, U32_MAX), sent);
+	fill_in_pieces(sink->run_state.image, between(1, U32_MAX), twin);
 	memcpy(got, sent, sizeof(got));
 	if (mutation == FLIPPED)
 		got[at] ^= BIT(random_below(8));
@@ -257,7 +257,7 @@ static void a_damaged_start_of_a_stream_costs_one_word(void **state)
 	static u8 data[STREAM_LEN];
 	struct fake *sink = fake_start("role=sink payload=unique verify=1", SGEN_CONNECTED);
 
-	fill_in_pieces(sink->roster.image, between(1, U32_MAX), data);
+	fill_in_pieces(sink->run_state.image, between(1, U32_MAX), data);
 	data[random_below(8)] ^= BIT(random_below(8));
 	verify_in_pieces(sink, data, STREAM_LEN);
 	assert_int_equal(stat_of(sink, CORRUPT), 8);
@@ -323,9 +323,9 @@ static void the_unique_payload_is_as_documented(void **state)
 	struct fake *sender = fake_start("protocol=udp payload=unique size=26", SGEN_CONNECTED);
 	u8 data[26];
 
-	sgen_unique_fill_stream(sender->roster.image, 0x12345678, 65531, data, sizeof(stream));
+	sgen_unique_fill_stream(sender->run_state.image, 0x12345678, 65531, data, sizeof(stream));
 	assert_memory_equal(data, stream, sizeof(stream));
-	sgen_send_stamp(&sender->roster,
+	sgen_send_stamp(&sender->run_state,
 			&(struct sgen_send){ .len = 26, .stamp = { 7, 8, 9 }, .key = 0x12345678 },
 			data);
 	assert_memory_equal(data + 16, body, sizeof(body));

@@ -2,9 +2,9 @@
 #include <sodium.h>
 
 #include "core/version.h"
-#include "engines/configfs.h"
-#include "output/json.h"
-#include "probe/probe.h"
+#include "engine/configfs.h"
+#include "host/host.h"
+#include "model/json.h"
 #include "session.h"
 
 /* How long a stranger may take to say hello, and to ask for the next test */
@@ -99,7 +99,7 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 		return meter_start_with_facts(&flow->meter, flow->engine, &settings, &flow->sockets,
 					      session->interval_ns, error);
 
-	settings.duration = sgen_leads(&settings) ?
+	settings.duration = sgen_initiates(&settings) ?
 				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :
 				    SGEN_AUTO;
 	settings.bytes = SGEN_NEVER;
@@ -115,7 +115,7 @@ static void book_rate(struct session *session, const struct agent_flow *flow)
 {
 	u64 rate = session->hosting ? session->hosting->guard->max_rate : 0;
 
-	if (rate && sgen_leads(&flow->settings))
+	if (rate && sgen_initiates(&flow->settings))
 		session->paid_ns += 8e9 * flow->meter.stats.value[SGEN_STAT_BYTES] / rate;
 }
 
@@ -132,24 +132,25 @@ static void pay_for_rate(struct session *session)
 
 static int start(struct session *session, json_t *message, struct sgen_error *error)
 {
-	bool leaders = json_is_true(json_object_get(message, "leaders"));
+	bool initiators = json_is_true(json_object_get(message, "leaders"));
 	bool with_began = json_is_true(json_object_get(message, "began"));
 	struct agent_flow *flow;
 
 	session->start_heard_ns = now_ns();
-	if (leaders)
+	if (initiators)
 		pay_for_rate(session);
 	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
-		if (sgen_leads(&flow->settings) != leaders)
+		if (sgen_initiates(&flow->settings) != initiators)
 			continue;
 		if (start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
 			return error->code;
-		flow->owes_began = with_began && leaders;
-		if (with_began && !leaders)
+		flow->owes_began = with_began && initiators;
+		if (with_began && !initiators)
 			flow->meter.clock.source = TIME_OF_PEER;
 	}
-	return leaders ? 0 :
-			 channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
+	return initiators ?
+		       0 :
+		       channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
 }
 
 /* The ends share no clock, and this message may be held up; so it counts from `start`. */
@@ -226,7 +227,7 @@ static void report(struct session *session, struct agent_flow *flow)
 			   text_to_json(verdict.code ? verdict.text : NULL), "figures",
 			   meter_figures(meter), "streams",
 			   meter_streams(meter,
-					 sgen_leads(&flow->settings) ? "sender" : "receiver"));
+					 sgen_initiates(&flow->settings) ? "sender" : "receiver"));
 	if (flow->settings.role == SGEN_REQUEST)
 		json_object_set_new(result, "histogram", meter_histogram(meter));
 	if (flow->warming_up)

@@ -6,7 +6,7 @@
 #include <jansson.h>
 #include <pthread.h>
 
-#include "tool.h"
+#include "lib/os.h"
 
 #define CONTROL_PROTOCOL 1
 #define CONTROL_PORT 5301

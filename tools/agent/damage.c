@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "damage.h"
-#include "output/human.h"
-#include "output/json.h"
+#include "lib/human.h"
+#include "model/json.h"
 
 void damage_add_checksum_errors(struct sgen_stats *stats, const struct sgen_settings *settings,
 				const json_t *facts)

@@ -2,7 +2,7 @@
 #include <netdb.h>
 
 #include "dial.h"
-#include "tool.h"
+#include "lib/os.h"
 
 static bool looks_numeric(const char *host)
 {

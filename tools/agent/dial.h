@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "engines/socket.h"
+#include "engine/socket.h"
 
 struct addresses {
 	struct sgen_address list[8];

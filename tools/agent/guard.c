@@ -3,8 +3,8 @@
 
 #include "core/plan.h"
 #include "guard.h"
+#include "lib/os.h"
 #include "meter.h"
-#include "tool.h"
 
 /* An eavesdropper can try guesses against a proof, so a word will not do. */
 #define SECRET_LEAST 16
@@ -107,7 +107,7 @@ static double rate_of(const struct sgen_settings *settings)
 
 	if (!(settings->rate & SGEN_RATE_PPS))
 		return settings->rate;
-	if (settings->size != SGEN_AUTO || sgen_exchanges(settings))
+	if (settings->size != SGEN_AUTO || sgen_is_rr(settings))
 		size = settings->size == SGEN_AUTO ? SGEN_HEAD_SIZE : settings->size;
 	return 8 * size * (settings->rate & ~SGEN_RATE_PPS);
 }
@@ -144,7 +144,9 @@ static int check_pace(const struct guard *guard, const struct sgen_settings *set
 	    (!settings->rate || *rate > guard->max_rate))
 		return refuse(settings->rate ? "the rate" : "unpaced traffic", "--max-rate",
 			      SGEN_UNIT_RATE, guard->max_rate, error);
-	return sgen_leads(settings) ? guard_check_duration(guard, expected_ns(settings), error) : 0;
+	return sgen_initiates(settings) ?
+		       guard_check_duration(guard, expected_ns(settings), error) :
+		       0;
 }
 
 static int check_memory(const struct guard *guard, struct sgen_settings *settings, u64 streams,
@@ -161,7 +163,7 @@ static int check_memory(const struct guard *guard, struct sgen_settings *setting
 		return refuse("the socket buffer memory", "--max-memory", SGEN_UNIT_SIZE,
 			      guard->max_memory, error);
 	if (settings->rcvbuf == SGEN_AUTO && settings->protocol != SGEN_TCP &&
-	    !sgen_leads(settings))
+	    !sgen_initiates(settings))
 		settings->rcvbuf = clamp_t(u64, each - asked, 1, SGEN_DATAGRAM_RCVBUF);
 	if (settings->sndbuf == SGEN_AUTO && settings->protocol == SGEN_UDP &&
 	    settings->role == SGEN_SEND &&

@@ -3,7 +3,7 @@
 #ifndef SGEN_AGENT_GUARD_H
 #define SGEN_AGENT_GUARD_H
 
-#include "engines/engine.h"
+#include "engine/engine.h"
 
 #define KEY_SIZE 32
 #define NONCE_SIZE 16

@@ -3,7 +3,7 @@
 #ifndef SGEN_AGENT_INTERVAL_CLOCK_H
 #define SGEN_AGENT_INTERVAL_CLOCK_H
 
-#include "output/json.h"
+#include "model/json.h"
 
 enum time_source {
 	/* A sender's elapsed time is exact, and never pauses. */

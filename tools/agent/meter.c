@@ -3,15 +3,15 @@
 #include <sys/utsname.h>
 
 #include "damage.h"
+#include "host/host.h"
+#include "host/sampler.h"
+#include "host/snapshot.h"
+#include "lib/os.h"
 #include "meter.h"
-#include "output/json.h"
-#include "probe/probe.h"
-#include "probe/sampler.h"
-#include "probe/survey.h"
-#include "tool.h"
+#include "model/json.h"
 
 /* After a longer wait for a peer, the counters hold too much that is not the run's. */
-#define STALE_SURVEY_NS NSEC_PER_SEC
+#define STALE_SNAPSHOT_NS NSEC_PER_SEC
 
 /* What is left for an engine to do, now that the sockets exist */
 static void settings_for_engine(struct sgen_settings *settings)
@@ -48,37 +48,37 @@ static void find_device(struct meter *meter, char device[IFNAMSIZ])
 		strscpy(device, meter->first_device, IFNAMSIZ);
 }
 
-static void begin_survey(struct meter *meter)
+static void begin_snapshot(struct meter *meter)
 {
 	char device[IFNAMSIZ];
 
 	find_device(meter, device);
 	strscpy(meter->first_device, device, IFNAMSIZ);
-	survey_free(meter->survey);
-	meter->survey = survey_begin(device);
+	snapshot_free(meter->snapshot);
+	meter->snapshot = snapshot_begin(device);
 	meter->surveyed_ns = now_ns();
 }
 
 /* A listener has had no sockets to look at, and no device, until now. */
 static void meet_first_peer(struct meter *meter)
 {
-	if (!meter->survey || knows_peer(meter) || meter_is_over(meter))
+	if (!meter->snapshot || knows_peer(meter) || meter_is_over(meter))
 		return;
-	if (now_ns() > meter->surveyed_ns + STALE_SURVEY_NS)
-		begin_survey(meter);
+	if (now_ns() > meter->surveyed_ns + STALE_SNAPSHOT_NS)
+		begin_snapshot(meter);
 	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT],
-		      survey_cpu_log(meter->survey));
+		      snapshot_cpu_log(meter->snapshot));
 }
 
-static void stop_survey(struct meter *meter)
+static void stop_snapshot(struct meter *meter)
 {
 	const u64 *value = meter->stats.value;
 
-	if (!meter->survey || meter->sockets)
+	if (!meter->snapshot || meter->sockets)
 		return;
 	meter->sockets = sampler_finish(meter->sampler);
-	meter->settled_ns = survey_stop(meter->survey, value[SGEN_STAT_BEGAN_NS],
-					value[SGEN_STAT_ELAPSED_NS] ?: SGEN_NEVER);
+	meter->settled_ns = snapshot_stop(meter->snapshot, value[SGEN_STAT_BEGAN_NS],
+					  value[SGEN_STAT_ELAPSED_NS] ?: SGEN_NEVER);
 }
 
 static void note_cpu(const struct sgen_row *row, void *cpus)
@@ -100,16 +100,16 @@ static json_t *worker_cpus(const struct meter *meter)
 	return list;
 }
 
-static void end_survey(struct meter *meter)
+static void end_snapshot(struct meter *meter)
 {
 	char device[IFNAMSIZ];
 	u32 mtu;
 
-	if (!meter->survey || meter->facts)
+	if (!meter->snapshot || meter->facts)
 		return;
-	stop_survey(meter);
+	stop_snapshot(meter);
 	find_device(meter, device);
-	meter->facts = survey_of_end(meter->survey, device, sgen_leads(&meter->settings));
+	meter->facts = snapshot_of_end(meter->snapshot, device, sgen_initiates(&meter->settings));
 	json_object_set(meter->facts, "sockets", meter->sockets);
 	json_object_set_new(meter->facts, "worker_cpus", worker_cpus(meter));
 	if (knows_peer(meter))
@@ -127,7 +127,7 @@ static int start(struct meter *meter, const struct engine_ops *engine, struct so
 	struct sgen_settings rest = meter->settings;
 
 	interval_clock_init(&meter->clock, period_ns,
-			    sgen_leads(&rest) ? TIME_OF_SENDER : TIME_OF_RECEIVER);
+			    sgen_initiates(&rest) ? TIME_OF_SENDER : TIME_OF_RECEIVER);
 	settings_for_engine(&rest);
 	meter->engine = NULL;
 	if (engine_check_ranges(&rest, error))
@@ -154,10 +154,10 @@ int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
 {
 	*meter = (struct meter){ .settings = *settings };
 	socket_peer(sockets->fds[0], &meter->peer);
-	begin_survey(meter);
+	begin_snapshot(meter);
 	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
 	if (knows_peer(meter))
-		sampler_start(meter->sampler, 0, survey_cpu_log(meter->survey));
+		sampler_start(meter->sampler, 0, snapshot_cpu_log(meter->snapshot));
 	return start(meter, engine, sockets, period_ns, error);
 }
 
@@ -167,12 +167,12 @@ void meter_destroy(struct meter *meter)
 	sampler_free(meter->sampler);
 	if (meter->engine)
 		meter->engine->ops->destroy(meter->engine);
-	survey_free(meter->survey);
+	snapshot_free(meter->snapshot);
 	json_decref(meter->sockets);
 	json_decref(meter->facts);
 	meter->engine = NULL;
 	meter->sampler = NULL;
-	meter->survey = NULL;
+	meter->snapshot = NULL;
 	meter->sockets = NULL;
 	meter->facts = NULL;
 }
@@ -193,9 +193,9 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	if (engine->ops->sample(engine, &stats, &meter->failure, error))
 		return error->code;
 	/* The traffic's span begins and ends near a change of state. */
-	if (meter->survey && !meter->sockets &&
+	if (meter->snapshot && !meter->sockets &&
 	    stats.value[SGEN_STAT_STATE] != meter->stats.value[SGEN_STAT_STATE])
-		cpu_log_read(survey_cpu_log(meter->survey));
+		cpu_log_read(snapshot_cpu_log(meter->snapshot));
 	meter->stats = stats;
 	meter->sampled_ns = now_ns();
 
@@ -205,7 +205,7 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 		meet_first_peer(meter);
 	}
 	if (meter_is_over(meter))
-		stop_survey(meter);
+		stop_snapshot(meter);
 	return 0;
 }
 
@@ -219,7 +219,7 @@ int meter_judge(struct meter *meter, struct sgen_error *error)
 		return error->code = -EIO;
 	}
 	if (meter->settings.verify) {
-		end_survey(meter);
+		end_snapshot(meter);
 		if (value[SGEN_STAT_CORRUPT])
 			return damage_explain(&meter->stats, error);
 	}
@@ -244,7 +244,7 @@ json_t *meter_figures(struct meter *meter)
 	struct utsname system;
 	json_t *figures;
 
-	end_survey(meter);
+	end_snapshot(meter);
 	find_device(meter, device);
 	if (*device)
 		sgen_stats_set_name(&meter->stats, SGEN_STAT_DEVICE, device);

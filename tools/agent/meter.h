@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "engines/engine.h"
+#include "engine/engine.h"
 #include "interval_clock.h"
 
 struct meter {
@@ -18,7 +18,7 @@ struct meter {
 	struct interval_clock clock;
 	struct sgen_address peer; /* one of them, once any is known */
 	struct sampler *sampler; /* this and the survey are NULL unless facts are wanted */
-	struct survey *survey;
+	struct snapshot *snapshot;
 	u64 surveyed_ns; /* when that began */
 	char first_device[IFNAMSIZ]; /* where the route led then */
 	/* Once the flow is over */

@@ -3,8 +3,8 @@
 #include <sys/prctl.h>
 #include <sys/wait.h>
 
+#include "lib/os.h"
 #include "server.h"
-#include "tool.h"
 
 #define REAP_STEP_NS NSEC_PER_SEC
 /* After running out of descriptors or processes */

@@ -25,7 +25,7 @@ struct session {
 	u64 test_deadline_ns;
 	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;
-	struct survey *observation; /* of others' test, while that runs */
+	struct snapshot *observation; /* of others' test, while that runs */
 };
 
 /* Each handles the message of its name, and answers it. */

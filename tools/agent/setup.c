@@ -3,8 +3,8 @@
 #include <sodium.h>
 
 #include "core/plan.h"
-#include "output/json.h"
-#include "probe/survey.h"
+#include "host/snapshot.h"
+#include "model/json.h"
 #include "session.h"
 
 #define INSIST_FIRST_NS (5 * NSEC_PER_MSEC)
@@ -63,7 +63,7 @@ void session_clear(struct session *session)
 {
 	u32 i;
 
-	survey_free(session->observation);
+	snapshot_free(session->observation);
 	session->observation = NULL;
 	while (session->flow_count) {
 		struct agent_flow *flow = &session->flows[--session->flow_count];
@@ -265,7 +265,7 @@ int session_observe(struct session *session, struct sgen_error *error)
 	session_clear(session);
 	if (check_duration(session, NULL, error))
 		return error->code;
-	session->observation = survey_begin("");
+	session->observation = snapshot_begin("");
 	return channel_send(session->channel, json_pack("{s:s}", "type", "observing"), error);
 }
 
@@ -275,8 +275,8 @@ int session_tell(struct session *session, json_t *message, struct sgen_error *er
 
 	if (!session->observation)
 		return sgen_fail(error, -EPROTO, "nothing was being observed");
-	survey_stop(session->observation, 0, SGEN_NEVER);
-	facts = survey_of_path(session->observation, figure(message, "bytes"));
+	snapshot_stop(session->observation, 0, SGEN_NEVER);
+	facts = snapshot_of_path(session->observation, figure(message, "bytes"));
 	session_clear(session);
 	session->tests++;
 	return channel_send(session->channel,

@@ -7,11 +7,11 @@
 
 #include "agent/meter.h"
 #include "agent/server.h"
-#include "output/human.h"
-#include "tool.h"
+#include "lib/human.h"
+#include "lib/os.h"
 
 /* What sockgen's own long options, which every dialect takes, say of this end */
-struct site {
+struct local_host {
 	const char *name; /* the dialect's */
 	enum engine_choice engine;
 	struct sgen_settings settings; /* the defaults, with cpus and device */
@@ -28,38 +28,41 @@ struct dialect {
 	/* An own option that stands before the user's, where its clients need more; or NULL */
 	const char *cap;
 	/* Returns the exit status, which is 1 for any failure, as in the originals. */
-	int (*run)(struct site *site, int argc, char **argv);
+	int (*run)(struct local_host *local, int argc, char **argv);
 };
 
 extern const struct dialect ttcp_dialect, nttcp_dialect, iperf3_dialect;
 extern const struct dialect lat_tcp_dialect, lat_udp_dialect, bw_tcp_dialect;
 
 /* site.c */
-int site_connect(const struct site *site, const char *host, u16 usual_port,
-		 struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error);
+int local_host_connect(const struct local_host *local, const char *host, u16 usual_port,
+		       struct sgen_settings *settings, struct sockets *sockets,
+		       struct sgen_error *error);
 /* Set `listen`. */
-int site_place(const struct site *site, u16 usual_port, struct sgen_settings *settings,
-	       struct sgen_error *error);
+int local_host_place(const struct local_host *local, u16 usual_port, struct sgen_settings *settings,
+		     struct sgen_error *error);
 /* Fail now, before any peer is involved, if the engine that was asked for is not there. */
-int site_check(const struct site *site, struct sgen_error *error);
+int local_host_check(const struct local_host *local, struct sgen_error *error);
 /* For all but a server: refuse --allow and the caps, which would guard nothing. */
-int site_check_unguarded(const struct site *site, struct sgen_error *error);
+int local_host_check_unguarded(const struct local_host *local, struct sgen_error *error);
 /* The sockets become the engine's, even on failure. */
-int site_start(const struct site *site, struct meter *meter, const struct sgen_settings *settings,
-	       struct sockets *sockets, struct sgen_error *error);
+int local_host_start(const struct local_host *local, struct meter *meter,
+		     const struct sgen_settings *settings, struct sockets *sockets,
+		     struct sgen_error *error);
 /* Likewise, but on duplicates, so that the sockets outlast the flow. */
-int site_start_shared(const struct site *site, struct meter *meter,
-		      const struct sgen_settings *settings, const struct sockets *sockets,
-		      struct sgen_error *error);
+int local_host_start_shared(const struct local_host *local, struct meter *meter,
+			    const struct sgen_settings *settings, const struct sockets *sockets,
+			    struct sgen_error *error);
 /* site_start(), and then flow_follow() */
-int site_run(const struct site *site, struct meter *meter, const struct sgen_settings *settings,
-	     struct sockets *sockets, struct sgen_error *error);
+int local_host_run(const struct local_host *local, struct meter *meter,
+		   const struct sgen_settings *settings, struct sockets *sockets,
+		   struct sgen_error *error);
 /* Say why on standard error, and return the exit status. */
-int site_complain(const struct site *site, const struct sgen_error *error);
+int local_host_complain(const struct local_host *local, const struct sgen_error *error);
 
 int flag_number(const char *flag, const char *text, enum sgen_unit unit, u64 least, u64 most,
 		u64 *value, struct sgen_error *error);
-int flag_port(struct site *site, const char *text, struct sgen_error *error);
+int flag_port(struct local_host *local, const char *text, struct sgen_error *error);
 /* getopt(), which can name a long option that it does not know */
 int flag_next(int argc, char **argv, const char *letters);
 /* For what getopt() returned, with a ':' leading its letters */

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/payload.h"
-#include "core/roster.h"
+#include "core/run_state.h"
 #include "iperf2.h"
-#include "output/json.h"
+#include "model/json.h"
 
 #define REPORT_VALID 0x80000000
 /* As iperf 2 has them */

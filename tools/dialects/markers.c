@@ -90,7 +90,7 @@ void diversion_close(struct diversion *diversion)
 	*diversion = NO_DIVERSION;
 }
 
-int markers_expect(const struct site *site, struct diversion *diversion, struct meter *meter,
+int markers_expect(const struct local_host *local, struct diversion *diversion, struct meter *meter,
 		   const struct sgen_settings *settings, struct sockets *sockets,
 		   struct sgen_error *error)
 {
@@ -103,7 +103,7 @@ int markers_expect(const struct site *site, struct diversion *diversion, struct 
 	const struct sock_fprog program = { ARRAY_SIZE(is_short), is_short };
 
 	if (!diversion_open(diversion, sockets->fds[0], &program, error))
-		return site_start(site, meter, settings, sockets, error);
+		return local_host_start(local, meter, settings, sockets, error);
 	sockets_close(sockets);
 	return error->code;
 }

@@ -32,7 +32,7 @@ int diversion_keep_to(const struct diversion *diversion, const struct sgen_addre
 void diversion_close(struct diversion *diversion);
 
 /* Start a sink on an unconnected socket, and keep the short markers from it. */
-int markers_expect(const struct site *site, struct diversion *diversion, struct meter *meter,
+int markers_expect(const struct local_host *local, struct diversion *diversion, struct meter *meter,
 		   const struct sgen_settings *settings, struct sockets *sockets,
 		   struct sgen_error *error);
 /* Follow that sink to its end marker.  Something must have come by @deadline_ns. */

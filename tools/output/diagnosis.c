@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "datapath.h"
+#include "analysis/bottleneck.h"
 #include "diagnosis.h"
-#include "human.h"
-#include "json.h"
-#include "probe/drivers.h"
-#include "verdict/verdict.h"
+#include "host/drivers.h"
+#include "lib/human.h"
+#include "model/datapath.h"
+#include "model/json.h"
 
 #define CPUS_SHOWN 4
 #define DRIVER_COUNTERS_SHOWN 8
@@ -161,38 +161,38 @@ static void print_cpus(const json_t *cpus, double elapsed_ns)
 	json_decref(left);
 }
 
-static void print_site(const char *title, const json_t *site, double elapsed_ns)
+static void print_host(const char *title, const json_t *host, double elapsed_ns)
 {
-	const json_t *facts = json_object_get(site, "facts"),
+	const json_t *facts = json_object_get(host, "facts"),
 		     *cpus = json_object_get(facts, "cpus");
 	json_t *device;
 	size_t i;
 
 	if (!facts) {
-		if (has(site, "error"))
-			printf("  %s: no facts: %s\n", title, text_of(site, "error").text);
+		if (has(host, "error"))
+			printf("  %s: no facts: %s\n", title, text_of(host, "error").text);
 		return;
 	}
 	printf("  %s: Linux %s, %zu CPUs", title, text_of(facts, "kernel").text,
 	       json_array_size(cpus));
 	print_word(", ", facts, "cpu_model");
-	if (has(site, "cycles_per_byte"))
-		printf(", %.3g cycles a byte", figure(site, "cycles_per_byte"));
+	if (has(host, "cycles_per_byte"))
+		printf(", %.3g cycles a byte", figure(host, "cycles_per_byte"));
 	putchar('\n');
 	json_array_foreach(json_object_get(facts, "devices"), i, device)
 		print_device(device);
 	print_cpus(cpus, cpu_span_ns(facts, elapsed_ns));
 }
 
-static void print_ceiling(const json_t *direction)
+static void print_line_rate(const json_t *direction)
 {
-	double ceiling = figure(direction, "ceiling_bits_per_second");
+	double line_rate = figure(direction, "ceiling_bits_per_second");
 	double percent = figure(direction, "ceiling_percent");
 
-	if (!ceiling)
+	if (!line_rate)
 		return;
-	printf("  ceiling: %s (%.0f KiB/s), of which %.1f%% was %s\n", human_bits(ceiling).text,
-	       ceiling / 8 / 1024, percent, has(direction, "receiver") ? "received" : "sent");
+	printf("  ceiling: %s (%.0f KiB/s), of which %.1f%% was %s\n", human_bits(line_rate).text,
+	       line_rate / 8 / 1024, percent, has(direction, "receiver") ? "received" : "sent");
 	if (percent > CLOCK_ERROR_PERCENT)
 		puts("    so the link is emulated, or its driver is wrong about its speed");
 }
@@ -220,12 +220,12 @@ void print_findings(const json_t *direction)
 	json_t *observer;
 	size_t i;
 
-	print_site("sender", sender, elapsed_ns);
+	print_host("sender", sender, elapsed_ns);
 	json_array_foreach(json_object_get(direction, "observers"), i, observer)
-		print_site(text_of(observer, "name").text, observer, elapsed_ns);
-	print_site("receiver", receiver, elapsed_ns);
+		print_host(text_of(observer, "name").text, observer, elapsed_ns);
+	print_host("receiver", receiver, elapsed_ns);
 	print_bypassed(direction);
-	print_ceiling(direction);
+	print_line_rate(direction);
 	print_losses(json_object_get(direction, "losses"));
 	if (limit)
 		printf("  limit: %s: %s\n  next: %s\n", word(limit, "cause"),

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What diff has found, for people */
+#include "analysis/difference.h"
 #include "grid.h"
-#include "report.h"
-#include "results/difference.h"
+#include "lib/os.h"
+#include "result.h"
 #include "tables.h"
-#include "tool.h"
 
 static const struct measure *measure_of(const json_t *comparison)
 {

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "datapath.h"
 #include "export.h"
-#include "report.h"
+#include "lib/os.h"
+#include "model/datapath.h"
+#include "result.h"
 #include "tables.h"
-#include "tool.h"
 
 /* Scripts may count on the order, so new columns go at the end; only labels come later. */
 static const char *const columns[][2] = {

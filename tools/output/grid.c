@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "grid.h"
-#include "json.h"
-#include "tool.h"
+#include "lib/os.h"
+#include "model/json.h"
 
 #define GUTTER 2
 

@@ -5,7 +5,7 @@
 
 #include <jansson.h>
 
-#include "human.h"
+#include "lib/human.h"
 
 /* The first row is the heading.  Returns the new row. */
 json_t *grid_row(json_t *grid);

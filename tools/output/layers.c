@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The table of `compare -u`, and what a reader must know of it */
-#include "datapath.h"
 #include "grid.h"
-#include "report.h"
+#include "model/datapath.h"
+#include "result.h"
 
 static const struct column {
 	const char *title;

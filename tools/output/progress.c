@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "human.h"
+#include "lib/human.h"
 #include "progress.h"
 
 /* Shorter work goes unannounced, and no two lines come closer together. */

@@ -3,7 +3,7 @@
 #ifndef SGEN_OUTPUT_PROGRESS_H
 #define SGEN_OUTPUT_PROGRESS_H
 
-#include "tool.h"
+#include "lib/os.h"
 
 struct progress {
 	const char *noun;

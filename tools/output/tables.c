@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "analysis/series.h"
 #include "grid.h"
-#include "report.h"
-#include "results/series.h"
+#include "lib/os.h"
+#include "result.h"
 #include "tables.h"
-#include "tool.h"
 
 /* A rate is kept in bits, and shown as it could be typed: 100M. */
 static struct human value_name(const char *name, const char *value)
@@ -88,7 +88,7 @@ static void add_figures(json_t *row, const json_t *entry)
 
 	grid_figure(row, show_median(entry, main).text);
 	grid_figure(row, show_range(entry, main).text);
-	grid_figure(row, show_median(entry, MEASURE_OF_CEILING).text);
+	grid_figure(row, show_median(entry, MEASURE_OF_LINE_RATE).text);
 	grid_figure(row, streams ? show_median(entry, MEASURE_DATAGRAMS).text : "");
 	grid_figure(row, show_median(entry, MEASURE_P50).text);
 	grid_figure(row, show_median(entry, MEASURE_P99).text);

@@ -3,8 +3,8 @@
 #ifndef SGEN_OUTPUT_TABLES_H
 #define SGEN_OUTPUT_TABLES_H
 
-#include "human.h"
-#include "json.h"
+#include "lib/human.h"
+#include "model/json.h"
 
 /* "protocol=udp size=512"; and the same with ": " after it, unless it is empty */
 struct human point_name(const json_t *point);

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "human.h"
-#include "json.h"
+#include "lib/human.h"
+#include "lib/os.h"
+#include "model/json.h"
 #include "text.h"
-#include "tool.h"
 
 /* A shorter one may be no more than a round trip, or a busy host. */
 #define STALL_SHOWN_NS (200 * NSEC_PER_MSEC)

@@ -2,7 +2,7 @@
 /* The part of --verify that takes both ends: which payload, and whether all of it came */
 #include "core/payload.h"
 #include "core/plan.h"
-#include "output/json.h"
+#include "model/json.h"
 #include "runner.h"
 
 static bool can_be_unique(const struct test *test)

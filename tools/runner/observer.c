@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Peers on the path, which take no part in a test but tell what their counters did */
-#include "output/human.h"
-#include "output/json.h"
+#include "lib/human.h"
+#include "model/json.h"
 #include "runner.h"
 
 #define ANSWER_PATIENCE_NS (5ULL * NSEC_PER_SEC)

@@ -3,7 +3,7 @@
 #ifndef SGEN_RUNNER_PAIRING_H
 #define SGEN_RUNNER_PAIRING_H
 
-#include "output/json.h"
+#include "model/json.h"
 
 enum side {
 	SENDER,

@@ -5,7 +5,7 @@
 #include <signal.h>
 #include <sys/wait.h>
 
-#include "output/json.h"
+#include "model/json.h"
 #include "peer.h"
 
 /* Time for a password to be typed */

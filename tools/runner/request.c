@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One set of settings becomes a flow at each end. */
-#include "output/json.h"
+#include "model/json.h"
 #include "runner.h"
 
-static void make_follower(struct sgen_settings *settings)
+static void make_responder(struct sgen_settings *settings)
 {
 	static const enum sgen_setting_id leaders_own[] = {
 		SGEN_SETTING_duration, SGEN_SETTING_bytes, SGEN_SETTING_count,
@@ -25,8 +25,8 @@ struct sgen_settings request_settings(const struct test *test, u32 flow, enum en
 {
 	struct sgen_settings settings = test->settings;
 
-	if (test_leader(test, flow) != end)
-		make_follower(&settings);
+	if (test_initiator(test, flow) != end)
+		make_responder(&settings);
 	if (end == FAR)
 		settings.datapath = test->peer_datapath;
 	if (settings.role != SGEN_SEND || settings.datapath != SGEN_DATAPATH_DRIVER)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Two ends' reports become one direction. */
-#include "dead_time.h"
-#include "output/datapath.h"
+#include "analysis/dead_time.h"
+#include "model/datapath.h"
 #include "runner.h"
 
 /* With the sender's count at hand, the tail is known even without end markers. */
@@ -15,10 +15,10 @@ static void settle_loss(const json_t *sender, json_t *receiver)
 	json_object_set_new(receiver, "tail_unknown", json_integer(0));
 }
 
-static json_t *join_streams(json_t *leader, json_t *follower)
+static json_t *join_streams(json_t *initiator, json_t *responder)
 {
-	json_t *senders = json_object_get(leader, "streams"),
-	       *receivers = json_object_get(follower, "streams");
+	json_t *senders = json_object_get(initiator, "streams"),
+	       *receivers = json_object_get(responder, "streams");
 	json_t *streams = json_array();
 	size_t i;
 
@@ -50,23 +50,23 @@ static json_t *latency_of(json_t *requester, json_t *histogram)
 	return latency;
 }
 
-void result_join(json_t *direction, json_t *leader, json_t *follower,
+void result_join(json_t *direction, json_t *initiator, json_t *responder,
 		 const struct sgen_settings *settings)
 {
-	json_t *sender = json_object_get(leader, "figures"),
-	       *receiver = json_object_get(follower, "figures");
+	json_t *sender = json_object_get(initiator, "figures"),
+	       *receiver = json_object_get(responder, "figures");
 	/* A round trip is lost on either leg, and only the requester knows. */
-	json_t *judge = has(leader, "histogram") ? sender : receiver;
+	json_t *judge = has(initiator, "histogram") ? sender : receiver;
 
 	json_object_set(direction, "sender", sender);
 	json_object_set(direction, "receiver", receiver);
 	datapath_describe(direction);
-	json_object_set_new(direction, "streams", join_streams(leader, follower));
+	json_object_set_new(direction, "streams", join_streams(initiator, responder));
 	settle_loss(sender, receiver);
 	dead_time_add(direction, settings);
-	if (has(leader, "histogram"))
+	if (has(initiator, "histogram"))
 		json_object_set_new(direction, "latency",
-				    latency_of(sender, json_object_get(leader, "histogram")));
+				    latency_of(sender, json_object_get(initiator, "histogram")));
 	if (has(judge, "lost") && figure(sender, "datagrams"))
 		json_object_set_new(direction, "loss_percent",
 				    json_real(100 * figure(judge, "lost") /

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/signalfd.h>
 
-#include "lap.h"
-#include "loop.h"
-#include "output/human.h"
-#include "output/json.h"
+#include "host/loop.h"
+#include "lib/human.h"
+#include "model/json.h"
+#include "phase.h"
 
 /* An agent's own deadlines are shorter, and it explains them better. */
 #define SETUP_PATIENCE_NS (120ULL * NSEC_PER_SEC)
@@ -139,9 +139,9 @@ int runner_prepare(struct runner *runner, const struct test *test, struct sgen_e
 int runner_measure(struct runner *runner, const struct test *test, json_t *directions,
 		   struct sgen_error *error)
 {
-	if (test->warm_up_ns && run_lap(runner, test, NULL, error))
+	if (test->warm_up_ns && run_phase(runner, test, NULL, error))
 		return error->code;
-	return run_lap(runner, test, directions, error);
+	return run_phase(runner, test, directions, error);
 }
 
 int runner_run(struct runner *runner, const struct test *test, json_t *directions,

@@ -69,7 +69,7 @@ static inline u32 test_flows(const struct test *test)
 }
 
 /* The end that sends, or requests, in that flow */
-static inline enum end test_leader(const struct test *test, u32 flow)
+static inline enum end test_initiator(const struct test *test, u32 flow)
 {
 	return (test->both_ways ? flow : test->reverse) ? FAR : NEAR;
 }
@@ -97,7 +97,7 @@ int observers_begin(struct runner *runner, struct sgen_error *error);
 json_t *observers_end(struct runner *runner, double bytes);
 
 /* result.c: complete a direction from the two ends' results; either may be NULL. */
-void result_join(json_t *direction, json_t *leader, json_t *follower,
+void result_join(json_t *direction, json_t *initiator, json_t *responder,
 		 const struct sgen_settings *settings);
 
 #endif

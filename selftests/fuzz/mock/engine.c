@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The user engine, without threads: every stream moves a message each millisecond. */
-#include "engines/conduit.h"
-#include "engines/engine.h"
+#include "engine/engine.h"
+#include "engine/payload_source.h"
 #include "mock.h"
 
 #define LONGEST_FLOW_NS (5ULL * NSEC_PER_SEC / 2)
@@ -27,16 +27,18 @@ static int check(const struct sgen_settings *settings, struct sgen_error *error)
 	return 0;
 }
 
-static void use_conduit(struct conduit *conduit, const struct sgen_settings *settings, int fd)
+static void use_payload_source(struct payload_source *payload_source,
+			       const struct sgen_settings *settings, int fd)
 {
 	ssize_t len;
 
-	expect(conduit->room >= settings->size);
-	if (sgen_leads(settings) && conduit->produce)
-		conduit->produce(conduit, conduit->buffer, min_t(u64, settings->size, USUAL_SIZE));
-	while (!sgen_leads(settings) && conduit->consume &&
-	       (len = mock_receive(fd, conduit->buffer, conduit->room, 0)) > 0)
-		conduit->consume(conduit, conduit->buffer, len);
+	expect(payload_source->room >= settings->size);
+	if (sgen_initiates(settings) && payload_source->produce)
+		payload_source->produce(payload_source, payload_source->buffer,
+					min_t(u64, settings->size, USUAL_SIZE));
+	while (!sgen_initiates(settings) && payload_source->consume &&
+	       (len = mock_receive(fd, payload_source->buffer, payload_source->room, 0)) > 0)
+		payload_source->consume(payload_source, payload_source->buffer, len);
 }
 
 static struct engine *start(const struct sgen_settings *settings, struct sockets *sockets,
@@ -59,10 +61,10 @@ static struct engine *start(const struct sgen_settings *settings, struct sockets
 			sockets->count,
 			mock_now,
 			end_ns,
-			sgen_leads(settings) ? SGEN_END_DURATION : SGEN_END_PEER_CLOSED,
+			sgen_initiates(settings) ? SGEN_END_DURATION : SGEN_END_PEER_CLOSED,
 		};
-		if (sockets->conduit)
-			use_conduit(sockets->conduit, settings, sockets->fds[0]);
+		if (sockets->payload_source)
+			use_payload_source(sockets->payload_source, settings, sockets->fds[0]);
 	}
 	sockets_close(sockets);
 	return mock ? &mock->engine : NULL;
@@ -82,9 +84,9 @@ static struct sgen_stats figures_of_stream(const struct mock_engine *mock)
 	sgen_stats_set(&stats, SGEN_STAT_BYTES, bytes);
 	if (settings->protocol != SGEN_TCP)
 		sgen_stats_set(&stats, SGEN_STAT_DATAGRAMS, messages);
-	else if (sgen_leads(settings))
+	else if (sgen_initiates(settings))
 		sgen_stats_set(&stats, SGEN_STAT_ACKED_BYTES, bytes);
-	if (sgen_exchanges(settings))
+	if (sgen_is_rr(settings))
 		sgen_stats_set(&stats, SGEN_STAT_TRANSACTIONS, messages);
 	if (mock_now >= mock->end_ns)
 		sgen_stats_set(&stats, SGEN_STAT_END_REASON, mock->end);

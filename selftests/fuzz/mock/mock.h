@@ -10,7 +10,7 @@
 #include <sys/epoll.h>
 
 #include "core/address.h"
-#include "tool.h"
+#include "lib/os.h"
 
 #define expect(promise) ((promise) ? (void)0 : broken_promise(__FILE__, __LINE__, #promise))
 void __attribute__((noreturn)) broken_promise(const char *file, int line, const char *promise);

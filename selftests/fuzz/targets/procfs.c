@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts are /proc's stat, cpuinfo, net/snmp, net/snmp6 and interrupts. */
 #include "fuzz.h"
-#include "probe/readings.h"
+#include "host/collectors.h"
 
 static void expect_counts(json_t *counters)
 {

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A command that reads saved results, which are its further parts; then the second part alone */
+#include "analysis/difference.h"
+#include "analysis/summary.h"
 #include "fuzz.h"
+#include "model/json.h"
+#include "model/store.h"
 #include "output/export.h"
-#include "output/json.h"
-#include "output/report.h"
+#include "output/result.h"
 #include "output/tables.h"
-#include "results/difference.h"
-#include "results/store.h"
-#include "runner/analysis.h"
 
 /* Nothing differs from itself. */
 static void compare_with_itself(const json_t *runs)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Lines of name=value: each setting, all of them together, and the plan on several paths */
-#include "core/plan.h"
 #include "core/payload.h"
+#include "core/plan.h"
 #include "fuzz.h"
 
 static const struct sgen_path paths[] = {
@@ -52,7 +52,7 @@ static void check_plan(const struct sgen_settings *settings, const struct sgen_p
 	expect(plan.size && plan.size <= SGEN_SIZE_MAX && plan.size >= plan.header->len);
 	expect(plan.segments && (!plan.datagrams || plan.size * plan.segments <= SGEN_IMAGE_SIZE));
 	expect(plan.rate <= SGEN_RATE_MAX && !plan.rate == !settings->rate);
-	if (sgen_leads(settings) && plan.bytes != SGEN_NEVER)
+	if (sgen_initiates(settings) && plan.bytes != SGEN_NEVER)
 		check_shares(&plan, settings->streams);
 }
 

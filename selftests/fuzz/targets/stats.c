@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One text as a flow's `stats` and as a line of `stream_stats`, and on into the printers */
-#include "engines/configfs.h"
+#include "engine/configfs.h"
 #include "fuzz.h"
-#include "output/json.h"
+#include "model/json.h"
 #include "output/text.h"
 
 static bool same(const struct sgen_stats *a, const struct sgen_stats *b)

@@ -21,7 +21,7 @@ static int connect_control(struct iperf3_test *test, struct sgen_settings *contr
 	control->idle_timeout = WIRE_PATIENCE_NS;
 	if (test->options->connect_timeout_ms)
 		control->idle_timeout = test->options->connect_timeout_ms * NSEC_PER_MSEC;
-	if (site_connect(test->site, host, IPERF3_PORT, control, &sockets, &cause))
+	if (local_host_connect(test->local, host, IPERF3_PORT, control, &sockets, &cause))
 		return sgen_fail(error, cause.code, "unable to connect to server: %s", cause.text);
 	test->control = sockets_take(&sockets);
 	test->peer = control->connect;
@@ -93,7 +93,7 @@ static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 
 static int set_up(struct iperf3_test *test, struct sgen_error *error)
 {
-	struct sgen_settings control = test->site->settings;
+	struct sgen_settings control = test->local->settings;
 	const char *host = test->options->host;
 	struct iperf3_flow *flow;
 	u32 place = 0;
@@ -145,12 +145,12 @@ static void show_server_output(struct iperf3_test *test)
 		wire_relay(json_string_value(text));
 }
 
-int iperf3_call(const struct site *site, const struct iperf3_options *options)
+int iperf3_call(const struct local_host *local, const struct iperf3_options *options)
 {
 	struct sgen_error error = {};
 	struct iperf3_test test;
 
-	iperf3_test_init(&test, site, options, -1);
+	iperf3_test_init(&test, local, options, -1);
 	if (!iperf3_settle_in(options, &error) && !set_up(&test, &error)) {
 		iperf3_report_start(&test);
 		/* A server speaks out of turn only to give up. */

@@ -26,11 +26,11 @@ static const struct {
 	{ 13, "", "it does not support this test" },
 };
 
-void iperf3_test_init(struct iperf3_test *test, const struct site *site,
+void iperf3_test_init(struct iperf3_test *test, const struct local_host *local,
 		      const struct iperf3_options *options, int control)
 {
 	*test = (struct iperf3_test){
-		.site = site,
+		.local = local,
 		.options = options,
 		.params = options->params,
 		.control = control,

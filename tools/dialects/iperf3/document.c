@@ -14,7 +14,7 @@ void iperf3_emit(const struct iperf3_test *test, const char *event, json_t *data
 	json_decref(line);
 }
 
-void iperf3_add_up(struct iperf3_tally *sum, const struct iperf3_tally *part, u32 streams)
+void iperf3_add_up(struct iperf3_counts *sum, const struct iperf3_counts *part, u32 streams)
 {
 	sum->start = max(sum->start, part->start);
 	sum->end = max(sum->end, part->end);
@@ -27,28 +27,29 @@ void iperf3_add_up(struct iperf3_tally *sum, const struct iperf3_tally *part, u3
 				   sum->retransmits + part->retransmits;
 }
 
-json_t *iperf3_to_json(const struct iperf3_test *test, const struct iperf3_tally *tally, int fd,
+json_t *iperf3_to_json(const struct iperf3_test *test, const struct iperf3_counts *counts, int fd,
 		       bool with_loss, bool sender)
 {
-	double seconds = tally->end - tally->start;
+	double seconds = counts->end - counts->start;
 	json_t *figures = fd < 0 ? json_object() : json_pack("{s:i}", "socket", fd);
 
-	json_object_update_new(figures, json_pack("{s:f, s:f, s:f, s:I, s:f, s:b}", "start",
-						  tally->start, "end", tally->end, "seconds",
-						  seconds, "bytes", tally->bytes, "bits_per_second",
-						  seconds > 0 ? 8.0 * tally->bytes / seconds : 0,
-						  "sender", sender));
-	if (!test->params.udp && tally->retransmits >= 0)
-		put_integer(figures, "retransmits", tally->retransmits);
+	json_object_update_new(figures,
+			       json_pack("{s:f, s:f, s:f, s:I, s:f, s:b}", "start", counts->start,
+					 "end", counts->end, "seconds", seconds, "bytes",
+					 counts->bytes, "bits_per_second",
+					 seconds > 0 ? 8.0 * counts->bytes / seconds : 0, "sender",
+					 sender));
+	if (!test->params.udp && counts->retransmits >= 0)
+		put_integer(figures, "retransmits", counts->retransmits);
 	if (test->params.udp)
-		put_integer(figures, "packets", tally->packets);
+		put_integer(figures, "packets", counts->packets);
 	if (test->params.udp && with_loss)
 		json_object_update_new(figures,
 				       json_pack("{s:f, s:I, s:f}", "jitter_ms",
-						 1000 * tally->jitter, "lost_packets", tally->lost,
-						 "lost_percent",
-						 tally->packets > 0 ?
-							 100.0 * tally->lost / tally->packets :
+						 1000 * counts->jitter, "lost_packets",
+						 counts->lost, "lost_percent",
+						 counts->packets > 0 ?
+							 100.0 * counts->lost / counts->packets :
 							 0));
 	return figures;
 }

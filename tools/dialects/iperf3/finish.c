@@ -13,7 +13,7 @@ static void take_overflow(const struct iperf3_test *test, struct iperf3_flow *fl
 	struct sgen_error ignored;
 
 	settings.bytes = SGEN_NEVER;
-	site_start_shared(test->site, &flow->overflow, &settings, &flow->sockets, &ignored);
+	local_host_start_shared(test->local, &flow->overflow, &settings, &flow->sockets, &ignored);
 }
 
 void iperf3_halt(struct iperf3_test *test)
@@ -55,7 +55,7 @@ static void add_tail(struct iperf3_flow *flow)
 	u32 i;
 
 	for (i = 0; flow->settings.protocol == SGEN_UDP && i < flow->sockets.count; i++) {
-		struct iperf3_tally *now = &flow->streams[i].now;
+		struct iperf3_counts *now = &flow->streams[i].now;
 		s64 tail = max_t(s64, flow->streams[i].peer_packets - now->packets, 0);
 
 		now->packets += tail;

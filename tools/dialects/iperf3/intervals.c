@@ -42,19 +42,19 @@ static json_t *show_interval(struct iperf3_test *test, const struct iperf3_flow 
 
 static void add_interval(struct iperf3_test *test, struct iperf3_flow *flow, json_t *interval)
 {
-	struct iperf3_tally sum = {}, tally;
+	struct iperf3_counts sum = {}, counts;
 	json_t *figures;
 	u32 i;
 
 	for (i = 0; i < flow->sockets.count; i++) {
 		struct iperf3_stream *stream = &flow->streams[i];
 
-		tally = iperf3_between(&stream->marked, &stream->now);
-		tally.start -= stream->omitted.end;
-		tally.end -= stream->omitted.end;
+		counts = iperf3_between(&stream->marked, &stream->now);
+		counts.start -= stream->omitted.end;
+		counts.end -= stream->omitted.end;
 		stream->marked = stream->now;
-		iperf3_add_up(&sum, &tally, flow->sockets.count);
-		figures = iperf3_to_json(test, &tally, flow->sockets.fds[i], !flow->sends,
+		iperf3_add_up(&sum, &counts, flow->sockets.count);
+		figures = iperf3_to_json(test, &counts, flow->sockets.fds[i], !flow->sends,
 					 flow->sends);
 		if (flow->sends && !test->params.udp)
 			add_tcp_state(figures, stream, flow->sockets.fds[i]);
@@ -126,7 +126,7 @@ static void keep_interval(struct iperf3_test *test, json_t *interval)
 
 	if (test->options->host)
 		keep_as_client(test, interval, each);
-	else if (test->intervals * each <= test->site->guard.max_memory)
+	else if (test->intervals * each <= test->local->guard.max_memory)
 		json_array_append(intervals, interval);
 	else
 		put_integer(test->document, "intervals_left_out",

@@ -5,8 +5,8 @@
 
 #include "core/version.h"
 #include "dialects/dialect.h"
-#include "output/json.h"
-#include "results/thinning.h"
+#include "model/json.h"
+#include "model/thinning.h"
 
 #define IPERF3_PORT 5201
 #define IPERF3_PROTOCOL "3.12"
@@ -102,7 +102,7 @@ struct iperf3_options {
 };
 
 /* One end's count, of a stream or of several */
-struct iperf3_tally {
+struct iperf3_counts {
 	double start;
 	double end;
 	double jitter; /* seconds */
@@ -115,10 +115,10 @@ struct iperf3_tally {
 
 struct iperf3_stream {
 	/* These three count from the very start. */
-	struct iperf3_tally now;
-	struct iperf3_tally marked; /* at the end of the last interval */
-	struct iperf3_tally omitted;
-	struct iperf3_tally peer; /* its result, less what was omitted */
+	struct iperf3_counts now;
+	struct iperf3_counts marked; /* at the end of the last interval */
+	struct iperf3_counts omitted;
+	struct iperf3_counts peer; /* its result, less what was omitted */
 	s64 peer_packets; /* from the very start */
 
 	u64 max_cwnd;
@@ -141,7 +141,7 @@ struct iperf3_flow {
 };
 
 struct iperf3_test {
-	const struct site *site;
+	const struct local_host *local;
 	const struct iperf3_options *options;
 	struct iperf3_params params;
 	int control;
@@ -171,8 +171,8 @@ static inline bool iperf3_has_amount(const struct iperf3_params *params)
 }
 
 /* options.c */
-int iperf3_options_parse(struct iperf3_options *options, struct site *site, int argc, char **argv,
-			 struct sgen_error *error);
+int iperf3_options_parse(struct iperf3_options *options, struct local_host *local, int argc,
+			 char **argv, struct sgen_error *error);
 
 /* params.c */
 json_t *iperf3_params_to_json(const struct iperf3_params *params);
@@ -186,7 +186,7 @@ int iperf3_translate(struct iperf3_test *test, struct sgen_error *error);
 int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error);
 
 /* control.c */
-void iperf3_test_init(struct iperf3_test *test, const struct site *site,
+void iperf3_test_init(struct iperf3_test *test, const struct local_host *local,
 		      const struct iperf3_options *options, int control);
 /* Tell the peer of a failure, and free all but the control connection. */
 void iperf3_test_end(struct iperf3_test *test, const struct sgen_error *error);
@@ -200,9 +200,9 @@ json_t *iperf3_read_json(const struct iperf3_test *test, u32 limit, struct sgen_
 
 /* results.c */
 /* @after less @before */
-struct iperf3_tally iperf3_between(const struct iperf3_tally *before,
-				   const struct iperf3_tally *after);
-struct iperf3_tally iperf3_own_result(const struct iperf3_stream *stream);
+struct iperf3_counts iperf3_between(const struct iperf3_counts *before,
+				    const struct iperf3_counts *after);
+struct iperf3_counts iperf3_own_result(const struct iperf3_stream *stream);
 struct cpu_time iperf3_cpu_percent(const struct iperf3_test *test);
 struct human iperf3_congestion(const struct iperf3_test *test);
 json_t *iperf3_results(const struct iperf3_test *test);
@@ -226,8 +226,8 @@ void iperf3_halt(struct iperf3_test *test);
 void iperf3_catch_up(struct iperf3_test *test);
 
 /* client.c and server.c; each returns the exit status. */
-int iperf3_call(const struct site *site, const struct iperf3_options *options);
-int iperf3_serve(const struct site *site, const struct iperf3_options *options);
+int iperf3_call(const struct local_host *local, const struct iperf3_options *options);
+int iperf3_serve(const struct local_host *local, const struct iperf3_options *options);
 /* Accept a connection, and say that the server is busy. */
 void iperf3_turn_away(int listener);
 

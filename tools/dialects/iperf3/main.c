@@ -55,14 +55,14 @@ static int open_log(const char *path, struct sgen_error *error)
 	return 0;
 }
 
-static int run_iperf3(struct site *site, int argc, char **argv)
+static int run_iperf3(struct local_host *local, int argc, char **argv)
 {
 	struct iperf3_options options;
 	struct sgen_error error;
 	int status;
 
-	if (iperf3_options_parse(&options, site, argc, argv, &error) ||
-	    (options.host && site_check_unguarded(site, &error)) ||
+	if (iperf3_options_parse(&options, local, argc, argv, &error) ||
+	    (options.host && local_host_check_unguarded(local, &error)) ||
 	    (options.log_file && open_log(options.log_file, &error))) {
 		options.log_file = NULL;
 		return iperf3_complain(&options, &error);
@@ -71,9 +71,9 @@ static int run_iperf3(struct site *site, int argc, char **argv)
 		puts(IPERF3_VERSION);
 		return EXIT_MEASURED;
 	}
-	if (site_check(site, &error))
+	if (local_host_check(local, &error))
 		return iperf3_complain(&options, &error);
-	status = options.serves ? iperf3_serve(site, &options) : iperf3_call(site, &options);
+	status = options.serves ? iperf3_serve(local, &options) : iperf3_call(local, &options);
 	if (wrote_pid_file)
 		unlink(options.pid_file);
 	return status;

@@ -111,15 +111,15 @@ static bool take_switch(struct iperf3_options *options, int key)
 	return key == JSON_STREAM || key == FORCEFLUSH || (key <= U8_MAX && strchr("s1DJVv", key));
 }
 
-static int take_local(struct iperf3_options *options, struct site *site, int key, char **argv,
-		      struct sgen_error *error)
+static int take_local(struct iperf3_options *options, struct local_host *local, int key,
+		      char **argv, struct sgen_error *error)
 {
 	switch (key) {
 	case 'c':
 		options->host = optarg;
 		return 0;
 	case 'B':
-		site->bind = optarg;
+		local->bind = optarg;
 		return 0;
 	case 'I':
 		options->pid_file = optarg;
@@ -129,7 +129,7 @@ static int take_local(struct iperf3_options *options, struct site *site, int key
 		return 0;
 	case '4':
 	case '6':
-		site->family = key == '4' ? AF_INET : AF_INET6;
+		local->family = key == '4' ? AF_INET : AF_INET6;
 		return 0;
 	case 'f':
 		options->unit = *optarg;
@@ -140,11 +140,11 @@ static int take_local(struct iperf3_options *options, struct site *site, int key
 	case 'A':
 		if (strchr(optarg, ','))
 			return sgen_fail(error, -EINVAL, "-A: the server's CPU is not supported");
-		return sgen_setting_parse(&site->settings, SGEN_SETTING_cpus, optarg, error);
+		return sgen_setting_parse(&local->settings, SGEN_SETTING_cpus, optarg, error);
 	case BIND_DEV:
-		return sgen_setting_parse(&site->settings, SGEN_SETTING_device, optarg, error);
+		return sgen_setting_parse(&local->settings, SGEN_SETTING_device, optarg, error);
 	case 'p':
-		return flag_port(site, optarg, error);
+		return flag_port(local, optarg, error);
 	case 'i':
 		return flag_number("-i", optarg, SGEN_UNIT_TIME, 0, SGEN_TIME_MAX,
 				   &options->interval_ns, error);
@@ -197,8 +197,8 @@ static int check(const struct iperf3_options *options, const struct iperf3_param
 	return 0;
 }
 
-int iperf3_options_parse(struct iperf3_options *options, struct site *site, int argc, char **argv,
-			 struct sgen_error *error)
+int iperf3_options_parse(struct iperf3_options *options, struct local_host *local, int argc,
+			 char **argv, struct sgen_error *error)
 {
 	const struct iperf3_param *param, *client_only = NULL;
 	struct iperf3_params *params = &options->params;
@@ -222,7 +222,7 @@ int iperf3_options_parse(struct iperf3_options *options, struct site *site, int 
 		if (param->key)
 			take_param(params, param, error->code ? &later : error);
 		else
-			take_local(options, site, key, argv, error->code ? &later : error);
+			take_local(options, local, key, argv, error->code ? &later : error);
 	}
 	if (error->code || options->version || check(options, client_only, error))
 		return error->code;

@@ -150,7 +150,7 @@ static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *fl
 	struct sgen_settings *settings = &flow->settings;
 	bool is_client = test->options->host;
 
-	*settings = test->site->settings;
+	*settings = test->local->settings;
 	settings->protocol = params->udp ? SGEN_UDP : SGEN_TCP;
 	settings->role = flow->sends ? SGEN_SEND : SGEN_SINK;
 	settings->streams = params->streams;

@@ -27,9 +27,9 @@ void iperf3_print_row(struct iperf3_test *test, const struct iperf3_flow *flow,
 /* A line for --json-stream */
 void iperf3_emit(const struct iperf3_test *test, const char *event, json_t *data);
 /* A sum is as long as its longest stream, and has their mean jitter. */
-void iperf3_add_up(struct iperf3_tally *sum, const struct iperf3_tally *part, u32 streams);
+void iperf3_add_up(struct iperf3_counts *sum, const struct iperf3_counts *part, u32 streams);
 /* @fd is -1 for a sum. */
-json_t *iperf3_to_json(const struct iperf3_test *test, const struct iperf3_tally *tally, int fd,
+json_t *iperf3_to_json(const struct iperf3_test *test, const struct iperf3_counts *counts, int fd,
 		       bool with_loss, bool sender);
 /* The second direction's keys have a suffix. */
 struct human iperf3_key(const struct iperf3_test *test, const struct iperf3_flow *flow,

@@ -8,30 +8,30 @@
 /* So that no sum of a peer's figures overflows */
 #define FIGURE_MAX BIT_ULL(54)
 
-struct iperf3_tally iperf3_between(const struct iperf3_tally *before,
-				   const struct iperf3_tally *after)
+struct iperf3_counts iperf3_between(const struct iperf3_counts *before,
+				    const struct iperf3_counts *after)
 {
-	struct iperf3_tally tally = *after;
+	struct iperf3_counts counts = *after;
 
-	tally.start = before->end;
-	tally.bytes -= before->bytes;
-	tally.packets -= before->packets;
-	tally.lost -= before->lost;
-	tally.reordered -= before->reordered;
-	if (tally.retransmits >= 0)
-		tally.retransmits -= before->retransmits;
-	return tally;
+	counts.start = before->end;
+	counts.bytes -= before->bytes;
+	counts.packets -= before->packets;
+	counts.lost -= before->lost;
+	counts.reordered -= before->reordered;
+	if (counts.retransmits >= 0)
+		counts.retransmits -= before->retransmits;
+	return counts;
 }
 
-struct iperf3_tally iperf3_own_result(const struct iperf3_stream *stream)
+struct iperf3_counts iperf3_own_result(const struct iperf3_stream *stream)
 {
-	struct iperf3_tally tally = iperf3_between(&stream->omitted, &stream->now);
+	struct iperf3_counts counts = iperf3_between(&stream->omitted, &stream->now);
 
-	tally.end -= tally.start;
-	tally.start = 0;
+	counts.end -= counts.start;
+	counts.start = 0;
 	/* What was missing in the omitted part may have come later. */
-	tally.lost = max_t(s64, tally.lost, 0);
-	return tally;
+	counts.lost = max_t(s64, counts.lost, 0);
+	return counts;
 }
 
 struct cpu_time iperf3_cpu_percent(const struct iperf3_test *test)
@@ -67,7 +67,7 @@ static struct iperf3_stream *stream_at(const struct iperf3_test *test, u32 place
 /* Only `bytes` and `retransmits` leave out the omitted part. */
 static json_t *stream_result(const struct iperf3_stream *stream, u32 id)
 {
-	struct iperf3_tally own = iperf3_own_result(stream);
+	struct iperf3_counts own = iperf3_own_result(stream);
 
 	return json_pack("{s:i, s:I, s:I, s:f, s:I, s:I, s:I, s:I, s:i, s:f}", "id", id, "bytes",
 			 own.bytes, "retransmits", own.retransmits, "jitter", own.jitter, "errors",
@@ -107,12 +107,12 @@ static double bounded(const json_t *result, const char *key)
 static void read_stream_result(const struct iperf3_test *test, struct iperf3_stream *stream,
 			       const json_t *result)
 {
-	struct iperf3_tally *peer = &stream->peer;
+	struct iperf3_counts *peer = &stream->peer;
 	double retransmits = figure(result, "retransmits");
 	s64 arrived;
 
 	stream->peer_packets = bounded(result, "packets");
-	*peer = (struct iperf3_tally){
+	*peer = (struct iperf3_counts){
 		.end = bounded(result, "end_time") - bounded(result, "start_time"),
 		.jitter = bounded(result, "jitter"),
 		.bytes = bounded(result, "bytes"),

@@ -21,8 +21,8 @@ int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *erro
 	}
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		if (flow->sends == senders &&
-		    site_start_shared(test->site, &flow->meter, &flow->settings, &flow->sockets,
-				      error))
+		    local_host_start_shared(test->local, &flow->meter, &flow->settings,
+					    &flow->sockets, error))
 			return error->code;
 	return 0;
 }
@@ -57,12 +57,12 @@ static void collect_row(const struct sgen_row *row, void *context)
 	const struct iperf3_flow *flow = collection->flow;
 	bool acked = sgen_stats_has(&row->stats, SGEN_STAT_ACKED_BYTES);
 	const u64 *value = row->stats.value;
-	struct iperf3_tally *now;
+	struct iperf3_counts *now;
 
 	if (row->index >= flow->sockets.count)
 		return;
 	now = &flow->streams[row->index].now;
-	*now = (struct iperf3_tally){
+	*now = (struct iperf3_counts){
 		.end = collection->seconds,
 		.jitter = to_seconds(value[SGEN_STAT_JITTER_NS]),
 		.bytes = value[acked ? SGEN_STAT_ACKED_BYTES : SGEN_STAT_BYTES],
@@ -162,7 +162,7 @@ static u64 client_deadline(const struct iperf3_test *test)
 
 static int check_overtime(const struct iperf3_test *test, u64 *deadline, struct sgen_error *error)
 {
-	const struct guard *guard = &test->site->guard;
+	const struct guard *guard = &test->local->guard;
 	u64 cap = test->started_ns + guard->max_duration_ns + CAP_SLACK_NS;
 
 	*deadline = min(cap, sgen_time_after(planned_end(test), END_PATIENCE_NS));

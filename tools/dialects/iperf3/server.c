@@ -11,7 +11,7 @@
 
 struct iperf3_server {
 	struct server server;
-	const struct site *site;
+	const struct local_host *local;
 	const struct iperf3_options *options;
 	u16 port;
 	u64 tests;
@@ -38,7 +38,7 @@ void iperf3_turn_away(int listener)
 
 static int check_request(struct iperf3_test *test, struct sgen_error *error)
 {
-	const struct guard *guard = &test->site->guard;
+	const struct guard *guard = &test->local->guard;
 	struct iperf3_flow *flow;
 	double rate = 0;
 
@@ -127,7 +127,7 @@ static int gather(struct iperf3_test *test, const struct server *server,
 {
 	u64 deadline = now_ns() + WIRE_PATIENCE_NS +
 		       test->flow_count * test->params.streams * STREAM_NS;
-	struct sgen_settings udp = test->site->settings;
+	struct sgen_settings udp = test->local->settings;
 	struct server gate = *server;
 	struct iperf3_flow *flow;
 	int err;
@@ -210,7 +210,7 @@ static int host(struct server *server, struct client *client)
 	if (wire_read(client->fd, cookie, sizeof(cookie), now_ns() + WIRE_GREETING_NS, &error) ||
 	    cookie[IPERF3_COOKIE - 1])
 		return EXIT_FAILED;
-	iperf3_test_init(&test, service->site, service->options, client->fd);
+	iperf3_test_init(&test, service->local, service->options, client->fd);
 	memcpy(test.cookie, cookie, sizeof(cookie));
 	test.peer = client->address;
 	iperf3_keep_alive(client->fd);
@@ -233,15 +233,15 @@ static void refuse(struct server *server, struct client *client, const struct sg
 	deny(client->fd);
 }
 
-int iperf3_serve(const struct site *site, const struct iperf3_options *options)
+int iperf3_serve(const struct local_host *local, const struct iperf3_options *options)
 {
-	struct iperf3_server service = { { &site->guard, host, refuse, .in_turn = true },
-					 site,
+	struct iperf3_server service = { { &local->guard, host, refuse, .in_turn = true },
+					 local,
 					 options };
-	struct sgen_settings control = site->settings;
+	struct sgen_settings control = local->settings;
 	struct sgen_error error;
 
-	if (site_place(site, IPERF3_PORT, &control, &error) ||
+	if (local_host_place(local, IPERF3_PORT, &control, &error) ||
 	    server_listen(&service.server, &control, &error) || iperf3_settle_in(options, &error))
 		return iperf3_complain(options, &error);
 	service.port = control.listen.port;

@@ -4,7 +4,7 @@
 
 /* Returns NULL for the peer's side if its results never came.  A server prints only its own. */
 static json_t *show_side(struct iperf3_test *test, const struct iperf3_flow *flow, bool sending,
-			 struct iperf3_tally tally, int fd)
+			 struct iperf3_counts counts, int fd)
 {
 	bool own = sending == flow->sends;
 	json_t *figures;
@@ -12,12 +12,12 @@ static json_t *show_side(struct iperf3_test *test, const struct iperf3_flow *flo
 	if (!own && !test->peer_results)
 		return NULL;
 	if (sending) {
-		tally.jitter = 0;
-		tally.lost = 0;
+		counts.jitter = 0;
+		counts.lost = 0;
 	} else {
-		tally.retransmits = -1;
+		counts.retransmits = -1;
 	}
-	figures = iperf3_to_json(test, &tally, fd, true,
+	figures = iperf3_to_json(test, &counts, fd, true,
 				 test->params.udp && fd < 0 ? sending : flow->sends);
 	if (own || test->options->host)
 		iperf3_print_row(test, flow, figures, sending ? "sender" : "receiver");
@@ -26,12 +26,12 @@ static json_t *show_side(struct iperf3_test *test, const struct iperf3_flow *flo
 
 /* For UDP, iperf3 puts the sender's bytes beside the receiver's loss; ours are the receiver's. */
 static json_t *sum_stream_up(struct iperf3_test *test, const struct iperf3_flow *flow, u32 index,
-			     struct iperf3_tally *sum_sent, struct iperf3_tally *sum_received)
+			     struct iperf3_counts *sum_sent, struct iperf3_counts *sum_received)
 {
 	const struct iperf3_stream *stream = &flow->streams[index];
-	struct iperf3_tally own = iperf3_own_result(stream);
-	const struct iperf3_tally *received = flow->sends ? &stream->peer : &own;
-	const struct iperf3_tally *sent = flow->sends ? &own : &stream->peer;
+	struct iperf3_counts own = iperf3_own_result(stream);
+	const struct iperf3_counts *received = flow->sends ? &stream->peer : &own;
+	const struct iperf3_counts *sent = flow->sends ? &own : &stream->peer;
 	json_t *sender = show_side(test, flow, true, *sent, flow->sockets.fds[index]);
 	json_t *receiver = show_side(test, flow, false, *received, flow->sockets.fds[index]);
 
@@ -53,7 +53,7 @@ static json_t *sum_stream_up(struct iperf3_test *test, const struct iperf3_flow 
 
 static void sum_flow_up(struct iperf3_test *test, const struct iperf3_flow *flow, json_t *end)
 {
-	struct iperf3_tally sent = {}, received = {};
+	struct iperf3_counts sent = {}, received = {};
 	u32 i;
 
 	for (i = 0; i < flow->sockets.count; i++)

@@ -44,7 +44,7 @@ static int time_round_trips(struct lmbench *bench, const struct sockets *sockets
 	while (!err && !answered) {
 		if (now_ns() >= give_up)
 			return sgen_fail(error, -ETIMEDOUT, "Recv timed out");
-		err = site_start_shared(bench->site, &meter, settings, sockets, error) ?:
+		err = local_host_start_shared(bench->local, &meter, settings, sockets, error) ?:
 			      flow_follow(&meter, error);
 		answered = flow_stat(&meter, SGEN_STAT_TRANSACTIONS);
 		*lost += flow_stat(&meter, SGEN_STAT_LOST);
@@ -74,7 +74,7 @@ static int measure_latency(struct lmbench *bench, const struct sockets *sockets,
 			return error->code;
 	if (lost)
 		fprintf(stderr, "%s: %llu requests got no reply, and are left out\n",
-			bench->site->name, lost);
+			bench->local->name, lost);
 	return 0;
 }
 
@@ -104,7 +104,7 @@ static int measure_bandwidth(const struct lmbench *bench, const struct sockets *
 	struct meter meter = {};
 	int err;
 
-	err = site_start_shared(bench->site, &meter, &bench->settings, sockets, error) ?:
+	err = local_host_start_shared(bench->local, &meter, &bench->settings, sockets, error) ?:
 		      time_transfer(&meter, bench->warm_up_ns, 0, figures, error);
 	for (i = 0; !err && i < bench->repetitions; i++)
 		err = time_transfer(&meter, bench->repetition_ns, bytes, &figures[i], error);
@@ -151,7 +151,8 @@ int lmbench_measure(struct lmbench *bench, struct sgen_error *error)
 
 	choose_size(bench);
 	bench->settings.role = bench->kind == BW_TCP ? SGEN_SINK : SGEN_REQUEST;
-	if (site_connect(bench->site, bench->host, bench->port, &bench->settings, &sockets, error))
+	if (local_host_connect(bench->local, bench->host, bench->port, &bench->settings, &sockets,
+			       error))
 		return error->code;
 	for (i = 0; !err && i < sockets.count; i++)
 		err = send_size(bench, sockets.fds[i], error);
@@ -175,7 +176,8 @@ int lmbench_shut_down(struct lmbench *bench, struct sgen_error *error)
 	int err = 0, i;
 
 	bench->settings.streams = 1;
-	if (site_connect(bench->site, bench->host, bench->port, &bench->settings, &sockets, error))
+	if (local_host_connect(bench->local, bench->host, bench->port, &bench->settings, &sockets,
+			       error))
 		return error->code;
 	/* For lat_tcp, it is a connection that says nothing. */
 	if (bench->kind == BW_TCP)

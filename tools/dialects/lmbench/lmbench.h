@@ -14,7 +14,7 @@ enum lmbench_kind {
 struct lmbench {
 	enum lmbench_kind kind;
 	u16 port;
-	const struct site *site;
+	const struct local_host *local;
 	struct sgen_settings settings;
 	const char *host;
 	u64 warm_up_ns;

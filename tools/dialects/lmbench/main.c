@@ -62,11 +62,11 @@ static int act(struct lmbench *bench, int argc, char **argv, struct sgen_error *
 		return sgen_fail(error, -EINVAL, "give one of -s, -S HOST and HOST; see --help");
 	if (for_client && optind == argc)
 		return sgen_fail(error, -EINVAL, "-%c does not go with -s or -S", for_client);
-	if (!serves && site_check_unguarded(bench->site, error))
+	if (!serves && local_host_check_unguarded(bench->local, error))
 		return error->code;
 	if (bench->host)
 		return lmbench_shut_down(bench, error);
-	if (site_check(bench->site, error))
+	if (local_host_check(bench->local, error))
 		return error->code;
 	if (serves)
 		return lmbench_serve(bench, error);
@@ -78,13 +78,13 @@ static int act(struct lmbench *bench, int argc, char **argv, struct sgen_error *
 	return lmbench_measure(bench, error);
 }
 
-static int run(struct lmbench bench, const struct site *site, int argc, char **argv)
+static int run(struct lmbench bench, const struct local_host *local, int argc, char **argv)
 {
 	struct sgen_error error;
 
-	bench.site = site;
+	bench.local = local;
 	bench.repetitions = 11;
-	bench.settings = site->settings;
+	bench.settings = local->settings;
 	bench.settings.protocol = bench.kind == LAT_UDP ? SGEN_UDP : SGEN_TCP;
 	bench.settings.header = SGEN_HEADER_LMBENCH;
 	bench.settings.first_sequence = 0;
@@ -92,22 +92,22 @@ static int run(struct lmbench bench, const struct site *site, int argc, char **a
 	bench.settings.idle_timeout = WIRE_PATIENCE_NS;
 	if (bench.kind == LAT_UDP)
 		bench.settings.hello = 0;
-	return act(&bench, argc, argv, &error) ? site_complain(site, &error) : EXIT_MEASURED;
+	return act(&bench, argc, argv, &error) ? local_host_complain(local, &error) : EXIT_MEASURED;
 }
 
-static int run_lat_tcp(struct site *site, int argc, char **argv)
+static int run_lat_tcp(struct local_host *local, int argc, char **argv)
 {
-	return run((struct lmbench){ LAT_TCP, 31234 }, site, argc, argv);
+	return run((struct lmbench){ LAT_TCP, 31234 }, local, argc, argv);
 }
 
-static int run_lat_udp(struct site *site, int argc, char **argv)
+static int run_lat_udp(struct local_host *local, int argc, char **argv)
 {
-	return run((struct lmbench){ LAT_UDP, LAT_UDP_PORT }, site, argc, argv);
+	return run((struct lmbench){ LAT_UDP, LAT_UDP_PORT }, local, argc, argv);
 }
 
-static int run_bw_tcp(struct site *site, int argc, char **argv)
+static int run_bw_tcp(struct local_host *local, int argc, char **argv)
 {
-	return run((struct lmbench){ BW_TCP, 31236, .warm_up_ns = 7500 * NSEC_PER_MSEC }, site,
+	return run((struct lmbench){ BW_TCP, 31236, .warm_up_ns = 7500 * NSEC_PER_MSEC }, local,
 		   argc, argv);
 }
 

@@ -137,7 +137,7 @@ static int work(struct server *server, struct client *client, struct sgen_error 
 	    (bench->kind == LAT_UDP && answer_datagram(client, &settings, server->guard, error)))
 		return error->code;
 	sockets_of(&sockets, client->fd);
-	if (site_start(bench->site, &meter, &settings, &sockets, error))
+	if (local_host_start(bench->local, &meter, &settings, &sockets, error))
 		return error->code;
 	/* A client ends by going away, so no ending is worth a word. */
 	flow_follow(&meter, error);
@@ -151,7 +151,7 @@ static void note(struct server *server, struct client *client, const struct sgen
 	const struct lmbench *bench = container_of(server, struct lmbench_server, server)->bench;
 	char address[SGEN_ADDRESS_TEXT];
 
-	fprintf(stderr, "%s: %s: %s\n", bench->site->name,
+	fprintf(stderr, "%s: %s: %s\n", bench->local->name,
 		sgen_address_format(&client->address, address), why->text);
 }
 
@@ -167,10 +167,10 @@ static int host(struct server *server, struct client *client)
 
 int lmbench_serve(const struct lmbench *bench, struct sgen_error *error)
 {
-	struct lmbench_server service = { { &bench->site->guard, host, note }, bench };
+	struct lmbench_server service = { { &bench->local->guard, host, note }, bench };
 	struct sgen_settings settings = bench->settings;
 
-	if (site_place(bench->site, bench->port, &settings, error) ||
+	if (local_host_place(bench->local, bench->port, &settings, error) ||
 	    server_listen(&service.server, &settings, error))
 		return error->code;
 	if (daemon(true, true))

@@ -9,7 +9,7 @@
 
 struct nttcp_server {
 	struct server server;
-	const struct site *site;
+	const struct local_host *local;
 };
 
 static ssize_t write_control(void *end, const char *data, size_t len)
@@ -41,9 +41,9 @@ static int read_request(struct nttcp_end *end, char line[NTTCP_LINE], struct sge
 }
 
 /* All that the server has to say goes to its client, a @refusal too. */
-static int answer(const struct site *site, int fd, const struct sgen_error *refusal)
+static int answer(const struct local_host *local, int fd, const struct sgen_error *refusal)
 {
-	struct nttcp_end end = { .site = site, .control = fd, .is_server = true };
+	struct nttcp_end end = { .local = local, .control = fd, .is_server = true };
 	struct sgen_error error = *refusal;
 	char line[NTTCP_LINE];
 	int err;
@@ -65,22 +65,22 @@ static int answer(const struct site *site, int fd, const struct sgen_error *refu
 
 static int host(struct server *server, struct client *client)
 {
-	return answer(container_of(server, struct nttcp_server, server)->site, client->fd,
+	return answer(container_of(server, struct nttcp_server, server)->local, client->fd,
 		      &(struct sgen_error){});
 }
 
 static void refuse(struct server *server, struct client *client, const struct sgen_error *why)
 {
-	answer(container_of(server, struct nttcp_server, server)->site, client->fd, why);
+	answer(container_of(server, struct nttcp_server, server)->local, client->fd, why);
 }
 
 static int serve(const struct nttcp_end *end, struct sgen_error *error)
 {
-	struct nttcp_server nttcp = { { &end->site->guard, host, refuse }, end->site };
-	struct sgen_settings control = end->site->settings;
+	struct nttcp_server nttcp = { { &end->local->guard, host, refuse }, end->local };
+	struct sgen_settings control = end->local->settings;
 
 	control.nodelay = 1;
-	if (site_place(end->site, NTTCP_PORT, &control, error) ||
+	if (local_host_place(end->local, NTTCP_PORT, &control, error) ||
 	    server_listen(&nttcp.server, &control, error))
 		return error->code;
 	if (end->options.verbose)
@@ -89,12 +89,12 @@ static int serve(const struct nttcp_end *end, struct sgen_error *error)
 	return 0;
 }
 
-static int serve_inetd(const struct site *site, const struct sgen_address *client)
+static int serve_inetd(const struct local_host *local, const struct sgen_address *client)
 {
 	struct sgen_error refusal = {};
 
-	guard_check_client(&site->guard, client, &refusal);
-	return answer(site, STDIN_FILENO, &refusal);
+	guard_check_client(&local->guard, client, &refusal);
+	return answer(local, STDIN_FILENO, &refusal);
 }
 
 /* Fails unless the server gave a row, and had no complaint. */
@@ -133,7 +133,7 @@ static char **words_from(const char *variable, char copy[NTTCP_LINE], char *word
 static int call(struct nttcp_end *end, char **words, struct sgen_error *error)
 {
 	char line[NTTCP_LINE + 1], copy[NTTCP_LINE], *early[NTTCP_WORDS];
-	struct sgen_settings control = end->site->settings;
+	struct sgen_settings control = end->local->settings;
 	struct sockets sockets;
 	struct sgen_error later;
 	int err;
@@ -144,7 +144,7 @@ static int call(struct nttcp_end *end, char **words, struct sgen_error *error)
 	control.nodelay = 1;
 	if (nttcp_request(&end->options, words_from("NTTCP_REM_OPT", copy, early), words + 1, line,
 			  error) ||
-	    site_connect(end->site, words[0], NTTCP_PORT, &control, &sockets, error))
+	    local_host_connect(end->local, words[0], NTTCP_PORT, &control, &sockets, error))
 		return error->code;
 	end->control = sockets_take(&sockets);
 	err = wire_write(end->control, line, strlen(line), error) ?: nttcp_transfer(end, error);
@@ -157,9 +157,9 @@ static int call(struct nttcp_end *end, char **words, struct sgen_error *error)
 	return err;
 }
 
-static int run_nttcp(struct site *site, int argc, char **argv)
+static int run_nttcp(struct local_host *local, int argc, char **argv)
 {
-	struct nttcp_end end = { .site = site, .out = stdout };
+	struct nttcp_end end = { .local = local, .out = stdout };
 	char copy[NTTCP_LINE], *words[NTTCP_WORDS];
 	struct sgen_address client;
 	struct sgen_error error;
@@ -172,20 +172,20 @@ static int run_nttcp(struct site *site, int argc, char **argv)
 	if (taken >= 0)
 		taken = nttcp_options_parse(&end.options, argv + 1, &error);
 	if (taken < 0 || nttcp_options_settle(&end.options, &error))
-		return site_complain(site, &error);
+		return local_host_complain(local, &error);
 	if (end.options.version) {
 		puts("nttcp version 1.47 (sockgen " SGEN_VERSION ")");
 		return EXIT_MEASURED;
 	}
 	if (end.options.port)
-		site->port = end.options.port;
+		local->port = end.options.port;
 	argv += 1 + taken;
 	if (!*argv && !end.options.serves &&
 	    socket_option(STDIN_FILENO, SOL_SOCKET, SO_PROTOCOL) == IPPROTO_TCP &&
 	    !socket_peer(STDIN_FILENO, &client))
-		return serve_inetd(site, &client);
+		return serve_inetd(local, &client);
 
-	if (site_check(site, &error))
+	if (local_host_check(local, &error))
 		err = error.code;
 	else if (end.options.serves && *argv)
 		err = sgen_fail(&error, -EINVAL, "-i takes no host");
@@ -196,7 +196,7 @@ static int run_nttcp(struct site *site, int argc, char **argv)
 	else if (end.options.serves)
 		err = serve(&end, &error);
 	else if (*argv)
-		err = site_check_unguarded(site, &error) ?: call(&end, argv, &error);
+		err = local_host_check_unguarded(local, &error) ?: call(&end, argv, &error);
 	else
 		err = sgen_fail(&error, -EINVAL, "give a host, or -i to serve; see --help");
 	if (!err)

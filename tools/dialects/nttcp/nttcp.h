@@ -4,7 +4,7 @@
 #define SGEN_DIALECTS_NTTCP_H
 
 #include "dialects/dialect.h"
-#include "engines/conduit.h"
+#include "engine/payload_source.h"
 
 #define NTTCP_PORT 5037
 /* With its ending, the most that the original reads */
@@ -64,7 +64,7 @@ void nttcp_print_row(FILE *out, char tag, const char *format, const struct nttcp
 #define R250_SIZE 250
 
 struct nttcp_pattern {
-	struct conduit conduit;
+	struct payload_source payload_source;
 	bool continuous;
 	u8 first[R250_SIZE]; /* the table before any byte was drawn */
 	u8 table[R250_SIZE];
@@ -77,7 +77,7 @@ void nttcp_pattern_free(struct nttcp_pattern *pattern);
 
 /* transfer.c */
 struct nttcp_end {
-	const struct site *site;
+	const struct local_host *local;
 	struct nttcp_options options;
 	int control;
 	bool is_server;

@@ -5,9 +5,10 @@
 #define USUAL_SEED "This is a simple init string"
 #define TAP 103
 
-static struct nttcp_pattern *begin_message(struct conduit *conduit)
+static struct nttcp_pattern *begin_message(struct payload_source *payload_source)
 {
-	struct nttcp_pattern *pattern = container_of(conduit, struct nttcp_pattern, conduit);
+	struct nttcp_pattern *pattern = container_of(payload_source, struct nttcp_pattern,
+						     payload_source);
 
 	if (!pattern->continuous) {
 		memcpy(pattern->table, pattern->first, R250_SIZE);
@@ -22,9 +23,9 @@ static u8 draw(struct nttcp_pattern *pattern)
 	return pattern->table[pattern->place] ^= pattern->table[(pattern->place + TAP) % R250_SIZE];
 }
 
-static int generate(struct conduit *conduit, u8 *data, u32 room)
+static int generate(struct payload_source *payload_source, u8 *data, u32 room)
 {
-	struct nttcp_pattern *pattern = begin_message(conduit);
+	struct nttcp_pattern *pattern = begin_message(payload_source);
 	u32 i;
 
 	for (i = 0; i < room; i++)
@@ -32,9 +33,9 @@ static int generate(struct conduit *conduit, u8 *data, u32 room)
 	return room;
 }
 
-static int compare(struct conduit *conduit, const u8 *data, u32 len)
+static int compare(struct payload_source *payload_source, const u8 *data, u32 len)
 {
-	struct nttcp_pattern *pattern = begin_message(conduit);
+	struct nttcp_pattern *pattern = begin_message(payload_source);
 
 	while (len--)
 		pattern->wrong_bytes += *data++ != draw(pattern);
@@ -65,5 +66,5 @@ void nttcp_pattern_init(struct nttcp_pattern *pattern, const struct nttcp_option
 
 void nttcp_pattern_free(struct nttcp_pattern *pattern)
 {
-	free(pattern->conduit.buffer);
+	free(pattern->payload_source.buffer);
 }

@@ -38,11 +38,11 @@ void nttcp_say(const struct nttcp_end *end, const char *format, ...)
 static int translate(struct transfer *transfer, struct sgen_error *error)
 {
 	const struct nttcp_options *options = &transfer->end->options;
-	const struct site *site = transfer->end->site;
+	const struct local_host *local = transfer->end->local;
 	struct sgen_settings *settings = &transfer->settings;
 	double rate = 0;
 
-	*settings = site->settings;
+	*settings = local->settings;
 	settings->protocol = options->udp ? SGEN_UDP : SGEN_TCP;
 	settings->role = options->transmits ? SGEN_SEND : SGEN_SINK;
 	settings->header = SGEN_HEADER_NONE;
@@ -61,23 +61,23 @@ static int translate(struct transfer *transfer, struct sgen_error *error)
 							 options->gap_us,
 						 1, SGEN_RATE_MAX);
 	}
-	if (options->compares && site->engine == ENGINE_KERNEL)
+	if (options->compares && local->engine == ENGINE_KERNEL)
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "-c needs a buffer in userspace, so not --engine kernel");
 	if (options->compares)
 		nttcp_pattern_init(&transfer->pattern, options);
 	if (!transfer->end->is_server)
 		return 0;
-	if (guard_check(&site->guard, settings, 1, &rate, error))
+	if (guard_check(&local->guard, settings, 1, &rate, error))
 		return error->code;
-	settings->duration = site->guard.max_duration_ns;
+	settings->duration = local->guard.max_duration_ns;
 	return 0;
 }
 
 static void attach_pattern(struct transfer *transfer)
 {
 	if (transfer->end->options.compares)
-		transfer->sockets.conduit = &transfer->pattern.conduit;
+		transfer->sockets.payload_source = &transfer->pattern.payload_source;
 }
 
 /* A verbose client sends nothing until the server has said something, and an empty line. */
@@ -135,7 +135,7 @@ static int follow_datagrams(struct transfer *transfer, struct sgen_error *error)
 static int transmit(struct transfer *transfer, struct sgen_error *error)
 {
 	struct sgen_settings *settings = &transfer->settings;
-	const struct site *site = transfer->end->site;
+	const struct local_host *local = transfer->end->local;
 	struct sockets *sockets = &transfer->sockets;
 	struct meter *meter = &transfer->meter;
 	int err;
@@ -150,10 +150,10 @@ static int transmit(struct transfer *transfer, struct sgen_error *error)
 	attach_pattern(transfer);
 	begin(transfer, settings->connect.port);
 	if (settings->protocol == SGEN_TCP)
-		return site_run(site, meter, settings, sockets, error);
+		return local_host_run(local, meter, settings, sockets, error);
 
 	markers_send(sockets->fds[0], 1, 0);
-	if (site_start_shared(site, meter, settings, sockets, error))
+	if (local_host_start_shared(local, meter, settings, sockets, error))
 		return error->code;
 	err = follow_datagrams(transfer, error);
 	markers_send(sockets->fds[0], END_MARKERS, MARKER_GAP_NS);
@@ -173,8 +173,8 @@ static int receive_datagrams(struct transfer *transfer, struct sgen_error *error
 	int err;
 
 	attach_pattern(transfer);
-	err = markers_expect(transfer->end->site, &diversion, &transfer->meter, &transfer->settings,
-			     &transfer->sockets, error);
+	err = markers_expect(transfer->end->local, &diversion, &transfer->meter,
+			     &transfer->settings, &transfer->sockets, error);
 	if (!err)
 		err = diversion_keep_to(&diversion, &transfer->peer, error);
 	if (!err)
@@ -208,7 +208,7 @@ static int receive(struct transfer *transfer, struct sgen_error *error)
 	sockets_of(sockets, fd);
 	attach_pattern(transfer);
 	begin(transfer, settings->listen.port);
-	return site_run(transfer->end->site, &transfer->meter, settings, sockets, error);
+	return local_host_run(transfer->end->local, &transfer->meter, settings, sockets, error);
 }
 
 static void report(const struct transfer *transfer)
@@ -251,7 +251,7 @@ int nttcp_transfer(const struct nttcp_end *end, struct sgen_error *error)
 	err = translate(&transfer, error) ?:
 		      (end->options.transmits ? transmit : receive)(&transfer, error);
 	if (!err && flow_stat(&transfer.meter, SGEN_STAT_END_REASON) == SGEN_END_DURATION)
-		err = guard_check_duration(&end->site->guard, SGEN_NEVER, error);
+		err = guard_check_duration(&end->local->guard, SGEN_NEVER, error);
 	if (!err)
 		report(&transfer);
 	meter_destroy(&transfer.meter);

@@ -44,7 +44,7 @@ static int translate(struct ttcp *ttcp, struct sgen_error *error)
 		return 0;
 	if (!misaligned && ttcp->transmits && !udp && stdin_is_plain_file())
 		return sgen_setting_parse(settings, SGEN_SETTING_file, STDIN_PATH, error);
-	if (ttcp->site->engine == ENGINE_KERNEL)
+	if (ttcp->local->engine == ENGINE_KERNEL)
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "%s a buffer in userspace, so not --engine kernel",
 				 misaligned ? "-A and -O describe" : "without -s this needs");
@@ -58,7 +58,7 @@ static int translate(struct ttcp *ttcp, struct sgen_error *error)
 
 static void begin(struct ttcp *ttcp, struct sockets *sockets)
 {
-	sockets->conduit = ttcp->pipe.memory ? &ttcp->pipe.conduit : NULL;
+	sockets->payload_source = ttcp->pipe.memory ? &ttcp->pipe.payload_source : NULL;
 	getrusage(RUSAGE_SELF, &ttcp->before);
 }
 
@@ -68,16 +68,16 @@ static int transmit(struct ttcp *ttcp, struct sgen_error *error)
 	struct sockets sockets;
 	int err;
 
-	if (site_connect(ttcp->site, ttcp->host, TTCP_PORT, settings, &sockets, error))
+	if (local_host_connect(ttcp->local, ttcp->host, TTCP_PORT, settings, &sockets, error))
 		return error->code;
 	ttcp_print_banner(ttcp, &settings->connect);
 	begin(ttcp, &sockets);
 	if (settings->protocol != SGEN_UDP)
-		return site_run(ttcp->site, &ttcp->meter, settings, &sockets, error);
+		return local_host_run(ttcp->local, &ttcp->meter, settings, &sockets, error);
 
 	if (ttcp->pattern)
 		markers_send(sockets.fds[0], 1, 0);
-	err = site_start_shared(ttcp->site, &ttcp->meter, settings, &sockets, error) ?:
+	err = local_host_start_shared(ttcp->local, &ttcp->meter, settings, &sockets, error) ?:
 		      flow_follow(&ttcp->meter, error);
 	markers_send(sockets.fds[0], END_MARKERS - !ttcp->pattern, MARKER_GAP_NS);
 	ttcp->marker_calls = ttcp->pattern ? 1 + END_MARKERS : END_MARKERS - 1;
@@ -96,10 +96,10 @@ static int receive_datagrams(struct ttcp *ttcp, struct sockets *sockets, struct 
 	/* Standard input may give a read of any length, so none is a marker. */
 	if (!ttcp->pattern) {
 		ttcp_print_banner(ttcp, &settings->listen);
-		return site_run(ttcp->site, meter, settings, sockets, error);
+		return local_host_run(ttcp->local, meter, settings, sockets, error);
 	}
 	ttcp->marker_calls = 2;
-	err = markers_expect(ttcp->site, &diversion, meter, settings, sockets, error);
+	err = markers_expect(ttcp->local, &diversion, meter, settings, sockets, error);
 	if (!err) {
 		ttcp_print_banner(ttcp, &settings->listen);
 		err = markers_follow(&diversion, meter, SGEN_NEVER, error);
@@ -115,7 +115,7 @@ static int receive(struct ttcp *ttcp, struct sgen_error *error)
 	struct sockets sockets;
 	int fd;
 
-	if (site_place(ttcp->site, TTCP_PORT, settings, error) ||
+	if (local_host_place(ttcp->local, TTCP_PORT, settings, error) ||
 	    dial_listen(settings, &sockets, error))
 		return error->code;
 	if (settings->protocol == SGEN_UDP)
@@ -132,14 +132,14 @@ static int receive(struct ttcp *ttcp, struct sgen_error *error)
 	begin(ttcp, &sockets);
 	/* The read that finds the end */
 	ttcp->marker_calls = 1;
-	return site_run(ttcp->site, &ttcp->meter, settings, &sockets, error);
+	return local_host_run(ttcp->local, &ttcp->meter, settings, &sockets, error);
 }
 
-static int run_ttcp(struct site *site, int argc, char **argv)
+static int run_ttcp(struct local_host *local, int argc, char **argv)
 {
 	struct ttcp ttcp = {
-		.site = site,
-		.settings = site->settings,
+		.local = local,
+		.settings = local->settings,
 		.unit = 'K',
 		.buffers = 2048,
 		.alignment = USUAL_ALIGNMENT,
@@ -151,10 +151,11 @@ static int run_ttcp(struct site *site, int argc, char **argv)
 		fputs(ttcp_dialect.usage, stderr);
 		return EXIT_FAILED;
 	}
-	if (ttcp_parse(&ttcp, argc, argv, &error) || site_check_unguarded(site, &error) ||
+	if (ttcp_parse(&ttcp, argc, argv, &error) || local_host_check_unguarded(local, &error) ||
 	    translate(&ttcp, &error))
-		return site_complain(site, &error);
-	err = site_check(site, &error) ?: (ttcp.transmits ? transmit : receive)(&ttcp, &error);
+		return local_host_complain(local, &error);
+	err = local_host_check(local, &error) ?:
+						(ttcp.transmits ? transmit : receive)(&ttcp, &error);
 	/* What was cut short gets no "+++" line, unless a person cut it. */
 	if (ttcp.meter.engine && (!err || err == -EINTR) && !ttcp.pipe.error.code)
 		ttcp_report(&ttcp);

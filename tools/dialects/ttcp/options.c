@@ -58,7 +58,7 @@ static int take_flag(struct ttcp *ttcp, int key, char **argv, struct sgen_error 
 					 optarg);
 		return 0;
 	case 'p':
-		return flag_port(ttcp->site, optarg, error);
+		return flag_port(ttcp->local, optarg, error);
 	case 'l':
 		return flag_number(flag, optarg, SGEN_UNIT_SIZE, 1, SGEN_SIZE_MAX, &settings->size,
 				   error);

@@ -7,15 +7,15 @@
 
 #include "agent/dial.h"
 #include "core/payload.h"
-#include "tool.h"
+#include "lib/os.h"
 #include "pipe.h"
 
-static struct ttcp_pipe *to_pipe(struct conduit *conduit)
+static struct ttcp_pipe *to_pipe(struct payload_source *payload_source)
 {
-	return container_of(conduit, struct ttcp_pipe, conduit);
+	return container_of(payload_source, struct ttcp_pipe, payload_source);
 }
 
-static int read_stdin(struct conduit *conduit, u8 *data, u32 room)
+static int read_stdin(struct payload_source *payload_source, u8 *data, u32 room)
 {
 	struct pollfd input = { STDIN_FILENO, POLLIN };
 	int got = poll(&input, 1, 0) > 0 ? or_errno(read(STDIN_FILENO, data, room)) : -EAGAIN;
@@ -23,7 +23,7 @@ static int read_stdin(struct conduit *conduit, u8 *data, u32 room)
 	if (got >= 0 || got == -EAGAIN)
 		return got;
 	/* The stream ends here, and the run fails for this reason. */
-	sgen_fail_errno(&to_pipe(conduit)->error, got, "cannot read standard input");
+	sgen_fail_errno(&to_pipe(payload_source)->error, got, "cannot read standard input");
 	return 0;
 }
 
@@ -52,9 +52,9 @@ static int write_all(struct ttcp_pipe *pipe, const u8 *data, u32 len)
 	return 0;
 }
 
-static int write_stdout(struct conduit *conduit, const u8 *data, u32 len)
+static int write_stdout(struct payload_source *payload_source, const u8 *data, u32 len)
 {
-	struct ttcp_pipe *pipe = to_pipe(conduit);
+	struct ttcp_pipe *pipe = to_pipe(payload_source);
 	int err = 0;
 	u32 part;
 
@@ -87,8 +87,8 @@ void ttcp_pipe_use_stdio(struct ttcp_pipe *pipe, u32 block_size)
 	fstat(STDOUT_FILENO, &status);
 	pipe->may_block = S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode) ||
 			  isatty(STDOUT_FILENO);
-	pipe->conduit.produce = read_stdin;
-	pipe->conduit.consume = write_stdout;
+	pipe->payload_source.produce = read_stdin;
+	pipe->payload_source.consume = write_stdout;
 	pipe->block_size = block_size;
 	if (block_size)
 		pipe->block = allocate(block_size);

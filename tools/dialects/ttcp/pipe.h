@@ -3,12 +3,12 @@
 #ifndef SGEN_DIALECTS_TTCP_PIPE_H
 #define SGEN_DIALECTS_TTCP_PIPE_H
 
-#include "engines/conduit.h"
+#include "engine/payload_source.h"
 
 #define STDIN_PATH "/proc/self/fd/0"
 
 struct ttcp_pipe {
-	struct conduit conduit;
+	struct payload_source payload_source;
 	u8 *memory;
 	u8 *block; /* with -B, what is not yet a whole one; else NULL */
 	u32 block_size;

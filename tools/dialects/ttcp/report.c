@@ -81,5 +81,5 @@ void ttcp_report(const struct ttcp *ttcp)
 	print_resources(ttcp, cpu, real);
 	if (ttcp->verbose)
 		fprintf(ttcp->out, "%s: buffer address 0x%lx\n", ttcp->name,
-			(unsigned long)ttcp->pipe.conduit.buffer);
+			(unsigned long)ttcp->pipe.payload_source.buffer);
 }

@@ -7,7 +7,7 @@
 #include "pipe.h"
 
 struct ttcp {
-	struct site *site;
+	struct local_host *local;
 	struct sgen_settings settings;
 	const char *host;
 	const char *name;

@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: GPL-2.0
+/* What sending and sinking machines have in common */
+#include "fsm.h"
+
+static bool sends(const struct sgen_fsm *fsm)
+{
+	return sgen_initiates(&fsm->run_state->settings);
+}
+
+static void init_payload(struct sgen_fsm *fsm)
+{
+	const struct sgen_run_state *run_state = fsm->run_state;
+
+	/* At random, so that no other stream or run has the same bytes */
+	if (run_state->plan.unique)
+		fsm->key = (u32)get_random_u64() ?: 1;
+	if (fsm->key && sends(fsm))
+		sgen_stats_set(&fsm->stats, SGEN_STAT_STREAM_KEY, fsm->key);
+	if (!run_state->settings.verify || run_state->settings.role == SGEN_SEND)
+		return;
+	sgen_stats_set(&fsm->stats, SGEN_STAT_CORRUPT, 0);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_VERIFIED_BYTES, 0);
+	if (run_state->plan.datagrams && run_state->plan.unique)
+		sgen_stats_set(&fsm->stats, SGEN_STAT_TRUNCATED, 0);
+	if (run_state->settings.protocol == SGEN_UDP &&
+	    run_state->settings.datapath != SGEN_DATAPATH_IP)
+		sgen_stats_set(&fsm->stats, SGEN_STAT_CHECKSUM_ERRORS, 0);
+}
+
+void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now)
+{
+	fsm->run_state = run_state;
+	fsm->index = index;
+	fsm->now = now;
+	fsm->joined_ns = now;
+	fsm->progress_ns = now;
+	fsm->deadline_ns = SGEN_NEVER;
+	sgen_stats_set(&fsm->stats, SGEN_STAT_BYTES, 0);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_CALLS, 0);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_ZEROCOPY_BYTES, 0);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_COPIED_BYTES, 0);
+	sgen_stats_set(&fsm->stats, SGEN_STAT_LONGEST_STALL_NS, 0);
+	if (run_state->plan.datagrams)
+		sgen_stats_set(&fsm->stats, SGEN_STAT_DATAGRAMS, 0);
+	init_payload(fsm);
+	if (sgen_is_rr(&run_state->settings))
+		sgen_rr_init(fsm);
+	if (sends(fsm))
+		sgen_sender_init(fsm);
+	else
+		sgen_sink_init(fsm);
+}
+
+void sgen_fsm_free(struct sgen_fsm *fsm)
+{
+	if (fsm->run_state && !sends(fsm))
+		sgen_sources_free(&fsm->sink.sources);
+}
+
+static void count_in_phase(struct sgen_run_state *run_state, enum sgen_phase phase, int change)
+{
+	if (phase == SGEN_RUNNING)
+		atomic_add(change, &run_state->running);
+	else if (phase != SGEN_WAITING && phase != SGEN_ENDED)
+		atomic_add(change, &run_state->draining);
+}
+
+void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase)
+{
+	/* In this order, so that a reader never finds the machine in no phase */
+	count_in_phase(fsm->run_state, phase, 1);
+	count_in_phase(fsm->run_state, fsm->phase, -1);
+	fsm->phase = phase;
+}
+
+void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end)
+{
+	fsm->end = end;
+	fsm->ops->describe(fsm, &fsm->stats);
+	if (sends(fsm))
+		sgen_budget_resize(&fsm->sender.sndbuf.reserved, 0);
+	sgen_fsm_enter(fsm, SGEN_ENDED);
+}
+
+void sgen_fsm_fail(struct sgen_fsm *fsm, int error)
+{
+	fsm->error = error;
+	fsm->undelivered = true;
+	sgen_fsm_finish(fsm, SGEN_END_ERROR);
+}
+
+void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error)
+{
+	const struct sgen_settings *settings = &fsm->run_state->settings;
+	const char *action = sends(fsm) ? "sending to" : "receiving from";
+	const char *protocol = sgen_protocol_name(settings->protocol);
+	char peer[SGEN_ADDRESS_TEXT], idle[SGEN_QUANTITY_TEXT];
+
+	sgen_address_format(&fsm->peer, peer);
+	if (fsm->refusal)
+		sgen_fail(error, fsm->error, "%s %s (%s): %s", action, peer, protocol,
+			  fsm->refusal->text);
+	else if (fsm->error == -ETIME)
+		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): no progress within idle_timeout (%s)",
+			  action, peer, protocol,
+			  sgen_quantity_format(SGEN_UNIT_TIME, settings->idle_timeout, idle));
+	else if (fsm->error == -EBUSY)
+		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): the driver has stopped taking packets",
+			  action, peer, protocol);
+	else if (fsm->error == -ENODATA)
+		sgen_fail(error, -EIO, "file: '%.100s' shrank, or could not be read",
+			  settings->file);
+	else if (fsm->error == -EINPROGRESS)
+		sgen_fail(error, -ETIMEDOUT, "file: '%.100s' gave nothing within idle_timeout",
+			  settings->file);
+	else if (fsm->error == -EOPNOTSUPP && fsm->forbidden_copy)
+		sgen_fail(error, fsm->error, "%s %s (%s): zerocopy is required, but %s", action,
+			  peer, protocol, sgen_copy_explain(fsm->forbidden_copy));
+	else
+		sgen_fail_errno(error, fsm->error, "%s %s (%s)", action, peer, protocol);
+}
+
+bool sgen_fsm_run(struct sgen_fsm *fsm, u64 now, struct sgen_wait *wait)
+{
+	if (fsm->phase == SGEN_ENDED)
+		return false;
+	fsm->now = now;
+	*wait = sends(fsm) ? sgen_sender_run(fsm) : sgen_sink_run(fsm);
+	return fsm->phase != SGEN_ENDED;
+}
+
+static void snapshot(struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats)
+{
+	*stats = fsm->stats;
+	if (fsm->phase != SGEN_ENDED)
+		fsm->ops->describe(fsm, stats);
+	if (sends(fsm))
+		sgen_sender_report(fsm, now, stats);
+	else
+		sgen_sink_report(fsm, now, stats);
+}
+
+void sgen_fsm_report(struct sgen_fsm *fsm, u64 now, struct sgen_stats *total)
+{
+	struct sgen_stats stats;
+
+	snapshot(fsm, now, &stats);
+	sgen_stats_merge(total, &stats);
+}
+
+void sgen_fsm_rows(struct sgen_fsm *fsm, u64 now,
+		   void (*visit)(const struct sgen_row *row, void *context), void *context)
+{
+	struct sgen_row row = { .index = fsm->index, .peer = fsm->peer };
+	const struct sgen_source *source;
+
+	if (fsm->run_state->origin != SGEN_UNCONNECTED) {
+		snapshot(fsm, now, &row.stats);
+		row.stats.present[SGEN_STAT_STREAMS] = false;
+		sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
+		if (fsm->phase == SGEN_ENDED)
+			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, fsm->end);
+		visit(&row, context);
+		return;
+	}
+	fsm->sink.sources.pinned = true;
+	for (source = fsm->sink.sources.first; source; source = source->next) {
+		row.index = source->index;
+		row.peer = source->peer;
+		sgen_sink_report_source(fsm, source, now, &row.stats);
+		sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
+		if (source->end)
+			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, source->end);
+		visit(&row, context);
+	}
+	fsm->sink.sources.pinned = false;
+}

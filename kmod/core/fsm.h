@@ -1,0 +1,310 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * One socket's part in a flow, as a state machine.  An engine calls
+ * sgen_machine_run(), which does one bounded batch through the engine's
+ * operations and says what to wait for.  Running it early does no harm.
+ *
+ * The engine lets one thread at a time into a machine.
+ */
+#ifndef SGEN_CORE_FSM_H
+#define SGEN_CORE_FSM_H
+
+#include "pacer.h"
+#include "run_state.h"
+#include "sockets.h"
+#include "sources.h"
+#include "unique.h"
+
+/* One batch is no more than this, so that no stream or stop waits long. */
+#define SGEN_BATCH_CALLS 32
+#define SGEN_BATCH_BYTES SZ_1M
+
+struct sgen_check;
+struct sgen_fsm;
+
+struct sgen_send {
+	u32 len; /* for datagrams: cut at the plan's size */
+	u64 offset; /* TCP's, in the stream or the file */
+	const struct sgen_address *to; /* NULL on a connected socket */
+	struct sgen_stamp stamp; /* the first datagram's */
+	u32 key; /* the stream's, for the unique payload; else 0 */
+	enum sgen_copy copied; /* the engine's answer */
+};
+
+/* What has been sent, but is not yet gone */
+struct sgen_backlog {
+	u64 bytes;
+	u64 progress; /* changes whenever the peer, or else the queue, moves on */
+	bool awaited; /* such a change is due */
+};
+
+struct sgen_datagram {
+	const struct sgen_address *source;
+	const u8 *head; /* SGEN_HEAD_SIZE bytes, or all of it */
+	u32 len;
+	/* For `verify`, unless @head is all of it: call sgen_check_bytes() from @offset on. */
+	void (*scan)(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
+};
+
+/* None of these blocks; "nothing now" is -EAGAIN. */
+struct sgen_io_ops {
+	u64 (*clock)(void);
+	/*
+	 * Returns the bytes taken, in whole datagrams.  For a file, -EINPROGRESS
+	 * means that it is still being read, and -ENODATA that it cannot be.
+	 * -ENOMSG is the end of a source whose length was not known.  -EBUSY
+	 * is a full transmit queue, which does not tell when it has room again.
+	 */
+	int (*send)(struct sgen_fsm *fsm, struct sgen_send *send);
+	/* A batch of sends is over, so let go of what they shared; optional. */
+	void (*flush)(struct sgen_fsm *fsm);
+	int (*send_notice)(struct sgen_fsm *fsm, const u8 *wire);
+	/* No more payload will be sent; optional. */
+	void (*shut)(struct sgen_fsm *fsm);
+	int (*backlog)(struct sgen_fsm *fsm, struct sgen_backlog *backlog);
+	/*
+	 * Take one datagram or GRO batch, and pass each datagram on to
+	 * sgen_sink_datagram(); or take at most @room bytes of TCP, and for `verify`
+	 * pass them on to sgen_verify_stream().  Returns 0 at the end of the stream,
+	 * else the bytes of TCP or any positive number.
+	 */
+	int (*receive)(struct sgen_fsm *fsm, u32 room);
+	/* Set what only the socket knows. */
+	void (*describe)(struct sgen_fsm *fsm, struct sgen_stats *stats);
+};
+
+enum sgen_phase {
+	SGEN_WAITING, /* a datagram sink with no sender */
+	SGEN_RUNNING,
+	SGEN_DRAINING, /* a sender waits for its backlog to go, */
+	SGEN_MARKING, /* sends its end markers, */
+	SGEN_CLOSING, /* and waits for those to go */
+	SGEN_ENDED,
+};
+
+enum sgen_readiness {
+	SGEN_UNWATCHED,
+	SGEN_READABLE,
+	SGEN_READABLE_OR_WRITABLE,
+};
+
+struct sgen_wait {
+	u64 until_ns; /* 0: run again at once */
+	enum sgen_readiness for_socket; /* or until this, if that is sooner */
+};
+
+/* How fast a UDP sender goes through its send buffer */
+struct sgen_sndbuf {
+	u64 since_ns;
+	u64 since_cost;
+	u64 reserved;
+	u32 asked; /* 0 while it is as the socket came */
+};
+
+struct sgen_sender {
+	struct sgen_pacer pacer;
+	struct sgen_stamp stamp;
+	u64 left; /* bytes */
+	u64 progress;
+	u64 checked_ns;
+	u64 checked_bytes; /* sent by then */
+	u64 stuck_ns; /* since when it has waited, with @stuck_at for its progress; else 0 */
+	u64 stuck_at;
+	u64 offset; /* of its part of a file */
+	u64 file_asked_ns; /* 0 unless it waits for the file */
+	u64 marker_us;
+	u64 blocked_ns; /* since when a UDP sender has found no route or no room; else 0 */
+	u64 waiting_ns; /* when it last found so */
+	u64 batch_ns; /* when a driver sender's last batch began, */
+	u32 doorbells; /* and the most calls that it had */
+	int outage; /* the errno of a route or link that is down */
+	struct sgen_sndbuf sndbuf;
+	u32 message_left; /* what TCP has not yet taken of the current call */
+	u32 remainder; /* bytes that a paced TCP stream sent at its deadline */
+	u32 segments;
+	u32 errors_in_a_row;
+	u32 refusals_in_a_row;
+	u32 markers_sent;
+	bool segmenting; /* UDP_SEGMENT is set on the socket */
+};
+
+struct sgen_sink {
+	struct sgen_arrivals arrivals; /* TCP's */
+	struct sgen_sources sources;
+	u64 begun; /* streams */
+	u32 open; /* sources that have not ended */
+	u64 review_ns; /* no source can end before this */
+	enum sgen_end last_end; /* of a source */
+	u64 batch_ns; /* when the last batch that held any datagrams began */
+	u64 batch_cost; /* of this batch's datagrams in socket memory, roughly */
+	u32 batch_datagrams;
+	bool bursting; /* the last two datagrams were sent in one batch, or cannot tell */
+};
+
+/* One CPU's part of a sink that counts on several at once */
+struct sgen_sink_cpu {
+	struct sgen_source *recent;
+	u64 bytes;
+	u64 verified_bytes;
+	u64 heard_ns;
+};
+
+struct sgen_rr {
+	u32 left; /* of the reply that is coming, or going */
+
+	bool awaiting;
+	u64 asked_ns;
+	u64 unanswered_ns; /* since when nothing has come back; else 0 */
+
+	u32 request_part; /* bytes of a TCP request that is not yet whole */
+	u32 replies_owed;
+	struct sgen_stamp stamp;
+	struct sgen_address asker;
+};
+
+struct sgen_fsm {
+	/* Set by the engine before it joins the roster */
+	const struct sgen_io_ops *ops;
+	struct sgen_socket *socket;
+	struct sgen_address peer;
+	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
+	/* And before it runs: its worker's, for a requester */
+	struct sgen_histogram *latency;
+	u32 cpu; /* its worker's */
+
+	struct sgen_run_state *run_state;
+	u64 index;
+	enum sgen_phase phase;
+	enum sgen_end end;
+	int error;
+	enum sgen_copy forbidden_copy; /* what `zerocopy require` has failed for */
+	const struct sgen_error *refusal; /* the engine's words for an error that is final */
+	/* Sent data may still be queued: the socket should be aborted. */
+	bool undelivered;
+	bool begun;
+
+	u64 now; /* when this batch began */
+	u64 position; /* TCP bytes received */
+
+	/* For the unique payload */
+	u32 key; /* of what it sends */
+	u32 peer_key; /* of TCP or of replies; 0 until it is known */
+	u8 first_word[SGEN_TAG_SIZE]; /* of TCP, which tells that */
+
+	u64 joined_ns;
+	u64 deadline_ns;
+	u64 progress_ns;
+	u64 notice_ns; /* when the next hello or marker is due */
+	struct sgen_stats stats;
+	struct sgen_rr rr;
+	union {
+		struct sgen_sender sender;
+		struct sgen_sink sink;
+	};
+};
+
+/* Returns false once the machine has ended. */
+bool sgen_fsm_run(struct sgen_fsm *fsm, u64 now, struct sgen_wait *wait);
+/* End a machine that the engine cannot run. */
+void sgen_fsm_fail(struct sgen_fsm *fsm, int error);
+void sgen_fsm_free(struct sgen_fsm *fsm);
+
+/* Merge the machine's figures into @total. */
+void sgen_fsm_report(struct sgen_fsm *fsm, u64 now, struct sgen_stats *total);
+/* Call @visit for its stream, or for each source of an unconnected socket. */
+void sgen_fsm_rows(struct sgen_fsm *fsm, u64 now,
+		   void (*visit)(const struct sgen_row *row, void *context), void *context);
+
+static inline u64 sgen_fsm_sent(const struct sgen_fsm *fsm)
+{
+	bool replies = fsm->run_state->settings.role == SGEN_REPLY;
+
+	return fsm->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
+}
+
+/* For the engine's send operation: write what varies in the datagrams that lie in @slots. */
+void sgen_send_stamp(const struct sgen_run_state *run_state, const struct sgen_send *send,
+		     u8 *slots);
+/* For the engine's receive operation */
+void sgen_sink_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagram);
+
+static inline void sgen_sink_checksum_error(struct sgen_fsm *fsm)
+{
+	sgen_stats_add(&fsm->stats, SGEN_STAT_CORRUPT, 1);
+	sgen_stats_add(&fsm->stats, SGEN_STAT_CHECKSUM_ERRORS, 1);
+}
+
+/*
+ * For an engine that counts in softirq.  Several CPUs may be in here at once, if
+ * none is anywhere else in the machine.  It counts only the next datagram of a
+ * source that is @cpu's, and returns false for any other.
+ */
+bool sgen_sink_datagram_on_cpu(const struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu,
+			       const struct sgen_datagram *datagram, u64 now);
+/* Give @cpu the source of the datagram that sgen_sink_datagram() has just had. */
+void sgen_sink_assign_source(struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu);
+/* Call this for each CPU that has counted, before anything else enters the machine. */
+void sgen_sink_fold_cpu(struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu);
+
+/* The rest is for the core alone. */
+void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now);
+void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase);
+void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end);
+void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error);
+
+static inline void sgen_fsm_count(struct sgen_fsm *fsm, u64 bytes, enum sgen_copy copied)
+{
+	struct sgen_stats *stats = &fsm->stats;
+
+	stats->value[copied ? SGEN_STAT_COPIED_BYTES : SGEN_STAT_ZEROCOPY_BYTES] += bytes;
+	if (copied && !sgen_stats_has(stats, SGEN_STAT_COPY_REASON))
+		sgen_stats_set(stats, SGEN_STAT_COPY_REASON, copied);
+}
+
+void sgen_sender_init(struct sgen_fsm *fsm);
+struct sgen_wait sgen_sender_run(struct sgen_fsm *fsm);
+void sgen_sender_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats);
+
+/* For a UDP sender that has found its socket full */
+void sgen_sndbuf_grow(struct sgen_fsm *fsm);
+
+void sgen_sink_init(struct sgen_fsm *fsm);
+struct sgen_wait sgen_sink_run(struct sgen_fsm *fsm);
+void sgen_sink_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats);
+void sgen_sink_report_source(const struct sgen_fsm *fsm, const struct sgen_source *source, u64 now,
+			     struct sgen_stats *stats);
+
+void sgen_rr_init(struct sgen_fsm *fsm);
+/* A reply is due from @due_ns on. */
+void sgen_request_sent(struct sgen_fsm *fsm, u64 due_ns);
+void sgen_request_note_reply(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp);
+void sgen_request_report(const struct sgen_fsm *fsm, struct sgen_stats *stats);
+struct sgen_wait sgen_request_wait(const struct sgen_fsm *fsm);
+void sgen_reply_note_bytes(struct sgen_fsm *fsm, u32 bytes);
+void sgen_reply_note_request(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
+			     const struct sgen_stamp *stamp);
+/* These return 0 when they are through, and -EBUSY at the end of a batch. */
+int sgen_request_collect(struct sgen_fsm *fsm);
+int sgen_reply_send(struct sgen_fsm *fsm);
+
+#define SGEN_AGAIN ((struct sgen_wait){ 0, SGEN_UNWATCHED })
+
+static inline struct sgen_wait sgen_sleep_until(u64 until_ns)
+{
+	return (struct sgen_wait){ until_ns, SGEN_UNWATCHED };
+}
+
+static inline struct sgen_wait sgen_read_until(const struct sgen_fsm *fsm, u64 until_ns)
+{
+	if (fsm->run_state->settings.busy_poll)
+		return SGEN_AGAIN;
+	return (struct sgen_wait){ until_ns, SGEN_READABLE };
+}
+
+static inline struct sgen_wait sgen_write_until(u64 until_ns)
+{
+	return (struct sgen_wait){ until_ns, SGEN_READABLE_OR_WRITABLE };
+}
+
+#endif

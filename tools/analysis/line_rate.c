@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The most payload that the narrowest known link can carry */
+#include <math.h>
+
+#include "path.h"
+
+/* Preamble, header, checksum and the gap between frames */
+#define FRAME_OVERHEAD 38
+#define FRAME_LEAST_PAYLOAD 46
+#define VLAN_TAG 4
+#define STACKING_MAX 8
+
+#define IPV4_HEADER 20
+#define IPV6_HEADER 40
+#define IPV6_FRAGMENT_HEADER 8
+#define FRAGMENT_STEP 8
+#define MTU_LEAST 68
+#define TCP_HEADER 20
+#define TCP_TIMESTAMPS 12
+#define UDP_HEADER 8
+#define DCCP_DATA_HEADER 16
+
+/* The sender's, since that is where packets are cut; 0 if it is not known */
+static double find_mtu(const struct path *path, const struct host *end)
+{
+	double mtu = amount(end->facts, "path_mtu") ?: INFINITY;
+	const struct hop *hop;
+
+	for (hop = path->hops; hop < path->hops_end; hop++)
+		if (hop->host == end && amount(hop->device, "mtu"))
+			mtu = fmin(mtu, amount(hop->device, "mtu"));
+	return isfinite(mtu) && mtu >= MTU_LEAST ? mtu : 0;
+}
+
+static struct packing pack_segment(const struct path *path, const struct host *end, double ip,
+				   double mtu)
+{
+	bool timestamps = !json_is_false(json_object_get(end->sockets, "timestamps"));
+	double headers = ip + TCP_HEADER + (timestamps ? TCP_TIMESTAMPS : 0);
+	double mss = amount(path->sender->figures, "mss") ?: fmax(mtu - headers, 0);
+
+	return (struct packing){ mss, 1, .last_bytes = mss + headers };
+}
+
+static struct packing pack_datagram(const struct path *path, double ip, double mtu)
+{
+	bool udp = path->settings->protocol == SGEN_UDP;
+	double received = amount(path->receiver->figures, "datagrams");
+	double size = amount(path->sender->figures, "size");
+	double carried, piece, packets;
+
+	if (!size && received)
+		size = round(path->bytes / received);
+	carried = size + (udp ? UDP_HEADER : DCCP_DATA_HEADER);
+	if (ip + carried <= mtu)
+		return (struct packing){ size, 1, .last_bytes = ip + carried };
+
+	ip += ip == IPV6_HEADER ? IPV6_FRAGMENT_HEADER : 0;
+	piece = FRAGMENT_STEP * floor((mtu - ip) / FRAGMENT_STEP);
+	/* Only the last fragment need not be a multiple of the step. */
+	packets = 1 + ceil((carried - (mtu - ip)) / piece);
+	return (struct packing){ size, packets, ip + piece, ip + carried - (packets - 1) * piece };
+}
+
+static const struct hop *upper_of(const struct path *path, const struct hop *lower)
+{
+	const struct hop *hop;
+
+	for (hop = path->hops; has(lower->device, "upper") && hop < path->hops_end; hop++)
+		if (hop->host == lower->host &&
+		    !strcmp(word(hop->device, "name"), word(lower->device, "upper")))
+			return hop;
+	return NULL;
+}
+
+static bool is_a(const struct hop *hop, const char *kind)
+{
+	return hop && !strcmp(word(hop->device, "kind"), kind);
+}
+
+double wire_factor(const struct path *path, const struct hop *hop)
+{
+	const struct packing *packing = &path->packing;
+	int tags = 0, depth;
+
+	for (depth = 0; hop && depth < STACKING_MAX; depth++, hop = upper_of(path, hop))
+		tags += is_a(hop, "vlan") ? VLAN_TAG : 0;
+	return ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
+		fmax(packing->last_bytes + tags, FRAME_LEAST_PAYLOAD) + FRAME_OVERHEAD) /
+	       packing->payload;
+}
+
+/* A veth or a tap claims a speed too, but nothing holds it to that. */
+static double own_speed(const struct hop *hop)
+{
+	if (!hop->carrier || !json_is_true(json_object_get(hop->device, "ethernet_port")))
+		return 0;
+	return amount(hop->device, "speed_bits_per_second");
+}
+
+/* Members of a bond that shared the traffic add up. */
+static double link_speed(const struct path *path, const struct hop *port)
+{
+	const struct hop *bond = upper_of(path, port), *hop;
+	double speed = 0;
+
+	if (!is_a(bond, "bond") && !is_a(bond, "team"))
+		return own_speed(port);
+	for (hop = path->hops; hop < path->hops_end; hop++)
+		if (upper_of(path, hop) == bond)
+			speed += own_speed(hop);
+	return speed;
+}
+
+void find_line_rate(struct path *path)
+{
+	const struct host *end = path->sender->facts ? path->sender : path->receiver;
+	double ip = amount(end->facts, "ip_version") == 6 ? IPV6_HEADER : IPV4_HEADER;
+	double mtu = find_mtu(path, end), line_rate;
+	const struct hop *hop;
+
+	if (!mtu)
+		return;
+	if (path->settings->protocol == SGEN_TCP)
+		path->packing = pack_segment(path, end, ip, mtu);
+	else
+		path->packing = pack_datagram(path, ip, mtu);
+	for (hop = path->hops; path->packing.payload && hop < path->hops_end; hop++) {
+		if (!own_speed(hop))
+			continue;
+		line_rate = link_speed(path, hop) / wire_factor(path, hop);
+		if (!path->narrowest || line_rate < path->line_rate) {
+			path->line_rate = line_rate;
+			path->narrowest = hop;
+		}
+	}
+}

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The subcommands, and the command line that they share */
+#ifndef SGEN_CLI_COMMANDS_H
+#define SGEN_CLI_COMMANDS_H
+
+#include "analysis/summary.h"
+#include "runner/runner.h"
+
+/* Which commands take an option */
+enum {
+	FOR_ALONE = BIT(0), /* send and sink */
+	FOR_RUN = BIT(1),
+	FOR_COMPARE = BIT(2),
+	FOR_SERVE = BIT(3),
+	FOR_SHOW = BIT(4),
+	FOR_WAIT = BIT(5),
+	FOR_OTHERS = BIT(6),
+	FOR_MATRIX = BIT(7),
+	FOR_DIFF = BIT(8),
+	FOR_REPORT = BIT(9),
+	FOR_ONE_PEER = FOR_RUN | FOR_COMPARE,
+	FOR_SWEEPS = FOR_RUN | FOR_MATRIX,
+	FOR_PEERS = FOR_ONE_PEER | FOR_MATRIX,
+	FOR_TRAFFIC = FOR_ALONE | FOR_PEERS,
+};
+
+enum format {
+	FORMAT_TEXT,
+	FORMAT_JSON,
+	FORMAT_LINES,
+	FORMAT_CSV,
+	FORMAT_KTAP,
+};
+
+/* Its header and its checksum, which --frame-size counts */
+#define ETHERNET_OVERHEAD 18
+#define SWEEPS_MAX 6
+#define MATRIX_PEERS_MAX 256
+
+struct options {
+	const struct command *command;
+	struct test test;
+	/* These may hold host names, so they are kept as they were written. */
+	const char *connect;
+	const char *listen;
+	const char *bind;
+	const char *to;
+	const char *peer_program;
+	const char *key_file;
+	const char *loop;
+	const char *observers[OBSERVERS_MAX + 1];
+	int family; /* AF_UNSPEC, or what -4 or -6 asked for */
+	int port; /* -1 without -p */
+	u64 stream_rate; /* from -b; 0 once --rate has the last word */
+	u64 frame_size; /* 0: `size` says it */
+	u64 timeout_ns; /* 0: the command's own */
+	u64 repeat; /* likewise */
+	const char *sweeps[SWEEPS_MAX + 1]; /* each is NAME=VALUE,VALUE... */
+	bool peer_datapath_given;
+	bool lossless;
+	double resolution_percent;
+	bool at_once;
+	const char **receivers; /* it ends with NULL */
+	double confidence_percent;
+	double tolerance_percent;
+	const char *save;
+	const char *page;
+	const char *title;
+	const char *group_by;
+	struct thresholds thresholds;
+	struct guard guard;
+	json_t *labels;
+	enum format format;
+	bool help;
+	char **operands;
+	int operand_count;
+};
+
+struct command {
+	const char *name;
+	const char *operands;
+	const char *summary; /* NULL to stay out of the help */
+	unsigned int kind;
+	/* The array in its JSON document that it fills */
+	const char *list;
+	/* Returns an enum exit_status, and sets @error unless all went well. */
+	int (*run)(struct options *options, json_t *document, struct sgen_error *error);
+};
+
+extern const struct command send_command, sink_command, run_command, compare_command;
+extern const struct command serve_command, agent_command;
+extern const struct command matrix_command, diff_command, report_command;
+extern const struct command show_command, wait_command, stop_command;
+/* All of them, in the order of the help; NULL ends it. */
+extern const struct command *const all_commands[];
+
+/* Will anything show the intervals and the streams once the run is over? */
+static inline bool keeps_details(const struct options *options)
+{
+	return options->format == FORMAT_JSON || options->format == FORMAT_LINES || options->save;
+}
+
+/* Parse, run, and report the outcome.  Returns the exit status. */
+int command_run(const struct command *command, int argc, char **argv);
+
+int options_parse(const struct command *command, int argc, char **argv, struct options *options,
+		  struct sgen_error *error);
+/* Settle what depends on several options.  It may be called again after a change. */
+int options_finish(struct options *options, struct sgen_error *error);
+/* Set `size` as --frame-size asks, now that the address family is known. */
+int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
+		      struct sgen_error *error);
+void options_print_help(const struct command *command);
+/* Look `bind` up, and let it decide the address family. */
+int options_resolve_bind(struct options *options, struct sgen_error *error);
+
+#endif

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+#include <jansson.h>
+#include <sodium.h>
+
+#include "commands.h"
+#include "core/version.h"
+#include "dialects.h"
+
+static void print_help(FILE *out)
+{
+	unsigned int i;
+
+	fputs("Examples:\n"
+	      "  sockgen serve                      on the far machine; then, here:\n"
+	      "  sockgen run far-host               TCP for ten seconds, both ends reported\n"
+	      "  sockgen run ssh:far-host -u -b 1G  UDP at 1 Gbit/s, with no server to start\n"
+	      "  sockgen run far-host --rr          round-trip times, with percentiles\n"
+	      "  sockgen compare far-host           how much of the cost is userspace's\n"
+	      "\nCommands:\n",
+	      out);
+	for (i = 0; all_commands[i]; i++)
+		if (all_commands[i]->summary)
+			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
+				all_commands[i]->operands, all_commands[i]->summary);
+	fputs("\nWith those tools' flags and wire:", out);
+	for (i = 0; all_dialects[i]; i++)
+		fprintf(out, " %s", all_dialects[i]->name);
+	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
+	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed\n"
+	      "or regression, 4 cannot run here.\n",
+	      out);
+}
+
+/* A socket that took a closed one's number would get the output, or be taken for input. */
+static void fill_standard_descriptors(void)
+{
+	int fd;
+
+	do
+		fd = open("/dev/null", O_RDWR);
+	while (fd >= 0 && fd <= STDERR_FILENO);
+	close(fd);
+}
+
+static int dispatch(int argc, char **argv)
+{
+	struct sgen_error error;
+	unsigned int i;
+
+	/* Through a link of that name */
+	if (argc && dialect_find(basename(argv[0])))
+		return dialect_run(dialect_find(basename(argv[0])), argc, argv);
+	if (argc < 2) {
+		print_help(stderr);
+		return EXIT_USAGE;
+	}
+	if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+		print_help(stdout);
+		return 0;
+	}
+	if (!strcmp(argv[1], "--version")) {
+		puts("sockgen " SGEN_VERSION);
+		return 0;
+	}
+	for (i = 0; all_commands[i]; i++)
+		if (!strcmp(argv[1], all_commands[i]->name))
+			return command_run(all_commands[i], argc - 1, argv + 1);
+	if (dialect_find(argv[1]))
+		return dialect_run(dialect_find(argv[1]), argc - 1, argv + 1);
+	sgen_fail(&error, -EINVAL, "'%.40s' is not a command; see sockgen --help", argv[1]);
+	warn("%s", error.text);
+	return EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	fill_standard_descriptors();
+	json_set_alloc_funcs(allocate, free);
+	if (sodium_init() < 0) {
+		warn("libsodium cannot start");
+		return EXIT_CANNOT_RUN;
+	}
+	allow_files(0);
+	status = dispatch(argc, argv);
+	if (fflush(stdout) || ferror(stdout)) {
+		warn("cannot write the output: %s", strerror(errno));
+		return status ?: EXIT_FAILED;
+	}
+	return status;
+}

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/json.h"
+#include "sweep.h"
+
+static bool is_called(const char *name, const char *wanted)
+{
+	for (; *name && (*name == '-' ? '_' : *name) == *wanted; name++)
+		wanted++;
+	return !*name && !*wanted;
+}
+
+static int find_name(struct axis *axis, const struct command *command, struct sgen_error *error)
+{
+	const struct flag *flag;
+	char *c;
+
+	for (c = axis->name; *c; c++)
+		*c = *c == '-' ? '_' : tolower(*c);
+	for (axis->setting = 0; axis->setting < SGEN_SETTINGS; axis->setting++)
+		if (is_called(sgen_setting_table[axis->setting].name, axis->name) &&
+		    takes_setting(command, axis->setting))
+			return 0;
+	for (flag = flags; flag->take; flag++) {
+		if (flag->sweeps && is_called(flag->name, axis->name)) {
+			axis->flag = flag;
+			axis->setting = flag_setting(flag);
+			return 0;
+		}
+	}
+	return sgen_fail(error, -EINVAL,
+			 "sweep: '%.40s' is not a setting that %s can vary; see sockgen %s --help",
+			 axis->name, command->name, command->name);
+}
+
+/* Semicolons separate values that have commas of their own, such as lists of CPUs. */
+static int read_axis(struct axis *axis, const struct command *command, const char *text,
+		     struct sgen_error *error)
+{
+	const char *separator = strchr(text, ';') ? ";" : ",";
+	char *rest, *value;
+
+	axis->name = copy_text(text + strspn(text, " -"));
+	axis->values = allocate(strlen(text) * sizeof(*axis->values));
+	rest = axis->name;
+	strim(strsep(&rest, "="));
+	while ((value = strsep(&rest, separator))) {
+		value = strim(value);
+		/* A separator may end the list; an unset shell variable within it is a mistake. */
+		if (!*value && rest)
+			return sgen_fail(error, -EINVAL, "sweep: '%.60s' has an empty value", text);
+		if (*value)
+			axis->values[axis->count++] = value;
+	}
+	if (!axis->count)
+		return sgen_fail(error, -EINVAL,
+				 "sweep: '%.60s' is not NAME=VALUE,VALUE, such as size=18,512,1472",
+				 text);
+	return find_name(axis, command, error);
+}
+
+static int check_repeated(const struct sweep *sweep, const struct axis *last,
+			  struct sgen_error *error)
+{
+	const struct axis *axis;
+
+	for (axis = sweep->axes; axis < last; axis++)
+		if (axis->setting == last->setting &&
+		    (axis->setting < SGEN_SETTINGS || axis->flag == last->flag))
+			return sgen_fail(error, -EINVAL,
+					 "sweep: %s is swept twice; give its values in one list",
+					 last->name);
+	return 0;
+}
+
+bool sweep_varies(const struct sweep *sweep, enum sgen_setting_id id)
+{
+	size_t i;
+
+	for (i = 0; i < sweep->axis_count; i++)
+		if (sweep->axes[i].setting == id)
+			return true;
+	return false;
+}
+
+/* The value is kept in one spelling, so that 1k in one file meets 1024 in another. */
+static int vary(struct point *point, const struct axis *axis, const char *value,
+		struct sgen_error *error)
+{
+	struct options *options = &point->options;
+	char room[SGEN_SETTING_TEXT];
+
+	if (axis->flag ? axis->flag->take(options, axis->flag, value, error) :
+			 options_set(options, axis->setting, value, error))
+		return error->code;
+	if (axis->flag)
+		value = flag_value(options, axis->flag, value, room);
+	else if (axis->setting != SGEN_SETTING_bind)
+		value = sgen_setting_format(&options->test.settings, axis->setting, room);
+	json_object_set_new(point->values, axis->name, text_to_json(value));
+	return 0;
+}
+
+/*
+ * Beside other protocols, --dccp-ccid is meant for dccp alone.  A setting that
+ * suits none of them stays, to be refused.
+ */
+static void drop_unsuited(struct point *point, unsigned int protocols)
+{
+	struct sgen_settings *settings = &point->options.test.settings;
+	unsigned int id;
+
+	for (id = 0; id < SGEN_SETTINGS; id++) {
+		unsigned int only = sgen_setting_table[id].only;
+
+		if ((only & protocols) && !(only & BIT(settings->protocol))) {
+			sgen_setting_reset(settings, id);
+			json_object_del(point->values, sgen_setting_table[id].name);
+		}
+	}
+	if ((protocols & BIT(SGEN_UDP)) && settings->protocol != SGEN_UDP) {
+		point->options.test.peer_datapath = SGEN_DATAPATH_SOCKET;
+		json_object_del(point->values, "peer_datapath");
+	}
+}
+
+static void drop_twins(struct sweep *sweep)
+{
+	size_t kept = 0, i, j;
+
+	for (i = 0; i < sweep->count; i++) {
+		json_t *values = sweep->points[i].values;
+
+		for (j = 0; j < kept && !json_equal(sweep->points[j].values, values); j++)
+			;
+		if (j < kept)
+			json_decref(values);
+		else
+			sweep->points[kept++] = sweep->points[i];
+	}
+	sweep->count = kept;
+}
+
+/* The first axis changes slowest. */
+static int make_point(const struct sweep *sweep, size_t index, struct point *point,
+		      struct sgen_error *error)
+{
+	size_t stride = sweep->count;
+	const struct axis *axis;
+
+	point->values = sweep->axis_count ? json_object() : NULL;
+	for (axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
+		stride /= axis->count;
+		if (vary(point, axis, axis->values[index / stride % axis->count], error))
+			return error->code;
+	}
+	return options_finish(&point->options, error);
+}
+
+int sweep_make(struct sweep *sweep, const struct options *options, struct sgen_error *error)
+{
+	unsigned int protocols = 0;
+	size_t count = 1, i;
+
+	*sweep = (struct sweep){};
+	for (i = 0; options->sweeps[i]; i++) {
+		struct axis *axis = &sweep->axes[sweep->axis_count++];
+
+		if (read_axis(axis, options->command, options->sweeps[i], error) ||
+		    check_repeated(sweep, axis, error))
+			return error->code;
+		count *= axis->count;
+		if (count > SWEEP_POINTS_MAX)
+			return sgen_fail(error, -E2BIG, "sweep: the most is %d combinations",
+					 SWEEP_POINTS_MAX);
+	}
+	sweep->points = allocate(count * sizeof(*sweep->points));
+	sweep->count = count;
+	for (i = 0; i < count; i++) {
+		sweep->points[i].options = *options;
+		if (make_point(sweep, i, &sweep->points[i], error))
+			return error->code;
+		protocols |= BIT(sweep->points[i].options.test.settings.protocol);
+	}
+	for (i = 0; i < count; i++)
+		drop_unsuited(&sweep->points[i], protocols);
+	drop_twins(sweep);
+	return 0;
+}
+
+void sweep_free(struct sweep *sweep)
+{
+	size_t i;
+
+	for (i = 0; i < sweep->count; i++)
+		json_decref(sweep->points[i].values);
+	free(sweep->points);
+	for (i = 0; i < sweep->axis_count; i++) {
+		free(sweep->axes[i].name);
+		free(sweep->axes[i].values);
+	}
+}

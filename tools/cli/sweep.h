@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* --sweep: one command line becomes one for each combination of values. */
+#ifndef SGEN_CLI_SWEEP_H
+#define SGEN_CLI_SWEEP_H
+
+#include "flags.h"
+
+#define SWEEP_POINTS_MAX 1000
+
+struct point {
+	struct options options;
+	json_t *values; /* by name; NULL without --sweep */
+	bool failed;
+};
+
+/* A setting, or else a flag, and the values that it takes in turn */
+struct axis {
+	char *name; /* it owns the memory of the values too */
+	char **values;
+	size_t count;
+	enum sgen_setting_id setting;
+	const struct flag *flag;
+};
+
+struct sweep {
+	struct axis axes[SWEEPS_MAX];
+	size_t axis_count;
+	struct point *points; /* without --sweep, one */
+	size_t count;
+};
+
+/* sweep_free() is due even if this fails. */
+int sweep_make(struct sweep *sweep, const struct options *options, struct sgen_error *error);
+void sweep_free(struct sweep *sweep);
+bool sweep_varies(const struct sweep *sweep, enum sgen_setting_id id);
+
+#endif

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
+
+#include "lib/os.h"
+#include "socket.h"
+
+static int *fd_of(struct sgen_socket *socket)
+{
+	return &container_of(socket, struct fd_socket, socket)->fd;
+}
+
+static int fd_create(struct sgen_socket *made, int domain, int type, int protocol)
+{
+	*fd_of(made) = socket(domain, type | SOCK_NONBLOCK | SOCK_CLOEXEC, protocol);
+	return *fd_of(made) < 0 ? -errno : 0;
+}
+
+static int fd_set_option(struct sgen_socket *socket, int level, int name, const void *value,
+			 int len)
+{
+	return or_errno(setsockopt(*fd_of(socket), level, name, value, len));
+}
+
+static int fd_bind(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
+{
+	return or_errno(bind(*fd_of(socket), &address->any, len));
+}
+
+static int fd_connect(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
+{
+	return or_errno(connect(*fd_of(socket), &address->any, len));
+}
+
+static int fd_listen(struct sgen_socket *socket, int backlog)
+{
+	return or_errno(listen(*fd_of(socket), backlog));
+}
+
+static int fd_ifindex(struct sgen_socket *socket, const char *name)
+{
+	return (int)if_nametoindex(name) ?: -ENODEV;
+}
+
+static const struct sgen_socket_ops fd_ops = {
+	.create = fd_create,
+	.set_option = fd_set_option,
+	.bind = fd_bind,
+	.connect = fd_connect,
+	.listen = fd_listen,
+	.ifindex = fd_ifindex,
+};
+
+void fd_socket_init(struct fd_socket *socket, int fd)
+{
+	*socket = (struct fd_socket){ .socket.ops = &fd_ops, .fd = fd };
+	if (fd >= 0)
+		socket->socket.domain = socket_option(fd, SOL_SOCKET, SO_DOMAIN);
+}
+
+int socket_option(int fd, int level, int name)
+{
+	socklen_t len = sizeof(int);
+	int value;
+
+	return getsockopt(fd, level, name, &value, &len) ? -errno : value;
+}
+
+int socket_set_option(int fd, int level, int name, int value)
+{
+	return or_errno(setsockopt(fd, level, name, &value, sizeof(value)));
+}
+
+static int socket_address(int fd, bool local, struct sgen_address *address)
+{
+	union sgen_sockaddr sockaddr = {};
+	socklen_t len = sizeof(sockaddr);
+	int err;
+
+	err = or_errno(local ? getsockname(fd, &sockaddr.any, &len) :
+			       getpeername(fd, &sockaddr.any, &len));
+	if (err)
+		*address = (struct sgen_address){ .family = SGEN_FAMILY_ANY };
+	else
+		sgen_address_from_sockaddr(address, &sockaddr);
+	return err;
+}
+
+int socket_local(int fd, struct sgen_address *address)
+{
+	return socket_address(fd, true, address);
+}
+
+int socket_peer(int fd, struct sgen_address *address)
+{
+	return socket_address(fd, false, address);
+}
+
+void socket_set_abort(int fd, bool abort)
+{
+	const struct linger linger = { .l_onoff = abort };
+
+	setsockopt(fd, SOL_SOCKET, SO_LINGER, &linger, sizeof(linger));
+}
+
+void sockets_init(struct sockets *sockets, u32 room)
+{
+	*sockets = (struct sockets){ .fds = allocate(room * sizeof(*sockets->fds)) };
+}
+
+int sockets_share(const struct sockets *sockets, struct sockets *copy)
+{
+	int fd = 0;
+
+	sockets_init(copy, sockets->count);
+	copy->shared = true;
+	while (fd >= 0 && copy->count < sockets->count) {
+		fd = or_errno(fcntl(sockets->fds[copy->count], F_DUPFD_CLOEXEC, 0));
+		copy->fds[copy->count++] = fd;
+	}
+	if (fd < 0)
+		sockets_close(copy);
+	return min(fd, 0);
+}
+
+void sockets_of(struct sockets *sockets, int fd)
+{
+	sockets_init(sockets, 1);
+	sockets->fds[sockets->count++] = fd;
+}
+
+int sockets_take(struct sockets *sockets)
+{
+	int fd = sockets->fds[--sockets->count];
+
+	sockets_close(sockets);
+	return fd;
+}
+
+void sockets_close(struct sockets *sockets)
+{
+	while (sockets->count)
+		if (sockets->fds[--sockets->count] >= 0)
+			close(sockets->fds[sockets->count]);
+	free(sockets->fds);
+	sockets->fds = NULL;
+}

@@ -1,0 +1,473 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The user engine's life cycle: a supervisor thread, as the module has a work item */
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <sys/stat.h>
+
+#include "core/cpulist.h"
+#include "engine.h"
+#include "user.h"
+#include "user_topology.h"
+
+struct user_flow {
+	struct engine engine;
+	pthread_t supervisor;
+	int notify_fd;
+	struct user_mode mode;
+
+	pthread_mutex_t lock; /* over all that follows */
+	int listener;
+	struct user_topology topology;
+	struct user_worker *workers[CPU_SETSIZE];
+	u32 worker_count;
+	u32 hired;
+	u64 cpu_ns; /* of the workers that have gone */
+	struct user_streams ended;
+	u32 ended_count;
+	bool winding_up;
+	struct sgen_run_state run_state;
+};
+
+static struct user_flow *to_flow(struct engine *engine)
+{
+	return container_of(engine, struct user_flow, engine);
+}
+
+static bool allow_cpu(unsigned int cpu, void *cpus)
+{
+	cpu_set_t mine;
+
+	/* An isolated CPU is outside our affinity, and may still be asked for. */
+	if (cpu >= CPU_SETSIZE || sched_getaffinity(0, sizeof(mine), &mine) ||
+	    (!CPU_ISSET(cpu, &mine) && (s64)cpu >= sysconf(_SC_NPROCESSORS_ONLN)))
+		return false;
+	CPU_SET(cpu, (cpu_set_t *)cpus);
+	return true;
+}
+
+static int find_cpus(const struct sgen_settings *settings, cpu_set_t *cpus,
+		     struct sgen_error *error)
+{
+	CPU_ZERO(cpus);
+	if (*settings->cpus)
+		return sgen_cpulist_walk(settings->cpus, allow_cpu, cpus, error);
+	if (sched_getaffinity(0, sizeof(*cpus), cpus))
+		CPU_SET(0, cpus);
+	return 0;
+}
+
+static int check(const struct sgen_settings *settings, bool avoids_copies, struct sgen_error *error)
+{
+	cpu_set_t cpus;
+
+	if (settings->datapath != SGEN_DATAPATH_SOCKET)
+		return sgen_fail(error, -EOPNOTSUPP, "datapath %s needs the kernel engine",
+				 sgen_datapath_name(settings->datapath));
+	if (settings->zerocopy == SGEN_ZEROCOPY_REQUIRE && !avoids_copies)
+		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
+				 sgen_copy_explain(SGEN_COPY_ENGINE));
+	return find_cpus(settings, &cpus, error);
+}
+
+static int best_check(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	bool sends_datagrams = settings->protocol != SGEN_TCP && settings->role != SGEN_SINK;
+	bool reads_payload = settings->role != SGEN_SEND && (settings->verify || settings->gro);
+
+	return check(settings, !sends_datagrams && !reads_payload, error);
+}
+
+static int plain_check(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	return check(settings, false, error);
+}
+
+static struct user_worker *choose_worker(struct user_flow *flow, int fd, struct sgen_error *error)
+{
+	struct user_worker *worker = NULL;
+	int cpu;
+	u32 i;
+
+	for (i = 0; i < flow->worker_count; i++)
+		if (!worker || flow->workers[i]->stream_count < worker->stream_count)
+			worker = flow->workers[i];
+	if (worker && !worker->stream_count)
+		return worker;
+
+	cpu = user_topology_claim(&flow->topology, fd);
+	if (cpu < 0) {
+		if (!worker)
+			sgen_fail(error, cpu, "none of the CPUs in cpus is online");
+		return worker;
+	}
+	worker = user_worker_start(&flow->run_state, flow->mode.best, cpu, flow->notify_fd, error);
+	if (worker) {
+		flow->workers[flow->worker_count++] = worker;
+		flow->hired++;
+	}
+	return worker;
+}
+
+static void forget_oldest(struct user_flow *flow)
+{
+	struct user_stream *stream = TAILQ_FIRST(&flow->ended);
+
+	TAILQ_REMOVE(&flow->ended, stream, link);
+	flow->ended_count--;
+	sgen_fsm_free(&stream->fsm);
+	free(stream);
+}
+
+static void retire(struct user_flow *flow, struct user_stream *stream)
+{
+	sgen_run_state_leave(&flow->run_state, &stream->fsm, now_ns());
+	socket_set_abort(stream->socket.fd, stream->fsm.undelivered || flow->mode.shared);
+	close(stream->socket.fd);
+	if (stream->timer_fd >= 0)
+		close(stream->timer_fd);
+	TAILQ_INSERT_TAIL(&flow->ended, stream, link);
+	if (++flow->ended_count > sgen_run_state_rows_kept(&flow->run_state))
+		forget_oldest(flow);
+}
+
+/* Takes the descriptor.  Returns the stream, if it is now with a worker. */
+static struct user_stream *enlist(struct user_flow *flow, int fd)
+{
+	struct user_stream *stream = allocate(sizeof(*stream));
+	struct user_worker *worker;
+	struct sgen_error error;
+
+	fd_socket_init(&stream->socket, fd);
+	stream->mode = &flow->mode;
+	stream->timer_fd = -1;
+	/* If this process is killed, its sockets must not go on sending. */
+	socket_set_abort(fd, true);
+	/* Put back what the last flow on a shared socket took off at its end. */
+	if (flow->run_state.settings.cork)
+		sgen_socket_set_int(&stream->socket.socket, IPPROTO_TCP, TCP_CORK, 1);
+	if (user_stream_join(stream, &flow->run_state, &error)) {
+		sgen_run_state_stream_failed(&flow->run_state, &error, now_ns());
+		close(fd);
+		free(stream);
+		return NULL;
+	}
+	worker = choose_worker(flow, fd, &error);
+	if (worker && !user_worker_add(worker, stream, &error))
+		return stream;
+	sgen_run_state_fail(&flow->run_state, &error, now_ns());
+	sgen_fsm_fail(&stream->fsm, error.code);
+	retire(flow, stream);
+	return NULL;
+}
+
+/* Call @visit for each stream that a worker has, while that stands still. */
+static void visit_live(struct user_flow *flow,
+		       void (*visit)(struct user_stream *stream, void *context), void *context)
+{
+	struct user_stream *stream;
+	u32 i;
+
+	for (i = 0; i < flow->worker_count; i++) {
+		user_worker_lock(flow->workers[i]);
+		TAILQ_FOREACH(stream, &flow->workers[i]->streams, link)
+			visit(stream, context);
+		user_worker_unlock(flow->workers[i]);
+	}
+}
+
+static void wake(struct user_stream *stream, void *unused)
+{
+	user_worker_wake(stream);
+}
+
+static void reap(struct user_flow *flow, struct user_worker *worker)
+{
+	struct user_streams finished = TAILQ_HEAD_INITIALIZER(finished);
+	struct user_stream *stream;
+
+	user_worker_lock(worker);
+	TAILQ_CONCAT(&finished, &worker->finished, turn);
+	user_worker_unlock(worker);
+	while ((stream = TAILQ_FIRST(&finished))) {
+		TAILQ_REMOVE(&finished, stream, turn);
+		TAILQ_REMOVE(&worker->streams, stream, link);
+		worker->stream_count--;
+		retire(flow, stream);
+	}
+}
+
+static bool takes_peers(const struct user_flow *flow)
+{
+	return flow->listener >= 0 && !sgen_run_state_stopped_at(&flow->run_state) &&
+	       flow->run_state.live < SGEN_STREAMS_MAX;
+}
+
+static void accept_peers(struct user_flow *flow)
+{
+	int tries = SGEN_BATCH_CALLS, fd;
+	struct user_stream *stream;
+	struct sgen_error error;
+
+	while (tries-- && takes_peers(flow)) {
+		fd = or_errno(accept4(flow->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
+		if (fd == -EAGAIN)
+			return;
+		if (fd < 0 && fd != -ECONNABORTED) {
+			sgen_fail_errno(&error, fd, "cannot accept a peer");
+			sgen_run_state_fail(&flow->run_state, &error, now_ns());
+		}
+		stream = fd < 0 ? NULL : enlist(flow, fd);
+		/* Its worker has not seen it yet, so need not be held. */
+		if (stream)
+			user_worker_wake(stream);
+	}
+}
+
+static u64 advance(struct user_flow *flow)
+{
+	u64 again;
+	u32 i;
+
+	for (i = 0; i < flow->worker_count; i++)
+		reap(flow, flow->workers[i]);
+	accept_peers(flow);
+	again = sgen_run_state_review(&flow->run_state, now_ns());
+	if (sgen_run_state_stopped_at(&flow->run_state) && !flow->winding_up) {
+		flow->winding_up = true;
+		visit_live(flow, wake, NULL);
+	}
+	if ((flow->winding_up || flow->run_state.over) && flow->listener >= 0) {
+		close(flow->listener);
+		flow->listener = -1;
+	}
+	while (flow->run_state.over && flow->worker_count)
+		flow->cpu_ns += user_worker_stop(flow->workers[--flow->worker_count]);
+	if (flow->run_state.over)
+		user_topology_free(&flow->topology);
+	return again;
+}
+
+static void *supervise(void *context)
+{
+	enum sgen_state state, told = SGEN_STATE_IDLE;
+	struct user_flow *flow = context;
+	struct pollfd fds[] = { { flow->notify_fd, POLLIN }, { -1, POLLIN } };
+	eventfd_t unused;
+	u64 again;
+
+	for (;;) {
+		eventfd_read(flow->notify_fd, &unused);
+		pthread_mutex_lock(&flow->lock);
+		again = advance(flow);
+		state = sgen_run_state_state(&flow->run_state);
+		fds[1].fd = takes_peers(flow) ? flow->listener : -1;
+		pthread_mutex_unlock(&flow->lock);
+
+		if (state != told)
+			eventfd_write(flow->engine.wake_fd, 1);
+		told = state;
+		if (!sgen_state_is_active(state))
+			return NULL;
+		poll_until(fds, ARRAY_SIZE(fds), again);
+	}
+}
+
+static void user_stop(struct engine *engine)
+{
+	struct user_flow *flow = to_flow(engine);
+
+	pthread_mutex_lock(&flow->lock);
+	sgen_run_state_stop(&flow->run_state, SGEN_END_STOPPED, now_ns());
+	pthread_mutex_unlock(&flow->lock);
+	eventfd_write(flow->notify_fd, 1);
+}
+
+static void flow_free(struct user_flow *flow)
+{
+	while (flow->ended_count)
+		forget_oldest(flow);
+	if (flow->mode.file >= 0)
+		close(flow->mode.file);
+	user_topology_free(&flow->topology);
+	sgen_run_state_free(&flow->run_state);
+	close(flow->notify_fd);
+	close(flow->engine.wake_fd);
+	free(flow);
+}
+
+static void user_destroy(struct engine *engine)
+{
+	user_stop(engine);
+	pthread_join(to_flow(engine)->supervisor, NULL);
+	flow_free(to_flow(engine));
+}
+
+static enum sgen_origin origin_of(int fd, const struct sgen_settings *settings)
+{
+	struct sgen_address peer;
+
+	if (socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN) > 0)
+		return SGEN_ACCEPTED;
+	return settings->protocol == SGEN_UDP && socket_peer(fd, &peer) ? SGEN_UNCONNECTED :
+									  SGEN_CONNECTED;
+}
+
+static void take_sockets(struct user_flow *flow, struct sockets *sockets)
+{
+	struct sgen_run_state *run_state = &flow->run_state;
+	struct sgen_address local;
+	u32 i;
+
+	if (run_state->origin == SGEN_ACCEPTED) {
+		flow->listener = sockets->fds[0];
+		sockets->fds[0] = -1;
+		socket_local(flow->listener, &local);
+		sgen_stats_set(&run_state->past, SGEN_STAT_LOCAL_PORT, local.port);
+		return;
+	}
+	if (run_state->origin == SGEN_CONNECTED)
+		run_state->settings.streams = sockets->count;
+	for (i = 0; i < sockets->count && !sgen_run_state_stopped_at(run_state); i++) {
+		enlist(flow, sockets->fds[i]);
+		sockets->fds[i] = -1;
+	}
+	visit_live(flow, wake, NULL);
+}
+
+static int open_file(struct user_mode *mode, const char *path, struct sgen_error *error)
+{
+	struct stat status;
+
+	mode->file = *path ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+	if (!*path)
+		return 0;
+	if (mode->file < 0 || fstat(mode->file, &status))
+		return sgen_file_failed(path, -errno, error);
+	if (!S_ISREG(status.st_mode) && !S_ISBLK(status.st_mode))
+		return sgen_file_failed(path, -ESPIPE, error);
+	mode->file_size = max(lseek(mode->file, 0, SEEK_END), 0);
+	return 0;
+}
+
+static struct engine *user_start(const struct engine_ops *ops, const struct sgen_settings *settings,
+				 struct sockets *sockets, struct sgen_error *error)
+{
+	/* The roster keeps some of its fields on cache lines of their own. */
+	struct user_flow *flow = allocate_aligned(sizeof(*flow), __alignof__(*flow));
+	cpu_set_t cpus;
+	int err = 0;
+
+	flow->engine = (struct engine){ ops, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK) };
+	flow->notify_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	if (flow->engine.wake_fd < 0 || flow->notify_fd < 0)
+		err = sgen_fail_errno(error, -errno, "cannot start the user engine");
+	flow->mode = (struct user_mode){ .best = ops == &user_engine,
+					 .shared = sockets->shared,
+					 .payload_source = sockets->payload_source,
+					 .file = -1 };
+	flow->listener = -1;
+	TAILQ_INIT(&flow->ended);
+	pthread_mutex_init(&flow->lock, NULL);
+	sgen_run_state_init(&flow->run_state, settings, origin_of(sockets->fds[0], settings),
+			    clock_ns(CLOCK_REALTIME) - now_ns());
+
+	pthread_mutex_lock(&flow->lock);
+	if (!err)
+		err = find_cpus(settings, &cpus, error);
+	if (!err)
+		err = user_topology_init(&flow->topology, &flow->run_state.settings, &cpus, error);
+	if (!err)
+		err = open_file(&flow->mode, settings->file, error);
+	if (!err && pthread_create(&flow->supervisor, NULL, supervise, flow))
+		err = sgen_fail(error, -EAGAIN, "cannot start a thread");
+	if (!err)
+		take_sockets(flow, sockets);
+	pthread_mutex_unlock(&flow->lock);
+	sockets_close(sockets);
+	if (!err)
+		return &flow->engine;
+	flow_free(flow);
+	return NULL;
+}
+
+static struct engine *best_start(const struct sgen_settings *settings, struct sockets *sockets,
+				 struct sgen_error *error)
+{
+	return user_start(&user_engine, settings, sockets, error);
+}
+
+static struct engine *plain_start(const struct sgen_settings *settings, struct sockets *sockets,
+				  struct sgen_error *error)
+{
+	return user_start(&plain_engine, settings, sockets, error);
+}
+
+static void add_figures(struct user_stream *stream, void *total)
+{
+	sgen_fsm_report(&stream->fsm, now_ns(), total);
+}
+
+static int user_sample(struct engine *engine, struct sgen_stats *stats, struct sgen_error *failure,
+		       struct sgen_error *error)
+{
+	struct user_flow *flow = to_flow(engine);
+	u32 i;
+
+	pthread_mutex_lock(&flow->lock);
+	sgen_run_state_report(&flow->run_state, stats);
+	visit_live(flow, add_figures, stats);
+	sgen_stats_set(stats, SGEN_STAT_WORKERS, flow->hired);
+	sgen_stats_set(stats, SGEN_STAT_WORKER_CPU_NS, flow->cpu_ns);
+	for (i = 0; i < flow->worker_count; i++)
+		sgen_stats_add(stats, SGEN_STAT_WORKER_CPU_NS,
+			       user_worker_cpu_ns(flow->workers[i]));
+	if (stats->value[SGEN_STAT_STATE] == SGEN_STATE_FAILED)
+		*failure = flow->run_state.error;
+	pthread_mutex_unlock(&flow->lock);
+	return 0;
+}
+
+struct row_visitor {
+	void (*visit)(const struct sgen_row *row, void *context);
+	void *context;
+};
+
+static void visit_rows(struct user_stream *stream, void *context)
+{
+	struct row_visitor *visitor = context;
+
+	sgen_fsm_rows(&stream->fsm, now_ns(), visitor->visit, visitor->context);
+}
+
+static void user_rows(struct engine *engine,
+		      void (*visit)(const struct sgen_row *row, void *context), void *context)
+{
+	struct row_visitor visitor = { visit, context };
+	struct user_flow *flow = to_flow(engine);
+	struct user_stream *stream;
+
+	pthread_mutex_lock(&flow->lock);
+	TAILQ_FOREACH(stream, &flow->ended, link)
+		visit_rows(stream, &visitor);
+	visit_live(flow, visit_rows, &visitor);
+	pthread_mutex_unlock(&flow->lock);
+}
+
+static void user_histogram(struct engine *engine,
+			   void (*visit)(const struct sgen_bucket *bucket, void *context),
+			   void *context)
+{
+	struct user_flow *flow = to_flow(engine);
+
+	pthread_mutex_lock(&flow->lock);
+	sgen_histogram_walk(flow->run_state.latency, visit, context);
+	pthread_mutex_unlock(&flow->lock);
+}
+
+#define USER_OPERATIONS                                                                           \
+	.sample = user_sample, .rows = user_rows, .histogram = user_histogram, .stop = user_stop, \
+	.destroy = user_destroy
+
+const struct engine_ops user_engine = { "user", best_check, best_start, USER_OPERATIONS };
+const struct engine_ops plain_engine = { "plain", plain_check, plain_start, USER_OPERATIONS };

@@ -1,0 +1,93 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The parts of the user engine, which is laid out as the module is */
+#ifndef SGEN_ENGINE_USER_H
+#define SGEN_ENGINE_USER_H
+
+#include <pthread.h>
+#include <sys/queue.h>
+
+#include "core/fsm.h"
+#include "lib/os.h"
+#include "socket.h"
+
+/* How a flow does its I/O; constant once its first stream has joined */
+struct user_mode {
+	bool best;
+	bool shared; /* the sockets will be used again: never shut them down */
+	struct payload_source *payload_source; /* or NULL */
+	int file; /* -1 without one */
+	u64 file_size;
+	enum sgen_copy send_copy; /* why TCP cannot use sendfile(), if it cannot */
+};
+
+struct user_stream {
+	struct sgen_fsm fsm;
+	struct fd_socket socket;
+	struct user_mode *mode;
+	struct user_worker *worker;
+
+	TAILQ_ENTRY(user_stream)
+	link; /* its worker's, or the flow's ended ones */
+
+	/* Its worker's */
+	TAILQ_ENTRY(user_stream) turn; /* ready, or finished with */
+	int timer_fd;
+	u64 timer_ns; /* 0 if it is not set */
+	bool queued;
+	enum sgen_readiness watched;
+	bool shut;
+	u32 retransmits_before;
+};
+
+TAILQ_HEAD(user_streams, user_stream);
+
+struct user_buffers {
+	u8 *out;
+	int pages; /* @out again, as a file for sendfile(); or -1 */
+	u8 *in;
+	int messages; /* datagrams that @in has room for */
+};
+
+struct user_worker {
+	const struct sgen_run_state *run_state;
+	int notify_fd; /* an eventfd, for a stream's change of phase or end */
+	pthread_t thread;
+	int cpu;
+	int epoll_fd;
+	int wake_fd;
+	atomic_bool quit;
+	struct user_buffers buffers;
+	struct sgen_histogram *latency;
+	struct user_streams ready;
+
+	/* Under the flow's lock */
+	struct user_streams streams;
+	u32 stream_count;
+
+	/* The lock is held for each batch; the turnstile lets others get at it. */
+	pthread_mutex_t turnstile;
+	pthread_mutex_t lock;
+	struct user_streams finished;
+};
+
+/* user_worker.c */
+struct user_worker *user_worker_start(struct sgen_run_state *run_state, bool best, int cpu,
+				      int notify_fd, struct sgen_error *error);
+/* Only once it has handed back every stream.  Returns its CPU time. */
+u64 user_worker_stop(struct user_worker *worker);
+u64 user_worker_cpu_ns(const struct user_worker *worker);
+int user_worker_add(struct user_worker *worker, struct user_stream *stream,
+		    struct sgen_error *error);
+void user_worker_wake(struct user_stream *stream);
+/* Hold the worker still between two batches. */
+void user_worker_lock(struct user_worker *worker);
+void user_worker_unlock(struct user_worker *worker);
+
+/* user_io.c */
+void user_buffers_init(struct user_buffers *buffers, const struct sgen_run_state *run_state,
+		       bool best);
+void user_buffers_free(struct user_buffers *buffers);
+int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_state,
+		     struct sgen_error *error);
+
+#endif

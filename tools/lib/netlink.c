@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "netlink.h"
+#include "os.h"
+
+/* The kernel puts no more than this into one part of a dump. */
+#define ANSWER_ROOM 32768
+
+void *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t flags,
+		    size_t header_size)
+{
+	struct nlmsghdr *message = mnl_nlmsg_put_header(memset(request, 0, sizeof(*request)));
+
+	message->nlmsg_type = type;
+	/* A dump has an end of its own; anything else ends with the acknowledgment. */
+	message->nlmsg_flags = NLM_F_REQUEST | flags | (flags == NLM_F_DUMP ? 0 : NLM_F_ACK);
+	return mnl_nlmsg_put_extra_header(message, header_size);
+}
+
+int netlink_ask(int bus, struct netlink_request *request, mnl_cb_t visit, void *context)
+{
+	struct mnl_socket *netlink = mnl_socket_open2(bus, SOCK_CLOEXEC);
+	char answer[ANSWER_ROOM] __aligned(sizeof(long));
+	int result;
+
+	if (!netlink)
+		return -errno;
+	result = mnl_socket_sendto(netlink, request, request->message.nlmsg_len);
+	while (result > 0) {
+		result = mnl_socket_recvfrom(netlink, answer, sizeof(answer));
+		if (result > 0)
+			result = mnl_cb_run(answer, result, 0, 0, visit, context);
+	}
+	result = or_errno(result);
+	mnl_socket_close(netlink);
+	return result;
+}
+
+int netlink_dump(uint16_t type, size_t header_size, mnl_cb_t visit, void *context)
+{
+	struct netlink_request request;
+
+	netlink_begin(&request, type, NLM_F_DUMP, header_size);
+	return netlink_ask(NETLINK_ROUTE, &request, visit, context);
+}
+
+static const struct nlattr *find(const char *payload, size_t len, size_t skipped, uint16_t type)
+{
+	const struct nlattr *attribute = (const void *)(payload + min(len, MNL_ALIGN(skipped)));
+
+	for (; mnl_attr_ok(attribute, payload + len - (const char *)attribute);
+	     attribute = mnl_attr_next(attribute))
+		if (mnl_attr_get_type(attribute) == type)
+			return attribute;
+	return NULL;
+}
+
+const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t skipped, uint16_t type)
+{
+	return find(mnl_nlmsg_get_payload(message), mnl_nlmsg_get_payload_len(message), skipped,
+		    type);
+}
+
+const struct nlattr *netlink_find_in(const struct nlattr *nest, size_t skipped, uint16_t type)
+{
+	if (!nest)
+		return NULL;
+	return find(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), skipped, type);
+}
+
+void netlink_copy(const struct nlattr *attribute, void *to, size_t size)
+{
+	memset(to, 0, size);
+	if (attribute)
+		memcpy(to, mnl_attr_get_payload(attribute),
+		       min_t(size_t, size, mnl_attr_get_payload_len(attribute)));
+}
+
+uint64_t netlink_number(const struct nlattr *attribute)
+{
+	switch (attribute ? mnl_attr_get_payload_len(attribute) : 0) {
+	case sizeof(u8):
+		return mnl_attr_get_u8(attribute);
+	case sizeof(u32):
+		return mnl_attr_get_u32(attribute);
+	case sizeof(u64):
+		return mnl_attr_get_u64(attribute);
+	default:
+		return 0;
+	}
+}
+
+const char *netlink_text(const struct nlattr *attribute)
+{
+	if (!attribute || mnl_attr_validate(attribute, MNL_TYPE_NUL_STRING))
+		return "";
+	return mnl_attr_get_str(attribute);
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <limits.h>
+
+#include "json.h"
+#include "store.h"
+#include "thinning.h"
+
+/* Checkpoints take at most this share of the time, however large they grow. */
+#define CHECKPOINT_SHARE 50
+#define CHECKPOINT_GAP_NS NSEC_PER_SEC
+
+static struct {
+	char path[PATH_MAX + sizeof(".partial.4294967295")];
+	u64 due_ns;
+	bool written;
+	bool failed;
+} checkpoint;
+
+bool results_need_one_line(const json_t *document)
+{
+	return count_values(document) > RESULT_VALUES_KEPT;
+}
+
+static int write_document(const char *path, const json_t *document, bool final,
+			  struct sgen_error *error)
+{
+	struct sgen_error excess;
+	char *text;
+	size_t len;
+	FILE *memory = memory_stream(&text, &len);
+	int err;
+
+	write_json(document, results_need_one_line(document), memory);
+	if (ferror(memory) | fclose(memory))
+		err = sgen_fail(error, -ENOMEM, "cannot write '%.150s': out of memory", path);
+	else
+		err = file_replace(path, text, len, error);
+	if (!err && final && results_check_limits(text, len, &excess))
+		warn("%s is saved, but diff and report will refuse it: %s", path, excess.text);
+	free(text);
+	return err;
+}
+
+/* One that is there already may be all that a crash has left. */
+static void name_checkpoint(const char *path)
+{
+	unsigned int number = 1;
+
+	if (*checkpoint.path)
+		return;
+	scnprintf(checkpoint.path, sizeof(checkpoint.path), "%s.partial", path);
+	while (!access(checkpoint.path, F_OK))
+		scnprintf(checkpoint.path, sizeof(checkpoint.path), "%.4096s.partial.%u", path,
+			  ++number);
+	if (number > 1)
+		warn("%s.partial is from an earlier command, and is left as it is", path);
+}
+
+void results_checkpoint(const char *path, const json_t *document)
+{
+	u64 start = now_ns();
+	struct sgen_error error;
+	json_t *unfinished;
+
+	if (start < checkpoint.due_ns || file_is_stream(path))
+		return;
+	name_checkpoint(path);
+	unfinished = json_copy((json_t *)document);
+	json_object_set_new(unfinished, "error", json_string("the command did not finish"));
+	if (!write_document(checkpoint.path, unfinished, false, &error)) {
+		checkpoint.written = true;
+	} else if (!checkpoint.failed) {
+		warn("%s", error.text);
+		checkpoint.failed = true;
+	}
+	json_decref(unfinished);
+	checkpoint.due_ns = start +
+			    max_t(u64, CHECKPOINT_SHARE * (now_ns() - start), CHECKPOINT_GAP_NS);
+}
+
+static bool has_result(const json_t *document)
+{
+	json_t *run;
+	size_t i;
+
+	json_array_foreach(json_object_get(document, "runs"), i, run)
+		if (has(run, "complete") ? run_counts(run) : !*word(document, "error"))
+			return true;
+	return false;
+}
+
+static int save_beside(const char *path, const json_t *document, struct sgen_error *error)
+{
+	warn("no run was finished, so %s is left as it was", path);
+	if (!json_array_size(json_object_get(document, "runs")))
+		return 0;
+	name_checkpoint(path);
+	if (write_document(checkpoint.path, document, true, error))
+		return error->code;
+	warn("what was measured is in %s", checkpoint.path);
+	return 0;
+}
+
+int results_save(const char *path, const json_t *document, struct sgen_error *error)
+{
+	if (!has_result(document) && !file_is_stream(path) && !access(path, F_OK))
+		return save_beside(path, document, error);
+	if (write_document(path, document, true, error)) {
+		if (checkpoint.written)
+			warn("%s has the runs up to the last checkpoint", checkpoint.path);
+		return error->code;
+	}
+	if (checkpoint.written)
+		unlink(checkpoint.path);
+	return 0;
+}
