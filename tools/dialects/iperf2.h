@@ -27,10 +27,10 @@ int iperf2_begin(struct iperf2 *iperf2, struct sgen_settings *settings, struct s
 /* It stops the flow once all the streams have ended. */
 void iperf2_answer(struct iperf2 *iperf2, struct meter *meter);
 /*
- * After the flow's last sample, which gains what a sink has learned.  Returns the
- * receiver's figures to a sender, if the server reported them; else NULL.
+ * After the flow's last sample, which gains what a sink has learned.  A sender gets
+ * the receiver's result, which is absent unless the server reported it.
  */
-json_t *iperf2_end(struct iperf2 *iperf2, struct meter *meter);
-void iperf2_print_report(const json_t *received);
+struct flow_result iperf2_end(struct iperf2 *iperf2, struct meter *meter);
+void iperf2_print_report(const struct flow_result *received);
 
 #endif

@@ -3,9 +3,7 @@
 #ifndef SGEN_HOST_DRIVERS_H
 #define SGEN_HOST_DRIVERS_H
 
-#include <jansson.h>
-
-#include "core/base.h"
+#include "model/host_snapshot.h"
 
 /* The kinds of `ethtool -S` counter that tell what became of traffic */
 enum driver_counter {
@@ -35,13 +33,13 @@ struct driver {
 	bool aborts_are_drops;
 };
 
-/* @device is one of the facts' `devices`.  NULL if its driver is not in the table. */
-const struct driver *driver_of(const json_t *device);
+/* NULL if the device's driver is not in the table. */
+const struct driver *driver_of(const struct device *device);
 /* The kind of one of its `driver_counters`; DRIVER_COUNTERS if it is of none */
-enum driver_counter driver_counter_kind(const json_t *device, const char *name);
+enum driver_counter driver_counter_kind(const struct device *device, const char *name);
 /* The sum of its `driver_counters` of that kind */
-double driver_count(const json_t *device, enum driver_counter kind);
+double driver_count(const struct device *device, enum driver_counter kind);
 /* How long after the traffic its counters have all of it */
-u64 driver_settling_ns(const json_t *device);
+u64 driver_settling_ns(const struct device *device);
 
 #endif

@@ -52,6 +52,8 @@ typedef int gfp_t;
 #define __printf(string, first) __attribute__((format(printf, string, first)))
 #define noinline __attribute__((__noinline__))
 #define __aligned(bytes) __attribute__((aligned(bytes)))
+#define __packed __attribute__((__packed__))
+#define __may_alias __attribute__((__may_alias__))
 #define ____cacheline_aligned __aligned(64)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))

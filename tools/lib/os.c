@@ -108,6 +108,11 @@ void *allocate_aligned(size_t size, size_t alignment)
 	return memset(or_exit(aligned_alloc(alignment, size)), 0, size);
 }
 
+void *reallocate(void *array, size_t count, size_t size)
+{
+	return or_exit(reallocarray(array, count, size));
+}
+
 FILE *memory_stream(char **data, size_t *len)
 {
 	return or_exit(open_memstream(data, len));

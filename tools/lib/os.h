@@ -38,6 +38,8 @@ void name_file_limit(struct sgen_error *error);
 /* Zeroed.  The tool ends if memory runs out. */
 void *allocate(size_t size);
 void *allocate_aligned(size_t size, size_t alignment);
+/* Resize an array; the new part is not zeroed. */
+void *reallocate(void *array, size_t count, size_t size);
 /* open_memstream(): after fclose(), @data is for the caller to free. */
 FILE *memory_stream(char **data, size_t *len);
 char *copy_text(const char *text);
