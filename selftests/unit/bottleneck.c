@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
-#include <linux/perf_event.h>
 
 #include "fixture.h"
-#include "host/collectors.h"
-#include "host/cpu_log.h"
+#include "lib/os.h"
 #include "output/diagnosis.h"
 
 static void assert_limit(const char *cause, const char *evidence)
@@ -357,39 +355,6 @@ static void a_cpu_quota(void **state)
 	assert_limit("cpu-quota", "its socket dropped 5000");
 }
 
-/* One CPU, which is half busy from 1 s to 3 s, and fully busy before and after */
-static json_int_t busy_within(u64 from_ms, u64 span_ms, u64 last_ms)
-{
-	struct cpu_log *log = cpu_log_create();
-	json_t *facts = json_object();
-	json_int_t busy_ns;
-	u64 ms;
-
-	for (ms = 0; ms <= last_ms; ms += 100) {
-		busy_ns = (ms - (clamp_t(u64, ms, 1000, 3000) - 1000) / 2) * MS;
-		cpu_log_add(log, ms * MS,
-			    json_pack("{s:{s:I}, s:{s:I}}", ALL_CPUS, "busy_ns", busy_ns, "0",
-				      "busy_ns", busy_ns));
-	}
-	cpu_log_report(log, from_ms * MS, span_ms * MS, facts);
-	busy_ns = exact(facts, "busy_ns");
-	assert_int_equal(exact(json_array_get(json_object_get(facts, "cpus"), 0), "busy_ns"),
-			 busy_ns);
-	json_decref(facts);
-	cpu_log_free(log);
-	return (busy_ns + MS / 2) / MS;
-}
-
-static void cpu_time_is_the_runs_own(void **state)
-{
-	assert_int_equal(busy_within(1000, 2000, 5000), 1000);
-	assert_int_equal(busy_within(950, 2100, 5000), 1100);
-	/* The log has had to forget most of its readings. */
-	assert_int_equal(busy_within(200, 600000, 610000), 599000);
-	/* A start on some other clock still gives a span of the right length. */
-	assert_int_equal(busy_within(99000, 1000, 5000), 1000);
-}
-
 static void only_our_shaper_is_blamed(void **state)
 {
 	static const char class[] =
@@ -490,27 +455,6 @@ static void nonsense_is_survived(void **state)
 	close(null);
 }
 
-/* Few test machines count cycles, but all have a clock that perf counts likewise. */
-static void counters_of_all_cpus_add_up(void **state)
-{
-	u64 before = now_ns(), least = 20 * MS;
-	struct cpu_counters counters;
-	json_t *sum;
-
-	cpu_counters_open(&counters, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-	if (!counters.count) {
-		print_message("perf events of whole CPUs are not allowed here\n");
-		skip();
-	}
-	assert_int_equal(counters.count, sysconf(_SC_NPROCESSORS_ONLN));
-	poll_until(NULL, 0, now_ns() + least);
-	sum = cpu_counters_read(&counters);
-	assert_in_range(json_integer_value(sum), least * counters.count * 0.9,
-			(now_ns() - before) * counters.count * 1.1);
-	json_decref(sum);
-	cpu_counters_close(&counters);
-}
-
 static const struct CMUnitTest tests[] = {
 	TEST(the_line_rate),
 	TEST(a_half_duplex_network),
@@ -529,10 +473,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(only_the_flows_cpus_are_blamed),
 	TEST(a_peer_that_does_not_tell_its_cpus),
 	TEST(a_cpu_quota),
-	TEST(cpu_time_is_the_runs_own),
 	TEST(only_our_shaper_is_blamed),
 	TEST(nonsense_is_survived),
-	TEST(counters_of_all_cpus_add_up),
 };
 
 GROUP(bottleneck)

@@ -31,7 +31,11 @@ static struct sgen_stats sample(enum sgen_state state, u64 elapsed_ms, u64 bytes
 
 static json_t *cut(struct interval_clock *clock, u64 now_ms, struct sgen_stats stats)
 {
-	return interval_clock_cut(clock, &stats, ORIGIN + now_ms * MS);
+	struct end_interval interval;
+
+	if (!interval_clock_cut(clock, &stats, ORIGIN + now_ms * MS, &interval))
+		return NULL;
+	return end_interval_encode(&interval);
 }
 
 static void assert_cut(json_t *figures, u64 start_ms, u64 end_ms, u64 bytes)

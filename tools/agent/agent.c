@@ -96,7 +96,7 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 		return sgen_fail(error, -EPROTO, "a flow was started that is not ready");
 	flow->warming_up = warm_up_ns;
 	if (!warm_up_ns)
-		return meter_start_with_facts(&flow->meter, flow->engine, &settings, &flow->sockets,
+		return meter_start_with_snapshot(&flow->meter, flow->engine, &settings, &flow->sockets,
 					      session->interval_ns, error);
 
 	settings.duration = sgen_initiates(&settings) ?
@@ -212,28 +212,40 @@ static void discard_leftovers(const struct agent_flow *flow)
 		recv(flow->sockets.fds[i], NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
 }
 
+static json_t *result_message(struct meter *meter, int flow, const struct sgen_error *failure)
+{
+	struct flow_result result = meter_result(meter);
+	struct stream_list streams = meter_streams(meter);
+	struct histogram histogram = {};
+	json_t *message;
+
+	if (meter->settings.role == SGEN_REQUEST)
+		histogram = meter_histogram(meter);
+	message = json_pack("{s:s, s:i, s:o, s:o, s:o, s:o*}", "type", "result", "flow", flow,
+			    "error", text_to_json(failure->code ? failure->text : NULL), "figures",
+			    flow_result_encode(&result), "streams", stream_list_encode(&streams),
+			    "histogram", histogram.present ? histogram_encode(&histogram) : NULL);
+	flow_result_free(&result);
+	stream_list_free(&streams);
+	histogram_free(&histogram);
+	return message;
+}
+
 /* If the result cannot be sent, reading from the channel will tell why. */
 static void report(struct session *session, struct agent_flow *flow)
 {
 	struct meter *meter = &flow->meter;
-	struct sgen_error verdict = {};
+	struct sgen_error failure = {};
 	json_t *result;
 
 	/* Whether a stop was too early is for the runner to say. */
-	if (meter_judge(meter, &verdict) == -EINTR)
-		verdict.code = 0;
-	result = json_pack("{s:s, s:i, s:o, s:o, s:o}", "type", "result", "flow",
-			   (int)(flow - session->flows), "error",
-			   text_to_json(verdict.code ? verdict.text : NULL), "figures",
-			   meter_figures(meter), "streams",
-			   meter_streams(meter,
-					 sgen_initiates(&flow->settings) ? "sender" : "receiver"));
-	if (flow->settings.role == SGEN_REQUEST)
-		json_object_set_new(result, "histogram", meter_histogram(meter));
+	if (meter_judge(meter, &failure) == -EINTR)
+		failure.code = 0;
+	result = result_message(meter, flow - session->flows, &failure);
 	if (flow->warming_up)
 		discard_leftovers(flow);
 	book_rate(session, flow);
-	channel_send(session->channel, result, &verdict);
+	channel_send(session->channel, result, &failure);
 	meter_destroy(meter);
 }
 
@@ -241,17 +253,17 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 {
 	struct meter *meter = &flow->meter;
 	u64 before = meter->stats.value[SGEN_STAT_BYTES];
-	json_t *interval;
+	struct end_interval interval;
 
 	if (meter_sample(meter, error))
 		return error->code;
 	/* A flood can starve the control connection, but shows that the client lives. */
 	if (flow->settings.role == SGEN_SINK && meter->stats.value[SGEN_STAT_BYTES] != before)
 		session->channel->heard_ns = now_ns();
-	while ((interval = meter_interval(meter)))
+	while (meter_interval(meter, &interval))
 		if (channel_send(session->channel,
 				 json_pack("{s:s, s:i, s:o}", "type", "interval", "flow",
-					   (int)(flow - session->flows), "figures", interval),
+					   (int)(flow - session->flows), "figures", end_interval_encode(&interval)),
 				 error))
 			return error->code;
 	if (tell_began(session, flow, error))

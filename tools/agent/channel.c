@@ -175,7 +175,6 @@ static int parse(struct channel *channel, size_t searched, struct sgen_error *er
 static int fill(struct channel *channel, struct sgen_error *error)
 {
 	size_t before = channel->len;
-	char *larger;
 	int got;
 
 	if (channel->len >= channel->limit)
@@ -183,11 +182,7 @@ static int fill(struct channel *channel, struct sgen_error *error)
 				 channel->limit);
 	if (channel->len == channel->room) {
 		channel->room = channel->room ? 2 * channel->room : FIRST_ROOM;
-		larger = allocate(channel->room);
-		if (before)
-			memcpy(larger, channel->buffer, before);
-		free(channel->buffer);
-		channel->buffer = larger;
+		channel->buffer = reallocate(channel->buffer, channel->room, 1);
 	}
 	got = or_errno(read(channel->in, channel->buffer + before, channel->room - before));
 	if (got == -EAGAIN)

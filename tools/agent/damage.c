@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "damage.h"
 #include "lib/human.h"
-#include "model/json.h"
 
 void damage_add_checksum_errors(struct sgen_stats *stats, const struct sgen_settings *settings,
-				const json_t *facts)
+				u64 errors)
 {
-	u64 errors = max(exact(json_object_get(facts, "stack"), "udp_checksum_errors"), 0);
 	const u64 *value = stats->value;
 
 	if (settings->protocol != SGEN_UDP || !sgen_stats_has(stats, SGEN_STAT_LOST))

@@ -64,39 +64,40 @@ static bool has_moved(const struct sgen_stats *before, const struct sgen_stats *
 	       after->value[SGEN_STAT_LOST] != before->value[SGEN_STAT_LOST];
 }
 
-static json_t *mark(struct interval_clock *clock, const struct sgen_stats *stats, u64 end_ns)
+static bool mark(struct interval_clock *clock, const struct sgen_stats *stats, u64 end_ns,
+		 struct end_interval *interval)
 {
-	json_t *interval = interval_to_json(&clock->marked, stats, clock->marked_ns, end_ns);
-
+	*interval = end_interval_between(&clock->marked, stats, clock->marked_ns, end_ns);
 	clock->marked = *stats;
 	clock->marked_ns = end_ns;
-	return interval;
+	return true;
 }
 
-json_t *interval_clock_cut(struct interval_clock *clock, const struct sgen_stats *stats, u64 now)
+bool interval_clock_cut(struct interval_clock *clock, const struct sgen_stats *stats, u64 now,
+			struct end_interval *interval)
 {
 	bool over = !sgen_state_is_active(stats->value[SGEN_STAT_STATE]);
 	bool moved = has_moved(&clock->marked, stats);
 	u64 period = clock->period_ns, end_ns, quiet_ns;
 
 	if (!period)
-		return NULL;
+		return false;
 	find_origin(clock, stats, now);
 	if (!moved) {
 		clock->quiet = *stats;
 		clock->quiet_ns = now;
 	}
 	if (!clock->origin_ns || (now < interval_clock_due(clock) && !over))
-		return NULL;
+		return false;
 
 	/* Empty periods that went uncut must not dilute the rate of what came after them. */
 	end_ns = end_of_interval(clock, stats, now);
 	quiet_ns = run_time(clock, clock->quiet_ns) / period * period;
 	if (moved && quiet_ns > clock->marked_ns && quiet_ns < end_ns)
-		return mark(clock, &clock->quiet, quiet_ns);
+		return mark(clock, &clock->quiet, quiet_ns, interval);
 
 	clock->next_ns = (run_time(clock, now) / period + 1) * period;
 	if (over)
 		clock->period_ns = 0;
-	return moved || end_ns > clock->marked_ns ? mark(clock, stats, end_ns) : NULL;
+	return (moved || end_ns > clock->marked_ns) && mark(clock, stats, end_ns, interval);
 }

@@ -3,7 +3,7 @@
 #ifndef SGEN_AGENT_INTERVAL_CLOCK_H
 #define SGEN_AGENT_INTERVAL_CLOCK_H
 
-#include "model/json.h"
+#include "model/flow_result.h"
 
 enum time_source {
 	/* A sender's elapsed time is exact, and never pauses. */
@@ -30,7 +30,8 @@ void interval_clock_init(struct interval_clock *clock, u64 period_ns, enum time_
 void interval_clock_set_origin(struct interval_clock *clock, u64 origin_ns);
 /* When the next sample is wanted, on the monotonic clock */
 u64 interval_clock_due(const struct interval_clock *clock);
-/* An interval that this sample, taken at @now, has ended.  Call it until it returns NULL. */
-json_t *interval_clock_cut(struct interval_clock *clock, const struct sgen_stats *stats, u64 now);
+/* Gives an interval that this sample, taken at @now, has ended.  Repeat until it is false. */
+bool interval_clock_cut(struct interval_clock *clock, const struct sgen_stats *stats, u64 now,
+			struct end_interval *interval);
 
 #endif

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
-#include <sys/utsname.h>
 
 #include "damage.h"
 #include "host/host.h"
@@ -8,7 +7,6 @@
 #include "host/snapshot.h"
 #include "lib/os.h"
 #include "meter.h"
-#include "model/json.h"
 
 /* After a longer wait for a peer, the counters hold too much that is not the run's. */
 #define STALE_SNAPSHOT_NS NSEC_PER_SEC
@@ -56,7 +54,7 @@ static void begin_snapshot(struct meter *meter)
 	strscpy(meter->first_device, device, IFNAMSIZ);
 	snapshot_free(meter->snapshot);
 	meter->snapshot = snapshot_begin(device);
-	meter->surveyed_ns = now_ns();
+	meter->snapshot_began_ns = now_ns();
 }
 
 /* A listener has had no sockets to look at, and no device, until now. */
@@ -64,7 +62,7 @@ static void meet_first_peer(struct meter *meter)
 {
 	if (!meter->snapshot || knows_peer(meter) || meter_is_over(meter))
 		return;
-	if (now_ns() > meter->surveyed_ns + STALE_SNAPSHOT_NS)
+	if (now_ns() > meter->snapshot_began_ns + STALE_SNAPSHOT_NS)
 		begin_snapshot(meter);
 	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT],
 		      snapshot_cpu_log(meter->snapshot));
@@ -74,7 +72,7 @@ static void stop_snapshot(struct meter *meter)
 {
 	const u64 *value = meter->stats.value;
 
-	if (!meter->snapshot || meter->sockets)
+	if (!meter->snapshot || meter->sockets.present)
 		return;
 	meter->sockets = sampler_finish(meter->sampler);
 	meter->settled_ns = snapshot_stop(meter->snapshot, value[SGEN_STAT_BEGAN_NS],
@@ -87,38 +85,39 @@ static void note_cpu(const struct sgen_row *row, void *cpus)
 		CPU_SET(row->stats.value[SGEN_STAT_CPU], (cpu_set_t *)cpus);
 }
 
-static json_t *worker_cpus(const struct meter *meter)
+static struct integer_list worker_cpus(const struct meter *meter)
 {
-	json_t *list = json_array();
+	struct integer_list list = { .present = true };
 	cpu_set_t cpus = {};
 	int cpu;
 
 	meter->engine->ops->rows(meter->engine, note_cpu, &cpus);
 	for (cpu = 0; cpu < CPU_SETSIZE; cpu++)
 		if (CPU_ISSET(cpu, &cpus))
-			json_array_append_new(list, json_integer(cpu));
+			*integer_list_append(&list) = integer_of(cpu);
 	return list;
 }
 
 static void end_snapshot(struct meter *meter)
 {
+	struct host_snapshot *host = &meter->host;
 	char device[IFNAMSIZ];
 	u32 mtu;
 
-	if (!meter->snapshot || meter->facts)
+	if (!meter->snapshot || host->present)
 		return;
 	stop_snapshot(meter);
 	find_device(meter, device);
-	meter->facts = snapshot_of_end(meter->snapshot, device, sgen_initiates(&meter->settings));
-	json_object_set(meter->facts, "sockets", meter->sockets);
-	json_object_set_new(meter->facts, "worker_cpus", worker_cpus(meter));
+	*host = snapshot_of_end(meter->snapshot, device, sgen_initiates(&meter->settings));
+	host->sockets = meter->sockets;
+	host->worker_cpus = worker_cpus(meter);
 	if (knows_peer(meter))
-		json_object_set_new(meter->facts, "ip_version",
-				    json_integer(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4));
+		host->ip_version = integer_of(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4);
 	mtu = probe_path_mtu(&meter->settings, &meter->peer);
 	if (mtu)
-		json_object_set_new(meter->facts, "path_mtu", json_integer(mtu));
-	damage_add_checksum_errors(&meter->stats, &meter->settings, meter->facts);
+		host->path_mtu = count_of(mtu);
+	damage_add_checksum_errors(&meter->stats, &meter->settings,
+				   host->stack.udp_checksum_errors.value);
 }
 
 static int start(struct meter *meter, const struct engine_ops *engine, struct sockets *sockets,
@@ -148,7 +147,7 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 	return start(meter, engine, sockets, period_ns, error);
 }
 
-int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
+int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
 			   const struct sgen_settings *settings, struct sockets *sockets,
 			   u64 period_ns, struct sgen_error *error)
 {
@@ -163,18 +162,15 @@ int meter_start_with_facts(struct meter *meter, const struct engine_ops *engine,
 
 void meter_destroy(struct meter *meter)
 {
-	/* First, so that the engine is the last to hold the sockets */
+	/* The sampler goes first, so that the engine is the last to hold the sockets. */
 	sampler_free(meter->sampler);
 	if (meter->engine)
 		meter->engine->ops->destroy(meter->engine);
 	snapshot_free(meter->snapshot);
-	json_decref(meter->sockets);
-	json_decref(meter->facts);
+	host_snapshot_free(&meter->host);
 	meter->engine = NULL;
 	meter->sampler = NULL;
 	meter->snapshot = NULL;
-	meter->sockets = NULL;
-	meter->facts = NULL;
 }
 
 void meter_stop(struct meter *meter)
@@ -193,7 +189,7 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	if (engine->ops->sample(engine, &stats, &meter->failure, error))
 		return error->code;
 	/* The traffic's span begins and ends near a change of state. */
-	if (meter->snapshot && !meter->sockets &&
+	if (meter->snapshot && !meter->sockets.present &&
 	    stats.value[SGEN_STAT_STATE] != meter->stats.value[SGEN_STAT_STATE])
 		cpu_log_read(snapshot_cpu_log(meter->snapshot));
 	meter->stats = stats;
@@ -229,91 +225,89 @@ int meter_judge(struct meter *meter, struct sgen_error *error)
 	return 0;
 }
 
-json_t *meter_interval(struct meter *meter)
+bool meter_interval(struct meter *meter, struct end_interval *interval)
 {
-	json_t *interval = interval_clock_cut(&meter->clock, &meter->stats, meter->sampled_ns);
+	struct dccp_sample dccp;
 
-	if (interval)
-		sampler_add_dccp(meter->sampler, interval);
-	return interval;
+	if (!interval_clock_cut(&meter->clock, &meter->stats, meter->sampled_ns, interval))
+		return false;
+	dccp = sampler_read_dccp(meter->sampler);
+	codec_update(&end_interval_schema, interval, dccp_sample_value(&dccp));
+	return true;
 }
 
-json_t *meter_figures(struct meter *meter)
+struct flow_result meter_result(struct meter *meter)
 {
-	char device[IFNAMSIZ], driver[PROBE_NAME];
-	struct utsname system;
-	json_t *figures;
+	struct flow_result result;
+	struct dccp_sample dccp;
+	char device[IFNAMSIZ];
 
 	end_snapshot(meter);
 	find_device(meter, device);
 	if (*device)
 		sgen_stats_set_name(&meter->stats, SGEN_STAT_DEVICE, device);
-	figures = stats_to_json(&meter->stats);
-	sampler_add_dccp(meter->sampler, figures);
-	json_object_set_new(figures, "engine", json_string(meter->engine->ops->name));
-	if (has(figures, "elapsed_ns"))
-		json_object_set(figures, "host_cpu_ns", json_object_get(meter->facts, "busy_ns"));
-	if (probe_driver(meter->stats.name[SGEN_STAT_DEVICE], driver))
-		json_object_set_new(figures, "driver", text_to_json(driver));
-	if (!uname(&system))
-		json_object_set_new(figures, "kernel", text_to_json(system.release));
-	if (has(meter->facts, "cycles") && figure(figures, "bytes"))
-		json_object_set_new(figures, "cycles_per_byte",
-				    json_real(figure(meter->facts, "cycles") /
-					      figure(figures, "bytes")));
-	json_object_set(figures, "facts", meter->facts);
-	return figures;
+	result = flow_result_of_stats(&meter->stats);
+	dccp = sampler_read_dccp(meter->sampler);
+	codec_update(&flow_result_schema, &result, dccp_sample_value(&dccp));
+	result.engine = text_new(meter->engine->ops->name);
+	result.driver = probe_driver(text_of(result.device));
+	result.kernel = probe_kernel();
+	result.host = host_snapshot_copy(&meter->host);
+	if (result.elapsed_ns.present)
+		result.host_cpu_ns = result.host.busy_ns;
+	if (result.host.cycles.present && result.bytes.value)
+		result.cycles_per_byte = real_of((double)result.host.cycles.value /
+						 result.bytes.value);
+	return result;
 }
 
-static void add_bucket(const struct sgen_bucket *bucket, void *list)
+static void add_bucket(const struct sgen_bucket *bucket, void *histogram)
 {
-	json_array_append_new(list,
-			      json_pack("[I, I, I]", (json_int_t)bucket->from_ns,
-					(json_int_t)bucket->to_ns, (json_int_t)bucket->count));
+	*histogram_append(histogram) = (struct latency_bucket){
+		.present = true,
+		.from_ns = count_of(bucket->from_ns),
+		.to_ns = count_of(bucket->to_ns),
+		.count = count_of(bucket->count),
+	};
 }
 
-json_t *meter_histogram(struct meter *meter)
+struct histogram meter_histogram(struct meter *meter)
 {
-	json_t *list = json_array();
+	struct histogram histogram = { .present = true };
 
-	meter->engine->ops->histogram(meter->engine, add_bucket, list);
-	return list;
+	meter->engine->ops->histogram(meter->engine, add_bucket, &histogram);
+	return histogram;
 }
 
-struct row_list {
-	json_t *rows;
-	const char *side;
+struct row_reader {
+	struct stream_list streams;
+	bool initiates;
 };
 
 static void add_row(const struct sgen_row *row, void *context)
 {
-	struct row_list *list = context;
+	struct row_reader *reader = context;
+	struct stream_row *stream = stream_list_append(&reader->streams);
 
-	json_array_append_new(list->rows, row_to_json(row, list->side));
+	stream->present = true;
+	stream->index = count_of(row->index);
+	*(reader->initiates ? &stream->sender : &stream->receiver) = flow_result_of_row(row);
 }
 
 static int by_index(const void *a, const void *b)
 {
-	json_int_t first = exact(*(json_t **)a, "index"), second = exact(*(json_t **)b, "index");
+	const struct stream_row *first = a, *second = b;
 
-	return (first > second) - (first < second);
+	return integer_compare(first->index, second->index);
 }
 
-json_t *meter_streams(struct meter *meter, const char *side)
+struct stream_list meter_streams(struct meter *meter)
 {
-	struct row_list list = { json_array(), side };
-	json_t *sorted = json_array(), **rows;
-	size_t count, i;
+	struct row_reader reader = { { .present = true }, sgen_initiates(&meter->settings) };
+	struct stream_list *streams = &reader.streams;
 
-	meter->engine->ops->rows(meter->engine, add_row, &list);
-	count = json_array_size(list.rows);
-	rows = allocate(count * sizeof(*rows));
-	for (i = 0; i < count; i++)
-		rows[i] = json_array_get(list.rows, i);
-	qsort(rows, count, sizeof(*rows), by_index);
-	for (i = 0; i < count; i++)
-		json_array_append(sorted, rows[i]);
-	free(rows);
-	json_decref(list.rows);
-	return sorted;
+	meter->engine->ops->rows(meter->engine, add_row, &reader);
+	if (streams->count)
+		qsort(streams->items, streams->count, sizeof(*streams->items), by_index);
+	return *streams;
 }

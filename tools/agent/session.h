@@ -21,7 +21,7 @@ struct session {
 	struct agent_flow flows[FLOWS_MAX];
 	u32 flow_count;
 	u64 interval_ns;
-	u64 start_heard_ns; /* of the leaders, which both ends hear of at about the same time */
+	u64 start_heard_ns; /* of the initiators; both ends hear of it at about the same time */
 	u64 test_deadline_ns;
 	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;

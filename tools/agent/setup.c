@@ -156,7 +156,7 @@ static int choose_ports(const struct session *session, json_t *message, struct p
 	return 0;
 }
 
-/* The runner knows how long the test is, even where this end only follows. */
+/* The runner knows how long the test is, even where this end only responds. */
 static int check_duration(struct session *session, json_t *message, struct sgen_error *error)
 {
 	const struct guard *guard = session->hosting ? session->hosting->guard : NULL;
@@ -206,7 +206,7 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 	return err ?: channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
 }
 
-/* Go on greeting until the runner, which hears from the far end, speaks again. */
+/* Go on greeting until the runner, which hears from the remote host, speaks again. */
 static int insist(struct session *session, const u8 *cookie, struct sgen_error *error)
 {
 	bool dccp = session->flows[0].settings.protocol == SGEN_DCCP;
@@ -271,14 +271,16 @@ int session_observe(struct session *session, struct sgen_error *error)
 
 int session_tell(struct session *session, json_t *message, struct sgen_error *error)
 {
-	json_t *facts;
+	struct host_snapshot host;
+	json_t *answer;
 
 	if (!session->observation)
 		return sgen_fail(error, -EPROTO, "nothing was being observed");
 	snapshot_stop(session->observation, 0, SGEN_NEVER);
-	facts = snapshot_of_path(session->observation, figure(message, "bytes"));
+	host = snapshot_of_path(session->observation, figure(message, "bytes"));
+	answer = json_pack("{s:s, s:o}", "type", "observed", "facts", host_snapshot_encode(&host));
+	host_snapshot_free(&host);
 	session_clear(session);
 	session->tests++;
-	return channel_send(session->channel,
-			    json_pack("{s:s, s:o}", "type", "observed", "facts", facts), error);
+	return channel_send(session->channel, answer, error);
 }

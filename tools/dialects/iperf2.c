@@ -2,7 +2,6 @@
 #include "core/payload.h"
 #include "core/run_state.h"
 #include "iperf2.h"
-#include "model/json.h"
 
 #define REPORT_VALID 0x80000000
 /* As iperf 2 has them */
@@ -11,7 +10,7 @@
 #define ANSWERS_MAX 10
 #define RETRY_NS (50 * NSEC_PER_MSEC)
 
-/* Both ends count the final datagram as data on the wire, and sockgen's figures do not. */
+/* Both ends count the final datagram as data on the wire, and sockgen's results do not. */
 struct report {
 	__be32 header[4];
 	__be32 flags;
@@ -266,7 +265,7 @@ static void keep_row(const struct sgen_row *row, void *context)
 		sent->stats[row->index] = row->stats;
 }
 
-static json_t *end_sender(struct iperf2 *iperf2, struct meter *meter)
+static struct flow_result end_sender(struct iperf2 *iperf2, struct meter *meter)
 {
 	struct sockets *streams = &iperf2->streams;
 	struct sent_rows sent = { allocate(streams->count * sizeof(*sent.stats)), streams->count };
@@ -290,13 +289,15 @@ static json_t *end_sender(struct iperf2 *iperf2, struct meter *meter)
 	free(sent.stats);
 	if (missing && !to_group)
 		warn("no iperf 2 server reported on %u of %u streams", missing, streams->count);
-	return missing ? NULL : stats_to_json(&total);
+	return missing ? (struct flow_result){} : flow_result_of_stats(&total);
 }
 
-json_t *iperf2_end(struct iperf2 *iperf2, struct meter *meter)
+struct flow_result iperf2_end(struct iperf2 *iperf2, struct meter *meter)
 {
-	json_t *received = iperf2->streams.count ? end_sender(iperf2, meter) : NULL;
+	struct flow_result received = {};
 
+	if (iperf2->streams.count)
+		received = end_sender(iperf2, meter);
 	end_sink(iperf2, meter);
 	sockets_close(&iperf2->streams);
 	diversion_close(&iperf2->diversion);
@@ -304,12 +305,12 @@ json_t *iperf2_end(struct iperf2 *iperf2, struct meter *meter)
 	return received;
 }
 
-void iperf2_print_report(const json_t *received)
+void iperf2_print_report(const struct flow_result *received)
 {
-	printf("the server received %lld bytes in %s: %s\n", exact(received, "bytes"),
-	       human_time(figure(received, "elapsed_ns")).text,
-	       human_bits(figure(received, "bits_per_second")).text);
+	printf("the server received %lld bytes in %s: %s\n", received->bytes.value,
+	       human_time(received->elapsed_ns.value).text,
+	       human_bits(received->bits_per_second.value).text);
 	printf("  %lld datagrams, %lld lost, %lld reordered, jitter %s\n",
-	       exact(received, "datagrams"), exact(received, "lost"), exact(received, "reordered"),
-	       human_time(figure(received, "jitter_ns")).text);
+	       received->datagrams.value, received->lost.value, received->reordered.value,
+	       human_time(received->jitter_ns.value).text);
 }

@@ -3,9 +3,9 @@
 #include <limits.h>
 
 #include "core/cpulist.h"
-#include "host/collectors.h"
+#include "host/devices.h"
 #include "host/host.h"
-#include "host/snapshot.h"
+#include "lib/os.h"
 #include "socket.h"
 #include "user_topology.h"
 
@@ -139,16 +139,16 @@ static void add_nic(const char *device, struct sgen_nics *nics)
 
 static struct sgen_nics find_nics(const char *name)
 {
-	json_t *devices = read_devices(), *top = device_named(devices, name), *device;
+	struct device_list devices = read_devices();
+	struct device *top = device_named(&devices, name), *device;
 	struct sgen_nics nics = {};
-	const char *key;
 
 	if (top)
-		pick_all_below(devices, top);
-	json_object_foreach(devices, key, device)
-		if (!has(device, "kind") && (!top || has(device, "carrier")))
-			add_nic(word(device, "name"), &nics);
-	json_decref(devices);
+		pick_all_below(&devices, top);
+	for_each_item(device, &devices)
+		if (!device->kind.chars && (!top || is_picked(device)))
+			add_nic(text_of(device->name), &nics);
+	device_list_free(&devices);
 	return nics;
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The CPU quotas that hold this process back, under cgroup v2 */
+/* Collects the cgroup v2 CPU quota that throttled this process for longest */
 #include <limits.h>
 
 #include "collectors.h"
@@ -24,37 +24,67 @@ static char *find_line(const char *folder, const char *name, const char *prefix,
 	return found;
 }
 
-static json_t *read_quota(const char *folder)
+static void add_quota(struct cpu_quota_list *quotas, const char *folder)
 {
 	char line[PATH_MAX];
 	const char *text = find_line(folder, "cpu.max", "", line);
 	u64 quota_us, period_us;
-	json_t *quota;
 
 	/* Without a quota, the first word is "max". */
 	if (!text || sscanf(text, "%llu %llu", &quota_us, &period_us) != 2)
-		return NULL;
+		return;
 	text = find_line(folder, "cpu.stat", "nr_throttled ", line);
 	if (!text)
-		return NULL;
-	quota = json_object();
-	set_text(quota, "cgroup", folder);
-	set_count(quota, "quota_ns", quota_us * NSEC_PER_USEC);
-	set_count(quota, "period_ns", period_us * NSEC_PER_USEC);
-	set_count(quota, "throttled_periods", strtoull(text, NULL, 10));
-	return quota;
+		return;
+	*cpu_quota_list_append(quotas) = (struct cpu_quota){
+		.present = true,
+		.cgroup = text_new(folder),
+		.quota_ns = count_of(quota_us * NSEC_PER_USEC),
+		.period_ns = count_of(period_us * NSEC_PER_USEC),
+		.throttled_periods = counter_of(strtoull(text, NULL, 10)),
+	};
 }
 
-json_t *read_cpu_quotas(void)
+/* From this process's cgroup upwards */
+static struct cpu_quota_list read_quotas(void)
 {
 	char line[PATH_MAX], folder[PATH_MAX];
 	const char *path = find_line("/proc/self", "cgroup", "0::", line);
-	json_t *quotas = json_array();
+	struct cpu_quota_list quotas = {};
 
 	if (!path)
 		return quotas;
 	scnprintf(folder, sizeof(folder), CGROUP_ROOT "%s", strcmp(path, "/") ? path : "");
 	for (; strlen(folder) >= strlen(CGROUP_ROOT); *strrchr(folder, '/') = '\0')
-		json_array_append_new(quotas, read_quota(folder));
+		add_quota(&quotas, folder);
 	return quotas;
 }
+
+static void begin_quotas(struct snapshot *snapshot)
+{
+	snapshot->quotas = read_quotas();
+}
+
+static void end_quotas(struct snapshot *snapshot)
+{
+	struct cpu_quota_list quotas = read_quotas();
+	struct cpu_quota *quota, *tightest = NULL;
+	const struct cpu_quota *before;
+	double longest = 0, ns;
+
+	for_each_item(quota, &quotas) {
+		before = cpu_quota_list_at(&snapshot->quotas, quota - quotas.items);
+		quota->throttled_periods = counter_change(quota->throttled_periods,
+							  before->throttled_periods);
+		ns = (double)quota->throttled_periods.value * quota->period_ns.value;
+		if (ns > longest && text_is(quota->cgroup, text_of(before->cgroup))) {
+			longest = ns;
+			tightest = quota;
+		}
+	}
+	if (tightest)
+		snapshot->result.cpu_quota = cpu_quota_copy(tightest);
+	cpu_quota_list_free(&quotas);
+}
+
+const struct collector quota_collector = { begin_quotas, end_quotas };

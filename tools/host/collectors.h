@@ -1,67 +1,80 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The parts of a survey, as JSON.  Counters are read as they stand, and it is the
- * survey that takes one reading from another.  What cannot be read is left out.
+ * A collector fills one part of a host snapshot.  To add one, give its results a field
+ * in model/host_snapshot.h, its code a file, and it a row in the table in snapshot.c.
+ * What cannot be read is left absent.
  */
 #ifndef SGEN_HOST_COLLECTORS_H
 #define SGEN_HOST_COLLECTORS_H
 
 #include "lib/os.h"
-#include "model/json.h"
+#include "model/host_snapshot.h"
 
-/* Every device of this namespace, by its index, with its counters and its qdiscs */
-json_t *read_devices(void);
-/* For read_devices() */
-void add_qdiscs(json_t *devices);
-/* The driver, the link and the offloads */
-void add_ethtool_facts(json_t *device);
-json_t *read_driver_counters(const char *name);
-/* These need the `bus` of add_ethtool_facts(). */
-void add_pci_facts(json_t *device);
-void add_interrupts(json_t *device);
-
-/* By CPU number, and ALL_CPUS for their sum; only differences mean much. */
-#define ALL_CPUS "all"
-json_t *read_cpus(void);
-/* A list, from this process's cgroup upwards */
-json_t *read_cpu_quotas(void);
-json_t *read_cpu_model(void);
-/* IP's and UDP's counters, of both families together */
-json_t *read_stack(void);
-
-/* A counter of perf's on each CPU */
+/* A perf counter on each CPU */
 struct cpu_counters {
 	int *fds;
 	u32 count;
 };
 
-void cpu_counters_open(struct cpu_counters *counters, u32 type, u64 event);
-/* Their sum; NULL unless every CPU has counted */
-json_t *cpu_counters_read(const struct cpu_counters *counters);
-void cpu_counters_close(struct cpu_counters *counters);
-
-static inline void set_count(json_t *object, const char *key, u64 count)
-{
-	json_object_set_new(object, key, json_integer(count & SGEN_QUANTITY_MAX));
-}
-
-static inline void set_text(json_t *object, const char *key, const char *text)
-{
-	if (*text)
-		json_object_set_new(object, key, text_to_json(text));
-}
-
-/* For use within one call */
-struct index_key {
-	char text[sizeof("4294967295")];
+/* Which devices the traffic passed */
+struct device_choice {
+	/* An end names the device of its route, or "" if it does not know it. */
+	const char *name;
+	bool sent;
+	/* An observer has no name, and gives the size of the traffic. */
+	double bytes;
 };
 
-static inline struct index_key index_key(u32 index)
-{
-	struct index_key key;
+struct snapshot {
+	u64 began_ns;
+	struct device_choice choice;
+	/* The span that the CPU times are to cover */
+	u64 from_ns;
+	u64 span_ns;
+	/* How long after the traffic the slowest driver's counters include all of it */
+	u64 settling_ns;
+	u64 settled_ns;
 
-	scnprintf(key.text, sizeof(key.text), "%u", index);
-	return key;
+	/* What the collectors keep from their beginning to their end */
+	struct host_snapshot before;
+	struct cpu_quota_list quotas;
+	struct cpu_counters cycles;
+	struct cpu_log *cpus;
+
+	struct host_snapshot result;
+};
+
+struct collector {
+	void (*begin)(struct snapshot *snapshot); /* may be NULL */
+	void (*end)(struct snapshot *snapshot);
+	/* It ends once the devices' counters have settled, and not when the traffic does. */
+	bool waits;
+};
+
+extern const struct collector cpu_collector;
+extern const struct collector cycles_collector;
+extern const struct collector nic_collector;
+extern const struct collector quota_collector;
+extern const struct collector stack_collector;
+extern const struct collector system_collector;
+
+/* A raw counter loses its top bit, which does no harm to the difference of two. */
+static inline struct integer counter_of(u64 raw)
+{
+	return integer_of(raw & SGEN_QUANTITY_MAX);
 }
+
+/* counters.c.  A counter that is new, was reset or has wrapped was not measured. */
+struct integer counter_change(struct integer after, struct integer before);
+/* Replace each field of a record of counters by its change. */
+void counters_subtract(const struct schema *schema, void *after, const void *before);
+/* The same for a map, which then keeps only the counters that changed */
+void counters_keep_changes(struct count_map *after, const struct count_map *before);
+
+/* cycles.c */
+void cpu_counters_open(struct cpu_counters *counters, u32 type, u64 event);
+/* Their sum, which is absent unless every CPU has counted */
+struct integer cpu_counters_read(const struct cpu_counters *counters);
+void cpu_counters_close(struct cpu_counters *counters);
 
 #endif

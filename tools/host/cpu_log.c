@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <pthread.h>
 
-#include "collectors.h"
 #include "cpu_log.h"
+#include "lib/os.h"
 
 #define READINGS_MAX 64
 /* Traffic mostly begins among these, so they are never thinned. */
@@ -12,7 +12,7 @@
 
 struct reading {
 	u64 at_ns;
-	json_t *cpus;
+	struct cpu_list cpus;
 };
 
 struct cpu_log {
@@ -32,7 +32,7 @@ struct cpu_log *cpu_log_create(void)
 void cpu_log_free(struct cpu_log *log)
 {
 	while (log->count)
-		json_decref(log->readings[--log->count].cpus);
+		cpu_list_free(&log->readings[--log->count].cpus);
 	pthread_mutex_destroy(&log->lock);
 	free(log);
 }
@@ -46,11 +46,11 @@ static void thin(struct cpu_log *log)
 	for (reading = spare; reading < last; reading++)
 		if (reading[1].at_ns - reading[-1].at_ns < spare[1].at_ns - spare[-1].at_ns)
 			spare = reading;
-	json_decref(spare->cpus);
+	cpu_list_free(&spare->cpus);
 	memmove(spare, spare + 1, (last - spare) * sizeof(*spare));
 }
 
-void cpu_log_add(struct cpu_log *log, u64 at_ns, json_t *cpus)
+void cpu_log_add(struct cpu_log *log, u64 at_ns, struct cpu_list cpus)
 {
 	pthread_mutex_lock(&log->lock);
 	if (log->count == READINGS_MAX)
@@ -58,15 +58,8 @@ void cpu_log_add(struct cpu_log *log, u64 at_ns, json_t *cpus)
 	if (!log->count || at_ns > log->readings[log->count - 1].at_ns)
 		log->readings[log->count++] = (struct reading){ at_ns, cpus };
 	else
-		json_decref(cpus);
+		cpu_list_free(&cpus);
 	pthread_mutex_unlock(&log->lock);
-}
-
-void cpu_log_read(struct cpu_log *log)
-{
-	u64 now = now_ns();
-
-	cpu_log_add(log, now, read_cpus());
 }
 
 void cpu_log_tend(struct cpu_log *log)
@@ -81,51 +74,81 @@ void cpu_log_tend(struct cpu_log *log)
 		cpu_log_read(log);
 }
 
-/* What one of a CPU's times grew by within the span, taking it to be even between readings */
-static u64 time_within(const struct cpu_log *log, const char *cpu, const char *key, u64 from_ns,
-		       u64 to_ns)
+/* @place is where the CPU is in the list, unless some have gone offline or come online. */
+static const struct cpu_times *find_cpu(const struct reading *reading, struct integer cpu,
+					size_t place)
 {
-	const struct reading *later;
-	double sum = 0;
+	const struct cpu_list *cpus = &reading->cpus;
+	size_t i;
 
-	for (later = log->readings + 1; later < log->readings + log->count; later++) {
-		const json_t *before = json_object_get(later[-1].cpus, cpu);
-		const json_t *after = json_object_get(later->cpus, cpu);
-		u64 begin = max(later[-1].at_ns, from_ns), end = min(later->at_ns, to_ns);
+	for (i = 0; i < cpus->count; i++) {
+		const struct cpu_times *times = &cpus->items[(place + i) % cpus->count];
 
-		/* An idle CPU's busy time can go back by a tick, and makes up for it later. */
-		if (before && after && begin < end)
-			sum += (double)(exact(after, key) - exact(before, key)) * (end - begin) /
-			       (later->at_ns - later[-1].at_ns);
+		if (times->cpu.present == cpu.present && times->cpu.value == cpu.value)
+			return times;
 	}
-	return clamp_t(double, sum, 0, SGEN_QUANTITY_MAX);
+	return NULL;
 }
 
-void cpu_log_report(const struct cpu_log *log, u64 from_ns, u64 span_ns, json_t *facts)
+struct span {
+	u64 from_ns;
+	u64 to_ns;
+};
+
+/* An idle CPU's busy time can go back by a tick, and makes up for it later. */
+static struct integer bounded(double ns, double most_ns)
+{
+	return count_of(clamp_t(double, ns, 0, fmin(most_ns, SGEN_QUANTITY_MAX)));
+}
+
+/* What a CPU's times grew by within @span, taking them to grow evenly between readings */
+static struct cpu_times times_within(const struct cpu_log *log, struct integer cpu, size_t place,
+				     struct span span, size_t cpu_count)
+{
+	double busy = 0, softirq = 0, stolen = 0, share;
+	double most = (double)(span.to_ns - span.from_ns) * cpu_count;
+	const struct reading *later;
+
+	for (later = log->readings + 1; later < log->readings + log->count; later++) {
+		const struct cpu_times *before = find_cpu(later - 1, cpu, place);
+		const struct cpu_times *after = find_cpu(later, cpu, place);
+		u64 begin = max(later[-1].at_ns, span.from_ns), end = min(later->at_ns, span.to_ns);
+
+		if (!before || !after || begin >= end)
+			continue;
+		share = (double)(end - begin) / (later->at_ns - later[-1].at_ns);
+		busy += share * (after->busy_ns.value - before->busy_ns.value);
+		softirq += share * (after->softirq_ns.value - before->softirq_ns.value);
+		stolen += share * (after->stolen_ns.value - before->stolen_ns.value);
+	}
+	return (struct cpu_times){
+		.present = true,
+		.busy_ns = bounded(busy, most),
+		.softirq_ns = bounded(softirq, most),
+		.stolen_ns = bounded(stolen, most),
+		.cpu = cpu,
+	};
+}
+
+void cpu_log_report(const struct cpu_log *log, u64 from_ns, u64 span_ns, struct host_snapshot *host)
 {
 	const struct reading *first = log->readings, *last = &log->readings[log->count - 1];
-	json_t *list = json_array(), *times, *value, *cpu;
-	const char *name, *key;
-	u64 to_ns;
+	const struct integer sum = {};
+	struct span span;
+	size_t i;
 
 	span_ns = min(span_ns, last->at_ns - first->at_ns);
-	from_ns = clamp_t(u64, from_ns, first->at_ns, last->at_ns - span_ns);
-	to_ns = from_ns + span_ns;
-	json_object_foreach(last->cpus, name, times) {
-		if (!strcmp(name, ALL_CPUS) || !has(first->cpus, name))
-			continue;
-		cpu = json_object();
-		json_object_foreach(times, key, value)
-			set_count(cpu, key,
-				  min(time_within(log, name, key, from_ns, to_ns), span_ns));
-		set_count(cpu, "cpu", atoi(name));
-		json_array_append_new(list, cpu);
+	span.from_ns = clamp_t(u64, from_ns, first->at_ns, last->at_ns - span_ns);
+	span.to_ns = span.from_ns + span_ns;
+	host->cpu_span_ns = count_of(span_ns);
+	host->cpus.present = true;
+	for (i = 0; i < last->cpus.count; i++) {
+		struct integer cpu = last->cpus.items[i].cpu;
+
+		if (cpu.present && find_cpu(first, cpu, i))
+			*cpu_list_append(&host->cpus) = times_within(log, cpu, i, span, 1);
 	}
-	/* The sum of many CPUs' times would have the rounding of each. */
-	if (has(last->cpus, ALL_CPUS))
-		set_count(facts, "busy_ns",
-			  min_t(u64, time_within(log, ALL_CPUS, "busy_ns", from_ns, to_ns),
-				span_ns * json_array_size(list)));
-	set_count(facts, "cpu_span_ns", span_ns);
-	json_object_set_new(facts, "cpus", list);
+	/* Adding up the times of many CPUs would add up their rounding too. */
+	if (find_cpu(last, sum, 0))
+		host->busy_ns = times_within(log, sum, 0, span, host->cpus.count).busy_ns;
 }

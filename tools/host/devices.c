@@ -1,35 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0
+/* What rtnetlink reports of each device */
 #include "collectors.h"
+#include "devices.h"
 #include "lib/netlink.h"
 
 #include <net/if_arp.h>
 
-/* The members of struct rtnl_link_stats64, in their order */
-static const char *const counter_names[] = {
-	"rx_packets",	     "tx_packets",	  "rx_bytes",	      "tx_bytes",
-	"rx_errors",	     "tx_errors",	  "rx_dropped",	      "tx_dropped",
-	"multicast",	     "collisions",	  "rx_length_errors", "rx_over_errors",
-	"rx_crc_errors",     "rx_frame_errors",	  "rx_fifo_errors",   "rx_missed_errors",
-	"tx_aborted_errors", "tx_carrier_errors", "tx_fifo_errors",   "tx_heartbeat_errors",
-	"tx_window_errors",
-};
-
-static const struct nlattr *attribute(const struct nlmsghdr *message, u16 type)
+static struct link_counters counters_of(const struct attributes *link)
 {
-	return netlink_find(message, sizeof(struct ifinfomsg), type);
-}
+	struct link_counters counters = { .present = true };
+	struct rtnl_link_stats64 stats;
 
-static json_t *counters_of(const struct nlmsghdr *message)
-{
-	u64 values[ARRAY_SIZE(counter_names)];
-	json_t *counters = json_object();
-	unsigned int i;
-
-	netlink_copy(attribute(message, IFLA_STATS64), values, sizeof(values));
-	for (i = 0; i < ARRAY_SIZE(values); i++)
-		set_count(counters, counter_names[i], values[i]);
-	set_count(counters, "carrier_changes",
-		  netlink_number(attribute(message, IFLA_CARRIER_CHANGES)));
+	netlink_copy(link->at[IFLA_STATS64], &stats, sizeof(stats));
+#define COPY_COUNTER(member, type) counters.member = counter_of(stats.member);
+	LINK_STATS64_FIELDS(COPY_COUNTER)
+	counters.carrier_changes = counter_of(netlink_number(link->at[IFLA_CARRIER_CHANGES]));
 	return counters;
 }
 
@@ -42,33 +27,61 @@ static bool hands_frames_down(const char *kind)
 static int add_device(const struct nlmsghdr *message, void *devices)
 {
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(message);
-	const struct nlattr *info = attribute(message, IFLA_LINKINFO);
-	const char *kind = netlink_text(netlink_find_in(info, 0, IFLA_INFO_KIND));
-	json_t *device = json_object();
+	const struct attributes link = netlink_parse(message, sizeof(*header));
+	const struct attributes info = netlink_parse_nested(link.at[IFLA_LINKINFO], 0);
+	const char *kind = netlink_text(info.at[IFLA_INFO_KIND]);
+	struct device *device = device_list_append(devices);
 
-	set_text(device, "name", netlink_text(attribute(message, IFLA_IFNAME)));
-	set_text(device, "kind", kind);
-	json_object_set_new(device, "ethernet_port",
-			    json_boolean(header->ifi_type == ARPHRD_ETHER &&
-					 (!*kind || !strcmp(kind, "dsa"))));
-	set_count(device, "mtu", netlink_number(attribute(message, IFLA_MTU)));
-	set_text(device, "qdisc", netlink_text(attribute(message, IFLA_QDISC)));
-	json_object_set_new(device, "counters", counters_of(message));
-	json_object_set_new(device, "qdiscs", json_object());
-
-	set_count(device, "index", header->ifi_index);
-	set_count(device, "master", netlink_number(attribute(message, IFLA_MASTER)));
-	if (hands_frames_down(kind) && !attribute(message, IFLA_LINK_NETNSID))
-		set_count(device, "link", netlink_number(attribute(message, IFLA_LINK)));
-	json_object_set_new(devices, index_key(header->ifi_index).text, device);
+	*device = (struct device){
+		.present = true,
+		.name = text_new(netlink_text(link.at[IFLA_IFNAME])),
+		.kind = text_unless_empty(kind),
+		.ethernet_port = boolean_of(header->ifi_type == ARPHRD_ETHER &&
+					    (!*kind || !strcmp(kind, "dsa"))),
+		.mtu = count_of(netlink_number(link.at[IFLA_MTU])),
+		.qdisc = text_unless_empty(netlink_text(link.at[IFLA_QDISC])),
+		.counters = counters_of(&link),
+		.index = integer_of(header->ifi_index),
+		.master = count_of(netlink_number(link.at[IFLA_MASTER])),
+	};
+	if (hands_frames_down(kind) && !link.at[IFLA_LINK_NETNSID])
+		device->link = count_of(netlink_number(link.at[IFLA_LINK]));
 	return MNL_CB_OK;
 }
 
-json_t *read_devices(void)
+static int by_index(const void *a, const void *b)
 {
-	json_t *devices = json_object();
+	const struct device *first = a, *second = b;
 
-	netlink_dump(RTM_GETLINK, sizeof(struct ifinfomsg), add_device, devices);
-	add_qdiscs(devices);
+	return integer_compare(first->index, second->index);
+}
+
+struct device_list read_devices(void)
+{
+	struct device_list devices = {};
+
+	netlink_dump(RTM_GETLINK, sizeof(struct ifinfomsg), add_device, &devices);
+	if (devices.count)
+		qsort(devices.items, devices.count, sizeof(*devices.items), by_index);
+	add_qdiscs(&devices);
 	return devices;
+}
+
+struct device *device_at_index(const struct device_list *devices, s64 index)
+{
+	const struct device wanted = { .index = integer_of(index) };
+
+	if (!devices->count)
+		return NULL;
+	return bsearch(&wanted, devices->items, devices->count, sizeof(wanted), by_index);
+}
+
+struct device *device_named(const struct device_list *devices, const char *name)
+{
+	struct device *device;
+
+	for_each_item(device, devices)
+		if (text_is(device->name, name))
+			return device;
+	return NULL;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Without the tool's own headers, whose C library has a shorter struct tcp_info */
+/* This avoids the tool's own headers, which bring the C library's shorter struct tcp_info. */
 #include <netinet/in.h>
 #include <linux/tcp.h>
 #include <string.h>
@@ -88,7 +88,8 @@ size_t diag_find(int protocol, __u16 port, struct inet_diag_req_v2 *ids, size_t 
 static int note_state(const struct nlmsghdr *message, void *context)
 {
 	const struct inet_diag_msg *header = mnl_nlmsg_get_payload(message);
-	const struct nlattr *attribute = netlink_find(message, sizeof(*header), INET_DIAG_INFO);
+	const struct attributes found = netlink_parse(message, sizeof(*header));
+	const struct nlattr *attribute = found.at[INET_DIAG_INFO];
 	struct socket_state *state = context;
 	struct tcp_info info;
 
@@ -99,7 +100,7 @@ static int note_state(const struct nlmsghdr *message, void *context)
 	*state = (struct socket_state){
 		.unread_bytes = header->idiag_rqueue,
 		.unsent_bytes = info.tcpi_notsent_bytes,
-		.flying_bytes = header->idiag_wqueue - info.tcpi_notsent_bytes,
+		.inflight_bytes = header->idiag_wqueue - info.tcpi_notsent_bytes,
 		.peer_window_bytes = info.tcpi_snd_wnd,
 		.has_peer_window = mnl_attr_get_payload_len(attribute) >
 				   offsetof(struct tcp_info, tcpi_snd_wnd),
@@ -110,8 +111,8 @@ static int note_state(const struct nlmsghdr *message, void *context)
 		.recovering = info.tcpi_ca_state >= TCP_CA_Recovery,
 	};
 	if (header->idiag_wqueue < info.tcpi_notsent_bytes)
-		state->flying_bytes = 0;
-	netlink_copy(netlink_find(message, sizeof(*header), INET_DIAG_SKMEMINFO), state->memory,
+		state->inflight_bytes = 0;
+	netlink_copy(found.at[INET_DIAG_SKMEMINFO], state->memory,
 		     sizeof(state->memory));
 	return MNL_CB_OK;
 }

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A look at a TCP or DCCP socket that needs no descriptor of it */
+/* Reads the state of a TCP or DCCP socket through sock_diag, which needs no descriptor */
 #ifndef SGEN_HOST_DIAG_H
 #define SGEN_HOST_DIAG_H
 
@@ -12,7 +12,7 @@ struct socket_state {
 	__u32 memory[SK_MEMINFO_VARS];
 	__u32 unread_bytes;
 	__u32 unsent_bytes;
-	__u32 flying_bytes;
+	__u32 inflight_bytes;
 	__u32 peer_window_bytes;
 	bool has_peer_window;
 	__u32 mss;

@@ -7,7 +7,6 @@
 #include <fnmatch.h>
 
 #include "drivers.h"
-#include "model/json.h"
 
 /* The timers that fetch counters are not punctual. */
 #define SETTLING_PERCENT 125
@@ -87,17 +86,17 @@ static const struct driver drivers[] = {
 
 /* clang-format on */
 
-const struct driver *driver_of(const json_t *device)
+const struct driver *driver_of(const struct device *device)
 {
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(drivers); i++)
-		if (!strcmp(word(device, "driver"), drivers[i].name))
+		if (text_is(device->driver, drivers[i].name))
 			return &drivers[i];
 	return NULL;
 }
 
-enum driver_counter driver_counter_kind(const json_t *device, const char *name)
+enum driver_counter driver_counter_kind(const struct device *device, const char *name)
 {
 	const struct driver *driver = driver_of(device);
 	unsigned int kind, i;
@@ -109,19 +108,18 @@ enum driver_counter driver_counter_kind(const json_t *device, const char *name)
 	return DRIVER_COUNTERS;
 }
 
-double driver_count(const json_t *device, enum driver_counter kind)
+double driver_count(const struct device *device, enum driver_counter kind)
 {
-	const char *name;
+	const struct count_map_entry *counter;
 	double sum = 0;
-	json_t *value;
 
-	json_object_foreach(json_object_get(device, "driver_counters"), name, value)
-		if (driver_counter_kind(device, name) == kind)
-			sum += clamp_t(double, json_number_value(value), 0, SGEN_QUANTITY_MAX);
+	for_each_item(counter, &device->driver_counters)
+		if (driver_counter_kind(device, text_of(counter->key)) == kind)
+			sum += counter->value.value;
 	return sum;
 }
 
-u64 driver_settling_ns(const json_t *device)
+u64 driver_settling_ns(const struct device *device)
 {
 	const struct driver *driver = driver_of(device);
 

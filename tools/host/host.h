@@ -1,9 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Facts about this machine.  Each returns false if it cannot find its fact. */
+/* Single questions about this host.  Each returns false if it cannot find the answer. */
 #ifndef SGEN_HOST_HOST_H
 #define SGEN_HOST_HOST_H
 
 #include "core/settings.h"
+#include "model/codec.h"
 
 #define PROBE_NAME 32
 #define PROBE_BOOT_ID 40
@@ -13,9 +14,11 @@ bool probe_route(const struct sgen_settings *settings, const struct sgen_address
 		 char device[IFNAMSIZ]);
 /* 0 unless the route has an MTU of its own, set or discovered */
 u32 probe_path_mtu(const struct sgen_settings *settings, const struct sgen_address *peer);
-bool probe_driver(const char *device, char driver[PROBE_NAME]);
+/* The caller frees these two, which are absent if they are not known. */
+struct text probe_driver(const char *device);
+struct text probe_kernel(void);
 bool probe_bus(const char *device, char bus[PROBE_NAME]);
-/* Has it scatter-gather and checksum offload? */
+/* Does the device have scatter-gather and checksum offload? */
 bool probe_takes_pages(const char *device);
 /* The first address of this namespace that others might reach */
 bool probe_address(int family, struct sgen_address *address);

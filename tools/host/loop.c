@@ -18,7 +18,7 @@
 /* Copper at 10 Gbit/s takes many seconds to negotiate. */
 #define CARRIER_PATIENCE_NS (20ULL * NSEC_PER_SEC)
 #define CABLE_PATIENCE_NS (5ULL * NSEC_PER_SEC)
-#define KNOCK_GAP_NS (50 * NSEC_PER_MSEC)
+#define PROBE_GAP_NS (50 * NSEC_PER_MSEC)
 
 struct side {
 	struct port port;
@@ -60,16 +60,16 @@ static int make_namespace(const struct loop *loop, struct side *side, struct sge
 	return err < 0 ? sgen_fail_errno(error, err, "loop: cannot keep a network namespace") : 0;
 }
 
-static void give_back(const struct loop *loop, struct side *side)
+static void move_home(const struct loop *loop, struct side *side)
 {
-	bool lent;
+	bool moved;
 	int err;
 
 	enter(side->namespace);
-	lent = if_nametoindex(side->port.name);
-	err = lent ? port_move(&side->port, loop->home) : 0;
+	moved = if_nametoindex(side->port.name);
+	err = moved ? port_move(&side->port, loop->home) : 0;
 	enter(loop->home);
-	if (lent && !err)
+	if (moved && !err)
 		err = port_restore(&side->port);
 	if (err)
 		warn("loop: cannot put %s back as it was: %s", side->port.name, strerror(-err));
@@ -86,12 +86,12 @@ static void keep(struct loop *loop, int lifeline)
 	/* Not a name that `pkill sockgen` matches */
 	prctl(PR_SET_NAME, "port-keeper");
 	setsid();
-	/* Only now is it safe to lend them. */
+	/* Only now is it safe to move the ports. */
 	send(lifeline, "", 1, MSG_NOSIGNAL);
 	while (read(lifeline, &byte, 1) > 0)
 		;
-	give_back(loop, &loop->sides[0]);
-	give_back(loop, &loop->sides[1]);
+	move_home(loop, &loop->sides[0]);
+	move_home(loop, &loop->sides[1]);
 	_exit(0);
 }
 
@@ -122,7 +122,7 @@ static struct sockaddr_in address_of(int end)
 				     { htonl(IPV4_NETWORK + 1 + end) } };
 }
 
-static int lend(struct loop *loop, int end, struct sgen_error *error)
+static int move_in(struct loop *loop, int end, struct sgen_error *error)
 {
 	const __be32 ipv6[] = { htonl(IPV6_NETWORK), 0, 0, htonl(1 + end) };
 	struct sockaddr_in ipv4 = address_of(end);
@@ -160,26 +160,26 @@ static const char *without_carrier(const struct loop *loop)
 static int try_cable(const struct loop *loop, struct sgen_error *error)
 {
 	struct pollfd fds[] = { { loop->sides[1].socket, POLLIN }, { interrupt_fd(), POLLIN } };
-	u64 began = now_ns(), dark_ns = began;
-	struct sockaddr_in far = address_of(1);
-	const char *dark;
+	u64 began = now_ns(), down_ns = began;
+	struct sockaddr_in remote = address_of(1);
+	const char *down;
 
 	while (!fds[0].revents) {
-		dark = without_carrier(loop);
+		down = without_carrier(loop);
 		if (fds[1].revents)
 			return sgen_fail(error, -EINTR, "interrupted");
-		if (dark && now_ns() > began + CARRIER_PATIENCE_NS)
+		if (down && now_ns() > began + CARRIER_PATIENCE_NS)
 			return sgen_fail(error, -ENOLINK, "loop: %s has no carrier; is it cabled?",
-					 dark);
-		if (dark)
-			dark_ns = now_ns();
-		else if (now_ns() > dark_ns + CABLE_PATIENCE_NS)
+					 down);
+		if (down)
+			down_ns = now_ns();
+		else if (now_ns() > down_ns + CABLE_PATIENCE_NS)
 			return sgen_fail(error, -ENOLINK,
 					 "loop: nothing from %s reaches %s; are they cabled to each other?",
 					 loop->sides[0].port.name, loop->sides[1].port.name);
 		else
-			sendto(loop->sides[0].socket, "", 1, 0, (void *)&far, sizeof(far));
-		poll_until(fds, ARRAY_SIZE(fds), now_ns() + KNOCK_GAP_NS);
+			sendto(loop->sides[0].socket, "", 1, 0, (void *)&remote, sizeof(remote));
+		poll_until(fds, ARRAY_SIZE(fds), now_ns() + PROBE_GAP_NS);
 	}
 	return 0;
 }
@@ -218,7 +218,7 @@ static int build(struct loop *loop, const char *ports, struct sgen_error *error)
 		return sgen_fail_errno(error, -errno, "loop: cannot open " OWN_NAMESPACE);
 	if (make_namespace(loop, &loop->sides[0], error) ||
 	    make_namespace(loop, &loop->sides[1], error) || start_keeper(loop, error) ||
-	    lend(loop, 0, error) || lend(loop, 1, error))
+	    move_in(loop, 0, error) || move_in(loop, 1, error))
 		return error->code;
 	return try_cable(loop, error);
 }
@@ -257,7 +257,7 @@ void loop_close(struct loop *loop)
 	for (side = loop->sides; side < loop->sides + ARRAY_SIZE(loop->sides); side++) {
 		/* In case it was the keeper that was killed */
 		if (loop->keeper > 0)
-			give_back(loop, side);
+			move_home(loop, side);
 		close(side->socket);
 		close(side->namespace);
 		port_forget(&side->port);

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Two cabled ports of this machine.  Each is lent to a namespace of its own, so
+ * Two cabled ports of this host.  Each is moved to a namespace of its own, so
  * that only the wire joins them.
  */
 #ifndef SGEN_HOST_LOOP_H

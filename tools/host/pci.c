@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* By bus address, because /sys/class/net may be that of another namespace */
+/* A NIC is found by its bus address, because /sys/class/net may be another namespace's. */
 #include <limits.h>
 
 #include "collectors.h"
+#include "devices.h"
+#include "lib/human.h"
 
 #define PCI_DEVICES "/sys/bus/pci/devices/"
 /* From this rate on, the line code is 128b/130b in place of 8b/10b. */
@@ -25,12 +27,12 @@ static bool exists(const char *folder, const char *prefix, const char *file)
 	return !access(path, F_OK);
 }
 
-static bool find_folder(const json_t *device, char folder[PATH_MAX])
+static bool find_folder(const struct device *device, char folder[PATH_MAX])
 {
 	char path[PATH_MAX];
 
-	scnprintf(path, sizeof(path), PCI_DEVICES "%s", word(device, "bus"));
-	return strchr(word(device, "bus"), ':') && realpath(path, folder);
+	scnprintf(path, sizeof(path), PCI_DEVICES "%s", text_of(device->bus));
+	return strchr(text_of(device->bus), ':') && realpath(path, folder);
 }
 
 static double link_bits_per_second(const char *folder)
@@ -41,29 +43,29 @@ static double link_bits_per_second(const char *folder)
 	       (speed < DENSE_CODE_GIGATRANSFERS ? 0.8 : 128.0 / 130);
 }
 
-/* The narrowest link between the card and the root is the one that counts. */
-static json_t *read_pcie(char *folder)
+/* The narrowest link between the NIC and the root is the one that counts. */
+static struct pcie_link read_pcie(char *folder)
 {
-	json_t *pcie = NULL;
+	struct pcie_link pcie = {};
 	double bits;
 
 	for (; strchr(folder, ':'); *strrchr(folder, '/') = '\0') {
 		bits = link_bits_per_second(folder);
-		if (bits <= 0 || (pcie && bits >= figure(pcie, "bits_per_second")))
+		if (bits <= 0 || (pcie.present && bits >= pcie.bits_per_second.value))
 			continue;
-		pcie = pcie  ?:
-			       json_pack("{s:f, s:i}", "max_gigatransfers",
-					 read_number(folder, "max_link_speed"), "max_lanes",
-					 (int)read_number(folder, "max_link_width"));
-		json_object_set_new(pcie, "gigatransfers",
-				    json_real(read_number(folder, "current_link_speed")));
-		set_count(pcie, "lanes", read_number(folder, "current_link_width"));
-		set_count(pcie, "bits_per_second", bits);
+		if (!pcie.present) {
+			pcie.max_gigatransfers = real_of(read_number(folder, "max_link_speed"));
+			pcie.max_lanes = count_of(read_number(folder, "max_link_width"));
+		}
+		pcie.present = true;
+		pcie.gigatransfers = real_of(read_number(folder, "current_link_speed"));
+		pcie.lanes = count_of(read_number(folder, "current_link_width"));
+		pcie.bits_per_second = count_of(bits);
 	}
 	return pcie;
 }
 
-void add_pci_facts(json_t *device)
+void add_pci_info(struct device *device)
 {
 	char folder[PATH_MAX];
 	bool module;
@@ -71,10 +73,10 @@ void add_pci_facts(json_t *device)
 	if (!find_folder(device, folder))
 		return;
 	/* A driver that is built in has no state of loading. */
-	module = exists("/sys/module", word(device, "driver"), "/initstate") ||
+	module = exists("/sys/module", text_of(device->driver), "/initstate") ||
 		 exists(folder, "driver/module", "/initstate");
-	json_object_set_new(device, "module", json_boolean(module));
-	json_object_set_new(device, "pcie", read_pcie(folder));
+	device->module = boolean_of(module);
+	device->pcie = read_pcie(folder);
 }
 
 /*
@@ -96,30 +98,33 @@ static bool names_device(char *handlers, const char *name, const char *folder)
 }
 
 /* The columns are those of @heading, "CPU0 CPU2 ...", which has only CPUs that are online. */
-static u64 add_by_cpu(json_t *by_cpu, const char *heading, const char *counts)
+static void add_counts(struct device *device, const char *heading, const char *counts)
 {
-	u64 sum = 0, count;
+	struct count_map *by_cpu = &device->interrupts_by_cpu;
+	struct count_map_entry *entry;
+	size_t column = 0;
 	int used, taken;
+	u64 count;
 	u32 cpu;
 
 	while (sscanf(heading, " CPU%u%n", &cpu, &used) == 1 &&
 	       sscanf(counts, "%llu%n", &count, &taken) == 1) {
-		set_count(by_cpu, index_key(cpu).text, exact(by_cpu, index_key(cpu).text) + count);
-		sum += count;
+		if (column == by_cpu->count)
+			count_map_append(by_cpu)->key = text_new(human_format("%u", cpu).text);
+		entry = &by_cpu->items[column++];
+		entry->value = counter_of(entry->value.value + count);
+		device->interrupts = counter_of(device->interrupts.value + count);
 		heading += used;
 		counts += taken;
 	}
-	return sum;
 }
 
-void add_interrupts(json_t *device)
+void add_interrupts(struct device *device)
 {
-	FILE *file = has(device, "bus") ? fopen("/proc/interrupts", "re") : NULL;
+	FILE *file = device->bus.chars ? fopen("/proc/interrupts", "re") : NULL;
 	char folder[PATH_MAX], *heading = NULL, *line = NULL, *counts;
 	bool pci = find_folder(device, folder), headed;
 	size_t heading_room = 0, room = 0;
-	json_t *by_cpu = json_object();
-	u64 total = 0;
 	u32 irq;
 
 	headed = file && getline(&heading, &heading_room, file) > 0;
@@ -127,16 +132,11 @@ void add_interrupts(json_t *device)
 		irq = strtoul(line, &counts, 10);
 		if (counts == line || *counts++ != ':')
 			continue;
-		if (names_device(counts + strspn(counts, " 0123456789"), word(device, "name"),
+		if (names_device(counts + strspn(counts, " 0123456789"), text_of(device->name),
 				 pci ? folder : NULL) ||
-		    (pci && exists(folder, "msi_irqs/", index_key(irq).text)))
-			total += add_by_cpu(by_cpu, heading, counts);
+		    (pci && exists(folder, "msi_irqs/", human_format("%u", irq).text)))
+			add_counts(device, heading, counts);
 	}
-	if (json_object_size(by_cpu)) {
-		set_count(device, "interrupts", total);
-		json_object_set(device, "interrupts_by_cpu", by_cpu);
-	}
-	json_decref(by_cpu);
 	if (file)
 		fclose(file);
 	free(heading);

@@ -12,23 +12,23 @@ struct inspection {
 static int inspect_link(const struct nlmsghdr *message, void *context)
 {
 	const struct ifinfomsg *header = mnl_nlmsg_get_payload(message);
-	const struct nlattr *info = netlink_find(message, sizeof(*header), IFLA_LINKINFO);
-	u32 link = netlink_number(netlink_find(message, sizeof(*header), IFLA_LINK));
+	const struct attributes link = netlink_parse(message, sizeof(*header));
+	const struct attributes info = netlink_parse_nested(link.at[IFLA_LINKINFO], 0);
 	struct inspection *inspection = context;
 
 	if ((u32)header->ifi_index != inspection->port->index) {
-		if (link == inspection->port->index &&
-		    !netlink_find(message, sizeof(*header), IFLA_LINK_NETNSID) &&
-		    strcmp(netlink_text(netlink_find_in(info, 0, IFLA_INFO_KIND)), "veth"))
+		if (netlink_number(link.at[IFLA_LINK]) == inspection->port->index &&
+		    !link.at[IFLA_LINK_NETNSID] &&
+		    strcmp(netlink_text(info.at[IFLA_INFO_KIND]), "veth"))
 			inspection->use = "another device, such as a VLAN, is on top of it";
 		return MNL_CB_OK;
 	}
 	inspection->port->was_up = header->ifi_flags & IFF_UP;
 	if (header->ifi_flags & IFF_LOOPBACK)
 		inspection->use = "it is the loopback device";
-	else if (netlink_find(message, sizeof(*header), IFLA_MASTER))
+	else if (link.at[IFLA_MASTER])
 		inspection->use = "it belongs to a bridge, a bond or a VRF";
-	else if (netlink_number(netlink_find(message, sizeof(*header), IFLA_PROMISCUITY)))
+	else if (netlink_number(link.at[IFLA_PROMISCUITY]))
 		inspection->use = "it is promiscuous, as for a capture or a guest";
 	return MNL_CB_OK;
 }
@@ -70,13 +70,14 @@ static bool has_next_hop(const struct nlattr *hops, u32 index)
 static int inspect_route(const struct nlmsghdr *message, void *context)
 {
 	const struct rtmsg *header = mnl_nlmsg_get_payload(message);
+	const struct attributes route = netlink_parse(message, sizeof(*header));
 	struct inspection *inspection = context;
 	u32 index = inspection->port->index;
 
 	if (header->rtm_protocol == RTPROT_KERNEL || (header->rtm_flags & RTM_F_CLONED))
 		return MNL_CB_OK;
-	if (netlink_number(netlink_find(message, sizeof(*header), RTA_OIF)) == index ||
-	    has_next_hop(netlink_find(message, sizeof(*header), RTA_MULTIPATH), index))
+	if (netlink_number(route.at[RTA_OIF]) == index ||
+	    has_next_hop(route.at[RTA_MULTIPATH], index))
 		inspection->use = "a route goes through it";
 	return MNL_CB_OK;
 }
@@ -100,10 +101,10 @@ static struct ifinfomsg *begin_change(struct netlink_request *request, const str
 	return header;
 }
 
-static json_t *read_sysctls(const char *name)
+static struct text_map read_sysctls(const char *name)
 {
 	char pattern[64 + 2 * IFNAMSIZ] = "/proc/sys/net/ipv[46]/*/", *end = strchr(pattern, '\0');
-	json_t *sysctls = json_object();
+	struct text_map sysctls = {};
 	char value[128];
 	glob_t found;
 	size_t i;
@@ -119,7 +120,7 @@ static json_t *read_sysctls(const char *name)
 		/* These two have twins in milliseconds, and the kernel complains of their use. */
 		if (strcmp(file, "retrans_time") && strcmp(file, "base_reachable_time") &&
 		    read_line(path, value, sizeof(value)))
-			json_object_set_new_nocheck(sysctls, path, json_string(value));
+			text_set(text_map_put(&sysctls, path), value);
 	}
 	globfree(&found);
 	return sysctls;
@@ -153,8 +154,7 @@ int port_record(struct port *port, const char *name, struct sgen_error *error)
 
 void port_forget(struct port *port)
 {
-	json_decref(port->sysctls);
-	port->sysctls = NULL;
+	text_map_free(&port->sysctls);
 }
 
 int port_move(const struct port *port, int namespace_fd)
@@ -211,13 +211,12 @@ static int restore_sysctl(const char *path, const char *value)
 int port_restore(struct port *port)
 {
 	struct netlink_request *address = port->addresses;
+	const struct text_map_entry *sysctl;
 	struct ifaddrmsg *header;
-	const char *path;
-	json_t *value;
 	int err = 0;
 
-	json_object_foreach(port->sysctls, path, value)
-		err = restore_sysctl(path, json_string_value(value)) ?: err;
+	for_each_item(sysctl, &port->sysctls)
+		err = restore_sysctl(text_of(sysctl->key), text_of(sysctl->value)) ?: err;
 	if (port->was_up)
 		err = port_set_up(port) ?: err;
 	/* The kernel may have made the same one again already. */

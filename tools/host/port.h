@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A port that is lent to another network namespace, and what that makes it forget */
+/* Moves a port to another network namespace, and restores the settings that the move resets */
 #ifndef SGEN_HOST_PORT_H
 #define SGEN_HOST_PORT_H
 
-#include <jansson.h>
-
 #include "lib/netlink.h"
 #include "lib/os.h"
+#include "model/codec.h"
 
 #define PORT_ADDRESSES_MAX 4
 
@@ -14,7 +13,7 @@ struct port {
 	char name[IFNAMSIZ];
 	u32 index;
 	bool was_up;
-	json_t *sysctls; /* by path */
+	struct text_map sysctls; /* by path */
 	struct netlink_request addresses[PORT_ADDRESSES_MAX]; /* all link-local */
 	u32 address_count;
 };
@@ -27,7 +26,7 @@ void port_forget(struct port *port);
 int port_move(const struct port *port, int namespace_fd);
 int port_set_up(const struct port *port);
 int port_add_address(const struct port *port, int family, const void *ip, u8 prefix);
-/* Once it is back */
+/* Call this once the port is back. */
 int port_restore(struct port *port);
 
 #endif

@@ -12,11 +12,12 @@ struct route {
 
 static int read_route(const struct nlmsghdr *message, void *context)
 {
-	const struct nlattr *metrics = netlink_find(message, sizeof(struct rtmsg), RTA_METRICS);
+	const struct attributes found = netlink_parse(message, sizeof(struct rtmsg));
+	const struct attributes metrics = netlink_parse_nested(found.at[RTA_METRICS], 0);
 	struct route *route = context;
 
-	route->ifindex = netlink_number(netlink_find(message, sizeof(struct rtmsg), RTA_OIF));
-	route->mtu = netlink_number(netlink_find_in(metrics, 0, RTAX_MTU));
+	route->ifindex = netlink_number(found.at[RTA_OIF]);
+	route->mtu = netlink_number(metrics.at[RTAX_MTU]);
 	return MNL_CB_OK;
 }
 

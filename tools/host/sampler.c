@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <sys/eventfd.h>
 
-#include "collectors.h"
+#include "lib/os.h"
 #include "sampler.h"
 
 #define WATCHED_MAX 64
@@ -22,12 +22,6 @@ enum wait {
 	WAITS
 };
 
-static const char *const wait_keys[WAITS] = {
-	[WAIT_WINDOW] = "window_limited_ns", [WAIT_BUFFER] = "buffer_limited_ns",
-	[WAIT_PATH] = "path_limited_ns",     [WAIT_RECOVERY] = "recovering_ns",
-	[WAIT_DEVICE] = "in_device_ns",	     [WAIT_READER] = "unread_ns",
-};
-
 /*
  * The module neither shuts down nor resets a socket that someone else holds, so
  * TCP's are watched through sock_diag.  UDP's count of drops would go with the
@@ -43,7 +37,7 @@ struct sampler {
 	u32 drops_before;
 	struct inet_diag_req_v2 ids[WATCHED_MAX];
 	u32 id_count;
-	json_t *dccp;
+	struct dccp_sample dccp;
 	struct cpu_log *cpus;
 
 	pthread_t thread;
@@ -113,13 +107,13 @@ struct sampler *sampler_create(const struct sgen_settings *settings, const int *
 /* WAITS if it has room, and so waits for the worker */
 static enum wait tcp_sender_waits_for(const struct socket_state *state)
 {
-	u64 flying = state->flying_bytes, queued = state->memory[SK_MEMINFO_WMEM_QUEUED];
+	u64 inflight = state->inflight_bytes, queued = state->memory[SK_MEMINFO_WMEM_QUEUED];
 
 	/* TCP holds back a little of the window, to send larger batches. */
 	if (state->unsent_bytes && state->has_peer_window &&
-	    flying + state->mss >= state->peer_window_bytes * 2ULL / 3)
+	    inflight + state->mss >= state->peer_window_bytes * 2ULL / 3)
 		return WAIT_WINDOW;
-	if (state->unsent_bytes > max_t(u64, state->mss, flying / 4))
+	if (state->unsent_bytes > max_t(u64, state->mss, inflight / 4))
 		return WAIT_PATH;
 	/* This is where poll() stops calling it writable. */
 	return queued > state->memory[SK_MEMINFO_SNDBUF] * 2ULL / 3 ? WAIT_BUFFER : WAITS;
@@ -227,62 +221,66 @@ void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus)
 		let_go(sampler);
 }
 
-void sampler_add_dccp(struct sampler *sampler, json_t *figures)
+struct dccp_sample sampler_read_dccp(struct sampler *sampler)
 {
+	struct dccp_sample fresh = {};
 	struct socket_state state;
-	json_t *fresh = NULL;
 
 	if (!sampler || sampler->protocol != SGEN_DCCP)
-		return;
+		return fresh;
 	if (sampler->fd_count)
-		fresh = dccp_figures(sampler->fds[0], sampler->sends);
+		fresh = dccp_read(sampler->fds[0], sampler->sends);
 	else if (sampler->id_count && diag_read(&sampler->ids[0], &state))
-		fresh = dccp_figures_of_state(&state, sampler->sends);
-	if (fresh) {
-		json_decref(sampler->dccp);
+		fresh = dccp_from_state(&state, sampler->sends);
+	if (fresh.present)
 		sampler->dccp = fresh;
+	return sampler->dccp;
+}
+
+/* A wait that this end's sockets cannot show is absent. */
+static void report_waits(const struct sampler *sampler, struct socket_samples *seen)
+{
+	const u64 *waited_ns = sampler->waited_ns;
+
+	if (!sampler->sends) {
+		seen->unread_ns = count_of(waited_ns[WAIT_READER]);
+		return;
 	}
-	json_object_update(figures, sampler->dccp);
+	seen->path_limited_ns = count_of(waited_ns[WAIT_PATH]);
+	seen->in_device_ns = count_of(waited_ns[WAIT_DEVICE]);
+	if (sampler->protocol != SGEN_TCP)
+		return;
+	seen->window_limited_ns = count_of(waited_ns[WAIT_WINDOW]);
+	seen->buffer_limited_ns = count_of(waited_ns[WAIT_BUFFER]);
+	seen->recovering_ns = count_of(waited_ns[WAIT_RECOVERY]);
 }
 
-static bool can_be_seen(const struct sampler *sampler, enum wait wait)
+struct socket_samples sampler_finish(struct sampler *sampler)
 {
-	if (!sampler->sends || wait == WAIT_READER)
-		return !sampler->sends && wait == WAIT_READER;
-	return sampler->protocol == SGEN_TCP || wait == WAIT_PATH || wait == WAIT_DEVICE;
-}
-
-json_t *sampler_finish(struct sampler *sampler)
-{
-	bool tcp = sampler->protocol == SGEN_TCP;
-	json_t *seen = json_object();
-	enum wait wait;
+	struct socket_samples seen = { .present = true };
 
 	if (sampler->stop_fd >= 0) {
 		eventfd_write(sampler->stop_fd, 1);
 		pthread_join(sampler->thread, NULL);
 	}
-	sampler_add_dccp(sampler, NULL);
-	set_count(seen, "samples", sampler->samples);
-	set_count(seen, "sampled_ns", sampler->sampled_ns);
-	for (wait = 0; sampler->sampled_ns && wait < WAITS; wait++)
-		if (can_be_seen(sampler, wait))
-			set_count(seen, wait_keys[wait], sampler->waited_ns[wait]);
-	if (tcp && sampler->samples)
-		json_object_set_new(seen, "timestamps", json_boolean(sampler->last.timestamps));
+	sampler_read_dccp(sampler);
+	seen.samples = count_of(sampler->samples);
+	seen.sampled_ns = count_of(sampler->sampled_ns);
+	if (sampler->sampled_ns)
+		report_waits(sampler, &seen);
+	if (sampler->protocol == SGEN_TCP && sampler->samples)
+		seen.timestamps = boolean_of(sampler->last.timestamps);
 	if (sampler->sends && sampler->last.has_peer_window)
-		set_count(seen, "peer_window_bytes", sampler->last.peer_window_bytes);
+		seen.peer_window_bytes = count_of(sampler->last.peer_window_bytes);
 	if (!sampler->sends && sampler->holds_all)
-		set_count(seen, "drops", count_drops(sampler) - sampler->drops_before);
+		seen.drops = count_of(count_drops(sampler) - sampler->drops_before);
 	let_go(sampler);
 	return seen;
 }
 
 void sampler_free(struct sampler *sampler)
 {
-	if (!sampler)
-		return;
-	json_decref(sampler_finish(sampler));
-	json_decref(sampler->dccp);
+	if (sampler)
+		sampler_finish(sampler);
 	free(sampler);
 }

@@ -1,77 +1,60 @@
 // SPDX-License-Identifier: GPL-2.0
 /* From the device of a route down to those that carried the traffic */
-#include <math.h>
-
-#include "collectors.h"
-#include "snapshot.h"
+#include "devices.h"
 
 /* A member of a bond with less of its traffic than this only stood by. */
 #define MEMBER_SHARE 0.01
 
-json_t *device_named(json_t *devices, const char *name)
+static bool is_below(const struct device *lower, const struct device *upper)
 {
-	const char *key;
-	json_t *device;
-
-	json_object_foreach(devices, key, device)
-		if (!strcmp(word(device, "name"), name))
-			return device;
-	return NULL;
+	return lower->master.value == upper->index.value || lower->index.value == upper->link.value;
 }
 
-static bool is_below(const json_t *lower, const json_t *upper)
+void pick_all_below(struct device_list *devices, struct device *device)
 {
-	return exact(lower, "master") == exact(upper, "index") ||
-	       exact(lower, "index") == exact(upper, "link");
-}
+	struct device *lower;
 
-void pick_all_below(json_t *devices, json_t *device)
-{
-	const char *key;
-	json_t *lower;
-
-	json_object_set_new(device, "carrier", json_true());
-	json_object_foreach(devices, key, lower)
-		if (is_below(lower, device) && !has(lower, "carrier"))
+	device->lowest = boolean_of(true);
+	for_each_item(lower, devices)
+		if (is_below(lower, device) && !is_picked(lower))
 			pick_all_below(devices, lower);
 }
 
-static double traffic(const json_t *device, const char *counter)
+static double traffic(const struct device *device, bool sent)
 {
-	return figure(json_object_get(device, "counters"), counter);
+	return sent ? device->counters.tx_bytes.value : device->counters.rx_bytes.value;
 }
 
-/* A bridge's other ports may be busier, so ours is the one that did as the bridge did. */
-static json_t *likest_below(json_t *devices, const json_t *device, const char *counter)
+/* A bridge's other ports may be busier, so ours is the one whose traffic is like the bridge's. */
+static struct device *closest_below(struct device_list *devices, const struct device *device,
+				    bool sent)
 {
+	struct device *lower, *closest = NULL;
 	double least = INFINITY, gap;
-	json_t *lower, *likest = NULL;
-	const char *key;
 
-	json_object_foreach(devices, key, lower) {
-		gap = fabs(log((traffic(lower, counter) + 1) / (traffic(device, counter) + 1)));
+	for_each_item(lower, devices) {
+		gap = fabs(log((traffic(lower, sent) + 1) / (traffic(device, sent) + 1)));
 		if (is_below(lower, device) && gap < least) {
 			least = gap;
-			likest = lower;
+			closest = lower;
 		}
 	}
-	return likest;
+	return closest;
 }
 
-void pick_carriers(json_t *devices, json_t *device, const char *counter)
+void pick_path_below(struct device_list *devices, struct device *device, bool sent)
 {
-	const char *key, *kind = word(device, "kind");
-	bool shares = !strcmp(kind, "bond") || !strcmp(kind, "team");
-	json_t *lower, *likest = likest_below(devices, device, counter);
+	bool shares = text_is(device->kind, "bond") || text_is(device->kind, "team");
+	struct device *lower, *closest = closest_below(devices, device, sent);
 
-	json_object_set_new(device, "carrier", json_boolean(!likest));
-	json_object_foreach(devices, key, lower) {
-		if (lower != likest &&
+	device->lowest = boolean_of(!closest);
+	for_each_item(lower, devices) {
+		if (lower != closest &&
 		    !(shares && is_below(lower, device) &&
-		      traffic(lower, counter) > MEMBER_SHARE * traffic(device, counter)))
+		      traffic(lower, sent) > MEMBER_SHARE * traffic(device, sent)))
 			continue;
-		json_object_set(lower, "upper", json_object_get(device, "name"));
-		if (!has(lower, "carrier"))
-			pick_carriers(devices, lower, counter);
+		text_set(&lower->upper, text_of(device->name));
+		if (!is_picked(lower))
+			pick_path_below(devices, lower, sent);
 	}
 }

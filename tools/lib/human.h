@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Figures and names as people read them.  Each is for use within one printf(). */
+/* Numbers and names as people read them.  Each is for use within one printf(). */
 #ifndef SGEN_LIB_HUMAN_H
 #define SGEN_LIB_HUMAN_H
 

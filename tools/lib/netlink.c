@@ -43,28 +43,35 @@ int netlink_dump(uint16_t type, size_t header_size, mnl_cb_t visit, void *contex
 	return netlink_ask(NETLINK_ROUTE, &request, visit, context);
 }
 
-static const struct nlattr *find(const char *payload, size_t len, size_t skipped, uint16_t type)
+/* The first of a type counts: a qdisc's second TCA_STATS_PKT64 is its hardware's. */
+static int note_attribute(const struct nlattr *attribute, void *context)
 {
-	const struct nlattr *attribute = (const void *)(payload + min(len, MNL_ALIGN(skipped)));
+	u16 type = mnl_attr_get_type(attribute);
+	struct attributes *found = context;
 
-	for (; mnl_attr_ok(attribute, payload + len - (const char *)attribute);
-	     attribute = mnl_attr_next(attribute))
-		if (mnl_attr_get_type(attribute) == type)
-			return attribute;
-	return NULL;
+	if (type < ARRAY_SIZE(found->at) && !found->at[type])
+		found->at[type] = attribute;
+	return MNL_CB_OK;
 }
 
-const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t skipped, uint16_t type)
+struct attributes netlink_parse(const struct nlmsghdr *message, size_t header_size)
 {
-	return find(mnl_nlmsg_get_payload(message), mnl_nlmsg_get_payload_len(message), skipped,
-		    type);
+	struct attributes found = {};
+
+	mnl_attr_parse(message, header_size, note_attribute, &found);
+	return found;
 }
 
-const struct nlattr *netlink_find_in(const struct nlattr *nest, size_t skipped, uint16_t type)
+struct attributes netlink_parse_nested(const struct nlattr *nest, size_t header_size)
 {
-	if (!nest)
-		return NULL;
-	return find(mnl_attr_get_payload(nest), mnl_attr_get_payload_len(nest), skipped, type);
+	size_t skipped = MNL_ALIGN(header_size);
+	struct attributes found = {};
+
+	if (nest && mnl_attr_get_payload_len(nest) > skipped)
+		mnl_attr_parse_payload(mnl_attr_get_payload(nest) + skipped,
+				       mnl_attr_get_payload_len(nest) - skipped, note_attribute,
+				       &found);
+	return found;
 }
 
 void netlink_copy(const struct nlattr *attribute, void *to, size_t size)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* One question to the kernel, in the caller's network namespace, and its answers */
+/* One netlink request, in the caller's network namespace, and its replies */
 #ifndef SGEN_LIB_NETLINK_H
 #define SGEN_LIB_NETLINK_H
 
@@ -20,9 +20,14 @@ int netlink_ask(int bus, struct netlink_request *request, mnl_cb_t visit, void *
 /* The same for all that rtnetlink has of a type */
 int netlink_dump(uint16_t type, size_t header_size, mnl_cb_t visit, void *context);
 
-/* These find an attribute, or return NULL; @skipped bytes come before the first. */
-const struct nlattr *netlink_find(const struct nlmsghdr *message, size_t skipped, uint16_t type);
-const struct nlattr *netlink_find_in(const struct nlattr *nest, size_t skipped, uint16_t type);
+/* A message's attributes by their type, with NULL for those that it lacks */
+struct attributes {
+	const struct nlattr *at[128];
+};
+
+/* @header_size bytes come before the first attribute.  @nest may be NULL. */
+struct attributes netlink_parse(const struct nlmsghdr *message, size_t header_size);
+struct attributes netlink_parse_nested(const struct nlattr *nest, size_t header_size);
 
 /* What an attribute lacks, or all of one that is NULL, reads as zeros. */
 void netlink_copy(const struct nlattr *attribute, void *to, size_t size);

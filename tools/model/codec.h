@@ -56,6 +56,12 @@ static inline struct integer count_of(u64 value)
 	return integer_of(min_t(u64, value, SGEN_QUANTITY_MAX));
 }
 
+/* For qsort() and bsearch() */
+static inline int integer_compare(struct integer a, struct integer b)
+{
+	return (a.value > b.value) - (a.value < b.value);
+}
+
 /* What is not finite is absent, as the quotient of something that was not measured is. */
 static inline struct real real_of(double value)
 {
@@ -80,6 +86,11 @@ static inline bool text_is(struct text text, const char *chars)
 /* Both copy @chars, and take NULL for an absent text. */
 struct text text_new(const char *chars);
 void text_set(struct text *text, const char *chars);
+
+static inline struct text text_unless_empty(const char *chars)
+{
+	return text_new(*chars ? chars : NULL);
+}
 
 enum schema_kind {
 	SCHEMA_INTEGER,
@@ -269,6 +280,7 @@ void *codec_put(const struct schema *schema, void *map, const char *key);
 /*
  * A map keeps its entries in the order of their making, and is searched in that order.
  * TYPE_get() gives an absent value for a key that it lacks, and TYPE_put() adds one.
+ * TYPE_append() returns a new zeroed entry, without the search.
  */
 #define DECLARE_MAP(type, item)								\
 	struct type##_entry {								\
@@ -282,6 +294,10 @@ void *codec_put(const struct schema *schema, void *map, const char *key);
 	static inline struct item *type##_put(struct type *map, const char *key)	\
 	{										\
 		return codec_put(&type##_schema, map, key);				\
+	}										\
+	static inline struct type##_entry *type##_append(struct type *map)		\
+	{										\
+		return codec_insert(&type##_schema, map, map->count);			\
 	}										\
 	static inline void type##_remove(struct type *map, size_t place)		\
 	{										\

@@ -69,7 +69,7 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 /*
  * `lowest` is true of a device that carried the traffic and has none below it, and
  * `upper` names the device above.  The two maps hold only the counts that changed.
- * The internal fields are interface indexes.
+ * `index`, `master` and `link` are interface indexes.
  */
 #define DEVICE_FIELDS(F)                     \
 	F(name, text)                        \
@@ -95,7 +95,8 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 	F(pcie, pcie_link)                   \
 	F(index, integer, .internal = true)  \
 	F(master, integer, .internal = true) \
-	F(link, integer, .internal = true)
+	F(link, integer, .internal = true) \
+	F(has_htb, boolean, .internal = true)
 DECLARE_RECORD(device, DEVICE_FIELDS);
 DECLARE_LIST(device_list, device);
 

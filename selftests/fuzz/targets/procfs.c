@@ -1,34 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The parts are /proc's stat, cpuinfo, net/snmp, net/snmp6 and interrupts. */
+/* The parts are the files of /proc, in the order in which a snapshot reads them. */
 #include "fuzz.h"
-#include "host/collectors.h"
+#include "host/devices.h"
+#include "host/snapshot.h"
 
-static void expect_counts(json_t *counters)
-{
-	const char *key;
-	json_t *value;
-
-	json_object_foreach(counters, key, value)
-		expect(json_is_integer(value) && json_integer_value(value) >= 0);
-}
-
+/* Whatever the kernel said, the other end must be able to read what is sent of it. */
 static void fuzz_procfs(char *input, size_t len)
 {
-	json_t *device = json_pack("{s:s, s:s}", "name", "eth0", "bus", "0000:00:02.0");
-	json_t *cpus, *cpu, *model, *stack;
-	const char *key;
+	struct host_snapshot host, decoded;
+	struct snapshot *snapshot;
+	struct sgen_error error;
+	struct device *device;
+	json_t *json;
 
 	mock_system.has_proc = true;
-	cpus = read_cpus();
-	json_object_foreach(cpus, key, cpu)
-		expect_counts(cpu);
-	model = read_cpu_model();
-	expect(!model || json_is_string(model));
-	stack = read_stack();
-	expect_counts(stack);
+	snapshot = snapshot_begin("");
+	snapshot_stop(snapshot, 0, SGEN_NEVER);
+	host = snapshot_of_path(snapshot, 0);
+	device = device_list_append(&host.devices);
+	*device = (struct device){ .name = text_new("eth0"), .bus = text_new("0000:00:02.0") };
 	add_interrupts(device);
-	expect(exact(device, "interrupts") >= 0);
-	json_decref(json_pack("[o, o*, o, o]", cpus, model, stack, device));
+	json = host_snapshot_encode(&host);
+	expect(!host_snapshot_decode(&decoded, json, &error));
+	json_decref(json);
+	host_snapshot_free(&decoded);
+	host_snapshot_free(&host);
+	snapshot_free(snapshot);
 }
 
 TARGET(procfs)

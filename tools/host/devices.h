@@ -1,0 +1,37 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The network devices of this namespace.  Counters are read as they stand. */
+#ifndef SGEN_HOST_DEVICES_H
+#define SGEN_HOST_DEVICES_H
+
+#include "model/host_snapshot.h"
+
+/* devices.c.  Every device, in the order of their indexes, with its counters and qdiscs */
+struct device_list read_devices(void);
+/* These return NULL if there is no such device.  The first needs that order. */
+struct device *device_at_index(const struct device_list *devices, s64 index);
+struct device *device_named(const struct device_list *devices, const char *name);
+
+/* qdiscs.c */
+void add_qdiscs(struct device_list *devices);
+/* Turn the counters into changes, and keep the root and the qdiscs that saw packets. */
+void keep_active_qdiscs(struct qdisc_list *qdiscs, const struct qdisc_list *before);
+
+/* ethtool.c.  The first adds the driver, the bus, the link's speed and the offloads. */
+void add_ethtool_info(struct device *device);
+struct count_map read_driver_counters(const char *name);
+
+/* pci.c.  These need the device's `bus`. */
+void add_pci_info(struct device *device);
+void add_interrupts(struct device *device);
+
+/* stacking.c.  Both mark the devices that they pick, by making `lowest` present. */
+void pick_all_below(struct device_list *devices, struct device *device);
+/* This follows what @device sent, or what it received, down to the lowest devices. */
+void pick_path_below(struct device_list *devices, struct device *device, bool sent);
+
+static inline bool is_picked(const struct device *device)
+{
+	return device->lowest.present;
+}
+
+#endif
