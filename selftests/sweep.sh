@@ -92,9 +92,13 @@ a_full_disk_keeps_the_earlier_file()
 	is files "$(cd "$disk" && grep -r '' . | sort | xargs)" './other:full ./result.json:earlier'
 }
 
-a_strangers_link_is_not_followed()
+a_link_that_the_kernel_refuses_is_not_followed()
 {
-	trap 'end_jobs; chmod 755 "$TMP"' EXIT
+	local policy=/proc/sys/fs/protected_symlinks
+
+	# shellcheck disable=SC2064 # to put back the value of now
+	trap "end_jobs; chmod 755 '$TMP'; echo $(<$policy) >$policy" EXIT
+	echo 1 >$policy
 	chmod 1777 "$TMP"
 	echo earlier >"$TMP/precious"
 	setpriv --reuid=65534 ln -s precious "$TMP/result.json"
@@ -105,4 +109,4 @@ a_strangers_link_is_not_followed()
 run_cases 'frames_on_the_wire 64' 'frames_on_the_wire 1518 -6' a_frame_above_the_mtu_is_pointed_out \
 	a_sender_alone_takes_frame_sizes_and_saves three_protocols \
 	the_search_finds_a_policer steady_loss_is_no_rate_unless_allowed \
-	a_full_disk_keeps_the_earlier_file a_strangers_link_is_not_followed
+	a_full_disk_keeps_the_earlier_file a_link_that_the_kernel_refuses_is_not_followed

@@ -160,6 +160,18 @@ saving_writes_what_json_prints()
 	says ' received' '"version": 1'
 }
 
+saving_leaves_a_fifo_and_a_dangling_link_in_place()
+{
+	mkfifo fifo
+	timeout 60 cat fifo >copy.json &
+	exits 0 '' run -k 1 --save fifo
+	wait $!
+	ln -s new.json link.json
+	exits 0 '' run -k 1 --save link.json
+	is kinds "$(stat -c %F fifo link.json new.json | xargs)" 'fifo symbolic link regular file'
+	is runs "$(jq '.runs | length' copy.json new.json | xargs)" '1 1'
+}
+
 # Up to 1 KiB can be written, so the check beforehand passes.
 with_little_room()
 (
@@ -183,4 +195,5 @@ run_cases every_combination_runs_in_each_round a_setting_goes_to_the_protocols_t
 	a_path_that_loses_nothing_needs_one_trial mistakes_are_refused_before_any_login \
 	an_interrupt_keeps_what_was_finished a_crash_leaves_a_checkpoint_and_the_earlier_file \
 	a_closed_pipe_loses_nothing a_cut_short_run_replaces_nothing \
-	saving_writes_what_json_prints no_failure_destroys_an_earlier_file
+	saving_writes_what_json_prints saving_leaves_a_fifo_and_a_dangling_link_in_place \
+	no_failure_destroys_an_earlier_file

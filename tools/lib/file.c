@@ -7,8 +7,6 @@
 
 #include "file.h"
 
-#define LINKS_MAX 40
-
 /* A new file beside the one that it will replace */
 struct draft {
 	char target[PATH_MAX];
@@ -17,12 +15,18 @@ struct draft {
 	int fd;
 };
 
+static bool is_same_file(const char *path, const struct stat *other)
+{
+	struct stat file;
+
+	return !stat(path, &file) && file.st_dev == other->st_dev && file.st_ino == other->st_ino;
+}
+
 static bool is_standard_output(const char *path)
 {
-	struct stat file, output;
+	struct stat output;
 
-	return !strcmp(path, "-") || (!stat(path, &file) && !fstat(STDOUT_FILENO, &output) &&
-				      file.st_dev == output.st_dev && file.st_ino == output.st_ino);
+	return !strcmp(path, "-") || (!fstat(STDOUT_FILENO, &output) && is_same_file(path, &output));
 }
 
 bool file_is_stream(const char *path)
@@ -33,73 +37,41 @@ bool file_is_stream(const char *path)
 	       (!stat(path, &file) && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode));
 }
 
-static int join(char path[PATH_MAX], const char *folder, const char *name)
+/* It has no earlier file to keep safe, and rename() would replace the link itself. */
+static bool is_dangling_link(const char *path)
 {
-	int len = snprintf(path, PATH_MAX, "%s%s%s", *name == '/' ? "" : folder,
-			   *name == '/' ? "" : "/", name);
+	struct stat file;
 
-	return len < PATH_MAX ? 0 : -ENAMETOOLONG;
+	return !lstat(path, &file) && stat(path, &file) && errno == ENOENT;
 }
 
-/*
- * Returns the length of what the target links to, or 0 if it is no link.  As the
- * kernel does, it refuses a stranger's link in a folder such as /tmp.
- */
-static int read_link(const struct draft *draft, char text[PATH_MAX])
+/* Returns 1 if there is an @earlier file to replace, 0 if not, or a negative errno. */
+static int find_target(const char *path, char target[PATH_MAX], struct stat *earlier)
 {
-	int fd = open(draft->target, O_PATH | O_NOFOLLOW | O_CLOEXEC), len = 0;
-	struct stat link, folder;
-
-	if (fd < 0)
-		return errno == ENOENT ? 0 : -errno;
-	if (fstat(fd, &link) || stat(draft->folder, &folder))
-		len = -errno;
-	else if (!S_ISLNK(link.st_mode))
-		len = 0;
-	else if ((folder.st_mode & 01002) == 01002 && link.st_uid != geteuid() &&
-		 link.st_uid != folder.st_uid)
-		len = -EACCES;
-	else
-		len = or_errno(readlinkat(fd, "", text, PATH_MAX - 1));
-	close(fd);
-	return len;
-}
-
-/* A symbolic link stays one, even if what it names is yet to be made. */
-static int find_target(struct draft *draft, const char *path)
-{
-	int err = *path ? join(draft->target, ".", path) : -ENOENT, links, len;
-	char text[PATH_MAX];
-
-	for (links = 0; !err && links < LINKS_MAX; links++) {
-		if (draft->target[strlen(draft->target) - 1] == '/')
-			return -EISDIR;
-		strscpy(text, draft->target, sizeof(text));
-		strscpy(draft->folder, dirname(text), sizeof(draft->folder));
-		len = read_link(draft, text);
-		if (len <= 0)
-			return len;
-		text[len] = '\0';
-		err = join(draft->target, draft->folder, text);
-	}
-	return err ?: -ELOOP;
+	strscpy(target, path, PATH_MAX);
+	if (stat(path, earlier))
+		return errno == ENOENT && *path && path[strlen(path) - 1] != '/' ? 0 : -errno;
+	if (S_ISDIR(earlier->st_mode))
+		return -EISDIR;
+	if (access(path, W_OK) || !realpath(path, target))
+		return -errno;
+	/* stat() obeys fs.protected_symlinks and realpath() does not, so they must agree. */
+	return is_same_file(target, earlier) ? 1 : -EACCES;
 }
 
 static int open_draft(struct draft *draft, const char *path)
 {
-	int err = find_target(draft, path) ?: join(draft->path, draft->folder, ".sockgen-XXXXXX");
 	mode_t mask = umask(0);
 	struct stat earlier;
-	bool replaces;
+	int replaces;
 
 	umask(mask);
-	if (err)
-		return err;
-	replaces = !stat(draft->target, &earlier);
-	if (replaces && S_ISDIR(earlier.st_mode))
-		return -EISDIR;
-	if (replaces && access(draft->target, W_OK))
-		return -errno;
+	replaces = find_target(path, draft->target, &earlier);
+	if (replaces < 0)
+		return replaces;
+	strscpy(draft->path, draft->target, sizeof(draft->path));
+	strscpy(draft->folder, dirname(draft->path), sizeof(draft->folder));
+	scnprintf(draft->path, sizeof(draft->path), "%s/.sockgen-XXXXXX", draft->folder);
 	draft->fd = mkostemp(draft->path, O_CLOEXEC);
 	if (draft->fd < 0)
 		return -errno;
@@ -121,14 +93,14 @@ static int write_all(int fd, const char *data, size_t len)
 	return min(done, 0);
 }
 
-static int write_stream(const char *path, const void *data, size_t len)
+static int write_in_place(const char *path, const void *data, size_t len)
 {
 	int fd, err;
 
 	fflush(stdout);
 	if (is_standard_output(path))
 		return write_all(STDOUT_FILENO, data, len);
-	fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
+	fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
 	if (fd < 0)
 		return -errno;
 	err = write_all(fd, data, len);
@@ -173,7 +145,7 @@ int file_check_writable(const char *path, struct sgen_error *error)
 	struct draft draft;
 	int err;
 
-	if (is_standard_output(path))
+	if (is_standard_output(path) || is_dangling_link(path))
 		return 0;
 	if (file_is_stream(path))
 		return explain(path, or_errno(access(path, W_OK)), error);
@@ -189,8 +161,8 @@ int file_check_writable(const char *path, struct sgen_error *error)
 
 int file_replace(const char *path, const void *data, size_t len, struct sgen_error *error)
 {
-	if (file_is_stream(path))
-		return explain(path, write_stream(path, data, len), error);
+	if (file_is_stream(path) || is_dangling_link(path))
+		return explain(path, write_in_place(path, data, len), error);
 	return explain(path, write_draft(path, data, len), error);
 }
 
