@@ -45,7 +45,7 @@ int guard_check(const struct guard *guard, struct sgen_settings *settings, u32 f
 		struct sgen_error *error);
 
 int guard_check_duration(const struct guard *guard, double ns, struct sgen_error *error);
-/* The least that a leader with these settings will run for; 0 if it cannot be told */
+/* The least time that an initiator with these settings will run for; 0 if it is not known */
 double expected_ns(const struct sgen_settings *settings);
 
 /* A NULL @path leaves the key absent. */

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Making a test's data sockets.  The near end opens them all, and each proves
+ * Makes a test's data sockets.  The local host opens them all, and each proves
  * with a cookie from the control connection that it belongs to the test.
  */
 #ifndef SGEN_AGENT_RENDEZVOUS_H
@@ -24,7 +24,7 @@ static inline u64 rendezvous_allowance_ns(const struct sgen_settings *settings)
 	return settings->streams * 10 * NSEC_PER_MSEC;
 }
 
-/* The far end.  `listen` gets the first port of @ports that is free. */
+/* The remote host calls these two.  `listen` gets the first port of @ports that is free. */
 int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 		      struct sockets *listener, struct sgen_error *error);
 /* Exchange the listener in @sockets for the streams.  @client may be NULL for any. */
@@ -32,11 +32,11 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 		      const struct sgen_address *client, struct sockets *sockets,
 		      struct channel *channel, struct sgen_error *error);
 
-/* The near end */
+/* The local host calls these two. */
 int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 		       struct sockets *sockets, struct sgen_error *error);
 /*
- * Datagrams get lost, so call this again and again until the far end is ready.
+ * Datagrams get lost, so call this again and again until the remote host is ready.
  * @answered has a flag for each stream, false at first.
  */
 int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
