@@ -10,18 +10,18 @@
 DECLARE_RECORD(inner, INNER_FIELDS);
 DEFINE_RECORD(inner, INNER_FIELDS);
 
-#define OUTER_FIELDS(F)                         \
-	F(count, integer)                       \
-	F(change, integer, .any_sign = true)    \
-	F(rate, real)                           \
-	F(slope, real, .any_sign = true)        \
-	F(done, boolean)                        \
-	F(name, text, .key = "title")           \
-	F(error, text, .nullable = true)        \
-	F(inner, inner)                         \
-	F(cpus, integer_list, .always = true)   \
-	F(labels, text_map)                     \
-	F(histogram, histogram)                 \
+#define OUTER_FIELDS(F)                       \
+	F(count, integer)                     \
+	F(change, integer, .any_sign = true)  \
+	F(rate, real)                         \
+	F(slope, real, .any_sign = true)      \
+	F(done, boolean)                      \
+	F(name, text, .key = "title")         \
+	F(error, text, .nullable = true)      \
+	F(inner, inner)                       \
+	F(cpus, integer_list, .always = true) \
+	F(labels, text_map)                   \
+	F(histogram, histogram)               \
 	F(secret, integer, .internal = true)
 DECLARE_RECORD(outer, OUTER_FIELDS);
 DEFINE_RECORD(outer, OUTER_FIELDS);
@@ -164,14 +164,16 @@ static void lists_cannot_take_more_memory_than_is_allowed(void **state)
 
 	assert_int_equal(codec_decode(&stream_list_schema, &streams, json, &room, &error), 0);
 	stream_list_free(&streams);
-	assert_int_equal(codec_decode(&stream_list_schema, &streams, json, &room, &error), -EBADMSG);
+	assert_int_equal(codec_decode(&stream_list_schema, &streams, json, &room, &error),
+			 -EBADMSG);
 	json_decref(json);
 }
 
 static void values_are_found_by_their_path(void **state)
 {
-	static const char *const missing[] = { "",	  "name",    "coun",	 "count.x", "secret",
-					       "cpus.2", "cpus.-1", "labels.a", "inner..id" };
+	static const char *const missing[] = { "",	  "name",     "coun",
+					       "count.x", "secret",   "cpus.2",
+					       "cpus.-1", "labels.a", "inner..id" };
 	struct outer outer = decoded(everything);
 	struct value top = outer_value(&outer);
 	unsigned int i;
@@ -211,7 +213,8 @@ static void every_statistic_is_in_a_result_under_its_key(void **state)
 		if (sgen_stat_table[id].kind == SGEN_STAT_NAME)
 			sgen_stats_set_name(&stats, id, sgen_stat_table[id].key);
 		else
-			sgen_stats_set(&stats, id, sgen_stat_table[id].kind == SGEN_STAT_WORD ?: id);
+			sgen_stats_set(&stats, id,
+				       sgen_stat_table[id].kind == SGEN_STAT_WORD ?: id);
 	result = flow_result_of_stats(&stats);
 	for (id = 0; id < SGEN_STATS; id++) {
 		value = value_find(flow_result_value(&result), sgen_stat_table[id].key);

@@ -96,8 +96,8 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 		return sgen_fail(error, -EPROTO, "a flow was started that is not ready");
 	flow->warming_up = warm_up_ns;
 	if (!warm_up_ns)
-		return meter_start_with_snapshot(&flow->meter, flow->engine, &settings, &flow->sockets,
-					      session->interval_ns, error);
+		return meter_start_with_snapshot(&flow->meter, flow->engine, &settings,
+						 &flow->sockets, session->interval_ns, error);
 
 	settings.duration = sgen_initiates(&settings) ?
 				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :
@@ -263,7 +263,8 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 	while (meter_interval(meter, &interval))
 		if (channel_send(session->channel,
 				 json_pack("{s:s, s:i, s:o}", "type", "interval", "flow",
-					   (int)(flow - session->flows), "figures", end_interval_encode(&interval)),
+					   (int)(flow - session->flows), "figures",
+					   end_interval_encode(&interval)),
 				 error))
 			return error->code;
 	if (tell_began(session, flow, error))

@@ -148,8 +148,8 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 }
 
 int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
-			   const struct sgen_settings *settings, struct sockets *sockets,
-			   u64 period_ns, struct sgen_error *error)
+			      const struct sgen_settings *settings, struct sockets *sockets,
+			      u64 period_ns, struct sgen_error *error)
 {
 	*meter = (struct meter){ .settings = *settings };
 	socket_peer(sockets->fds[0], &meter->peer);

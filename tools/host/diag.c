@@ -112,8 +112,7 @@ static int note_state(const struct nlmsghdr *message, void *context)
 	};
 	if (header->idiag_wqueue < info.tcpi_notsent_bytes)
 		state->inflight_bytes = 0;
-	netlink_copy(found.at[INET_DIAG_SKMEMINFO], state->memory,
-		     sizeof(state->memory));
+	netlink_copy(found.at[INET_DIAG_SKMEMINFO], state->memory, sizeof(state->memory));
 	return MNL_CB_OK;
 }
 

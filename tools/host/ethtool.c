@@ -109,7 +109,8 @@ static struct text_list read_offloads(const char *name)
 	*features = (struct ethtool_gfeatures){ ETHTOOL_GFEATURES, FEATURE_BLOCKS };
 	list.present = ask_ethtool(name, features);
 	for (i = 0; list.present && i < min(names->len, 32U * FEATURE_BLOCKS); i++)
-		if (features->features[i / 32].active & BIT(i % 32) && names->data[i * ETH_GSTRING_LEN])
+		if (features->features[i / 32].active & BIT(i % 32) &&
+		    names->data[i * ETH_GSTRING_LEN])
 			*text_list_append(&list) = tidy(names->data + i * ETH_GSTRING_LEN);
 	free(features);
 	free(names);

@@ -26,7 +26,8 @@ static bool is_standard_output(const char *path)
 {
 	struct stat output;
 
-	return !strcmp(path, "-") || (!fstat(STDOUT_FILENO, &output) && is_same_file(path, &output));
+	return !strcmp(path, "-") ||
+	       (!fstat(STDOUT_FILENO, &output) && is_same_file(path, &output));
 }
 
 bool file_is_stream(const char *path)

@@ -30,14 +30,14 @@ static const struct {
 	[CALLS] = { "c", "Calls" },
 };
 
-struct field {
+struct conversion {
 	enum column_id column;
 	int width;
 	int precision;
 };
 
 /* @text follows a '%'.  Returns what follows the field, or NULL if it is none. */
-static const char *read_field(const char *text, struct field *field)
+static const char *read_field(const char *text, struct conversion *field)
 {
 	char *rest;
 	long width = strtol(text, &rest, 10), precision = 0;
@@ -57,7 +57,7 @@ static const char *read_field(const char *text, struct field *field)
 
 int nttcp_format_check(const char *format, struct sgen_error *error)
 {
-	struct field field;
+	struct conversion field;
 
 	while ((format = strchr(format, '%')))
 		if (!read_field(++format, &field))
@@ -67,7 +67,8 @@ int nttcp_format_check(const char *format, struct sgen_error *error)
 	return 0;
 }
 
-static void print_field(FILE *out, const struct field *field, const struct nttcp_figures *figures)
+static void print_field(FILE *out, const struct conversion *field,
+			const struct nttcp_figures *figures)
 {
 	double megabits = (double)figures->bytes / BYTES_PER_MBIT;
 	const double reals[] = {
@@ -93,7 +94,7 @@ static void print_field(FILE *out, const struct field *field, const struct nttcp
 
 void nttcp_print_row(FILE *out, char tag, const char *format, const struct nttcp_figures *figures)
 {
-	struct field field;
+	struct conversion field;
 
 	fputc(tag, out);
 	while (*format) {
