@@ -7,12 +7,12 @@
 
 static void assert_limit(const char *cause, const char *evidence)
 {
-	const json_t *limit = json_object_get(fixture_judge(), "limit");
+	const struct bottleneck *found = &fixture_judge()->bottleneck;
 
-	if (strcmp(word(limit, "cause"), cause) || !strstr(word(limit, "evidence"), evidence))
-		fail_msg("wanted %s (%s), got %s: %s", cause, evidence, word(limit, "cause"),
-			 word(limit, "evidence"));
-	assert_true(*word(limit, "advice"));
+	if (!text_is(found->cause, cause) || !strstr(text_of(found->evidence), evidence))
+		fail_msg("wanted %s (%s), got %s: %s", cause, evidence, text_of(found->cause),
+			 text_of(found->evidence));
+	assert_true(*text_of(found->advice));
 }
 
 static void the_line_rate(void **state)
@@ -25,7 +25,7 @@ static void the_line_rate(void **state)
 	assert_limit("line-rate", "");
 	fixture_set("sender.facts.sockets.path_limited_ns", "0");
 	assert_limit("sender-cpu", "");
-	/* This card does not keep to its speed. */
+	/* This NIC does not keep to its speed. */
 	fixture_start("", 100e6, 300e6);
 	fixture_set("sender.worker_cpu_ns", "1e10");
 	fixture_set("tx.duplex", "'half'");
@@ -411,9 +411,9 @@ static void scramble(json_t *value)
 
 static void check_nonsense(const char *settings)
 {
-	json_int_t sum = 0, lost;
-	json_t *direction, *count;
-	const char *place;
+	const struct direction *direction;
+	const struct field *place;
+	s64 sum = 0, count;
 
 	fixture_start(settings, 1e9, 1e8);
 	fixture_set("receiver.lost", "5000");
@@ -425,20 +425,22 @@ static void check_nonsense(const char *settings)
 		    "{'tx_pause_ctrl_phy': 7, 'tx_global_pause_duration': 7, 'rx_discards_phy': 7, 'rx_oversize_pkts_phy': 7}");
 	fixture_set("sender.facts.cpu_quota",
 		    "{'quota_ns': 1, 'period_ns': 2, 'throttled_periods': 3}");
-	scramble(fixture_direction());
+	scramble(fixture_json());
 	direction = fixture_judge();
 	print_findings(direction);
-	assert_true(*word(json_object_get(direction, "limit"), "cause"));
-	json_object_foreach(json_object_get(direction, "losses"), place, count) {
-		assert_true(json_integer_value(count) >= 0);
-		sum += json_integer_value(count);
+	/* An end that is no object is no report, which a runner would have refused. */
+	assert_int_equal(!!*text_of(direction->bottleneck.cause),
+			 direction->sender.present || direction->receiver.present);
+	for_each_field(place, &drops_schema) {
+		count = value_integer(value_field(drops_value(&direction->drops), place));
+		assert_true(count >= 0);
+		sum += count;
 	}
-	lost = exact(json_object_get(direction, "receiver"), "lost");
-	if (lost == 5000)
-		assert_int_equal(sum, lost);
+	if (direction->receiver.lost.value == 5000)
+		assert_int_equal(sum, 5000);
 }
 
-/* A far end can send anything as its facts. */
+/* A remote host can send anything as its counters. */
 static void nonsense_is_survived(void **state)
 {
 	int out = dup(STDOUT_FILENO), null = open("/dev/null", O_WRONLY), round;

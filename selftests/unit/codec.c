@@ -3,25 +3,28 @@
 #include <glob.h>
 
 #include "lib/human.h"
-#include "model/flow_result.h"
+#include "model/document.h"
 #include "unit.h"
+
+/* They are found from the top of the tree, or from this folder. */
+#define SAMPLES "{selftests,..}/host/samples/*.json"
 
 #define INNER_FIELDS(F) F(id, integer, .required = true)
 DECLARE_RECORD(inner, INNER_FIELDS);
 DEFINE_RECORD(inner, INNER_FIELDS);
 
-#define OUTER_FIELDS(F)                       \
-	F(count, integer)                     \
-	F(change, integer, .any_sign = true)  \
-	F(rate, real)                         \
-	F(slope, real, .any_sign = true)      \
-	F(done, boolean)                      \
-	F(name, text, .key = "title")         \
-	F(error, text, .nullable = true)      \
-	F(inner, inner)                       \
-	F(cpus, integer_list, .always = true) \
-	F(labels, text_map)                   \
-	F(histogram, histogram)               \
+#define OUTER_FIELDS(F)                                       \
+	F(count, integer, .checked = true)                    \
+	F(change, integer, .any_sign = true, .checked = true) \
+	F(rate, real, .checked = true)                        \
+	F(slope, real, .any_sign = true, .checked = true)     \
+	F(done, boolean)                                      \
+	F(name, text, .key = "title")                         \
+	F(error, text, .nullable = true)                      \
+	F(inner, inner, .checked = true)                      \
+	F(cpus, integer_list, .always = true)                 \
+	F(labels, text_map, .checked = true)                  \
+	F(histogram, histogram, .checked = true)              \
 	F(secret, integer, .internal = true)
 DECLARE_RECORD(outer, OUTER_FIELDS);
 DEFINE_RECORD(outer, OUTER_FIELDS);
@@ -137,10 +140,12 @@ static void numbers_are_held_to_their_range(void **state)
 {
 	assert_json(decoded("{'count': 1e16, 'rate': 7}"),
 		    "{'count': 10000000000000000, 'rate': 7.0, 'error': null, 'cpus': []}");
+	assert_json(decoded("{'count': 9.3e18, 'change': -9.3e18}"),
+		    "{'count': 9223372036854775807, 'change': -9223372036854775807, 'error': null, 'cpus': []}");
 	assert_int_equal(count_of(U64_MAX).value, INT64_MAX);
-	assert_refused("{'count': -1}", ".count is not a number from 0 to 2^63");
-	assert_refused("{'count': 9.3e18}", ".count is not a number from 0 to 2^63");
-	assert_refused("{'change': -9.3e18}", ".change is not a number from -2^63 to 2^63");
+	assert_refused("{'count': -1}", ".count is not a number from 0 to 1e30");
+	assert_refused("{'count': 1e30}", ".count is not a number from 0 to 1e30");
+	assert_refused("{'change': -1e30}", ".change is not a number from -1e30 to 1e30");
 	assert_refused("{'rate': -0.1}", ".rate is not a number from 0 to 1e30");
 	assert_refused("{'rate': 1e30}", ".rate is not a number from 0 to 1e30");
 	assert_refused("{'slope': -1e300}", ".slope is not a number from -1e30 to 1e30");
@@ -152,7 +157,7 @@ static void a_refusal_has_the_path_of_the_bad_value(void **state)
 	assert_refused("{'title': 'kept?', 'inner': {}}", ".inner.id is missing");
 	assert_refused("{'labels': {'a': 'b', 'c': 1}}", ".labels.c is not text");
 	assert_refused("{'histogram': [[1, 2, 3], [4, '5']]}",
-		       ".histogram[1][1] is not a number from 0 to 2^63");
+		       ".histogram[1][1] is not a number from 0 to 1e30");
 }
 
 static void lists_cannot_take_more_memory_than_is_allowed(void **state)
@@ -214,7 +219,7 @@ static void every_statistic_is_in_a_result_under_its_key(void **state)
 			sgen_stats_set_name(&stats, id, sgen_stat_table[id].key);
 		else
 			sgen_stats_set(&stats, id,
-				       sgen_stat_table[id].kind == SGEN_STAT_WORD ?: id);
+				       sgen_stat_table[id].kind == SGEN_STAT_WORD ? 1 : id);
 	result = flow_result_of_stats(&stats);
 	for (id = 0; id < SGEN_STATS; id++) {
 		value = value_find(flow_result_value(&result), sgen_stat_table[id].key);
@@ -239,14 +244,13 @@ static void assert_round_trip(const struct schema *schema, json_t *json)
 	free(data);
 }
 
-/* The samples are found from the top of the tree, or from this folder. */
 static json_t *sample_directions(void)
 {
 	json_t *directions = json_array(), *document, *run;
 	glob_t found;
 	size_t i, j;
 
-	assert_int_equal(glob("{selftests,..}/host/samples/*.json", GLOB_BRACE, NULL, &found), 0);
+	assert_int_equal(glob(SAMPLES, GLOB_BRACE, NULL, &found), 0);
 	for (i = 0; i < found.gl_pathc; i++) {
 		document = json_load_file(found.gl_pathv[i], 0, NULL);
 		json_array_foreach(json_object_get(document, "runs"), j, run)
@@ -278,44 +282,86 @@ static void the_ends_of_saved_results_round_trip_whole(void **state)
 	json_decref(directions);
 }
 
+static void saved_documents_round_trip_whole(void **state)
+{
+	json_t *document;
+	glob_t found;
+	size_t i;
+
+	assert_int_equal(glob(SAMPLES, GLOB_BRACE, NULL, &found), 0);
+	for (i = 0; i < found.gl_pathc; i++) {
+		document = json_load_file(found.gl_pathv[i], 0, NULL);
+		assert_non_null(document);
+		assert_round_trip(&document_schema, document);
+		json_decref(document);
+	}
+	globfree(&found);
+}
+
 static bool same_type(const json_t *a, const json_t *b)
 {
 	return json_typeof(a) == json_typeof(b) || (json_is_number(a) && json_is_number(b)) ||
 	       (json_is_boolean(a) && json_is_boolean(b));
 }
 
+static bool is_checked(const char *path)
+{
+	return strstr(" .bytes .datagrams .lost .elapsed_ns .bits_per_second .host_cpu_ns .driver .kernel ",
+		      human_format(" %s ", path).text);
+}
+
+/* The bad value at @key in @object, which is a part of @end, reads as if it were not there. */
+static void assert_reads_as_absent(const json_t *end, json_t *object, const char *key)
+{
+	json_t *bad = json_incref(json_object_get(object, key));
+	struct flow_result result;
+	struct sgen_error error;
+
+	assert_int_equal(flow_result_decode(&result, end, &error), 0);
+	json_object_del(object, key);
+	assert_encodes_as(flow_result_value(&result), (json_t *)end);
+	json_object_set_new(object, key, bad);
+	flow_result_free(&result);
+}
+
 /* Give each member of @object, at any depth, each other type in turn.  Returns how many. */
 static size_t spoil_members(const json_t *end, json_t *object, const char *path)
 {
-	json_t *others = parse("[null, true, 1, 'x', [], {}]"), *member, *other, *item;
+	json_t *others = parse("[null, true, 1, 'x', [], {}]"), *members = json_copy(object);
+	json_t *member, *other, *item;
 	struct flow_result result;
 	struct sgen_error error;
 	size_t spoilt = 0, i;
 	struct human place;
 	const char *key;
 
-	json_object_foreach(object, key, member) {
+	json_object_foreach(members, key, member) {
 		place = human_format("%s.%s", path, key);
-		json_incref(member);
 		json_array_foreach(others, i, other) {
 			if (same_type(member, other))
 				continue;
 			json_object_set(object, key, other);
-			assert_int_equal(flow_result_decode(&result, end, &error), -EBADMSG);
-			assert_ptr_equal(strstr(error.text, place.text), error.text);
+			if (is_checked(place.text)) {
+				assert_int_equal(flow_result_decode(&result, end, &error),
+						 -EBADMSG);
+				assert_ptr_equal(strstr(error.text, place.text), error.text);
+			} else {
+				assert_reads_as_absent(end, object, key);
+			}
 			spoilt++;
 		}
-		json_object_set_new(object, key, member);
+		json_object_set(object, key, member);
 		spoilt += spoil_members(end, member, place.text);
 		json_array_foreach(member, i, item)
 			spoilt += spoil_members(end, item,
 						human_format("%s[%zu]", place.text, i).text);
 	}
+	json_decref(members);
 	json_decref(others);
 	return spoilt;
 }
 
-static void every_wrong_type_in_an_end_is_refused(void **state)
+static void every_wrong_type_in_an_end_is_refused_or_absent(void **state)
 {
 	json_t *directions = sample_directions(), *direction, *end;
 	size_t i;
@@ -338,7 +384,8 @@ static const struct CMUnitTest tests[] = {
 	TEST(items_can_be_inserted_and_removed),
 	TEST(every_statistic_is_in_a_result_under_its_key),
 	TEST(the_ends_of_saved_results_round_trip_whole),
-	TEST(every_wrong_type_in_an_end_is_refused),
+	TEST(saved_documents_round_trip_whole),
+	TEST(every_wrong_type_in_an_end_is_refused_or_absent),
 };
 
 GROUP(codec)

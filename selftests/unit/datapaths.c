@@ -1,16 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Verdicts on ends whose packets passed some counters by */
+/* The bottlenecks of ends whose packets passed some counters by */
 #include "fixture.h"
-
-static const char *limit(const char *key)
-{
-	return word(json_object_get(fixture_judge(), "limit"), key);
-}
-
-static json_int_t lost_at(const char *place)
-{
-	return exact(json_object_get(fixture_judge(), "losses"), place);
-}
 
 static void start_driver_sender(double speed, double rate)
 {
@@ -23,13 +13,14 @@ static void start_driver_sender(double speed, double rate)
 static void a_spinning_sender_is_not_short_of_cpu(void **state)
 {
 	start_driver_sender(100e6, 93e6);
-	assert_string_equal(limit("cause"), "line-rate");
+	assert_string_equal(text_of(fixture_judge()->bottleneck.cause), "line-rate");
 	start_driver_sender(1e9, 93e6);
 	fixture_set("sender.queue_wait_ns", "6e9");
-	assert_string_equal(limit("cause"), "unknown");
-	assert_non_null(strstr(limit("evidence"), "queue was full for 60%"));
+	assert_string_equal(text_of(fixture_judge()->bottleneck.cause), "unknown");
+	assert_non_null(
+		strstr(text_of(fixture_judge()->bottleneck.evidence), "queue was full for 60%"));
 	fixture_set("sender.queue_wait_ns", "1e8");
-	assert_string_equal(limit("cause"), "sender-cpu");
+	assert_string_equal(text_of(fixture_judge()->bottleneck.cause), "sender-cpu");
 }
 
 static void a_bypassed_qdisc_drops_only_others(void **state)
@@ -38,8 +29,8 @@ static void a_bypassed_qdisc_drops_only_others(void **state)
 	fixture_lose(500, true);
 	fixture_set("tx.qdiscs.0",
 		    "{'place': 'root', 'kind': 'tbf', 'bits_per_second': 1000, 'counters': {'drops': 400, 'packets': 9, 'bytes': 1250}}");
-	assert_int_equal(lost_at("network"), 500);
-	assert_string_equal(limit("cause"), "loss");
+	assert_int_equal(fixture_judge()->drops.network.value, 500);
+	assert_string_equal(text_of(fixture_judge()->bottleneck.cause), "loss");
 }
 
 static void a_driver_sink_needs_no_ip_counters(void **state)
@@ -48,15 +39,15 @@ static void a_driver_sink_needs_no_ip_counters(void **state)
 	fixture_set("receiver.datapath", "'driver'");
 	fixture_lose(500, true);
 	fixture_set("receiver.facts.stack", "{'ip_received': 9, 'ip_delivered': 9}");
-	assert_int_equal(lost_at("network"), 500);
+	assert_int_equal(fixture_judge()->drops.network.value, 500);
 
 	fixture_set("rx.counters.rx_missed_errors", "500");
 	fixture_set("receiver.worker_cpu_ns", "1e6");
 	fixture_set("receiver.facts.cpus.1", "{'cpu': 1, 'busy_ns': 1e10, 'softirq_ns': 1e10}");
 	fixture_set("rx.interrupts_by_cpu", "{'1': 900}");
-	assert_int_equal(lost_at("receiver_device"), 500);
-	assert_string_equal(limit("cause"), "receiver-cpu");
-	assert_null(strstr(limit("evidence"), "workers"));
+	assert_int_equal(fixture_judge()->drops.receiver_device.value, 500);
+	assert_string_equal(text_of(fixture_judge()->bottleneck.cause), "receiver-cpu");
+	assert_null(strstr(text_of(fixture_judge()->bottleneck.evidence), "workers"));
 }
 
 static const struct CMUnitTest tests[] = {

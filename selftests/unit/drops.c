@@ -11,15 +11,16 @@ static void start(void)
 /* @wanted lists the places that have any, in the order of the path. */
 static void assert_losses(const char *wanted)
 {
-	json_t *losses = json_object_get(fixture_judge(), "losses"), *count;
+	struct value drops = drops_value(&fixture_judge()->drops);
+	const struct field *place;
 	char text[256] = "";
-	const char *place;
 	int len = 0;
 
-	json_object_foreach(losses, place, count)
-		if (json_integer_value(count))
+	for_each_field(place, drops.schema)
+		if (value_integer(value_field(drops, place)))
 			len += scnprintf(text + len, sizeof(text) - len, "%s%s=%lld",
-					 len ? " " : "", place, json_integer_value(count));
+					 len ? " " : "", place->name,
+					 value_integer(value_field(drops, place)));
 	assert_string_equal(text, wanted);
 }
 
@@ -29,7 +30,7 @@ static void in_the_network(void **state)
 	assert_losses("");
 	fixture_lose(500, true);
 	assert_losses("network=500");
-	/* The wire damaged them, though it is the card that tells. */
+	/* The wire damaged them, though it is the NIC that tells. */
 	fixture_set("rx.counters.rx_errors", "500");
 	fixture_set("rx.counters.rx_crc_errors", "500");
 	assert_losses("network=500");
@@ -105,9 +106,10 @@ static void each_drivers_counters(void **state)
 static void late_counters_are_waited_for(void **state)
 {
 	start();
-	assert_int_equal(driver_settling_ns(fixture_get("rx")), 0);
+	assert_int_equal(driver_settling_ns(fixture_judge()->receiver.host.devices.items), 0);
 	fixture_set("rx.driver", "'bnxt_en'");
-	assert_int_equal(driver_settling_ns(fixture_get("rx")), 1250 * MS);
+	assert_int_equal(driver_settling_ns(fixture_judge()->receiver.host.devices.items),
+			 1250 * MS);
 }
 
 static void in_several_places(void **state)
@@ -130,7 +132,7 @@ static void uncounted_drops_are_not_the_networks(void **state)
 	fixture_lose(10, false);
 	assert_losses("unattributed=10");
 
-	/* The sender's card never sent them. */
+	/* The sender's NIC never sent them. */
 	start();
 	fixture_lose(500, true);
 	fixture_set("tx.counters.tx_packets", "9500");
@@ -192,7 +194,7 @@ static void an_end_without_facts(void **state)
 	}
 	start();
 	fixture_remove("receiver");
-	assert_false(has(fixture_judge(), "losses"));
+	assert_false(fixture_judge()->drops.present);
 }
 
 /* Fragments that were lost on the way make reassembly fail too. */

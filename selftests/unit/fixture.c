@@ -6,6 +6,11 @@
 #define MSS 1448
 #define HEADERS 42
 
+/* The field is not checked, so a bad value within it reads as absent. */
+#define MADE_UP_FIELDS(F) F(direction, direction)
+DECLARE_RECORD(made_up, MADE_UP_FIELDS);
+DEFINE_RECORD(made_up, MADE_UP_FIELDS);
+
 static struct sgen_settings settings;
 static json_t *direction;
 
@@ -127,13 +132,20 @@ void fixture_lose(json_int_t count, bool before_nic)
 	add("receiver.facts.stack.ip_delivered", -count);
 }
 
-json_t *fixture_direction(void)
+json_t *fixture_json(void)
 {
 	return direction;
 }
 
-json_t *fixture_judge(void)
+const struct direction *fixture_judge(void)
 {
-	bottleneck_add(direction, &settings);
-	return direction;
+	json_t *told = json_pack("{s:O}", "direction", direction);
+	static struct made_up made_up;
+	struct sgen_error error;
+
+	made_up_free(&made_up);
+	assert_int_equal(made_up_decode(&made_up, told, &error), 0);
+	json_decref(told);
+	bottleneck_add(&made_up.direction, &settings);
+	return &made_up.direction;
 }

@@ -8,15 +8,17 @@
 
 #define ORIGIN (1000 * SECOND)
 
-static void assert_figures(const json_t *figures, u64 start_ms, u64 end_ms, u64 bytes)
+static void assert_span(struct end_interval interval, u64 start_ms, u64 end_ms, u64 bytes)
 {
-	assert_non_null(figures);
-	assert_int_equal(exact(figures, "start_ns"), start_ms * MS);
-	assert_int_equal(exact(figures, "elapsed_ns"), (end_ms - start_ms) * MS);
-	assert_int_equal(exact(figures, "bytes"), bytes);
-	assert_true(has(figures, "bits_per_second"));
-	assert_int_equal(figure(figures, "bits_per_second"), 8000 * bytes / (end_ms - start_ms));
+	assert_true(interval.present);
+	assert_int_equal(interval.start_ns.value, start_ms * MS);
+	assert_int_equal(interval.elapsed_ns.value, (end_ms - start_ms) * MS);
+	assert_int_equal(interval.bytes.value, bytes);
+	assert_true(interval.bits_per_second.present);
+	assert_int_equal(interval.bits_per_second.value, 8000 * bytes / (end_ms - start_ms));
 }
+
+#define assert_absent(record) assert_false((record).present)
 
 static struct sgen_stats sample(enum sgen_state state, u64 elapsed_ms, u64 bytes)
 {
@@ -29,19 +31,13 @@ static struct sgen_stats sample(enum sgen_state state, u64 elapsed_ms, u64 bytes
 	return stats;
 }
 
-static json_t *cut(struct interval_clock *clock, u64 now_ms, struct sgen_stats stats)
+static struct end_interval cut(struct interval_clock *clock, u64 now_ms, struct sgen_stats stats)
 {
 	struct end_interval interval;
 
 	if (!interval_clock_cut(clock, &stats, ORIGIN + now_ms * MS, &interval))
-		return NULL;
-	return end_interval_encode(&interval);
-}
-
-static void assert_cut(json_t *figures, u64 start_ms, u64 end_ms, u64 bytes)
-{
-	assert_figures(figures, start_ms, end_ms, bytes);
-	json_decref(figures);
+		return (struct end_interval){};
+	return interval;
 }
 
 static void a_dead_start_shows_as_zeros(void **state)
@@ -49,13 +45,13 @@ static void a_dead_start_shows_as_zeros(void **state)
 	struct interval_clock clock;
 
 	interval_clock_init(&clock, SECOND, TIME_OF_PEER);
-	assert_null(cut(&clock, 0, sample(SGEN_STATE_CONNECTING, 0, 0)));
+	assert_absent(cut(&clock, 0, sample(SGEN_STATE_CONNECTING, 0, 0)));
 	interval_clock_set_origin(&clock, ORIGIN);
 	assert_int_equal(interval_clock_due(&clock), ORIGIN + SECOND);
-	assert_cut(cut(&clock, 1000, sample(SGEN_STATE_CONNECTING, 0, 0)), 0, 1000, 0);
-	assert_null(cut(&clock, 1500, sample(SGEN_STATE_RUNNING, 1, 10)));
-	assert_cut(cut(&clock, 2000, sample(SGEN_STATE_RUNNING, 501, 500)), 1000, 2000, 500);
-	assert_null(cut(&clock, 2000, sample(SGEN_STATE_RUNNING, 501, 500)));
+	assert_span(cut(&clock, 1000, sample(SGEN_STATE_CONNECTING, 0, 0)), 0, 1000, 0);
+	assert_absent(cut(&clock, 1500, sample(SGEN_STATE_RUNNING, 1, 10)));
+	assert_span(cut(&clock, 2000, sample(SGEN_STATE_RUNNING, 501, 500)), 1000, 2000, 500);
+	assert_absent(cut(&clock, 2000, sample(SGEN_STATE_RUNNING, 501, 500)));
 }
 
 /* The link was down for the control connection too. */
@@ -64,11 +60,11 @@ static void late_news_of_the_start_still_counts(void **state)
 	struct interval_clock clock;
 
 	interval_clock_init(&clock, SECOND, TIME_OF_PEER);
-	assert_null(cut(&clock, 2200, sample(SGEN_STATE_CONNECTING, 0, 0)));
-	assert_null(cut(&clock, 2500, sample(SGEN_STATE_RUNNING, 1, 10)));
+	assert_absent(cut(&clock, 2200, sample(SGEN_STATE_CONNECTING, 0, 0)));
+	assert_absent(cut(&clock, 2500, sample(SGEN_STATE_RUNNING, 1, 10)));
 	interval_clock_set_origin(&clock, ORIGIN);
-	assert_cut(cut(&clock, 2600, sample(SGEN_STATE_RUNNING, 101, 60)), 0, 2000, 0);
-	assert_cut(cut(&clock, 2600, sample(SGEN_STATE_RUNNING, 101, 60)), 2000, 2600, 60);
+	assert_span(cut(&clock, 2600, sample(SGEN_STATE_RUNNING, 101, 60)), 0, 2000, 0);
+	assert_span(cut(&clock, 2600, sample(SGEN_STATE_RUNNING, 101, 60)), 2000, 2600, 60);
 	assert_int_equal(interval_clock_due(&clock), ORIGIN + 3 * SECOND);
 }
 
@@ -77,44 +73,41 @@ static void the_time_between_peers_is_one_empty_interval(void **state)
 	struct interval_clock clock;
 
 	interval_clock_init(&clock, SECOND, TIME_OF_RECEIVER);
-	assert_null(cut(&clock, 1, sample(SGEN_STATE_RUNNING, 1, 10)));
-	assert_cut(cut(&clock, 1000, sample(SGEN_STATE_LISTENING, 500, 50)), 0, 500, 50);
-	assert_null(cut(&clock, 2000, sample(SGEN_STATE_LISTENING, 500, 50)));
-	assert_null(cut(&clock, 7000, sample(SGEN_STATE_LISTENING, 500, 50)));
-	assert_cut(cut(&clock, 8000, sample(SGEN_STATE_RUNNING, 8000, 80)), 500, 7000, 0);
-	assert_cut(cut(&clock, 8000, sample(SGEN_STATE_RUNNING, 8000, 80)), 7000, 8000, 30);
+	assert_absent(cut(&clock, 1, sample(SGEN_STATE_RUNNING, 1, 10)));
+	assert_span(cut(&clock, 1000, sample(SGEN_STATE_LISTENING, 500, 50)), 0, 500, 50);
+	assert_absent(cut(&clock, 2000, sample(SGEN_STATE_LISTENING, 500, 50)));
+	assert_absent(cut(&clock, 7000, sample(SGEN_STATE_LISTENING, 500, 50)));
+	assert_span(cut(&clock, 8000, sample(SGEN_STATE_RUNNING, 8000, 80)), 500, 7000, 0);
+	assert_span(cut(&clock, 8000, sample(SGEN_STATE_RUNNING, 8000, 80)), 7000, 8000, 30);
 }
 
-static json_t *figures_of(u64 start_ms, u64 end_ms, u64 bytes)
+static struct end_interval span_of(u64 start_ms, u64 end_ms, u64 bytes)
 {
 	struct sgen_stats before = {}, after = sample(SGEN_STATE_RUNNING, end_ms, bytes);
 
 	sgen_stats_set(&after, SGEN_STAT_CWND_BYTES, end_ms);
-	return interval_to_json(&before, &after, start_ms * MS, end_ms * MS);
+	return end_interval_between(&before, &after, start_ms * MS, end_ms * MS);
 }
 
 static void tell(struct pairing *pairing, enum side side, u64 start_ms, u64 end_ms, u64 bytes)
 {
-	json_t *figures = figures_of(start_ms, end_ms, bytes);
+	struct end_interval interval = span_of(start_ms, end_ms, bytes);
 
-	pairing_add(pairing, side, figures);
-	json_decref(figures);
+	pairing_add(pairing, side, &interval);
 }
 
-static void finish(struct pairing *pairing, enum side side, u64 elapsed_ms)
+static struct interval take(struct pairing *pairing)
 {
-	json_t *totals = figures_of(0, elapsed_ms, 0);
+	struct interval interval;
 
-	pairing_end(pairing, side, totals);
-	json_decref(totals);
+	return pairing_take(pairing, &interval) ? interval : (struct interval){};
 }
 
-static void assert_pair(json_t *interval, u64 start_ms, u64 end_ms, u64 sent, u64 received)
+static void assert_pair(struct interval interval, u64 start_ms, u64 end_ms, u64 sent, u64 received)
 {
-	assert_figures(json_object_get(interval, "sender"), start_ms, end_ms, sent);
-	assert_figures(json_object_get(interval, "receiver"), start_ms, end_ms, received);
-	assert_int_equal(exact(json_object_get(interval, "sender"), "cwnd_bytes"), end_ms);
-	json_decref(interval);
+	assert_span(interval.sender, start_ms, end_ms, sent);
+	assert_span(interval.receiver, start_ms, end_ms, received);
+	assert_int_equal(interval.sender.cwnd_bytes.value, end_ms);
 }
 
 static void an_end_that_missed_cuts_is_matched_in_time(void **state)
@@ -125,27 +118,26 @@ static void an_end_that_missed_cuts_is_matched_in_time(void **state)
 	pairing_init(&pairing, SECOND, true);
 	for (ms = 0; ms < 4000; ms += 1000)
 		tell(&pairing, SENDER, ms, ms + 1000, 100);
-	assert_null(pairing_take(&pairing));
+	assert_absent(take(&pairing));
 	tell(&pairing, RECEIVER, 0, 3000, 270);
-	assert_pair(pairing_take(&pairing), 0, 3000, 300, 270);
-	assert_null(pairing_take(&pairing));
+	assert_pair(take(&pairing), 0, 3000, 300, 270);
+	assert_absent(take(&pairing));
 	tell(&pairing, RECEIVER, 3000, 4000, 130);
-	assert_pair(pairing_take(&pairing), 3000, 4000, 100, 130);
+	assert_pair(take(&pairing), 3000, 4000, 100, 130);
 	pairing_free(&pairing);
 }
 
 static void an_older_agent_may_cut_early(void **state)
 {
 	struct pairing pairing;
-	json_t *interval;
+	struct interval interval;
 
 	pairing_init(&pairing, SECOND, false);
 	tell(&pairing, SENDER, 0, 1000, 100);
 	tell(&pairing, RECEIVER, 0, 970, 97);
-	interval = pairing_take(&pairing);
-	assert_figures(json_object_get(interval, "sender"), 0, 1000, 100);
-	assert_figures(json_object_get(interval, "receiver"), 0, 970, 97);
-	json_decref(interval);
+	interval = take(&pairing);
+	assert_span(interval.sender, 0, 1000, 100);
+	assert_span(interval.receiver, 0, 970, 97);
 	pairing_free(&pairing);
 }
 
@@ -157,59 +149,57 @@ static void the_wait_after_the_run_is_left_out(void **state)
 	tell(&pairing, SENDER, 0, 500, 100);
 	tell(&pairing, RECEIVER, 0, 1000, 40);
 	tell(&pairing, RECEIVER, 1000, 1600, 0);
-	assert_null(pairing_take(&pairing));
-	finish(&pairing, SENDER, 500);
-	assert_null(pairing_take(&pairing));
-	finish(&pairing, RECEIVER, 200);
-	assert_pair(pairing_take(&pairing), 0, 500, 100, 40);
-	assert_null(pairing_take(&pairing));
+	assert_absent(take(&pairing));
+	pairing_end(&pairing, SENDER, 500 * MS);
+	assert_absent(take(&pairing));
+	pairing_end(&pairing, RECEIVER, 200 * MS);
+	assert_pair(take(&pairing), 0, 500, 100, 40);
+	assert_absent(take(&pairing));
 	pairing_free(&pairing);
 }
 
 static void a_silent_end_costs_no_memory_and_no_counts(void **state)
 {
 	struct pairing pairing;
-	json_t *interval;
+	struct interval interval;
 	u64 ms, sent = 0;
 
 	pairing_init(&pairing, 10 * MS, true);
 	for (ms = 0; ms < 30000; ms += 10)
 		tell(&pairing, SENDER, ms, ms + 10, 1);
-	assert_in_range(json_array_size(pairing.waiting[SENDER]), 1, 1024);
-	finish(&pairing, SENDER, ms);
-	pairing_end(&pairing, RECEIVER, NULL);
-	for (; (interval = pairing_take(&pairing)); json_decref(interval))
-		sent += exact(json_object_get(interval, "sender"), "bytes");
+	assert_in_range(pairing.waiting[SENDER].count, 1, 1024);
+	pairing_end(&pairing, SENDER, ms * MS);
+	pairing_end(&pairing, RECEIVER, SGEN_NEVER);
+	while (pairing_take(&pairing, &interval))
+		sent += interval.sender.bytes.value;
 	assert_int_equal(sent, 3000);
 	pairing_free(&pairing);
 }
 
 /* Each interval is 10 ms, with 10 bytes. */
-static json_t *direction_of(u64 count, size_t most)
+static struct direction direction_of(u64 count, size_t most)
 {
-	json_t *direction = json_pack("{s:[], s:[]}", "intervals", "streams"), *interval;
-	struct interval_list list = interval_list_of(direction, most);
+	struct direction direction = { .streams.present = true };
+	struct interval_keeper keeper = { &direction, most };
 	u64 ms;
 
 	for (ms = 0; ms < 10 * count; ms += 10) {
-		interval = json_pack("{s:o, s:o}", "sender", figures_of(ms, ms + 10, 10),
-				     "receiver", figures_of(ms, ms + 10, 10));
-		interval_list_add(&list, interval);
-		json_decref(interval);
-		assert_in_range(json_array_size(json_object_get(direction, "intervals")), 1, most);
+		struct end_interval end = span_of(ms, ms + 10, 10);
+
+		keep_interval(&keeper, &(struct interval){ true, end, end });
+		assert_in_range(direction.intervals.count, 1, most);
 	}
 	return direction;
 }
 
-static void assert_even(const json_t *direction, u64 count)
+static void assert_even(const struct direction *direction, u64 count)
 {
-	u64 step = 10 * (exact(direction, "intervals_merged") ?: 1), ms = 0, end;
-	json_t *interval;
-	size_t i;
+	u64 step = 10 * (direction->intervals_merged.value ?: 1), ms = 0, end;
+	const struct interval *interval;
 
-	json_array_foreach(json_object_get(direction, "intervals"), i, interval) {
+	for_each_item(interval, &direction->intervals) {
 		end = min(ms + step, 10 * count);
-		assert_pair(json_incref(interval), ms, end, end - ms, end - ms);
+		assert_pair(*interval, ms, end, end - ms, end - ms);
 		ms = end;
 	}
 	assert_int_equal(ms, 10 * count);
@@ -221,37 +211,38 @@ static void thinned_intervals_are_even_and_add_up(void **state)
 
 	for (i = 0; i < 50; i++) {
 		u64 count = 1 + random_below(300), most = 1 + random_below(40);
-		json_t *direction = direction_of(count, most);
+		struct direction direction = direction_of(count, most);
 
-		assert_int_equal(has(direction, "intervals_merged"), count > most);
-		assert_in_range(json_array_size(json_object_get(direction, "intervals")),
-				min(count, most / 2), most);
-		assert_even(direction, count);
-		json_decref(direction);
+		assert_int_equal(direction.intervals_merged.present, count > most);
+		assert_in_range(direction.intervals.count, min(count, most / 2), most);
+		assert_even(&direction, count);
+		direction_free(&direction);
 	}
 }
 
 static void many_runs_keep_to_their_budget(void **state)
 {
 	struct result_budget budget = { 5000 };
-	json_t *runs = json_array(), *direction, *first = NULL;
+	const struct direction *first = NULL;
+	struct direction *direction;
+	struct run_list runs = {};
 	unsigned int i, j;
 
 	for (i = 0; i < 40; i++) {
-		direction = direction_of(20, 20);
+		direction = direction_list_append(&run_list_append(&runs)->directions);
+		*direction = direction_of(20, 20);
 		first = first ?: direction;
 		for (j = 0; j < 200; j++)
-			json_array_append_new(json_object_get(direction, "streams"), json_object());
-		json_array_append_new(runs, json_pack("{s:[o]}", "directions", direction));
-		result_budget_add(&budget, runs);
-		assert_in_range(count_values(runs) - 1, 1, budget.most);
+			stream_list_append(&direction->streams);
+		result_budget_add(&budget, &runs);
+		assert_in_range(value_count(run_list_value(&runs)) - 1, 1, budget.most);
 		assert_even(first, 20);
 		/* Ten of them fit whole. */
-		assert_int_equal(has(first, "intervals_merged"), i >= 10);
+		assert_int_equal(first->intervals_merged.present, i >= 10);
 	}
-	assert_int_equal(exact(first, "streams_left_out"), 200);
-	assert_int_equal(json_array_size(json_object_get(first, "streams")), 0);
-	json_decref(runs);
+	assert_int_equal(first->streams_left_out.value, 200);
+	assert_int_equal(first->streams.count, 0);
+	run_list_free(&runs);
 }
 
 /* With that many streams it keeps the least number, though only one is made up here. */

@@ -5,7 +5,7 @@
 
 static long line_rate_kib(void)
 {
-	return lround(figure(fixture_judge(), "ceiling_bits_per_second") / 8 / 1024);
+	return lround(fixture_judge()->line_rate.value / 8 / 1024);
 }
 
 /* What Fast Ethernet carries if @payload takes @wire bytes of it */
@@ -18,7 +18,7 @@ static void fast_ethernet(void **state)
 {
 	fixture_start("protocol=udp size=1472", 100e6, 50e6);
 	assert_int_equal(line_rate_kib(), 11683);
-	assert_int_equal(lround(100 * figure(fixture_direction(), "ceiling_percent")), 5224);
+	assert_int_equal(lround(100 * fixture_judge()->line_rate_percent.value), 5224);
 	fixture_start("protocol=udp size=8192", 100e6, 50e6);
 	assert_int_equal(line_rate_kib(), 11699);
 	fixture_start("protocol=udp size=1424", 100e6, 50e6);
@@ -107,7 +107,7 @@ static void none_without_a_real_speed(void **state)
 	fixture_start("", 10e9, 1e9);
 	fixture_set("tx.ethernet_port", "false");
 	fixture_remove("rx.speed_bits_per_second");
-	assert_false(has(fixture_judge(), "ceiling_bits_per_second"));
+	assert_false(fixture_judge()->line_rate.present);
 }
 
 static const struct CMUnitTest tests[] = {

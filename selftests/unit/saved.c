@@ -14,25 +14,27 @@
 static void assert_rates(const char *text, size_t len, size_t runs)
 {
 	struct sgen_error error;
-	json_t *results = results_parse(text, len, &error), *all;
+	struct saved_file file;
+	struct series_list all;
 	struct sample sample;
 
-	if (!results)
+	if (results_parse(&file, text, len, &error))
 		fail_msg("%s", error.text);
-	all = series_of(json_object_get(results, "runs"));
-	sample = series_sample(json_array_get(all, 0), &measures[MEASURE_RATE]);
+	all = series_of(&file.runs);
+	sample = series_sample(all.items, &measures[MEASURE_THROUGHPUT]);
 	assert_int_equal(sample.count, runs);
 	assert_true(sample_mean(&sample) == 5e6);
 	free(sample.values);
-	json_decref(all);
-	json_decref(results);
+	series_list_free(&all);
+	saved_file_free(&file);
 }
 
 static void assert_refused(const char *text, size_t len, const char *cause)
 {
 	struct sgen_error error;
+	struct saved_file file;
 
-	assert_null(results_parse(text, len, &error));
+	assert_true(results_parse(&file, text, len, &error) < 0);
 	if (!strstr(error.text, cause))
 		fail_msg("'%s' lacks '%s'", error.text, cause);
 }
@@ -46,6 +48,7 @@ static void other_spellings_read_the_same(void **state)
 	ACCEPTED(BOM "\r\n\t" GOOD "\r\n\r\n", 1);
 	ACCEPTED(WITH_RATE("5000000"), 1);
 	ACCEPTED(WITH_RATE("5000000.0, \"from_a_later_release\": [{}]"), 1);
+	ACCEPTED(WITH_RATE("5e6, \"calls\": 1e300, \"host_cpu_ns\": 1e29, \"facts\": 7"), 1);
 	ACCEPTED(BOM GOOD "\n" BOM GOOD GOOD, 3);
 	ACCEPTED("```json\nsockgen: a warning\n" GOOD "\nsockgen: {another}\n```", 1);
 	ACCEPTED("{\"event\": \"interval\"}\n" GOOD, 1);
@@ -71,7 +74,7 @@ static void damage_is_named(void **state)
 {
 	REFUSED("", "it is empty");
 	REFUSED(BOM "\n ", "it is empty");
-	REFUSED("\x1f\x8b\x08\0", "gzip");
+	REFUSED("\x1f\x8b\x08\0", "it is compressed or not text");
 	REFUSED("run,complete,protocol\n", "CSV");
 	REFUSED("{\n\0\0\0\0", "line 2 has NUL bytes");
 	REFUSED("Here it is:\n" GOOD, "line 1 is not JSON: 'Here it is:'");
@@ -87,6 +90,8 @@ static void damage_is_named(void **state)
 		".runs[0].directions[0].receiver.bits_per_second is not a number");
 	REFUSED(WITH_RATE("-1"), "bits_per_second is not a number from 0");
 	REFUSED(WITH_RUN("{\"settings\": {}}"), ".runs[0].directions is missing");
+	REFUSED("{\"version\": 1, \"runs\": [], \"failures\": [{\"sweep\": {\"size\": 1}}]}",
+		".failures[0].sweep.size is not text");
 	REFUSED(WITH_RUN("7"), ".runs[0] is not an object");
 	REFUSED("{\"start\": {}, \"end\": {}}", "not a sockgen result");
 	REFUSED("{\"version\": 1, \"flows\": []}", "it has no runs");
@@ -127,17 +132,17 @@ static void whatever_is_read_can_be_compared(void **state)
 
 	for (i = 0; i < 5000; i++) {
 		char text[] = GOOD GOOD GOOD;
-		json_t *results, *difference = json_object();
+		struct difference difference;
+		struct saved_file file;
 
 		text[random_below(strlen(text))] = "0e\"{}[],:a \xff"[random_below(12)];
-		results = results_parse(text, strlen(text), &error);
-		if (results)
-			find_difference(difference, json_object_get(results, "runs"),
-					json_object_get(results, "runs"), 95, 0);
-		assert_string_not_equal(word(difference, "verdict"), "regression");
-		compared += has(difference, "verdict");
-		json_decref(difference);
-		json_decref(results);
+		if (results_parse(&file, text, strlen(text), &error))
+			continue;
+		difference = find_difference(&file, &file, 95, 0);
+		assert_int_not_equal(difference.verdict.value, VERDICT_REGRESSION);
+		compared += difference.verdict.present;
+		difference_free(&difference);
+		saved_file_free(&file);
 	}
 	assert_in_range(compared, 500, 4500);
 }

@@ -17,7 +17,7 @@ static double normal(void)
 	return sqrt(-2 * log(uniform())) * cos(2 * M_PI * uniform());
 }
 
-/* A rate has a ceiling, and its bad runs trail away below that. */
+/* Throughput is bounded by the line rate, and its bad runs trail away. */
 static double trailing(void)
 {
 	return 1 + log(uniform());
@@ -101,17 +101,38 @@ static void false_alarms_stay_at_the_level(void **state)
 	}
 }
 
-static json_t *simulate(unsigned int points, unsigned int repeats, double mean, double deviation)
+static struct direction *add_run(struct saved_file *file)
 {
-	json_t *runs = json_array();
+	return direction_list_append(&run_list_append(&file->runs)->directions);
+}
+
+static struct saved_file simulate(unsigned int points, unsigned int repeats, double mean,
+				  double deviation)
+{
+	struct saved_file file = {};
 	unsigned int i;
 
-	for (i = 0; i < points * repeats; i++)
-		json_array_append_new(runs, json_pack("{s:{s:s}, s:[{s:{s:f}}]}", "sweep", "size",
-						      human_format("%u", i % points).text,
-						      "directions", "receiver", "bits_per_second",
-						      mean + deviation * normal()));
-	return runs;
+	for (i = 0; i < points * repeats; i++) {
+		add_run(&file)->receiver = (struct flow_result){
+			.present = true,
+			.bits_per_second = real_of(mean + deviation * normal()),
+		};
+		text_set(text_map_put(&file.runs.items[i].sweep, "size"),
+			 human_format("%u", i % points).text);
+	}
+	return file;
+}
+
+/* This frees both files. */
+static bool has_verdict(struct saved_file a, struct saved_file b, const char *verdict)
+{
+	struct difference difference = find_difference(&a, &b, 95, 1);
+	bool same = !strcmp(value_text(verdict_value(&difference.verdict)), verdict);
+
+	difference_free(&difference);
+	saved_file_free(&a);
+	saved_file_free(&b);
+	return same;
 }
 
 /* How often B, at @mean, gets @verdict against an A at 1000 */
@@ -121,15 +142,9 @@ static unsigned int count_verdicts(unsigned int trials, const char *verdict, uns
 	unsigned int count = 0;
 
 	while (trials--) {
-		json_t *a = simulate(points, repeats, 1000, deviation);
-		json_t *b = simulate(points, repeats, mean, deviation);
-		json_t *difference = json_object();
+		struct saved_file a = simulate(points, repeats, 1000, deviation);
 
-		find_difference(difference, a, b, 95, 1);
-		count += !strcmp(word(difference, "verdict"), verdict);
-		json_decref(difference);
-		json_decref(a);
-		json_decref(b);
+		count += has_verdict(a, simulate(points, repeats, mean, deviation), verdict);
 	}
 	return count;
 }
@@ -156,27 +171,22 @@ static void small_changes_and_few_runs_are_no_regression(void **state)
 }
 
 /* Three equal runs; the first has @first round trips, and the others 1,000. */
-static json_t *round_trips(int first, double per_second, double p99_ns)
+static struct saved_file round_trips(int first, double per_second, s64 p99_ns)
 {
-	json_t *runs = json_array();
+	struct saved_file file = {};
 	int i;
 
 	for (i = 0; i < 3; i++)
-		json_array_append_new(runs, json_pack("{s:[{s:{s:i, s:f, s:f}}]}", "directions",
-						      "latency", "transactions", i ? 1000 : first,
-						      "transactions_per_second", per_second,
-						      "p99_ns", p99_ns));
-	return runs;
+		add_run(&file)->latency = (struct latency){
+			.present = true,
+			.transactions = integer_of(i ? 1000 : first),
+			.transactions_per_second = real_of(per_second),
+			.p99_ns = integer_of(p99_ns),
+		};
+	return file;
 }
 
-static void assert_verdict(json_t *a, json_t *b, const char *verdict)
-{
-	json_t *difference = json_object();
-
-	find_difference(difference, a, b, 95, 1);
-	assert_string_equal(word(difference, "verdict"), verdict);
-	json_decref(json_pack("[o, o, o]", difference, a, b));
-}
+#define assert_verdict(a, b, verdict) assert_true(has_verdict(a, b, verdict))
 
 static void p99_needs_round_trips(void **state)
 {

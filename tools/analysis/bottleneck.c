@@ -5,26 +5,25 @@
 
 #define SHORT_RUN_NS (100 * NSEC_PER_MSEC)
 
-json_t *blame(const char *cause, const char *advice, const char *evidence, ...)
+struct finding blame(const char *cause, const char *advice, const char *evidence, ...)
 {
-	struct human text;
+	struct finding finding = { cause, advice };
 	va_list args;
 
 	va_start(args, evidence);
-	vsnprintf(text.text, sizeof(text.text), evidence, args);
+	vsnprintf(finding.evidence.text, sizeof(finding.evidence.text), evidence, args);
 	va_end(args);
-	return json_pack("{s:s, s:o, s:s}", "cause", cause, "evidence", text_to_json(text.text),
-			 "advice", advice);
+	return finding;
 }
 
-static json_t *unknown(const struct path *path)
+static struct finding unknown(const struct path *path)
 {
-	double waited = share_of_samples(path->sender, "path_limited_ns");
+	double waited = share_of_samples(path->sender, path_limited_ns);
 	const struct hop *hop;
 
 	if (path->elapsed_ns < SHORT_RUN_NS)
 		return blame("unknown", "run for longer", "the run was too short to show a limit");
-	if (!path->sender->facts)
+	if (!path->sender->snapshot->present)
 		return blame("unknown", "use sockgen run, with this version at both ends",
 			     "this end kept up, and the sender's facts are not known");
 	for (hop = path->hops; waited >= MOSTLY && hop < path->hops_end; hop++)
@@ -32,11 +31,11 @@ static json_t *unknown(const struct path *path)
 			return blame("unknown", pause_advice,
 				     "the sender mostly waited for the path; %s counted %.0f pause frames, which are not shown to explain that",
 				     hop_title(hop).text, pause_count(path, hop));
-	if (share_of_run(path->sender, "queue_wait_ns") > 1 - SATURATED)
+	if (share_of_run(path->sender, queue_wait_ns) > 1 - SATURATED)
 		return blame("unknown",
 			     "suspect the driver or the NIC: try more queues (-P), a larger ring (ethtool -G), or BQL's limits",
 			     "the transmit queue was full for %.0f%% of the run, with no full link to be seen",
-			     100 * share_of_run(path->sender, "queue_wait_ns"));
+			     100 * share_of_run(path->sender, queue_wait_ns));
 	if (waited >= MOSTLY || sender_was_refused(path))
 		return blame("unknown",
 			     "suspect the driver, a slower link further on (--observe), or congestion control that needs longer or more streams",
@@ -46,11 +45,11 @@ static json_t *unknown(const struct path *path)
 }
 
 /*
- * The first rule that holds is the verdict.  A limit that was reached comes before
+ * The first rule that holds names the bottleneck.  A limit that was reached comes before
  * a fault, and each cause before those that are its symptoms: a shaper drops
  * packets, loss fills a window, and so does a receiver that has no CPU.
  */
-static json_t *(*const rules[])(const struct path *path) = {
+static struct finding (*const rules[])(const struct path *path) = {
 	/* clang-format off */
 	requested_rate,
 	at_line_rate,
@@ -81,27 +80,30 @@ static json_t *(*const rules[])(const struct path *path) = {
 	/* clang-format on */
 };
 
-void bottleneck_add(json_t *direction, const struct sgen_settings *settings)
+void bottleneck_add(struct direction *direction, const struct sgen_settings *settings)
 {
+	struct finding finding = no_finding;
 	struct path *path;
-	json_t *limit = NULL;
 	unsigned int i;
 
 	/* Round trips are limited by their own delay. */
-	if (sgen_is_rr(settings) || (!has(direction, "sender") && !has(direction, "receiver")))
+	if (sgen_is_rr(settings) || (!direction->sender.present && !direction->receiver.present))
 		return;
 	path = allocate(sizeof(*path));
 	path_init(path, direction, settings);
 	find_line_rate(path);
 	if (path->narrowest) {
-		json_object_set_new(direction, "ceiling_bits_per_second",
-				    json_real(path->line_rate));
-		json_object_set_new(direction, "ceiling_percent",
-				    json_real(100 * path->rate / path->line_rate));
+		direction->line_rate = real_of(path->line_rate);
+		direction->line_rate_percent = real_of(100 * path->rate / path->line_rate);
 	}
-	json_object_set_new(direction, "losses", place_losses(path));
-	for (i = 0; !limit; i++)
-		limit = rules[i](path);
-	json_object_set_new(direction, "limit", limit);
+	direction->drops = account_for_drops(path);
+	for (i = 0; !finding.cause; i++)
+		finding = rules[i](path);
+	direction->bottleneck = (struct bottleneck){
+		.present = true,
+		.cause = text_new(finding.cause),
+		.evidence = text_mended(finding.evidence.text),
+		.advice = text_new(finding.advice),
+	};
 	free(path);
 }

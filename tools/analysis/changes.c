@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The circumstances of a series are groups of facts: its settings, a host, one of
- * its devices.  A group is {"name": for people, "facts": {fact: {value: true}}},
- * so a fact that changed from run to run has several values.
+ * The circumstances of a series form a tree of three levels.  The first has groups:
+ * the settings, a host, one of its devices.  A group has attributes, and an attribute
+ * has values, which are several if it changed from run to run.
  */
 #include "difference.h"
 #include "lib/os.h"
@@ -10,229 +10,299 @@
 #define LABELS "label"
 #define OFFLOADS "offloads"
 
-static json_t *group_at(json_t *groups, const struct human key, const struct human name)
-{
-	json_t *valid = text_to_json(key.text);
-	json_t *group = member(groups, json_string_value(valid), json_object);
+struct node {
+	struct text title; /* of a group, for people */
+	struct index names;
+	struct node *children; /* in the order of @names */
+};
 
-	json_decref(valid);
-	if (!has(group, "name"))
-		json_object_set_new(group, "name", text_to_json(name.text));
-	return member(group, "facts", json_object);
+/* Returns the child of that name, which lasts until @parent gets another. */
+static struct node *add_child(struct node *parent, const char *name)
+{
+	size_t count = parent->names.count, place = index_add(&parent->names, name);
+
+	if (place == count) {
+		parent->children = make_room(parent->children, count, sizeof(*parent));
+		parent->children[place] = (struct node){};
+	}
+	return &parent->children[place];
 }
 
-static void note_text(json_t *facts, const char *fact, const char *value)
+static const struct node *find_child(const struct node *parent, const char *name)
 {
-	if (value)
-		json_object_set_new(member(facts, fact, json_object), value, json_true());
+	ssize_t place = index_find(&parent->names, name);
+
+	return place < 0 ? NULL : &parent->children[place];
 }
 
-static void note(json_t *facts, const char *fact, const json_t *value)
+static void node_free(struct node *node)
 {
-	if (json_is_number(value))
-		note_text(facts, fact, human_format("%.15g", json_number_value(value)).text);
-	else
-		note_text(facts, fact, json_string_value(value));
-}
-
-static void note_keys(json_t *facts, const json_t *object, const char *const *key)
-{
-	for (; *key; key++)
-		note(facts, *key, json_object_get(object, *key));
-}
-
-static void note_device(json_t *facts, const json_t *device)
-{
-	static const char *const keys[] = { "kind",	"upper", "driver", "driver_version",
-					    "firmware", "bus",	 "duplex", "mtu",
-					    "qdisc",	NULL };
-	const json_t *module = json_object_get(device, "module");
-	const json_t *pcie = json_object_get(device, "pcie");
-	double shaped = 0;
-	json_t *item;
 	size_t i;
 
-	note(facts, "device", json_object_get(device, "name"));
-	note_keys(facts, device, keys);
-	if (module)
-		note_text(facts, "driver is", json_is_true(module) ? "a module" : "built in");
-	if (has(device, "speed_bits_per_second"))
-		note_text(facts, "speed", human_bits(figure(device, "speed_bits_per_second")).text);
-	if (pcie)
-		note_text(facts, "PCIe link",
-			  human_format("%g GT/s x%g", figure(pcie, "gigatransfers"),
-				       figure(pcie, "lanes"))
-				  .text);
-	json_array_foreach(json_object_get(device, "qdiscs"), i, item)
-		shaped = max(shaped, figure(item, "bits_per_second"));
-	if (has(device, "qdisc"))
-		note_text(facts, "shaped to", shaped ? human_bits(shaped).text : "no rate");
-	if (has(device, OFFLOADS))
-		member(facts, OFFLOADS, json_object);
-	json_array_foreach(json_object_get(device, OFFLOADS), i, item)
-		note(facts, OFFLOADS, item);
+	for (i = 0; i < node->names.count; i++)
+		node_free(&node->children[i]);
+	free(node->children);
+	index_free(&node->names);
+	text_free(&node->title);
+}
+
+static struct node *add_group(struct node *root, const struct human name, const struct human title)
+{
+	struct node *group = add_child(root, name.text);
+
+	if (!group->title.chars)
+		group->title = text_mended(title.text);
+	return group;
+}
+
+static void note(struct node *group, const char *attribute, const char *value)
+{
+	if (value)
+		add_child(add_child(group, attribute), value);
+}
+
+static void note_number(struct node *group, const char *attribute, struct integer number)
+{
+	if (number.present)
+		note(group, attribute, human_format("%lld", number.value).text);
+}
+
+static void note_device(struct node *group, const struct device *device)
+{
+	const struct pcie_link *pcie = &device->pcie;
+	const struct qdisc *qdisc;
+	const struct text *offload;
+	s64 shaped = 0;
+
+	note(group, "device", device->name.chars);
+	note(group, "kind", device->kind.chars);
+	note(group, "upper", device->upper.chars);
+	note(group, "driver", device->driver.chars);
+	note(group, "driver_version", device->driver_version.chars);
+	note(group, "firmware", device->firmware.chars);
+	note(group, "bus", device->bus.chars);
+	note(group, "duplex", device->duplex.chars);
+	note_number(group, "mtu", device->mtu);
+	note(group, "qdisc", device->qdisc.chars);
+	if (device->module.present)
+		note(group, "driver is", device->module.value ? "a module" : "built in");
+	if (device->speed_bits_per_second.present)
+		note(group, "speed", human_bits(device->speed_bits_per_second.value).text);
+	if (pcie->present)
+		note(group, "PCIe link",
+		     human_format("%g GT/s x%lld", pcie->gigatransfers.value, pcie->lanes.value)
+			     .text);
+	for_each_item(qdisc, &device->qdiscs)
+		shaped = max(shaped, qdisc->bits_per_second.value);
+	if (device->qdisc.chars)
+		note(group, "shaped to", shaped ? human_bits(shaped).text : "no rate");
+	if (device->offloads.present)
+		add_child(group, OFFLOADS);
+	for_each_item(offload, &device->offloads)
+		note(group, OFFLOADS, offload->chars);
 }
 
 /* An end's first device is the one under test, whatever a new driver calls it. */
-static void note_machine(json_t *groups, const char *role, const char *host, const json_t *machine,
-			 bool is_end)
+static void note_host(struct node *root, const char *role, const char *title,
+		      const struct host_snapshot *host, bool is_end)
 {
-	static const char *const keys[] = { "kernel", "cpu_model", "path_mtu", NULL };
-	json_t *device;
-	size_t i;
+	struct node *group = add_group(root, human_name(role), human_name(title));
+	const struct device *device;
 
-	note_keys(group_at(groups, human_name(role), human_name(host)), machine, keys);
-	json_array_foreach(json_object_get(machine, "devices"), i, device) {
-		const char *name = word(device, "name");
-		struct human key = human_format("%.200s/%.32s", role, is_end && !i ? "" : name);
+	note(group, "kernel", host->kernel.chars);
+	note(group, "cpu_model", host->cpu_model.chars);
+	note_number(group, "path_mtu", host->path_mtu);
+	for_each_item(device, &host->devices) {
+		const char *name = text_of(device->name);
+		bool under_test = is_end && device == host->devices.items;
 
-		note_device(group_at(groups, key, human_format("%.200s %.32s", host, name)),
-			    device);
+		group = add_group(root, human_format("%.200s/%.32s", role, under_test ? "" : name),
+				  human_format("%.200s %.32s", title, name));
+		note_device(group, device);
 	}
 }
 
-static void note_end(json_t *groups, const json_t *direction, const char *side, const char *host)
+static void note_end(struct node *root, const char *side, struct text host,
+		     const struct flow_result *end)
 {
-	static const char *const keys[] = { "engine", "kernel", "congestion", NULL };
-	static const char *const device_keys[] = { "device", "driver", NULL };
-	const json_t *end = json_object_get(direction, side);
-	const json_t *machine = json_object_get(end, "facts");
+	const char *title = *text_of(host) ? host.chars : side;
+	struct node *group = add_group(root, human_name(side), human_name(title));
 
-	host = *host ? host : side;
-	note_keys(group_at(groups, human_name(side), human_name(host)), end, keys);
+	note(group, "engine", end->engine.chars);
+	note(group, "kernel", end->kernel.chars);
+	note(group, "congestion", end->congestion.chars);
 	/* A result that names no datapath is from when there were only sockets. */
-	if (end)
-		note_text(group_at(groups, human_name(side), human_name(host)), "datapath",
-			  has(end, "datapath") ? word(end, "datapath") : "socket");
-	note_machine(groups, side, host, machine, true);
-	if (has(end, "device") && !json_array_size(json_object_get(machine, "devices")))
-		note_keys(group_at(groups, human_format("%s/", side),
-				   human_format("%.200s %.32s", host, word(end, "device"))),
-			  end, device_keys);
+	if (end->present)
+		note(group, "datapath", end->datapath.chars ?: "socket");
+	note_host(root, side, title, &end->host, true);
+	if (!end->device.chars || end->host.devices.count)
+		return;
+	group = add_group(root, human_format("%s/", side),
+			  human_format("%.200s %.32s", title, end->device.chars));
+	note(group, "device", end->device.chars);
+	note(group, "driver", end->driver.chars);
 }
 
-static void note_run(json_t *groups, const json_t *run, const json_t *direction)
+static void note_run(struct node *root, const struct run *run, const struct direction *direction)
 {
-	static const char *const route[] = { "from", "to", NULL };
-	json_t *settings = group_at(groups, human_name("setting"), human_name("setting"));
-	json_t *labels = group_at(groups, human_name(LABELS), human_name(LABELS));
-	json_t *path = group_at(groups, human_name("path"), human_name("path")), *value;
-	const char *key;
-	size_t i;
+	const struct observation *observer;
+	const struct text_map_entry *entry;
+	struct node *group;
 
+	group = add_group(root, human_name("setting"), human_name("setting"));
 	/* A search's rate is its result. */
-	json_object_foreach(json_object_get(run, "settings"), key, value)
-		if (!has(run, "trial") || strcmp(key, "rate"))
-			note(settings, key, value);
-	if (has(run, "warm_up_ns"))
-		note_text(settings, "warm-up", human_time(figure(run, "warm_up_ns")).text);
-	note_text(settings, "lossless", has(run, "trial") ? "yes" : "no");
-	json_object_foreach(json_object_get(run, "labels"), key, value)
-		note(labels, key, value);
-	note_keys(path, direction, route);
-	note(path, "address", json_object_get(run, "peer_address"));
-	note(path, "limit", json_object_get(json_object_get(direction, "limit"), "cause"));
-	note_end(groups, direction, "sender", word(direction, "from"));
-	note_end(groups, direction, "receiver", word(direction, "to"));
-	json_array_foreach(json_object_get(direction, "observers"), i, value) {
-		struct human name = human_format("observed %.190s", word(value, "name"));
+	for_each_item(entry, &run->settings)
+		if (!run->trial.present || !text_is(entry->key, "rate"))
+			note(group, text_of(entry->key), entry->value.chars);
+	if (run->warm_up_ns.present)
+		note(group, "warm-up", human_time(run->warm_up_ns.value).text);
+	note(group, "lossless", run->trial.present ? "yes" : "no");
 
-		note_machine(groups, name.text, name.text, json_object_get(value, "facts"), false);
+	group = add_group(root, human_name(LABELS), human_name(LABELS));
+	for_each_item(entry, &run->labels)
+		note(group, text_of(entry->key), entry->value.chars);
+
+	group = add_group(root, human_name("path"), human_name("path"));
+	note(group, "from", direction->from.chars);
+	note(group, "to", direction->to.chars);
+	note(group, "address", run->peer_address.chars);
+	note(group, "limit", direction->bottleneck.cause.chars);
+
+	note_end(root, "sender", direction->from, &direction->sender);
+	note_end(root, "receiver", direction->to, &direction->receiver);
+	for_each_item(observer, &direction->observers) {
+		struct human name = human_format("observed %.190s", text_of(observer->name));
+
+		note_host(root, name.text, name.text, &observer->host, false);
 	}
 }
 
-static json_t *groups_of(const json_t *series)
+static struct node tree_of(const struct series *series)
 {
-	json_t *groups = json_object(), *run;
-	size_t i;
+	const struct repeat *repeat;
+	struct node root = {};
 
-	json_array_foreach(json_object_get(series, "runs"), i, run)
-		note_run(groups, run, json_array_get(json_object_get(series, "directions"), i));
-	return groups;
+	for_each_item(repeat, series)
+		note_run(&root, repeat->run, repeat->direction);
+	return root;
 }
 
-static json_t *values_of(json_t *fact)
+static struct text_list values_of(const struct node *attribute)
 {
-	json_t *values = json_array(), *unused;
-	const char *value;
+	struct text_list values = {};
+	size_t i;
 
-	json_object_foreach(fact, value, unused)
-		json_array_append_new(values, json_string(value));
+	for (i = 0; attribute && i < attribute->names.count; i++)
+		text_set(text_list_append(&values), attribute->names.keys[i]);
 	return values;
 }
 
-/* @a and @b are lists of values, and are used up. */
-static void add_change(json_t *changes, const json_t *group, const char *what, json_t *a, json_t *b)
+/* This takes over the values @a and @b. */
+static void add_change(struct change_set *changes, const struct node *group, const char *what,
+		       struct text_list a, struct text_list b)
 {
-	json_t *change = json_pack("{s:s, s:o, s:o, s:o}", "where", word(group, "name"), "what",
-				   text_to_json(what), "a", a, "b", b);
-	char *key = json_dumps(change, JSON_COMPACT);
+	struct change change = { true, text_copy(&group->title), text_new(what), a, b };
 
-	json_object_set_new(changes, key, change);
-	free(key);
+	if (index_take(&changes->keys, value_key(change_value(&change))) == changes->list.count)
+		*change_list_append(&changes->list) = change;
+	else
+		change_free(&change);
 }
 
-static void compare_offloads(json_t *changes, const json_t *group, json_t *a, json_t *b)
+/* The names of @a's children, and then those that only @b has */
+static struct index names_in_either(const struct node *a, const struct node *b)
 {
-	json_t *either = json_copy(a), *unused;
-	const char *name;
+	struct index names = {};
+	size_t i;
 
-	json_object_update(either, b);
-	json_object_foreach(either, name, unused)
-		if (has(a, name) != has(b, name))
-			add_change(changes, group, name,
-				   json_pack("[s]", has(a, name) ? "on" : "off"),
-				   json_pack("[s]", has(b, name) ? "on" : "off"));
-	json_decref(either);
+	for (i = 0; i < a->names.count; i++)
+		index_add(&names, a->names.keys[i]);
+	for (i = 0; i < b->names.count; i++)
+		index_add(&names, b->names.keys[i]);
+	return names;
 }
 
-/* That one side did not record a fact is no change, unless the fact is a label. */
-static void compare_group(json_t *changes, const json_t *group, json_t *a, json_t *b, bool labels)
+static bool have_same_values(const struct node *a, const struct node *b)
 {
-	json_t *either = json_copy(a), *unused;
-	const char *fact;
+	struct index names = names_in_either(a, b);
+	bool same = names.count == a->names.count && names.count == b->names.count;
 
-	json_object_update(either, b);
-	json_object_foreach(either, fact, unused) {
-		json_t *ours = json_object_get(a, fact), *theirs = json_object_get(b, fact);
+	index_free(&names);
+	return same;
+}
 
-		if (json_equal(ours, theirs) || (!labels && (!ours || !theirs)))
-			continue;
-		if (!labels && !strcmp(fact, OFFLOADS))
-			compare_offloads(changes, group, ours, theirs);
-		else
-			add_change(changes, group, fact, values_of(ours), values_of(theirs));
+static struct text_list on_or_off(bool on)
+{
+	struct text_list values = {};
+
+	text_set(text_list_append(&values), on ? "on" : "off");
+	return values;
+}
+
+static void compare_offloads(struct change_set *changes, const struct node *group,
+			     const struct node *a, const struct node *b)
+{
+	struct index names = names_in_either(a, b);
+	size_t i;
+
+	for (i = 0; i < names.count; i++) {
+		bool in_a = find_child(a, names.keys[i]), in_b = find_child(b, names.keys[i]);
+
+		if (in_a != in_b)
+			add_change(changes, group, names.keys[i], on_or_off(in_a), on_or_off(in_b));
 	}
-	json_decref(either);
+	index_free(&names);
+}
+
+/* That one side did not record an attribute is no change, unless it is a label. */
+static void compare_group(struct change_set *changes, const struct node *a, const struct node *b,
+			  bool labels)
+{
+	struct index names = names_in_either(a, b);
+	size_t i;
+
+	for (i = 0; i < names.count; i++) {
+		const char *name = names.keys[i];
+		const struct node *ours = find_child(a, name), *theirs = find_child(b, name);
+
+		if (ours && theirs ? have_same_values(ours, theirs) : !labels)
+			continue;
+		if (!labels && !strcmp(name, OFFLOADS))
+			compare_offloads(changes, a, ours, theirs);
+		else
+			add_change(changes, a, name, values_of(ours), values_of(theirs));
+	}
+	index_free(&names);
 }
 
 /* A router or a device that only one side has is named by its driver or its kernel. */
-static void add_lone_group(json_t *changes, const json_t *group, bool in_a)
+static void add_lone_group(struct change_set *changes, const struct node *group, bool in_a)
 {
-	const json_t *facts = json_object_get(group, "facts");
-	const char *what = has(facts, "driver") ? "driver" : has(facts, "kind") ? "kind" : "kernel";
-	json_t *values = values_of(json_object_get(facts, what));
+	const char *what = find_child(group, "kind") ? "kind" : "kernel";
+	struct text_list values, none = {};
 
-	add_change(changes, group, what, in_a ? values : json_array(),
-		   in_a ? json_array() : values);
+	if (find_child(group, "driver"))
+		what = "driver";
+	values = values_of(find_child(group, what));
+	add_change(changes, group, what, in_a ? values : none, in_a ? none : values);
 }
 
-void find_changes(json_t *changes, const json_t *a, const json_t *b)
+void find_changes(struct change_set *changes, const struct series *a, const struct series *b)
 {
-	json_t *ours = groups_of(a), *theirs = groups_of(b), *group;
-	const char *key;
+	struct node our_tree = tree_of(a), their_tree = tree_of(b);
+	struct index names = names_in_either(&our_tree, &their_tree);
+	size_t i;
 
-	json_object_foreach(ours, key, group) {
-		if (has(theirs, key))
-			compare_group(changes, group, json_object_get(group, "facts"),
-				      json_object_get(json_object_get(theirs, key), "facts"),
-				      !strcmp(key, LABELS));
+	for (i = 0; i < names.count; i++) {
+		const struct node *ours = find_child(&our_tree, names.keys[i]);
+		const struct node *theirs = find_child(&their_tree, names.keys[i]);
+
+		if (ours && theirs)
+			compare_group(changes, ours, theirs, !strcmp(names.keys[i], LABELS));
 		else
-			add_lone_group(changes, group, true);
+			add_lone_group(changes, ours ?: theirs, ours);
 	}
-	json_object_foreach(theirs, key, group)
-		if (!has(ours, key))
-			add_lone_group(changes, group, false);
-	json_decref(ours);
-	json_decref(theirs);
+	index_free(&names);
+	node_free(&our_tree);
+	node_free(&their_tree);
 }

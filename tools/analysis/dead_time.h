@@ -3,14 +3,12 @@
 #ifndef SGEN_ANALYSIS_DEAD_TIME_H
 #define SGEN_ANALYSIS_DEAD_TIME_H
 
-#include <jansson.h>
-
-#include "core/settings.h"
+#include "model/run.h"
 
 /*
  * Give a direction its longest stall, and stretch its receivers' clocks over a dead start
  * or end.  Its streams must have their exact `lost`.  It may have only one end.
  */
-void dead_time_add(json_t *direction, const struct sgen_settings *settings);
+void dead_time_add(struct direction *direction, const struct sgen_settings *settings);
 
 #endif

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "difference.h"
 #include "lib/os.h"
 
@@ -10,32 +8,37 @@ enum weight {
 	JUDGED,
 };
 
-struct pairing {
-	json_t *difference;
-	json_t *pairs; /* each is [A's series, B's] */
+/* The series of one file, with their keys in the same order */
+struct file_series {
+	struct series_list all;
+	struct index keys;
+};
+
+struct contest {
+	struct file_series a;
+	struct file_series b;
 	double confidence; /* of each interval */
 	double tolerance;
 };
 
-static bool is_unpaced(const json_t *series)
+static bool is_unpaced(const struct series *series)
 {
-	return !strcmp(word(json_object_get(series_first_run(series), "settings"), "rate"), "0");
+	return !strcmp(text_at(&series->items->run->settings, "rate"), "0");
 }
 
-static enum weight weight_of(enum measure_id id, const json_t *a, const json_t *b)
+static enum weight weight_of(enum measure_id id, const struct series *a, const struct series *b)
 {
-	bool round_trips = has(json_array_get(json_object_get(a, "directions"), 0), "latency");
-	bool searched = has(series_first_run(a), "trial");
+	bool round_trips = a->items->direction->latency.present;
 
 	switch (id) {
-	case MEASURE_RATE:
+	case MEASURE_THROUGHPUT:
 		return round_trips ? LEFT_OUT : JUDGED;
 	case MEASURE_OFFERED:
 	case MEASURE_ROUND_TRIPS:
 	case MEASURE_P99:
 		return JUDGED;
 	case MEASURE_LOSS:
-		if (searched)
+		if (a->items->run->trial.present)
 			return LEFT_OUT;
 		/* Unpaced, a sender that became faster loses more, and that is no fault. */
 		return !round_trips && (is_unpaced(a) || is_unpaced(b)) ? SHOWN : JUDGED;
@@ -48,201 +51,274 @@ static enum weight weight_of(enum measure_id id, const json_t *a, const json_t *
 	}
 }
 
-static const char *verdict_on(double change, double margin, double base, double tolerance,
-			      const struct measure *measure)
+static enum verdict_id verdict_on(double change, double margin, double tolerated,
+				  const struct measure *measure)
 {
 	if (isnan(margin))
-		return "too few runs";
+		return VERDICT_TOO_FEW_RUNS;
 	if (fabs(change) <= margin)
-		return "no clear change";
-	if (fabs(change) < tolerance * base)
-		return "within tolerance";
-	return (change < 0) == measure->less_is_better ? "better" : "worse";
+		return VERDICT_NO_CLEAR_CHANGE;
+	if (fabs(change) < tolerated)
+		return VERDICT_WITHIN_TOLERANCE;
+	return (change < 0) == measure->less_is_better ? VERDICT_BETTER : VERDICT_WORSE;
 }
 
-static bool has_few_round_trips(const json_t *series)
+static bool has_few_round_trips(const struct series *series)
 {
-	json_t *direction;
-	size_t i;
+	const struct repeat *repeat;
 
-	json_array_foreach(json_object_get(series, "directions"), i, direction)
-		if (number_in(direction, "latency", "transactions") < DIFFERENCE_ROUND_TRIPS_LEAST)
+	for_each_item(repeat, series)
+		if (measured(repeat->direction->latency.transactions) <
+		    DIFFERENCE_ROUND_TRIPS_LEAST)
 			return true;
 	return false;
 }
 
-static json_t *describe(const struct pairing *pairing, const struct measure *measure,
-			const struct sample *a, const struct sample *b, bool few_round_trips)
+static struct mean mean_of(const struct sample *sample)
 {
-	double base = sample_mean(a), change = sample_mean(b) - base, margin = NAN;
-
-	if (!few_round_trips && min(a->count, b->count) >= DIFFERENCE_RUNS_LEAST)
-		margin = difference_margin(a, b, pairing->confidence);
-	return json_pack("{s:s, s:{s:I, s:f}, s:{s:I, s:f}, s:f, s:o*, s:o*, s:s}", "measure",
-			 measure->key, "a", "runs", (json_int_t)a->count, "mean", base, "b", "runs",
-			 (json_int_t)b->count, "mean", sample_mean(b), "change", change, "low",
-			 json_real(change - margin), "high", json_real(change + margin), "verdict",
-			 few_round_trips ?
-				 "too few round trips" :
-				 verdict_on(change, margin, base, pairing->tolerance, measure));
+	return (struct mean){ true, count_of(sample->count), real_of(sample_mean(sample)) };
 }
 
-/* NULL unless both series have the measure */
-static json_t *compare(const struct pairing *pairing, const json_t *pair, enum measure_id id)
+static struct shift shift_between(const struct contest *contest, const struct measure *measure,
+				  const struct sample *a, const struct sample *b,
+				  bool few_round_trips)
 {
-	const json_t *first = json_array_get(pair, 0), *second = json_array_get(pair, 1);
-	enum weight weight = weight_of(id, first, second);
+	double base = sample_mean(a), change = sample_mean(b) - base, margin = NAN;
+	enum verdict_id verdict = VERDICT_TOO_FEW_ROUND_TRIPS;
+
+	if (!few_round_trips) {
+		if (min(a->count, b->count) >= DIFFERENCE_RUNS_LEAST)
+			margin = difference_margin(a, b, contest->confidence);
+		verdict = verdict_on(change, margin, contest->tolerance * base, measure);
+	}
+	return (struct shift){
+		.present = true,
+		.measure = text_new(measure_key(measure)),
+		.a = mean_of(a),
+		.b = mean_of(b),
+		.change = real_of(change),
+		.low = real_of(change - margin),
+		.high = real_of(change + margin),
+		.verdict = { verdict, true },
+	};
+}
+
+/* It adds nothing unless both series have the measure. */
+static void add_shift(struct shift_list *shifts, const struct contest *contest,
+		      const struct series *first, const struct series *second, enum measure_id id)
+{
+	bool few = id == MEASURE_P99 && (has_few_round_trips(first) || has_few_round_trips(second));
 	struct sample a = series_sample(first, &measures[id]);
 	struct sample b = series_sample(second, &measures[id]);
-	bool few = id == MEASURE_P99 && (has_few_round_trips(first) || has_few_round_trips(second));
-	json_t *comparison = NULL;
+	enum weight weight = weight_of(id, first, second);
+	struct shift *shift;
 
 	if (weight != LEFT_OUT && a.count && b.count) {
-		comparison = series_heading(first);
-		json_object_update_new(comparison, describe(pairing, &measures[id], &a, &b, few));
-		json_object_set_new(comparison, "judged", json_boolean(weight == JUDGED));
+		shift = shift_list_append(shifts);
+		*shift = shift_between(contest, &measures[id], &a, &b, few);
+		shift->heading = heading_of(first->items);
+		shift->judged = boolean_of(weight == JUDGED);
 	}
 	free(a.values);
 	free(b.values);
-	return comparison;
 }
 
-static json_t *compare_all(const struct pairing *pairing)
+/* The series of @other that measures the same as @series does in @own; or NULL */
+static const struct series *match_of(const struct series *series, const struct file_series *own,
+				     const struct file_series *other)
 {
-	json_t *comparisons = json_array(), *pair;
+	ssize_t place = index_find(&other->keys, own->keys.keys[series - own->all.items]);
+
+	return place < 0 ? NULL : &other->all.items[place];
+}
+
+static struct shift_list find_shifts(const struct contest *contest)
+{
+	struct shift_list shifts = { .present = true };
+	const struct series *series, *match;
 	unsigned int id;
-	size_t i;
 
-	json_array_foreach(pairing->pairs, i, pair)
-		for (id = 0; id < MEASURES; id++)
-			json_array_append_new(comparisons, compare(pairing, pair, id));
-	return comparisons;
+	for_each_item(series, &contest->a.all) {
+		match = match_of(series, &contest->a, &contest->b);
+		for (id = 0; match && id < MEASURES; id++)
+			add_shift(&shifts, contest, series, match, id);
+	}
+	return shifts;
 }
 
-/* Of those that are judged; a NULL @verdict counts them all. */
-static size_t count_judged(const json_t *comparisons, const char *verdict)
+/* With VERDICT_NONE, this counts all the shifts that are judged. */
+static size_t count_judged(const struct shift_list *shifts, enum verdict_id verdict)
 {
-	json_t *comparison;
-	size_t count = 0, i;
+	const struct shift *shift;
+	size_t count = 0;
 
-	json_array_foreach(comparisons, i, comparison)
-		count += json_is_true(json_object_get(comparison, "judged")) &&
-			 (!verdict || !strcmp(word(comparison, "verdict"), verdict));
+	for_each_item(shift, shifts)
+		count += shift->judged.value && (!verdict || shift->verdict.value == verdict);
 	return count;
 }
 
-static const char *overall_verdict(const json_t *comparisons)
+static enum verdict_id overall_verdict(const struct difference *difference)
 {
-	if (!count_judged(comparisons, NULL))
-		return NULL;
-	if (count_judged(comparisons, "worse"))
-		return "regression";
-	if (count_judged(comparisons, "too few runs"))
-		return "too few runs";
-	if (count_judged(comparisons, "too few round trips"))
-		return "too few round trips";
-	return count_judged(comparisons, "better") ? "improvement" : "no clear change";
+	const struct shift_list *shifts = &difference->shifts;
+
+	if (count_judged(shifts, VERDICT_WORSE))
+		return VERDICT_REGRESSION;
+	if (difference->failed_in_b.count)
+		return VERDICT_FAILED_IN_B;
+	if (count_judged(shifts, VERDICT_TOO_FEW_RUNS))
+		return VERDICT_TOO_FEW_RUNS;
+	if (count_judged(shifts, VERDICT_TOO_FEW_ROUND_TRIPS))
+		return VERDICT_TOO_FEW_ROUND_TRIPS;
+	if (count_judged(shifts, VERDICT_BETTER))
+		return VERDICT_IMPROVEMENT;
+	return count_judged(shifts, VERDICT_NONE) ? VERDICT_NO_CLEAR_CHANGE : VERDICT_NONE;
 }
 
-/* The series by what they measure; NULL if two are then alike. */
-static json_t *index_series(const json_t *list, bool by_hosts, bool by_direction)
+/* Returns false if two series then have the same key. */
+static bool make_keys(struct file_series *file, bool by_direction, bool by_hosts)
 {
-	json_t *index = json_object(), *series;
-	size_t i;
+	const struct series *series;
 
-	json_array_foreach(list, i, series) {
-		json_t *heading = series_heading(series);
-		char *key;
+	index_free(&file->keys);
+	for_each_item(series, &file->all) {
+		struct heading heading = heading_of(series->items);
 
+		heading.reverse.present = by_direction;
 		if (!by_hosts) {
-			json_object_del(heading, "from");
-			json_object_del(heading, "to");
+			text_free(&heading.from);
+			text_free(&heading.to);
 		}
-		if (!by_direction)
-			json_object_del(heading, "reverse");
-		key = json_dumps(heading, JSON_COMPACT | JSON_SORT_KEYS);
-		json_object_set(index, key, series);
-		json_decref(heading);
-		free(key);
+		index_take(&file->keys, value_key(heading_value(&heading)));
+		heading_free(&heading);
 	}
-	if (json_object_size(index) == json_array_size(list))
-		return index;
-	json_decref(index);
-	return NULL;
+	return file->keys.count == file->all.count;
 }
 
 /*
  * Direction and hosts count only where they are needed to tell series apart, so
  * that one path can be set against another.
  */
-static void pair_up(struct pairing *pairing, const json_t *a, const json_t *b)
+static void pair_up(struct contest *contest)
 {
-	json_t *ours = NULL, *theirs = NULL, *only_a = json_array(), *only_b = json_array(),
-	       *series;
-	const char *key;
-	int detail;
+	int detail = 0;
 
-	for (detail = 0; !ours || !theirs; detail++) {
-		json_decref(ours);
-		json_decref(theirs);
-		ours = index_series(a, detail > 1, detail > 0);
-		theirs = index_series(b, detail > 1, detail > 0);
-	}
-	json_object_foreach(ours, key, series) {
-		if (has(theirs, key))
-			json_array_append_new(pairing->pairs,
-					      json_pack("[O, O]", series,
-							json_object_get(theirs, key)));
-		else
-			json_array_append_new(only_a, series_heading(series));
-	}
-	json_object_foreach(theirs, key, series)
-		if (!has(ours, key))
-			json_array_append_new(only_b, series_heading(series));
-	json_object_set_new(pairing->difference, "only_in_a", only_a);
-	json_object_set_new(pairing->difference, "only_in_b", only_b);
-	json_decref(ours);
-	json_decref(theirs);
+	while (!make_keys(&contest->a, detail > 0, detail > 1) ||
+	       !make_keys(&contest->b, detail > 0, detail > 1))
+		detail++;
 }
 
-static json_t *list_changes(const json_t *pairs)
+static struct heading_list only_in(const struct file_series *own, const struct file_series *other)
 {
-	json_t *set = json_object(), *list = json_array(), *item;
-	const char *key;
-	size_t i;
+	struct heading_list headings = { .present = true };
+	const struct series *series;
 
-	json_array_foreach(pairs, i, item)
-		find_changes(set, json_array_get(item, 0), json_array_get(item, 1));
-	json_object_foreach(set, key, item)
-		json_array_append(list, item);
-	json_decref(set);
-	return list;
+	for_each_item(series, &own->all)
+		if (!match_of(series, own, other))
+			*heading_list_append(&headings) = heading_of(series->items);
+	return headings;
 }
 
-void find_difference(json_t *difference, const json_t *a, const json_t *b,
-		     double confidence_percent, double tolerance_percent)
+static struct change_list list_changes(const struct contest *contest)
 {
-	struct pairing pairing = { difference, json_array(), confidence_percent / 100,
-				   tolerance_percent / 100 };
-	json_t *ours = series_of(a), *theirs = series_of(b), *comparisons;
-	size_t intervals;
+	struct change_set changes = { .list.present = true };
+	const struct series *series, *match;
 
-	pair_up(&pairing, ours, theirs);
-	comparisons = compare_all(&pairing);
-	/* Each interval is a chance of a false alarm, so they share the risk (Bonferroni). */
-	intervals = count_judged(comparisons, NULL) - count_judged(comparisons, "too few runs") -
-		    count_judged(comparisons, "too few round trips");
-	if (intervals > 1) {
-		pairing.confidence = 1 - (1 - pairing.confidence) / intervals;
-		json_decref(comparisons);
-		comparisons = compare_all(&pairing);
+	for_each_item(series, &contest->a.all) {
+		match = match_of(series, &contest->a, &contest->b);
+		if (match)
+			find_changes(&changes, series, match);
 	}
-	json_object_set_new(difference, "comparisons", comparisons);
-	json_object_set_new(difference, "changes", list_changes(pairing.pairs));
-	json_object_set_new(difference, "confidence_percent", json_real(confidence_percent));
-	json_object_set_new(difference, "tolerance_percent", json_real(tolerance_percent));
-	json_object_set_new(difference, "verdict", json_string(overall_verdict(comparisons)));
-	json_decref(pairing.pairs);
-	json_decref(ours);
-	json_decref(theirs);
+	index_free(&changes.keys);
+	return changes.list;
+}
+
+static bool explains_any(const struct heading *failed, const struct heading_list *missing)
+{
+	const struct heading *heading;
+
+	for_each_item(heading, missing) {
+		if (failed->to.chars && (!text_is(failed->from, text_of(heading->from)) ||
+					 !text_is(failed->to, text_of(heading->to))))
+			continue;
+		if (!failed->sweep.present ||
+		    value_equal(text_map_value(&failed->sweep), text_map_value(&heading->sweep)))
+			return true;
+	}
+	return false;
+}
+
+/* A test that worked in A and failed in B must not pass for want of results. */
+static struct failure_list failed_in(const struct saved_file *b, const struct heading_list *missing)
+{
+	struct failure_list failed = { .present = true };
+	const struct failure *failure;
+
+	for_each_item(failure, &b->failures)
+		if (explains_any(&failure->heading, missing))
+			*failure_list_append(&failed) = failure_copy(failure);
+	return failed;
+}
+
+/* Each interval is a chance of a false alarm, so they share the risk (Bonferroni). */
+static struct shift_list find_shifts_sharing_risk(struct contest *contest)
+{
+	struct shift_list shifts = find_shifts(contest);
+	size_t intervals = count_judged(&shifts, VERDICT_NONE) -
+			   count_judged(&shifts, VERDICT_TOO_FEW_RUNS) -
+			   count_judged(&shifts, VERDICT_TOO_FEW_ROUND_TRIPS);
+
+	if (intervals <= 1)
+		return shifts;
+	shift_list_free(&shifts);
+	contest->confidence = 1 - (1 - contest->confidence) / intervals;
+	return find_shifts(contest);
+}
+
+struct difference find_difference(const struct saved_file *a, const struct saved_file *b,
+				  double confidence_percent, double tolerance_percent)
+{
+	struct contest contest = {
+		.a.all = series_of(&a->runs),
+		.b.all = series_of(&b->runs),
+		.confidence = confidence_percent / 100,
+		.tolerance = tolerance_percent / 100,
+	};
+	struct difference difference = {
+		.present = true,
+		.a = text_copy(&a->name),
+		.b = text_copy(&b->name),
+		.confidence_percent = real_of(confidence_percent),
+		.tolerance_percent = real_of(tolerance_percent),
+	};
+
+	pair_up(&contest);
+	difference.shifts = find_shifts_sharing_risk(&contest);
+	difference.only_in_a = only_in(&contest.a, &contest.b);
+	difference.only_in_b = only_in(&contest.b, &contest.a);
+	difference.changes = list_changes(&contest);
+	difference.failed_in_b = failed_in(b, &difference.only_in_a);
+	difference.verdict.value = overall_verdict(&difference);
+	difference.verdict.present = difference.verdict.value != VERDICT_NONE;
+	series_list_free(&contest.a.all);
+	series_list_free(&contest.b.all);
+	index_free(&contest.a.keys);
+	index_free(&contest.b.keys);
+	return difference;
+}
+
+bool has_mixed_series(const struct run_list *runs)
+{
+	struct series_list all = series_of(runs);
+	const struct series *series;
+	const struct repeat *repeat;
+	bool mixed = false;
+
+	/* Each search ends at a rate of its own. */
+	for_each_item(series, &all)
+		for_each_item(repeat, series)
+			mixed |= !repeat->run->trial.present &&
+				 !value_equal(text_map_value(&repeat->run->settings),
+					      text_map_value(&series->items->run->settings));
+	series_list_free(&all);
+	return mixed;
 }

@@ -3,17 +3,26 @@
 #ifndef SGEN_ANALYSIS_DIFFERENCE_H
 #define SGEN_ANALYSIS_DIFFERENCE_H
 
+#include "lib/index.h"
 #include "series.h"
 
 #define DIFFERENCE_RUNS_LEAST 3
 /* In a run of fewer, p99 is only the slowest, which grows with their number. */
 #define DIFFERENCE_ROUND_TRIPS_LEAST 100
 
-/* Sets `comparisons`, `changes`, `only_in_a`, `only_in_b` and `verdict` in @difference. */
-void find_difference(json_t *difference, const json_t *a, const json_t *b,
-		     double confidence_percent, double tolerance_percent);
+/* Its verdict is absent if the two files have no measurement in common. */
+struct difference find_difference(const struct saved_file *a, const struct saved_file *b,
+				  double confidence_percent, double tolerance_percent);
+/* Would runs with different settings be taken as repeats of one test? */
+bool has_mixed_series(const struct run_list *runs);
 
-/* changes.c: put what differs in the circumstances of two series into the set @changes. */
-void find_changes(json_t *changes, const json_t *a, const json_t *b);
+/* changes.c */
+struct change_set {
+	struct change_list list;
+	struct index keys;
+};
+
+/* Add what differs in the circumstances of two series, unless @changes has it already. */
+void find_changes(struct change_set *changes, const struct series *a, const struct series *b);
 
 #endif

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * The ledger of losses.  A counter of drops counts others' packets too, so each
+ * Drop accounting.  A counter of drops counts others' packets too, so each
  * place has the least and the most that can be ours.  It is given the least, and
  * the network only what is left when every other place has had its most.
  */
-#include <math.h>
-
 #include "host/drivers.h"
 #include "path.h"
 
@@ -27,7 +25,7 @@ enum place {
 	PLACES
 };
 
-struct window {
+struct account {
 	const struct path *path;
 	double sent;
 	double received; /* duplicates too */
@@ -53,133 +51,133 @@ static double within(double value, double most)
 }
 
 /* Others' packets are mostly small, so bytes often tell better than packets. */
-static double ours_at_most(const struct window *window, struct passage passed)
+static double ours_at_most(const struct account *account, struct passage passed)
 {
-	return fmin(passed.packets, floor(passed.bytes / window->frame_bytes));
+	return fmin(passed.packets, floor(passed.bytes / account->frame_bytes));
 }
 
-static double less_refusals(struct window *window, double drops)
+static double less_refusals(struct account *account, double drops)
 {
-	double refused = fmin(drops, window->refused);
+	double refused = fmin(drops, account->refused);
 
-	window->refused -= refused;
+	account->refused -= refused;
 	return drops - refused;
 }
 
 /* What went into a place, and is not among what came out, is ours for certain. */
-static void book_sender_place(struct window *window, enum place place, double drops, double entered,
-			      double passed)
+static void book_sender_place(struct account *account, enum place place, double drops,
+			      double entered, double passed)
 {
-	drops = less_refusals(window, drops);
-	if (!window->whole) {
-		window->most[UNATTRIBUTED] += drops * fmax(amount(window->path->sender->figures,
-								  "gso_segments"),
-							   1);
+	drops = less_refusals(account, drops);
+	if (!account->whole) {
+		account->most[UNATTRIBUTED] +=
+			drops * fmax(amount(account->path->sender->result->gso_segments), 1);
 		return;
 	}
-	window->most[place] = drops;
-	window->least[place] = within(entered - passed, drops);
-	window->quiet &= !drops || passed + drops - entered <= window->chatter;
+	account->most[place] = drops;
+	account->least[place] = within(entered - passed, drops);
+	account->quiet &= !drops || passed + drops - entered <= account->chatter;
 }
 
 static bool is_veth(const struct hop *hop)
 {
-	return !strcmp(word(hop->device, "kind"), "veth");
+	return text_is(hop->device->kind, "veth");
 }
 
-static void book_sender(struct window *window)
+static void book_sender(struct account *account)
 {
 	double queue_drops = 0, device_drops = 0, filtered = 0, backlog = 0, entered;
-	const struct path *path = window->path;
+	const struct path *path = account->path;
 	struct passage queue = {}, device = {};
 	const struct hop *hop;
 
 	for (hop = path->hops; hop < path->hops_end && hop->host == path->sender; hop++) {
-		const json_t *root = qdisc_at(hop, "root");
-		double packets = amount(hop->counters, "tx_packets");
-		double bytes = amount(hop->counters, "tx_bytes");
+		const struct qdisc *root = qdisc_at(hop, "root");
+		double packets = amount(hop->counters->tx_packets);
+		double bytes = amount(hop->counters->tx_bytes);
 
-		queue_drops += qdisc_count(root, "drops");
-		backlog += amount(root, "backlog_packets");
+		queue_drops += amount(root->counters.drops);
+		backlog += amount(root->backlog_packets);
 		/* clsact has one counter for both directions. */
-		filtered += qdisc_count(qdisc_at(hop, "ingress"), "drops");
-		if (!hop->carrier)
+		filtered += amount(qdisc_at(hop, "ingress")->counters.drops);
+		if (!hop->lowest)
 			continue;
-		queue.packets += root ? qdisc_count(root, "packets") : packets;
-		queue.bytes += root ? qdisc_count(root, "bytes") : bytes;
+		queue.packets += root->present ? amount(root->counters.packets) : packets;
+		queue.bytes += root->present ? amount(root->counters.bytes) : bytes;
 		device.packets += packets;
 		device.bytes += bytes;
 		/* A veth counts what its peer drops. */
 		if (!is_veth(hop))
-			device_drops += amount(hop->counters, "tx_dropped") +
-					amount(hop->counters, "tx_errors");
+			device_drops += amount(hop->counters->tx_dropped) +
+					amount(hop->counters->tx_errors);
 	}
-	entered = window->sent - backlog;
-	book_sender_place(window, SENDER_QUEUE, queue_drops, entered, ours_at_most(window, queue));
-	entered -= window->most[SENDER_QUEUE];
-	book_sender_place(window, SENDER_DEVICE, device_drops, entered,
-			  ours_at_most(window, device));
-	entered -= window->most[SENDER_DEVICE];
-	window->most[UNATTRIBUTED] += fmax(less_refusals(window, filtered),
-					   window->whole ? entered - device.packets : 0);
-	window->watched &= device.packets > 0;
+	entered = account->sent - backlog;
+	book_sender_place(account, SENDER_QUEUE, queue_drops, entered,
+			  ours_at_most(account, queue));
+	entered -= account->most[SENDER_QUEUE];
+	book_sender_place(account, SENDER_DEVICE, device_drops, entered,
+			  ours_at_most(account, device));
+	entered -= account->most[SENDER_DEVICE];
+	account->most[UNATTRIBUTED] += fmax(less_refusals(account, filtered),
+					    account->whole ? entered - device.packets : 0);
+	account->watched &= device.packets > 0;
 }
 
-static void book_socket(struct window *window, const json_t *stack)
+static void book_socket(struct account *account, const struct stack_counters *stack)
 {
-	const struct path *path = window->path;
-	const json_t *sockets = path->receiver->sockets;
-	double drops = amount(sockets, "drops"), others = 0;
+	const struct path *path = account->path;
+	const struct socket_samples *sockets = path->receiver->sockets;
+	double drops = amount(sockets->drops), others = 0;
 
 	/* With very many streams, there is only the namespace's counter. */
-	if (!has(sockets, "drops")) {
-		drops = amount(stack, "udp_buffer_drops");
-		others = fmax(amount(stack, "ip_delivered") - window->received - drops, 0);
-		window->watched &= path->settings->protocol == SGEN_UDP;
+	if (!sockets->drops.present) {
+		drops = amount(stack->udp_buffer_drops);
+		others = fmax(amount(stack->ip_delivered) - account->received - drops, 0);
+		account->watched &= path->settings->protocol == SGEN_UDP;
 	}
-	if (path->settings->protocol != SGEN_UDP && !has(sockets, "drops"))
+	if (path->settings->protocol != SGEN_UDP && !sockets->drops.present)
 		return;
 	/* A UDP socket counts a bad checksum as a drop too. */
-	if (path->settings->protocol == SGEN_UDP && has(stack, "udp_buffer_drops"))
-		drops = fmin(drops, amount(stack, "udp_buffer_drops"));
-	others += amount(path->receiver->figures, "foreign") +
-		  amount(path->receiver->figures, "untracked");
-	window->quiet &= !drops || others <= window->chatter;
-	window->most[RECEIVER_SOCKET] = drops;
-	if (others <= window->chatter)
-		window->least[RECEIVER_SOCKET] = fmax(drops - MARKERS_A_STREAM * path->streams, 0);
+	if (path->settings->protocol == SGEN_UDP && stack->udp_buffer_drops.present)
+		drops = fmin(drops, amount(stack->udp_buffer_drops));
+	others += amount(path->receiver->result->foreign) +
+		  amount(path->receiver->result->untracked);
+	account->quiet &= !drops || others <= account->chatter;
+	account->most[RECEIVER_SOCKET] = drops;
+	if (others <= account->chatter)
+		account->least[RECEIVER_SOCKET] = fmax(drops - MARKERS_A_STREAM * path->streams, 0);
 	/* A batch that is dropped counts as one. */
 	if (path->settings->gro && drops)
-		window->watched = false;
+		account->watched = false;
 }
 
 /* Only a datagram that had all its fragments, and was still not put together, is lost here. */
-static void book_reassembly(struct window *window, const json_t *stack)
+static void book_reassembly(struct account *account, const struct stack_counters *stack)
 {
-	double pieces = window->path->packing.packets;
+	double pieces = account->path->packing.packets;
 	/* A send that was refused half-way has left fragments behind. */
-	double strays = amount(window->path->sender->figures, "refused_sends") * (pieces - 1);
-	double missing = window->sent * pieces + strays - amount(stack, "fragments_received");
+	double strays = amount(account->path->sender->result->refused_sends) * (pieces - 1);
+	double missing = account->sent * pieces + strays - amount(stack->fragments_received);
 
 	if (pieces <= 1 || missing < 0)
 		return;
-	window->least[REASSEMBLY] = within(window->sent - amount(stack, "reassembled") - missing,
-					   amount(stack, "reassembly_failures"));
-	window->most[REASSEMBLY] = window->least[REASSEMBLY];
-	window->most[UNATTRIBUTED] += missing;
+	account->least[REASSEMBLY] = within(account->sent - amount(stack->reassembled) - missing,
+					    amount(stack->reassembly_failures));
+	account->most[REASSEMBLY] = account->least[REASSEMBLY];
+	account->most[UNATTRIBUTED] += missing;
 }
 
 /* What came in, and was dropped by a firewall or a checksum, or was not counted */
-static double dropped_inside(const struct window *window, const json_t *stack)
+static double dropped_inside(const struct account *account, const struct stack_counters *stack)
 {
-	const json_t *receiver = window->path->receiver->figures;
-	double by_ip = amount(stack, "ip_received") - amount(stack, "ip_delivered") -
-		       amount(stack, "ip_forwarded") - amount(stack, "fragments_received") +
-		       amount(stack, "reassembled");
-	double by_udp = amount(stack, "udp_errors") - amount(stack, "udp_buffer_drops");
+	const struct flow_result *receiver = account->path->receiver->result;
+	double by_ip = amount(stack->ip_received) - amount(stack->ip_delivered) -
+		       amount(stack->ip_forwarded) - amount(stack->fragments_received) +
+		       amount(stack->reassembled);
+	double by_udp = amount(stack->udp_errors) - amount(stack->udp_buffer_drops);
 
-	return fmax(by_ip, 0) + fmax(by_udp, amount(receiver, "corrupt")) +
-	       amount(stack, "udp_no_port") + amount(receiver, "late");
+	return fmax(by_ip, 0) + fmax(by_udp, amount(receiver->corrupt)) +
+	       amount(stack->udp_no_port) + amount(receiver->late);
 }
 
 /* A driver that is not in the table may count drops under any name of its own. */
@@ -187,118 +185,124 @@ static bool may_hide_drops(const struct hop *hop)
 {
 	if (driver_of(hop->device))
 		return driver_count(hop->device, DRIVER_DROP_SIGNS);
-	return json_is_true(json_object_get(hop->device, "ethernet_port")) &&
-	       json_object_size(json_object_get(hop->device, "driver_counters"));
+	return hop->device->ethernet_port.value && hop->device->driver_counters.count;
 }
 
-static void book_receiver(struct window *window)
+static void book_receiver(struct account *account)
 {
-	const struct path *path = window->path;
-	const json_t *stack = json_object_get(path->receiver->facts, "stack");
-	double inside = dropped_inside(window, stack), drops = 0, vague = 0, surplus;
+	const struct path *path = account->path;
+	const struct stack_counters *stack = &path->receiver->snapshot->stack;
+	double inside = dropped_inside(account, stack), drops = 0, vague = 0, surplus;
 	struct passage arrived = {};
 	const struct hop *hop;
 
-	book_socket(window, stack);
-	book_reassembly(window, stack);
-	surplus = -(window->received + window->most[RECEIVER_SOCKET] + inside);
+	book_socket(account, stack);
+	book_reassembly(account, stack);
+	surplus = -(account->received + account->most[RECEIVER_SOCKET] + inside);
 	for (hop = path->hops; hop < path->hops_end; hop++) {
-		double filtered = qdisc_count(qdisc_at(hop, "ingress"), "drops"), unplaced;
+		double filtered = amount(qdisc_at(hop, "ingress")->counters.drops), unplaced;
 
 		if (hop->host != path->receiver)
 			continue;
 		drops += filtered;
 		surplus -= filtered;
-		if (!hop->carrier)
+		if (!hop->lowest)
 			continue;
 		/* A veth's sender is told of these, and sends them again. */
-		drops += is_veth(hop) ? less_refusals(window, receive_drops(hop)) :
+		drops += is_veth(hop) ? less_refusals(account, receive_drops(hop)) :
 					receive_drops(hop);
-		surplus -= is_veth(hop) ? 0 : amount(hop->counters, "rx_dropped");
-		unplaced = amount(hop->counters, "rx_errors") - wire_errors(hop);
-		window->watched &= !may_hide_drops(hop);
+		surplus -= is_veth(hop) ? 0 : amount(hop->counters->rx_dropped);
+		unplaced = amount(hop->counters->rx_errors) - wire_errors(hop);
+		account->watched &= !may_hide_drops(hop);
 		vague += fmax(unplaced - receive_drops(hop), 0);
-		arrived.packets += amount(hop->counters, "rx_packets");
-		arrived.bytes += amount(hop->counters, "rx_bytes");
+		arrived.packets += amount(hop->counters->rx_packets);
+		arrived.bytes += amount(hop->counters->rx_bytes);
 	}
 	/* Either others' traffic, or ours that was dropped without a count, as by XDP */
-	surplus += ours_at_most(window, arrived);
-	if (!window->whole ||
-	    surplus <= ceil(window->chatter * fmin(CHATTER_PACKET_BYTES / window->frame_bytes, 1)))
+	surplus += ours_at_most(account, arrived);
+	if (!account->whole ||
+	    surplus <=
+		    ceil(account->chatter * fmin(CHATTER_PACKET_BYTES / account->frame_bytes, 1)))
 		surplus = 0;
-	window->most[UNATTRIBUTED] += inside + vague + surplus;
-	window->most[window->whole ? RECEIVER_DEVICE : UNATTRIBUTED] += drops;
-	if (window->whole && surplus <= window->chatter)
-		window->least[RECEIVER_DEVICE] = fmax(drops - window->chatter, 0);
-	window->quiet &= !drops || surplus <= window->chatter;
+	account->most[UNATTRIBUTED] += inside + vague + surplus;
+	account->most[account->whole ? RECEIVER_DEVICE : UNATTRIBUTED] += drops;
+	if (account->whole && surplus <= account->chatter)
+		account->least[RECEIVER_DEVICE] = fmax(drops - account->chatter, 0);
+	account->quiet &= !drops || surplus <= account->chatter;
 	/* Some drivers bring their counters up to date only every second or two. */
-	window->watched &= has(stack, "ip_received") && arrived.packets >= window->received;
+	account->watched &= stack->ip_received.present && arrived.packets >= account->received;
 }
 
 static bool is_whole(const struct path *path, double received)
 {
-	const json_t *stack = json_object_get(path->receiver->facts, "stack");
+	const struct stack_counters *stack = &path->receiver->snapshot->stack;
 
 	/* A router may have cut them. */
-	return path->packing.packets == 1 && amount(path->sender->figures, "gso_segments") <= 1 &&
-	       amount(stack, "fragments_received") < fmax(received, 1);
+	return path->packing.packets == 1 && amount(path->sender->result->gso_segments) <= 1 &&
+	       amount(stack->fragments_received) < fmax(received, 1);
 }
 
-static void open_seq_window(struct window *window, const struct path *path)
+static void open_account(struct account *account, const struct path *path)
 {
-	const json_t *receiver = path->receiver->figures;
-	double unique = floor(amount(receiver, "datagrams"));
-	double seconds = amount(path->receiver->facts, "elapsed_ns") / NSEC_PER_SEC;
+	const struct flow_result *receiver = path->receiver->result;
+	double unique = floor(amount(receiver->datagrams));
+	double seconds = amount(path->receiver->snapshot->elapsed_ns) / NSEC_PER_SEC;
 
-	*window = (struct window){
+	*account = (struct account){
 		.path = path,
-		.lost = floor(amount(receiver, "lost")),
-		.received = unique + amount(receiver, "duplicates"),
-		.refused = amount(path->sender->figures, "refused_sends"),
+		.lost = floor(amount(receiver->lost)),
+		.received = unique + amount(receiver->duplicates),
+		.refused = amount(path->sender->result->refused_sends),
 		.frame_bytes = path->packing.last_bytes + ETHERNET_HEADER,
 		.chatter = CHATTER_PACKETS + MARKERS_A_STREAM * path->streams +
 			   ceil(CHATTER_PACKETS_A_SECOND * seconds),
 		.whole = is_whole(path, unique),
 		.quiet = true,
-		.watched = strcmp(word(receiver, "device"), "lo"),
+		.watched = !text_is(receiver->device, "lo"),
 	};
-	window->sent = unique + window->lost;
+	account->sent = unique + account->lost;
 }
 
-static void settle(const struct window *window, json_int_t shares[PLACES])
+static void settle(const struct account *account, s64 shares[PLACES])
 {
-	double counted = 0, left = window->lost, share;
+	double counted = 0, left = account->lost, share;
 	enum place place;
 
 	for (place = 0; place < PLACES; place++)
-		counted += window->most[place];
+		counted += account->most[place];
 	for (place = 0; place < NETWORK; place++) {
-		share = window->least[place];
+		share = account->least[place];
 		/* Where the counters explain it all, a place has what the others cannot have. */
-		if (window->quiet && counted >= window->lost)
-			share = fmax(share, window->lost - (counted - window->most[place]));
+		if (account->quiet && counted >= account->lost)
+			share = fmax(share, account->lost - (counted - account->most[place]));
 		shares[place] = within(share, left);
 		left -= shares[place];
 	}
-	shares[NETWORK] = window->watched && window->whole ? within(window->lost - counted, left) :
-							     0;
+	shares[NETWORK] = account->watched && account->whole ?
+				  within(account->lost - counted, left) :
+				  0;
 	shares[UNATTRIBUTED] = left - shares[NETWORK];
 }
 
-json_t *place_losses(const struct path *path)
+struct drops account_for_drops(const struct path *path)
 {
-	json_int_t shares[PLACES];
-	struct window window;
+	struct account account;
+	s64 shares[PLACES];
 
-	if (!has(path->receiver->figures, "lost"))
-		return NULL;
-	open_seq_window(&window, path);
-	book_sender(&window);
-	book_receiver(&window);
-	settle(&window, shares);
-	return json_pack("{s:I, s:I, s:I, s:I, s:I, s:I, s:I}", "sender_queue",
-			 shares[SENDER_QUEUE], "sender_device", shares[SENDER_DEVICE], "network",
-			 shares[NETWORK], "receiver_device", shares[RECEIVER_DEVICE], "reassembly",
-			 shares[REASSEMBLY], "receiver_socket", shares[RECEIVER_SOCKET],
-			 "unattributed", shares[UNATTRIBUTED]);
+	if (!path->receiver->result->lost.present)
+		return (struct drops){};
+	open_account(&account, path);
+	book_sender(&account);
+	book_receiver(&account);
+	settle(&account, shares);
+	return (struct drops){
+		.present = true,
+		.sender_queue = integer_of(shares[SENDER_QUEUE]),
+		.sender_device = integer_of(shares[SENDER_DEVICE]),
+		.network = integer_of(shares[NETWORK]),
+		.receiver_device = integer_of(shares[RECEIVER_DEVICE]),
+		.reassembly = integer_of(shares[REASSEMBLY]),
+		.receiver_socket = integer_of(shares[RECEIVER_SOCKET]),
+		.unattributed = integer_of(shares[UNATTRIBUTED]),
+	};
 }

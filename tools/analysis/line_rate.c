@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The most payload that the narrowest known link can carry */
-#include <math.h>
-
 #include "path.h"
 
 /* Preamble, header, checksum and the gap between frames */
@@ -23,21 +21,21 @@
 /* The sender's, since that is where packets are cut; 0 if it is not known */
 static double find_mtu(const struct path *path, const struct host *end)
 {
-	double mtu = amount(end->facts, "path_mtu") ?: INFINITY;
+	double mtu = amount(end->snapshot->path_mtu) ?: INFINITY;
 	const struct hop *hop;
 
 	for (hop = path->hops; hop < path->hops_end; hop++)
-		if (hop->host == end && amount(hop->device, "mtu"))
-			mtu = fmin(mtu, amount(hop->device, "mtu"));
+		if (hop->host == end && amount(hop->device->mtu))
+			mtu = fmin(mtu, amount(hop->device->mtu));
 	return isfinite(mtu) && mtu >= MTU_LEAST ? mtu : 0;
 }
 
 static struct packing pack_segment(const struct path *path, const struct host *end, double ip,
 				   double mtu)
 {
-	bool timestamps = !json_is_false(json_object_get(end->sockets, "timestamps"));
+	bool timestamps = !end->sockets->timestamps.present || end->sockets->timestamps.value;
 	double headers = ip + TCP_HEADER + (timestamps ? TCP_TIMESTAMPS : 0);
-	double mss = amount(path->sender->figures, "mss") ?: fmax(mtu - headers, 0);
+	double mss = amount(path->sender->result->mss) ?: fmax(mtu - headers, 0);
 
 	return (struct packing){ mss, 1, .last_bytes = mss + headers };
 }
@@ -45,8 +43,8 @@ static struct packing pack_segment(const struct path *path, const struct host *e
 static struct packing pack_datagram(const struct path *path, double ip, double mtu)
 {
 	bool udp = path->settings->protocol == SGEN_UDP;
-	double received = amount(path->receiver->figures, "datagrams");
-	double size = amount(path->sender->figures, "size");
+	double received = amount(path->receiver->result->datagrams);
+	double size = amount(path->sender->result->size);
 	double carried, piece, packets;
 
 	if (!size && received)
@@ -66,16 +64,16 @@ static const struct hop *upper_of(const struct path *path, const struct hop *low
 {
 	const struct hop *hop;
 
-	for (hop = path->hops; has(lower->device, "upper") && hop < path->hops_end; hop++)
+	for (hop = path->hops; lower->device->upper.chars && hop < path->hops_end; hop++)
 		if (hop->host == lower->host &&
-		    !strcmp(word(hop->device, "name"), word(lower->device, "upper")))
+		    text_is(hop->device->name, lower->device->upper.chars))
 			return hop;
 	return NULL;
 }
 
 static bool is_a(const struct hop *hop, const char *kind)
 {
-	return hop && !strcmp(word(hop->device, "kind"), kind);
+	return hop && text_is(hop->device->kind, kind);
 }
 
 double wire_factor(const struct path *path, const struct hop *hop)
@@ -93,9 +91,9 @@ double wire_factor(const struct path *path, const struct hop *hop)
 /* A veth or a tap claims a speed too, but nothing holds it to that. */
 static double own_speed(const struct hop *hop)
 {
-	if (!hop->carrier || !json_is_true(json_object_get(hop->device, "ethernet_port")))
+	if (!hop->lowest || !hop->device->ethernet_port.value)
 		return 0;
-	return amount(hop->device, "speed_bits_per_second");
+	return amount(hop->device->speed_bits_per_second);
 }
 
 /* Members of a bond that shared the traffic add up. */
@@ -114,8 +112,8 @@ static double link_speed(const struct path *path, const struct hop *port)
 
 void find_line_rate(struct path *path)
 {
-	const struct host *end = path->sender->facts ? path->sender : path->receiver;
-	double ip = amount(end->facts, "ip_version") == 6 ? IPV6_HEADER : IPV4_HEADER;
+	const struct host *end = path->sender->snapshot->present ? path->sender : path->receiver;
+	double ip = amount(end->snapshot->ip_version) == 6 ? IPV6_HEADER : IPV4_HEADER;
 	double mtu = find_mtu(path, end), line_rate;
 	const struct hop *hop;
 

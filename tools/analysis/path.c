@@ -1,34 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "host/drivers.h"
 #include "path.h"
 
-#define AMOUNT_MAX 0x1p53
+static const struct flow_result no_result;
 
-double amount(const json_t *figures, const char *key)
-{
-	return fmin(fmax(figure(figures, key), 0), AMOUNT_MAX);
-}
-
-static void add_host(struct path *path, const char *title, const json_t *figures)
+static void add_host(struct path *path, const char *title, const struct flow_result *result,
+		     const struct host_snapshot *snapshot)
 {
 	struct host *host = &path->hosts[path->hosts_end++ - path->hosts];
-	const json_t *devices, *device;
 	size_t i;
 
+	*host = (struct host){ "", result, snapshot, &snapshot->sockets };
 	strscpy(host->title, title, sizeof(host->title));
-	host->figures = json_is_object(figures) ? figures : NULL;
-	host->facts = json_object_get(figures, "facts");
-	host->sockets = json_object_get(host->facts, "sockets");
-	devices = json_object_get(host->facts, "devices");
-	for (i = 0; i < HOST_DEVICES_MAX && (device = json_array_get(devices, i)); i++)
-		path->hops[path->hops_end++ - path->hops] = (struct hop){
-			host,
-			device,
-			json_object_get(device, "counters"),
-			json_is_true(json_object_get(device, "carrier")),
-		};
+	for (i = 0; i < min_t(size_t, snapshot->devices.count, HOST_DEVICES_MAX); i++) {
+		const struct device *device = &snapshot->devices.items[i];
+
+		path->hops[path->hops_end++ - path->hops] = (struct hop){ host, device,
+									  &device->counters,
+									  device->lowest.value };
+	}
 }
 
 /* An observer's port that is slower than the result was busy with something else. */
@@ -37,85 +27,81 @@ static void leave_out_bystanders(struct path *path)
 	struct hop *hop;
 
 	for (hop = path->hops; hop < path->hops_end; hop++)
-		if (hop->host > path->receiver && !has(hop->device, "upper") &&
-		    path->rate > (amount(hop->device, "speed_bits_per_second") ?: INFINITY))
-			hop->carrier = false;
+		if (hop->host > path->receiver && !hop->device->upper.chars &&
+		    path->rate > (amount(hop->device->speed_bits_per_second) ?: INFINITY))
+			hop->lowest = false;
 }
 
-void path_init(struct path *path, const json_t *direction, const struct sgen_settings *settings)
+void path_init(struct path *path, const struct direction *direction,
+	       const struct sgen_settings *settings)
 {
-	const json_t *observers = json_object_get(direction, "observers"), *observer, *result;
-	size_t i;
+	const struct flow_result *sender = &direction->sender, *receiver = &direction->receiver;
+	const struct flow_result *result = receiver->present ? receiver : sender;
+	const struct observation *observer;
 
-	*path = (struct path){ .settings = settings,
-			       .direction = direction,
-			       .sender = &path->hosts[0],
-			       .receiver = &path->hosts[1],
-			       .hosts_end = path->hosts,
-			       .hops_end = path->hops };
-	add_host(path, "the sender", json_object_get(direction, "sender"));
-	if (uses_driver(path->sender->figures)) {
+	*path = (struct path){
+		.settings = settings,
+		.direction = direction,
+		.sender = &path->hosts[0],
+		.receiver = &path->hosts[1],
+		.hosts_end = path->hosts,
+		.hops_end = path->hops,
+		.rate = amount(result->bits_per_second),
+		.bytes = amount(result->acked_bytes.present ? result->acked_bytes : result->bytes),
+		.streams = fmax(amount(result->streams), 1),
+		.elapsed_ns = fmax(amount(sender->elapsed_ns), amount(receiver->elapsed_ns)),
+	};
+	add_host(path, "the sender", sender, &sender->host);
+	if (uses_driver(sender)) {
 		/* Its socket carries only the end markers. */
-		path->hosts[0].sockets = NULL;
+		path->hosts[0].sockets = &no_result.host.sockets;
 		path->hops[0].fed_directly = path->hops_end > path->hops;
 	}
-	add_host(path, "the receiver", json_object_get(direction, "receiver"));
-	for (i = 0; i < HOSTS_MAX - 2 && (observer = json_array_get(observers, i)); i++)
-		add_host(path, word(observer, "name"), observer);
-
-	result = path->receiver->figures ?: path->sender->figures;
-	path->rate = amount(result, "bits_per_second");
-	path->bytes = amount(result, has(result, "acked_bytes") ? "acked_bytes" : "bytes");
-	path->elapsed_ns = fmax(amount(path->sender->figures, "elapsed_ns"),
-				amount(path->receiver->figures, "elapsed_ns"));
-	path->streams = fmax(amount(result, "streams"), 1);
+	add_host(path, "the receiver", receiver, &receiver->host);
+	for_each_item(observer, &direction->observers)
+		if (path->hosts_end < path->hosts + HOSTS_MAX)
+			add_host(path, text_of(observer->name), &no_result, &observer->host);
 	leave_out_bystanders(path);
 }
 
-double share_of_run(const struct host *end, const char *key)
+double time_in_run(const struct host *end, double ns)
 {
-	double elapsed_ns = amount(end->figures, "elapsed_ns");
+	double elapsed_ns = amount(end->result->elapsed_ns);
 
-	return elapsed_ns ? amount(end->figures, key) / elapsed_ns : 0;
+	return elapsed_ns ? ns / elapsed_ns : 0;
 }
 
 /* Samples go on over the end markers, when there is nothing to wait for. */
-double share_of_samples(const struct host *host, const char *key)
+double time_in_samples(const struct host *end, double ns)
 {
-	double span_ns = fmin(amount(host->sockets, "sampled_ns"),
-			      amount(host->figures, "elapsed_ns"));
+	double span_ns = fmin(amount(end->sockets->sampled_ns), amount(end->result->elapsed_ns));
 
-	return span_ns ? fmin(amount(host->sockets, key) / span_ns, 1) : 0;
+	return span_ns ? fmin(ns / span_ns, 1) : 0;
 }
 
 struct human hop_title(const struct hop *hop)
 {
-	return human_format("%.15s at %s", word(hop->device, "name"), hop->host->title);
+	return human_format("%.15s at %s", text_of(hop->device->name), hop->host->title);
 }
 
-const json_t *qdisc_at(const struct hop *hop, const char *place)
+const struct qdisc *qdisc_at(const struct hop *hop, const char *place)
 {
-	json_t *qdisc;
-	size_t i;
+	static const struct qdisc none;
+	const struct qdisc *qdisc;
 
-	json_array_foreach(json_object_get(hop->device, "qdiscs"), i, qdisc)
-		if (!hop->fed_directly && !strcmp(word(qdisc, "place"), place))
+	for_each_item(qdisc, &hop->device->qdiscs)
+		if (!hop->fed_directly && text_is(qdisc->place, place))
 			return qdisc;
-	return NULL;
-}
-
-double qdisc_count(const json_t *qdisc, const char *key)
-{
-	return amount(json_object_get(qdisc, "counters"), key);
+	return &none;
 }
 
 double receive_drops(const struct hop *hop)
 {
 	/* Drivers differ in which of three counters they use for a full ring, and some use two. */
-	double standard = amount(hop->counters, "rx_dropped") +
-			  fmax(amount(hop->counters, "rx_missed_errors"),
-			       fmax(amount(hop->counters, "rx_fifo_errors"),
-				    amount(hop->counters, "rx_over_errors")));
+	double standard = amount(hop->counters->rx_dropped) +
+			  fmax(amount(hop->counters->rx_missed_errors),
+			       fmax(amount(hop->counters->rx_fifo_errors),
+				    amount(hop->counters->rx_over_errors)));
 
 	return fmax(standard, driver_count(hop->device, DRIVER_RING_DROPS)) +
 	       driver_count(hop->device, DRIVER_HIDDEN_DROPS) +
@@ -125,13 +111,13 @@ double receive_drops(const struct hop *hop)
 double wire_errors(const struct hop *hop)
 {
 	const struct driver *driver = driver_of(hop->device);
-	const json_t *counters = hop->counters;
+	const struct link_counters *counters = hop->counters;
 	double oversize = driver_count(hop->device, DRIVER_OVERSIZE_FRAMES);
 
-	if (!hop->carrier)
+	if (!hop->lowest)
 		return 0;
-	return amount(counters, "rx_crc_errors") + amount(counters, "rx_frame_errors") +
-	       fmax(amount(counters, "rx_length_errors") - oversize, 0) +
-	       amount(counters, "tx_carrier_errors") + amount(counters, "tx_window_errors") +
-	       (driver && driver->aborts_are_drops ? 0 : amount(counters, "tx_aborted_errors"));
+	return amount(counters->rx_crc_errors) + amount(counters->rx_frame_errors) +
+	       fmax(amount(counters->rx_length_errors) - oversize, 0) +
+	       amount(counters->tx_carrier_errors) + amount(counters->tx_window_errors) +
+	       (driver && driver->aborts_are_drops ? 0 : amount(counters->tx_aborted_errors));
 }

@@ -1,179 +1,217 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
+#include "lib/index.h"
 #include "lib/os.h"
 #include "series.h"
 
-/* Beyond this a figure is nonsense, and sums of squares would overflow. */
+/* Beyond this a value is nonsense, and sums of squares would overflow. */
 #define VALUE_MAX 1e100
 
-double number_in(const json_t *object, const char *part, const char *key)
-{
-	const json_t *value = json_object_get(part ? json_object_get(object, part) : object, key);
+#define IN_SUMMARY(member) offsetof(struct summary, member)
 
-	return json_is_number(value) ? json_number_value(value) : NAN;
+/* A receiver that got nothing has no clock, but a throughput all the same. */
+static double throughput(const struct direction *direction)
+{
+	const struct flow_result *receiver = &direction->receiver;
+
+	return measured(receiver->bytes) == 0 ? 0 : measured(receiver->bits_per_second);
 }
 
-/* A receiver that got nothing has no clock, but a rate all the same. */
-static double rate(const json_t *direction)
+/* Only a sender that stood alone has nothing better to show. */
+static double offered(const struct direction *direction)
 {
-	if (!number_in(direction, "receiver", "bytes"))
-		return 0;
-	return number_in(direction, "receiver", "bits_per_second");
+	return direction->receiver.present ? NAN : measured(direction->sender.bits_per_second);
 }
 
-/* Only a sender that stood alone has no better figure. */
-static double offered(const json_t *direction)
+static double datagrams(const struct direction *direction)
 {
-	return has(direction, "receiver") ? NAN : number_in(direction, "sender", "bits_per_second");
-}
-
-static double datagrams(const json_t *direction)
-{
-	return 1e9 * number_in(direction, "receiver", "datagrams") /
-	       number_in(direction, "receiver", "elapsed_ns");
+	return 1e9 * measured(direction->receiver.datagrams) /
+	       measured(direction->receiver.elapsed_ns);
 }
 
 /* A sink that stood alone knows of the lost by their sequence numbers. */
-static double loss(const json_t *direction)
+static double loss(const struct direction *direction)
 {
-	double lost = number_in(direction, "receiver", "lost");
+	double lost = measured(direction->receiver.lost);
 
-	if (has(direction, "sender"))
-		return number_in(direction, NULL, "loss_percent");
-	return 100 * lost / (lost + number_in(direction, "receiver", "datagrams"));
+	if (direction->sender.present)
+		return measured(direction->loss_percent);
+	return 100 * lost / (lost + measured(direction->receiver.datagrams));
 }
 
-static double round_trips(const json_t *direction)
+static double cost_at(const struct direction *direction, const struct flow_result *end)
 {
-	return number_in(direction, "latency", "transactions_per_second");
+	double work = measured(direction->receiver.present ? direction->receiver.bytes :
+							     end->bytes);
+
+	if (direction->latency.present)
+		work = 1e3 * measured(direction->latency.transactions);
+	return measured(end->host_cpu_ns) / work;
 }
 
-static double p50(const json_t *direction)
+static double sender_cost(const struct direction *direction)
 {
-	return number_in(direction, "latency", "p50_ns");
+	return cost_at(direction, &direction->sender);
 }
 
-static double p99(const json_t *direction)
+static double receiver_cost(const struct direction *direction)
 {
-	return number_in(direction, "latency", "p99_ns");
+	return cost_at(direction, &direction->receiver);
 }
 
-/* Whole-machine CPU seconds for a gigabyte, or for a million round trips */
-static double cost_at(const json_t *direction, const char *side)
+static struct human as_cost(double seconds)
 {
-	double work = number_in(direction, has(direction, "receiver") ? "receiver" : side, "bytes");
-
-	if (has(direction, "latency"))
-		work = 1e3 * number_in(direction, "latency", "transactions");
-	return number_in(direction, side, "host_cpu_ns") / work;
+	return human_format("%.3f s", seconds);
 }
 
-static double sender_cost(const json_t *direction)
-{
-	return cost_at(direction, "sender");
-}
-
-static double receiver_cost(const json_t *direction)
-{
-	return cost_at(direction, "receiver");
-}
-
-static double line_rate(const json_t *direction)
-{
-	return number_in(direction, NULL, "ceiling_bits_per_second");
-}
-
-static double of_line_rate(const json_t *direction)
-{
-	return number_in(direction, NULL, "ceiling_percent");
-}
-
-static double stall(const json_t *direction)
-{
-	return number_in(direction, NULL, "longest_stall_ns");
-}
-
-static struct human as_whole(double value)
-{
-	return human_format("%.0f", value);
-}
-
-static struct human as_percent(double value)
-{
-	return human_format("%.3g%%", value);
-}
-
-static struct human as_cost(double value)
-{
-	return human_format("%.3f s", value);
-}
-
+/* clang-format off */
 const struct measure measures[MEASURES] = {
-	[MEASURE_RATE] = { "bits_per_second", "received", rate, human_bits },
-	[MEASURE_OFFERED] = { "offered_bits_per_second", "sent", offered, human_bits },
-	[MEASURE_DATAGRAMS] = { "datagrams_per_second", "datagrams/s", datagrams, as_whole },
-	[MEASURE_LOSS] = { "loss_percent", "loss", loss, as_percent, true },
-	[MEASURE_ROUND_TRIPS] = { "transactions_per_second", "round trips/s", round_trips,
-				  as_whole },
-	[MEASURE_P50] = { "p50_ns", "p50", p50, human_time, true },
-	[MEASURE_P99] = { "p99_ns", "p99", p99, human_time, true },
-	[MEASURE_SENDER_COST] = { "sender_cost", "sender's CPU", sender_cost, as_cost, true },
-	[MEASURE_RECEIVER_COST] = { "receiver_cost", "receiver's CPU", receiver_cost, as_cost,
-				    true },
-	[MEASURE_LINE_RATE] = { "ceiling_bits_per_second", "ceiling", line_rate, human_bits },
-	[MEASURE_OF_LINE_RATE] = { "ceiling_percent", "of ceiling", of_line_rate, as_percent },
-	[MEASURE_STALL] = { "longest_stall_ns", "longest stall", stall, human_time, true },
+	[MEASURE_THROUGHPUT] = { IN_SUMMARY(bits_per_second), "received", human_bits,
+		.derive = throughput },
+	[MEASURE_OFFERED] = { IN_SUMMARY(offered_bits_per_second), "sent", human_bits,
+		.derive = offered },
+	[MEASURE_DATAGRAMS] = { IN_SUMMARY(datagrams_per_second), "datagrams/s", human_whole,
+		.derive = datagrams },
+	[MEASURE_LOSS] = { IN_SUMMARY(loss_percent), "loss", human_percent,
+		.derive = loss, .less_is_better = true },
+	[MEASURE_ROUND_TRIPS] = { IN_SUMMARY(transactions_per_second), "round trips/s", human_whole,
+		IN_DIRECTION(latency.transactions_per_second) },
+	[MEASURE_P50] = { IN_SUMMARY(p50_ns), "p50", human_time,
+		IN_DIRECTION(latency.p50_ns), .less_is_better = true },
+	[MEASURE_P99] = { IN_SUMMARY(p99_ns), "p99", human_time,
+		IN_DIRECTION(latency.p99_ns), .less_is_better = true },
+	[MEASURE_SENDER_COST] = { IN_SUMMARY(sender_cost), "sender's CPU", as_cost,
+		.derive = sender_cost, .less_is_better = true },
+	[MEASURE_RECEIVER_COST] = { IN_SUMMARY(receiver_cost), "receiver's CPU", as_cost,
+		.derive = receiver_cost, .less_is_better = true },
+	[MEASURE_LINE_RATE] = { IN_SUMMARY(line_rate), "ceiling", human_bits,
+		IN_DIRECTION(line_rate) },
+	[MEASURE_OF_LINE_RATE] = { IN_SUMMARY(line_rate_percent), "of ceiling", human_percent,
+		IN_DIRECTION(line_rate_percent) },
+	[MEASURE_STALL] = { IN_SUMMARY(longest_stall_ns), "longest stall", human_time,
+		IN_DIRECTION(longest_stall_ns), .less_is_better = true },
 };
 
-static json_t *heading_of(const json_t *direction, json_t *sweep)
+/* clang-format on */
+
+double measure_in(const struct measure *measure, const struct direction *direction)
 {
-	return json_pack("{s:s, s:s, s:b, s:O*}", "from", word(direction, "from"), "to",
-			 word(direction, "to"), "reverse",
-			 json_is_true(json_object_get(direction, "reverse")), "sweep", sweep);
+	if (measure->derive)
+		return measure->derive(direction);
+	return value_number(value_at(direction_value(direction), measure->source));
 }
 
-json_t *series_heading(const json_t *series)
+void series_add(struct series *series, struct repeat repeat)
 {
-	return heading_of(series, json_object_get(series, "sweep"));
+	series->items = make_room(series->items, series->count, sizeof(repeat));
+	series->items[series->count++] = repeat;
 }
 
-json_t *series_of(const json_t *runs)
+void series_list_add(struct series_list *list, size_t place, struct repeat repeat)
 {
-	json_t *list = json_array(), *by_heading = json_object(), *run, *direction, *series;
-	size_t i, j;
-
-	json_array_foreach(runs, i, run) {
-		if (!run_counts(run))
-			continue;
-		json_array_foreach(json_object_get(run, "directions"), j, direction) {
-			json_t *heading = heading_of(direction, json_object_get(run, "sweep"));
-			char *key = json_dumps(heading, JSON_COMPACT | JSON_SORT_KEYS);
-
-			if (!has(by_heading, key)) {
-				json_object_set(by_heading, key, heading);
-				json_array_append(list, heading);
-			}
-			series = json_object_get(by_heading, key);
-			json_array_append(member(series, "runs", json_array), run);
-			json_array_append(member(series, "directions", json_array), direction);
-			json_decref(heading);
-			free(key);
-		}
+	if (place == list->count) {
+		list->items = make_room(list->items, list->count, sizeof(*list->items));
+		list->items[list->count++] = (struct series){};
 	}
-	json_decref(by_heading);
+	series_add(&list->items[place], repeat);
+}
+
+struct series_list series_by(const struct run_list *runs,
+			     char *(*key_of)(const struct repeat *repeat))
+{
+	struct series_list list = {};
+	struct index keys = {};
+	struct repeat repeat;
+
+	for_each_item(repeat.run, runs) {
+		if (!run_counts(repeat.run))
+			continue;
+		for_each_item(repeat.direction, &repeat.run->directions)
+			series_list_add(&list, index_take(&keys, key_of(&repeat)), repeat);
+	}
+	index_free(&keys);
 	return list;
 }
 
-struct sample series_sample(const json_t *series, const struct measure *measure)
+struct heading heading_of(const struct repeat *repeat)
 {
-	const json_t *directions = json_object_get(series, "directions");
-	struct sample sample = { allocate(json_array_size(directions) * sizeof(double)) };
-	size_t i;
+	return (struct heading){
+		.present = true,
+		.from = text_new(text_of(repeat->direction->from)),
+		.to = text_new(text_of(repeat->direction->to)),
+		.reverse = boolean_of(repeat->direction->reverse.value),
+		.sweep = text_map_copy(&repeat->run->sweep),
+	};
+}
 
-	for (i = 0; i < json_array_size(directions); i++) {
-		sample.values[sample.count] = measure->of(json_array_get(directions, i));
+static char *heading_key(const struct repeat *repeat)
+{
+	struct heading heading = heading_of(repeat);
+	char *key = value_key(heading_value(&heading));
+
+	heading_free(&heading);
+	return key;
+}
+
+struct series_list series_of(const struct run_list *runs)
+{
+	return series_by(runs, heading_key);
+}
+
+void series_list_free(struct series_list *list)
+{
+	while (list->count)
+		free(list->items[--list->count].items);
+	free(list->items);
+}
+
+struct sample series_sample(const struct series *series, const struct measure *measure)
+{
+	struct sample sample = { allocate(series->count * sizeof(double)) };
+	const struct repeat *repeat;
+
+	for_each_item(repeat, series) {
+		sample.values[sample.count] = measure_in(measure, repeat->direction);
 		sample.count += fabs(sample.values[sample.count]) < VALUE_MAX;
 	}
 	return sample;
+}
+
+static int by_value(const void *a, const void *b)
+{
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
+}
+
+struct spread spread_of(struct sample sample)
+{
+	struct spread spread = { .present = sample.count };
+	double *values = sample.values;
+	size_t count = sample.count;
+
+	if (count) {
+		qsort(values, count, sizeof(*values), by_value);
+		spread.median = real_of((values[(count - 1) / 2] + values[count / 2]) / 2);
+		spread.min = real_of(values[0]);
+		spread.max = real_of(values[count - 1]);
+	}
+	free(values);
+	return spread;
+}
+
+struct spread series_spread(const struct series *series, const struct measure *measure)
+{
+	return spread_of(series_sample(series, measure));
+}
+
+struct human setting_as_typed(const char *name, const char *value)
+{
+	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
+	bool is_rate = !strcmp(name, "rate") || !strcmp(name, "bitrate");
+	size_t digits = strspn(value, "0123456789"), prefix = 0;
+
+	while (is_rate && digits > 3 * prefix + 3 && prefix + 1 < ARRAY_SIZE(prefixes) &&
+	       !strncmp(value + digits - 3 * prefix - 3, "000", 3))
+		prefix++;
+	return human_format("%.*s%s%s", (int)(digits - 3 * prefix), value, prefixes[prefix],
+			    value + digits);
 }

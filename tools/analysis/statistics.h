@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* How far a few noisy figures can be trusted */
+/* How far a few noisy measurements can be trusted */
 #ifndef SGEN_ANALYSIS_STATISTICS_H
 #define SGEN_ANALYSIS_STATISTICS_H
 

@@ -1,12 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What several runs say together */
+/* What several runs say together.  The caller frees whatever these return. */
 #ifndef SGEN_ANALYSIS_SUMMARY_H
 #define SGEN_ANALYSIS_SUMMARY_H
 
-#include <jansson.h>
-#include <stdbool.h>
+#include "series.h"
 
-/* NAN where there is none */
+/* Each is NAN if it was not asked for. */
 struct thresholds {
 	double min_rate;
 	double max_loss_percent;
@@ -14,25 +13,28 @@ struct thresholds {
 	double max_stall_ns;
 };
 
-/* `median`, `min` and `max`, or NULL if there are no values.  It sorts them. */
-json_t *spread_of(double *values, size_t count);
-/* For each series: the median, least and most of its main figures */
-json_t *summarise(const json_t *runs);
-/* Likewise for what each receiver took from all its senders, who sent at once */
-json_t *total_by_receiver(const json_t *runs);
-/* For each direction of a summary and each threshold: was it met? */
-json_t *check_thresholds(const json_t *summary, const struct thresholds *thresholds);
+static inline bool has_thresholds(const struct thresholds *thresholds)
+{
+	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||
+	       !isnan(thresholds->max_p99_ns) || !isnan(thresholds->max_stall_ns);
+}
+
+/* The median, least and most of each measure; it is absent for an empty series. */
+struct summary summary_of(const struct series *series);
+/* The same for each series in @runs */
+struct summary_list summarise(const struct run_list *runs);
+/* The same for what each receiver took from all its senders, which sent at once */
+struct summary_list total_by_receiver(const struct run_list *runs);
+/* Whether each series met each threshold */
+struct threshold_list check_thresholds(const struct summary_list *summaries,
+				       const struct thresholds *thresholds);
+
 /*
- * @runs are rounds of the three engines, each labelled.  On @one_machine, both
- * ends report the same CPU time.
+ * costs.c.  @runs are rounds of the engines, each with its `engine` label.  On
+ * @one_machine, both ends report the same CPU time.
  */
-json_t *compare_engines(const json_t *runs, bool one_machine);
-/* A new list of the complete runs that have that `engine` label */
-json_t *runs_of(const json_t *runs, const char *engine);
-/*
- * layers.c: fill each of @layers in from its runs.  They come from the top down, and
- * each is an object with its name in `layer`.
- */
-void compare_layers(json_t *layers, const json_t *runs, bool one_machine);
+struct comparison compare_engines(const struct run_list *runs, bool one_machine);
+/* Fill in each of the comparison's layers, which has its name already. */
+void compare_layers(struct comparison *comparison, const struct run_list *runs);
 
 #endif

@@ -5,14 +5,8 @@
 #include "agent/meter.h"
 #include "core/plan.h"
 #include "host/loop.h"
-#include "output/tables.h"
+#include "output/result.h"
 #include "plan.h"
-
-bool has_thresholds(const struct thresholds *thresholds)
-{
-	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||
-	       !isnan(thresholds->max_p99_ns) || !isnan(thresholds->max_stall_ns);
-}
 
 void default_duration(struct options *options, u64 duration_ns)
 {
@@ -25,7 +19,7 @@ void default_duration(struct options *options, u64 duration_ns)
 
 int check_peer_flags(const struct options *options, struct sgen_error *error)
 {
-	const struct test *test = &options->test;
+	const struct test_options *test = &options->test;
 	bool started = options->loop ||
 		       (options->operand_count == 1 && peer_is_started(options->operands[0]));
 	struct loop_names names;
@@ -38,7 +32,7 @@ int check_peer_flags(const struct options *options, struct sgen_error *error)
 	if (!options->loop && options->operand_count != 1)
 		return sgen_fail(error, -EINVAL,
 				 "name one peer: HOST[:PORT], ssh:HOST or netns:NAME");
-	if (test->reverse && test->both_ways)
+	if (test->reverse && test->bidir)
 		return sgen_fail(error, -EINVAL, "-R and --bidir exclude each other");
 	if (options->to && !started)
 		return sgen_fail(error, -EINVAL,
@@ -81,34 +75,14 @@ static int check_search(const struct options *options, struct sgen_error *error)
 	return 0;
 }
 
-int check_datapath(const struct test *test, enum end end, struct sgen_error *error)
-{
-	struct sgen_settings settings;
-	unsigned int id;
-	u32 flow;
-
-	for (flow = 0; flow < test_flows(test); flow++) {
-		settings = request_settings(test, flow, end);
-		/* As the engine will get them, with the sockets already made */
-		for (id = 0; id < SGEN_SETTINGS; id++)
-			if (sgen_setting_table[id].at_creation ||
-			    sgen_setting_table[id].type == SGEN_ADDRESS)
-				sgen_setting_reset(&settings, id);
-		if (settings.datapath != SGEN_DATAPATH_SOCKET &&
-		    sgen_settings_check(&settings, true, error))
-			return error->code;
-	}
-	return 0;
-}
-
 static int check_point(const struct options *options, const struct addresses *found,
 		       struct sgen_error *error)
 {
-	const struct test *test = &options->test;
+	const struct test test = test_of(options);
 	bool matrix = options->command->kind & FOR_MATRIX;
 	bool ipv6 = options->family == AF_INET6 ||
 		    (found->count == 1 && found->list[0].family == SGEN_FAMILY_IPV6);
-	struct sgen_settings trial = test->settings;
+	struct sgen_settings trial = options->test.settings;
 
 	if (!isnan(options->thresholds.max_p99_ns) && trial.role != SGEN_REQUEST)
 		return sgen_fail(error, -EINVAL, "--max-p99 needs --rr");
@@ -121,13 +95,13 @@ static int check_point(const struct options *options, const struct addresses *fo
 	trial.connect = found->list[0];
 	/* What a datapath allows depends on the role, so each end's is checked by itself. */
 	trial.datapath = SGEN_DATAPATH_SOCKET;
-	if (options_fit_frame(options, &trial, ipv6, error) ||
-	    sgen_settings_check(&trial, false, error) || check_datapath(test, NEAR, error) ||
-	    check_datapath(test, FAR, error) ||
-	    sgen_setting_parse(&trial, SGEN_SETTING_cpus, test->peer_cpus ?: "", error) ||
-	    sgen_setting_parse(&trial, SGEN_SETTING_device, test->peer_device ?: "", error))
+	if (fit_frame_size(options->frame_size, &trial, ipv6, error) ||
+	    sgen_settings_check(&trial, false, error) || check_datapath(&test, NEAR, error) ||
+	    check_datapath(&test, FAR, error) ||
+	    sgen_setting_parse(&trial, SGEN_SETTING_cpus, test.peer_cpus ?: "", error) ||
+	    sgen_setting_parse(&trial, SGEN_SETTING_device, test.peer_device ?: "", error))
 		return error->code;
-	if (*trial.file && !test->reverse && !matrix && access(trial.file, R_OK))
+	if (*trial.file && !options->test.reverse && !matrix && access(trial.file, R_OK))
 		return sgen_file_failed(trial.file, -errno, error);
 	return 0;
 }
@@ -146,7 +120,7 @@ int check_sweep(struct sweep *sweep, struct sgen_error *error)
 			return error->code;
 		if (check_point(options, &found, &cause))
 			return sgen_fail(error, cause.code, "%s%s",
-					 point_prefix(sweep->points[i].values).text, cause.text);
+					 point_prefix(&sweep->points[i].values).text, cause.text);
 		datagrams |= options->test.settings.protocol != SGEN_TCP;
 	}
 	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !datagrams)

@@ -2,11 +2,9 @@
 #include <signal.h>
 
 #include "commands.h"
-#include "lib/human.h"
-#include "model/json.h"
 #include "model/store.h"
-#include "model/thinning.h"
 #include "output/export.h"
+#include "output/text.h"
 
 const struct command *const all_commands[] = {
 	&serve_command, &run_command,	 &compare_command, &matrix_command,
@@ -16,20 +14,23 @@ const struct command *const all_commands[] = {
 };
 
 /* A script gets its document whatever went wrong. */
-static void print_document(json_t *document, enum format format, int status)
+static void print_document(struct document *document, enum format format, int status)
 {
-	if (format == FORMAT_LINES)
-		json_object_set_new(document, "event", json_string("end"));
-	if (format == FORMAT_JSON || format == FORMAT_LINES)
-		print_json(document, format == FORMAT_LINES || results_need_one_line(document));
-	else if (format == FORMAT_CSV)
-		print_csv(json_object_get(document, "runs"));
-	else if (format == FORMAT_KTAP)
+	if (format == FORMAT_LINES) {
+		document->event = text_new("end");
+		write_value(document_value(document), true, stdout);
+	} else if (format == FORMAT_JSON) {
+		write_document(document, stdout);
+	} else if (format == FORMAT_CSV) {
+		print_csv(&document->runs);
+	} else if (format == FORMAT_KTAP) {
 		print_ktap(document, status);
+	}
+	fflush(stdout);
 }
 
 /* Returns the exit status, which a failure to save makes a failure. */
-static int save(const char *path, json_t *document, int status, struct sgen_error *error)
+static int save(const char *path, struct document *document, int status, struct sgen_error *error)
 {
 	struct sgen_error cause;
 
@@ -38,7 +39,6 @@ static int save(const char *path, json_t *document, int status, struct sgen_erro
 	if (status)
 		warn("%s", human_name(error->text).text);
 	*error = cause;
-	json_object_set_new(document, "error", text_to_json(error->text));
 	return EXIT_FAILED;
 }
 
@@ -48,7 +48,8 @@ static void carry_on(int signal)
 }
 
 /* An hour's work must not end at a folder that is not there. */
-static int run_and_save(struct options *options, json_t *document, struct sgen_error *error)
+static int run_and_save(struct options *options, struct document *document,
+			struct sgen_error *error)
 {
 	int status;
 
@@ -61,8 +62,8 @@ static int run_and_save(struct options *options, json_t *document, struct sgen_e
 	if (status)
 		name_file_limit(error);
 	if ((options->command->kind & FOR_TRAFFIC) && keeps_details(options))
-		tell_of_thinning(json_object_get(document, "runs"));
-	json_object_set_new(document, "error", text_to_json(status ? error->text : NULL));
+		warn_of_thinning(&document->runs);
+	text_set(&document->error, status ? error->text : NULL);
 	if (options->save && status != EXIT_USAGE)
 		return save(options->save, document, status, error);
 	return status;
@@ -70,25 +71,27 @@ static int run_and_save(struct options *options, json_t *document, struct sgen_e
 
 int command_run(const struct command *command, int argc, char **argv)
 {
-	json_t *document = document_create(command->list ?: "runs");
+	struct document document = document_new();
 	struct sgen_error error = {};
 	struct options options;
 	int status = EXIT_USAGE;
 
+	/* A command's own list is there even if it fails. */
+	document.difference.shifts.present = command->kind & FOR_DIFF;
+	document.flows.present = command->kind & FOR_SHOW;
+	document.runs.present = !(command->kind & (FOR_DIFF | FOR_SHOW));
 	if (!options_parse(command, argc, argv, &options, &error) && !options.help)
-		status = run_and_save(&options, document, &error);
+		status = run_and_save(&options, &document, &error);
 	if (options.help) {
 		options_print_help(command);
 		status = 0;
 	} else {
-		json_object_set_new(document, "error", text_to_json(status ? error.text : NULL));
-		print_document(document, options.format, status);
+		text_set(&document.error, status ? error.text : NULL);
+		print_document(&document, options.format, status);
 		if (status)
 			warn("%s", human_name(error.text).text);
 	}
-	json_decref(document);
-	json_decref(options.labels);
-	free(options.operands);
-	free(options.receivers);
+	document_free(&document);
+	options_free(&options);
 	return status;
 }

@@ -3,8 +3,7 @@
 #ifndef SGEN_CLI_COMMANDS_H
 #define SGEN_CLI_COMMANDS_H
 
-#include "analysis/summary.h"
-#include "runner/runner.h"
+#include "runner/plan.h"
 
 /* Which commands take an option */
 enum {
@@ -32,14 +31,25 @@ enum format {
 	FORMAT_KTAP,
 };
 
-/* Its header and its checksum, which --frame-size counts */
-#define ETHERNET_OVERHEAD 18
 #define SWEEPS_MAX 6
-#define MATRIX_PEERS_MAX 256
+
+struct test_options {
+	struct sgen_settings settings;
+	u64 peer_datapath;
+	const char *peer_cpus;
+	const char *peer_device;
+	enum engine_choice engines[ENDS];
+	bool reverse;
+	bool bidir;
+	bool payload_given;
+	u64 warm_up_ns;
+	u64 interval_ns;
+	struct port_range ports;
+};
 
 struct options {
 	const struct command *command;
-	struct test test;
+	struct test_options test;
 	/* These may hold host names, so they are kept as they were written. */
 	const char *connect;
 	const char *listen;
@@ -69,7 +79,7 @@ struct options {
 	const char *group_by;
 	struct thresholds thresholds;
 	struct guard guard;
-	json_t *labels;
+	struct text_map labels;
 	enum format format;
 	bool help;
 	char **operands;
@@ -81,10 +91,8 @@ struct command {
 	const char *operands;
 	const char *summary; /* NULL to stay out of the help */
 	unsigned int kind;
-	/* The array in its JSON document that it fills */
-	const char *list;
 	/* Returns an enum exit_status, and sets @error unless all went well. */
-	int (*run)(struct options *options, json_t *document, struct sgen_error *error);
+	int (*run)(struct options *options, struct document *document, struct sgen_error *error);
 };
 
 extern const struct command send_command, sink_command, run_command, compare_command;
@@ -107,9 +115,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		  struct sgen_error *error);
 /* Settle what depends on several options.  It may be called again after a change. */
 int options_finish(struct options *options, struct sgen_error *error);
-/* Set `size` as --frame-size asks, now that the address family is known. */
-int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
-		      struct sgen_error *error);
+void options_free(struct options *options);
 void options_print_help(const struct command *command);
 /* Look `bind` up, and let it decide the address family. */
 int options_resolve_bind(struct options *options, struct sgen_error *error);

@@ -78,9 +78,7 @@ static int read_local_host(const struct dialect *dialect, int *argc, char **argv
 		if (!strncmp(own[i], "--max-", strlen("--max-")) ||
 		    !strncmp(own[i], "--allow", strlen("--allow")))
 			local->guard_option = own[i];
-	json_decref(options.labels);
-	free(options.operands);
-	free(options.receivers);
+	options_free(&options);
 	free(own);
 	/* Have getopt() start afresh. */
 	optind = 0;

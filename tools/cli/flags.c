@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "amounts.h"
-#include "model/json.h"
 
 #define AT(field) offsetof(struct options, field)
 
@@ -86,12 +85,15 @@ static int take_format(struct options *options, const struct flag *flag, const c
 static int take_label(struct options *options, const struct flag *flag, const char *text,
 		      struct sgen_error *error)
 {
-	const char *equals = strchr(text, '=');
+	struct text label = text_mended(text);
+	char *value = label.chars, *key = strsep(&value, "=");
+	/* A key that had to be mended could not be told from another. */
+	bool valid = value && *key && !strncmp(text, key, strlen(key));
 
-	if (!equals || equals == text ||
-	    json_object_setn_new(options->labels, text, equals - text, text_to_json(equals + 1)))
-		return sgen_fail(error, -EINVAL, "label: '%.40s' is not KEY=VALUE", text);
-	return 0;
+	if (valid)
+		text_set(text_map_put(&options->labels, key), value);
+	text_free(&label);
+	return valid ? 0 : sgen_fail(error, -EINVAL, "label: '%.40s' is not KEY=VALUE", text);
 }
 
 static int take_allowed(struct options *options, const struct flag *flag, const char *text,
@@ -179,7 +181,7 @@ const struct flag flags[] = {
 	{ '6', NULL, NULL, FOR_TRAFFIC | FOR_SERVE, "IPv6 only", take_family, AF_INET6 },
 
 	{ 'R', "reverse", NULL, FOR_ONE_PEER, "the peer sends", take_switch, AT(test.reverse) },
-	{ 0, "bidir", NULL, FOR_RUN, "both ends send", take_switch, AT(test.both_ways) },
+	{ 0, "bidir", NULL, FOR_RUN, "both ends send", take_switch, AT(test.bidir) },
 	{ 0, "rr", NULL, FOR_PEERS, "time round trips of --size and --reply-size",
 	  take_setting, SGEN_SETTING_role, .implies = "request" },
 	{ 'O', "omit", "TIME", FOR_PEERS, "warm up for this long first",

@@ -6,7 +6,6 @@
 
 #include "commands.h"
 #include "engine/configfs.h"
-#include "model/json.h"
 #include "output/text.h"
 
 /* configfs cannot be polled, and a flow's owner_fd is not ours to take. */
@@ -24,7 +23,7 @@ struct stopper {
 
 struct visit {
 	const struct options *options;
-	json_t *list;
+	struct shown_flow_list *list;
 	u64 deadline_ns;
 	struct stopper *stoppers;
 	u64 stoppers_left; /* within the limit on open files */
@@ -73,7 +72,8 @@ static int visit_flows(struct visit *visit, bool to_write, struct sgen_error *er
 
 static void add_row(const struct sgen_row *row, void *streams)
 {
-	json_array_append_new(streams, row_to_json(row, "stats"));
+	*shown_stream_list_append(streams) = (struct shown_stream){ true, count_of(row->index),
+								    flow_result_of_row(row) };
 }
 
 static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sgen_error *error)
@@ -81,34 +81,32 @@ static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 	struct sgen_settings settings;
 	struct sgen_error failure;
 	struct sgen_stats stats;
-	json_t *shown, *streams;
+	struct shown_flow *shown;
 
 	if (flow_dir_read_settings(flow, &settings, error) ||
 	    flow_dir_read_stats(flow, &stats, error))
 		return error->code;
 	flow_dir_read_error(flow, "error", &failure);
-	streams = json_array();
-	shown = json_pack("{s:o, s:o, s:o, s:o, s:o}", "name", text_to_json(flow->name), "error",
-			  text_to_json(failure.code ? failure.text : NULL), "settings",
-			  settings_to_json(&settings), "stats", stats_to_json(&stats), "streams",
-			  streams);
+	shown = shown_flow_list_append(visit->list);
+	shown->name = text_mended(flow->name);
+	shown->error = text_mended(failure.code ? failure.text : NULL);
+	shown->settings = settings_as_text(&settings);
+	shown->stats = flow_result_of_stats(&stats);
 	if (visit->options->format == FORMAT_JSON)
-		flow_dir_read_rows(flow, add_row, streams, error);
+		flow_dir_read_rows(flow, add_row, &shown->streams, error);
 	else if (visit->named)
 		print_flow(shown, &settings);
 	else
-		print_flow_line(shown, !json_array_size(visit->list));
-	json_array_append_new(visit->list, shown);
+		print_flow_line(shown, visit->list->count == 1);
 	return error->code;
 }
 
-static int run_show(struct options *options, json_t *document, struct sgen_error *error)
+static int run_show(struct options *options, struct document *document, struct sgen_error *error)
 {
-	json_t *list = json_object_get(document, "flows");
-	struct visit visit = { .options = options, .list = list, .action = show_flow };
+	struct visit visit = { .options = options, .list = &document->flows, .action = show_flow };
 	int status = visit_flows(&visit, false, error);
 
-	if (!status && options->format == FORMAT_TEXT && !json_array_size(list))
+	if (!status && options->format == FORMAT_TEXT && !document->flows.count)
 		puts("no flows");
 	return status;
 }
@@ -136,7 +134,7 @@ static int wait_for_flow(struct visit *visit, const struct flow_dir *flow, struc
 	return sgen_fail(error, -EIO, "flow %s failed: %s", flow->name, failure.text);
 }
 
-static int run_wait(struct options *options, json_t *document, struct sgen_error *error)
+static int run_wait(struct options *options, struct document *document, struct sgen_error *error)
 {
 	struct visit visit = {
 		.options = options,
@@ -171,7 +169,7 @@ static int stop_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 	return flow_dir_write(flow, "control", "stop", error);
 }
 
-static int run_stop(struct options *options, json_t *document, struct sgen_error *error)
+static int run_stop(struct options *options, struct document *document, struct sgen_error *error)
 {
 	struct visit visit = { .options = options,
 			       .stoppers_left = allow_files(0) / FILES_FOR_A_STOPPER,
@@ -198,7 +196,6 @@ const struct command show_command = {
 	.operands = "[FLOW...]",
 	.summary = "list the flows in configfs, or show some in full",
 	.kind = FOR_SHOW,
-	.list = "flows",
 	.run = run_show,
 };
 

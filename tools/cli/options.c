@@ -3,7 +3,6 @@
 #include <getopt.h>
 #include <math.h>
 
-#include "core/header.h"
 #include "flags.h"
 
 /* What getopt_long() returns for a setting, or for a flag without a letter */
@@ -128,7 +127,7 @@ static void build_grammar(const struct command *command, struct grammar *grammar
 }
 
 /* "--verify", "--verify=0" and "--verify 0" all work. */
-static const char *boolean_value(int argc, char **argv)
+static const char *switch_value(int argc, char **argv)
 {
 	const struct sgen_word *word;
 
@@ -154,7 +153,7 @@ static int take_option(const struct command *command, int key, int argc, char **
 			return flags[i].take(options, &flags[i], optarg, error);
 	if (key >= FIRST_SETTING) {
 		i = key - FIRST_SETTING;
-		return options_set(options, i, is_boolean(i) ? boolean_value(argc, argv) : optarg,
+		return options_set(options, i, is_boolean(i) ? switch_value(argc, argv) : optarg,
 				   error);
 	}
 	if (optopt > 0 && optopt < FIRST_SETTING)
@@ -183,25 +182,6 @@ int options_finish(struct options *options, struct sgen_error *error)
 	return 0;
 }
 
-int options_fit_frame(const struct options *options, struct sgen_settings *settings, bool ipv6,
-		      struct sgen_error *error)
-{
-	u32 overhead = ETHERNET_OVERHEAD + (ipv6 ? 40 : 20) + sizeof(struct udphdr);
-	u32 least = overhead + max_t(u32, sgen_header_table[settings->header].len, 1);
-
-	if (!options->frame_size)
-		return 0;
-	if (settings->protocol != SGEN_UDP)
-		return sgen_fail(error, -EINVAL,
-				 "--frame-size is for udp, whose headers have one length; add -u");
-	if (options->frame_size < least)
-		return sgen_fail(error, -ERANGE,
-				 "frame-size: %llu is below %u, the least that holds the headers over %s",
-				 options->frame_size, least, ipv6 ? "IPv6" : "IPv4");
-	settings->size = options->frame_size - overhead;
-	return 0;
-}
-
 int options_parse(const struct command *command, int argc, char **argv, struct options *options,
 		  struct sgen_error *error)
 {
@@ -219,7 +199,6 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.test.interval_ns = NSEC_PER_SEC,
 		.thresholds = { NAN, NAN, NAN, NAN },
 		.guard = default_guard,
-		.labels = json_object(),
 		.operands = allocate(argc * sizeof(*options->operands)),
 	};
 	sgen_settings_init(&options->test.settings);
@@ -231,6 +210,13 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 	while (optind < argc)
 		options->operands[options->operand_count++] = argv[optind++];
 	return error->code ?: options_finish(options, error);
+}
+
+void options_free(struct options *options)
+{
+	text_map_free(&options->labels);
+	free(options->operands);
+	free(options->receivers);
 }
 
 int options_resolve_bind(struct options *options, struct sgen_error *error)

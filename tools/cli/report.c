@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* report: read and check saved results, and have the Python program draw them */
+/* report: make series of saved results, and have the Python program draw them */
 #include <libgen.h>
 #include <limits.h>
 #include <spawn.h>
@@ -7,14 +7,14 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 
+#include "analysis/report.h"
 #include "commands.h"
-#include "model/json.h"
 #include "model/store.h"
 
 /* The distribution's own, which has its packages even when PATH leads elsewhere */
 #define SYSTEM_PROGRAMS "/usr/bin"
 
-/* The program reads results on standard input, and writes the page to standard output. */
+/* The program reads a struct report on standard input, and writes the page to standard output. */
 struct drawing {
 	char program[PATH_MAX];
 	int results;
@@ -94,72 +94,63 @@ static int draw(const struct drawing *drawing, struct sgen_error *error)
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "report needs Python 3.9 or later with matplotlib, which %.80s lacks; install python3-matplotlib, or name a Python in SOCKGEN_PYTHON",
 				 *chosen ? chosen : "every python3 here");
-	if (status && status != EXIT_USAGE)
-		return sgen_fail(error, -EIO, "the plotting program failed");
-	return status ? -EINVAL : 0;
+	return status ? sgen_fail(error, -EIO, "the plotting program failed") : 0;
 }
 
-/* After a mistake in the options, the program's output is the explanation. */
-static int deliver(const struct drawing *drawing, const char *path, struct sgen_error *error)
+static void deliver(const struct drawing *drawing, const char *path, struct sgen_error *error)
 {
-	int err = draw(drawing, error);
 	char *page;
 	size_t len;
 
-	if (err && err != -EINVAL)
-		return status_of(error);
 	lseek(drawing->page, 0, SEEK_SET);
 	page = file_read(drawing->page, SIZE_MAX, &len);
 	if (!page) {
 		sgen_fail_errno(error, -errno, "cannot fetch the page");
-		return EXIT_FAILED;
+		return;
 	}
 	/* From here, a signal would only leave a draft behind. */
 	if (!file_is_stream(path))
 		interrupt_fd();
-	if (err)
-		sgen_fail(error, err, "%s", page);
-	else
-		file_replace(path, page, len, error);
+	/* A file system that refuses an operation is no reason for a harness to skip. */
+	if (file_replace(path, page, len, error))
+		error->code = -EIO;
 	free(page);
-	return err ? EXIT_USAGE : error->code ? EXIT_FAILED : EXIT_MEASURED;
 }
 
-static int write_page(const struct options *options, json_t *document, struct sgen_error *error)
+static int write_page(const struct report *report, const char *path, struct sgen_error *error)
 {
 	struct drawing drawing = { .results = memfd_create("results", MFD_CLOEXEC),
 				   .page = memfd_create("page", MFD_CLOEXEC) };
 	FILE *results = fdopen(drawing.results, "w");
 	int status;
 
-	json_object_set_new(document, "title", text_to_json(options->title));
-	json_object_set_new(document, "by", text_to_json(options->group_by));
-	if (!results || drawing.page < 0 || json_dumpf(document, results, JSON_COMPACT) ||
-	    fflush(results))
+	if (results)
+		write_value(report_value(report), true, results);
+	if (!results || drawing.page < 0 || fflush(results) || ferror(results))
 		sgen_fail_errno(error, -errno, "cannot hand the results over");
-	else
-		find_program(&drawing, error);
-	status = error->code ? (int)status_of(error) : deliver(&drawing, options->page, error);
+	else if (!find_program(&drawing, error) && !draw(&drawing, error))
+		deliver(&drawing, path, error);
+	status = error->code ? status_of(error) : EXIT_MEASURED;
 	if (results)
 		fclose(results);
 	close(drawing.page);
 	return status;
 }
 
-static int add_file(json_t *document, const char *path, struct sgen_error *error)
+/* The runs of all files go into one list, each with its file's name. */
+static int add_file(struct report *report, struct run_list *runs, const char *path,
+		    struct sgen_error *error)
 {
-	json_t *results = results_load(path, error), *run;
-	size_t i;
+	struct saved_file *file = saved_file_list_append(&report->files);
+	struct run *run;
 
-	if (!results)
+	if (results_load(file, path, error))
 		return error->code;
-	json_array_foreach(json_object_get(results, "runs"), i, run) {
-		json_object_set_new(run, "file", text_to_json(path));
-		json_array_append(json_object_get(document, "runs"), run);
+	for_each_item(run, &file->runs) {
+		text_set(&run->file, file->name.chars);
+		*run_list_append(runs) = move_out(run);
 	}
-	json_object_del(results, "runs");
-	json_object_set_new(results, "name", text_to_json(path));
-	json_array_append_new(member(document, "files", json_array), results);
+	run_list_free(&file->runs);
 	return 0;
 }
 
@@ -192,21 +183,38 @@ static int check(const struct options *options, struct sgen_error *error)
 	return 0;
 }
 
-static int run_report(struct options *options, json_t *document, struct sgen_error *error)
+static int report_on_files(const struct options *options, struct report *report,
+			   struct run_list *runs, struct sgen_error *error)
 {
 	int i;
+
+	for (i = 0; i < options->operand_count; i++) {
+		if (add_file(report, runs, options->operands[i], error)) {
+			run_list_free(runs);
+			return EXIT_FAILED;
+		}
+	}
+	if (!options->page)
+		return EXIT_MEASURED;
+	if (report_finish(report, runs, options->group_by ?: "", error))
+		return EXIT_USAGE;
+	return write_page(report, options->page, error);
+}
+
+static int run_report(struct options *options, struct document *document, struct sgen_error *error)
+{
+	struct report report = {};
+	int status;
 
 	if (check(options, error))
 		return EXIT_USAGE;
 	if (options->page && file_check_writable(options->page, error))
 		return EXIT_FAILED;
-	for (i = 0; i < options->operand_count; i++) {
-		if (add_file(document, options->operands[i], error)) {
-			json_array_clear(json_object_get(document, "runs"));
-			return EXIT_FAILED;
-		}
-	}
-	return options->page ? write_page(options, document, error) : EXIT_MEASURED;
+	report.sockgen = text_copy(&document->sockgen);
+	report.title = text_new(options->title);
+	status = report_on_files(options, &report, &document->runs, error);
+	report_free(&report);
+	return status;
 }
 
 const struct command report_command = {

@@ -84,7 +84,7 @@ static int prepare(struct service *service, struct options *options, struct sgen
 	return key_load(&service->key, options->key_file, error);
 }
 
-static int run_serve(struct options *options, json_t *document, struct sgen_error *error)
+static int run_serve(struct options *options, struct document *document, struct sgen_error *error)
 {
 	struct service service = { .server = { &options->guard, host, refuse } };
 	char address[SGEN_ADDRESS_TEXT];
@@ -107,7 +107,7 @@ static int run_serve(struct options *options, json_t *document, struct sgen_erro
 	return EXIT_MEASURED;
 }
 
-static int run_agent(struct options *options, json_t *document, struct sgen_error *error)
+static int run_agent(struct options *options, struct document *document, struct sgen_error *error)
 {
 	struct channel channel;
 	int tests;

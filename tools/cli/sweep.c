@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "model/json.h"
+#include "lib/index.h"
 #include "sweep.h"
 
 static bool is_called(const char *name, const char *wanted)
@@ -83,7 +83,7 @@ bool sweep_varies(const struct sweep *sweep, enum sgen_setting_id id)
 }
 
 /* The value is kept in one spelling, so that 1k in one file meets 1024 in another. */
-static int vary(struct point *point, const struct axis *axis, const char *value,
+static int vary(struct sweep_point *point, const struct axis *axis, const char *value,
 		struct sgen_error *error)
 {
 	struct options *options = &point->options;
@@ -96,15 +96,24 @@ static int vary(struct point *point, const struct axis *axis, const char *value,
 		value = flag_value(options, axis->flag, value, room);
 	else if (axis->setting != SGEN_SETTING_bind)
 		value = sgen_setting_format(&options->test.settings, axis->setting, room);
-	json_object_set_new(point->values, axis->name, text_to_json(value));
+	*text_map_put(&point->values, axis->name) = text_mended(value);
 	return 0;
+}
+
+static void forget(struct text_map *values, const char *name)
+{
+	size_t i;
+
+	for (i = 0; i < values->count; i++)
+		if (text_is(values->items[i].key, name))
+			text_map_remove(values, i);
 }
 
 /*
  * Beside other protocols, --dccp-ccid is meant for dccp alone.  A setting that
  * suits none of them stays, to be refused.
  */
-static void drop_unsuited(struct point *point, unsigned int protocols)
+static void drop_unsuited(struct sweep_point *point, unsigned int protocols)
 {
 	struct sgen_settings *settings = &point->options.test.settings;
 	unsigned int id;
@@ -114,40 +123,39 @@ static void drop_unsuited(struct point *point, unsigned int protocols)
 
 		if ((only & protocols) && !(only & BIT(settings->protocol))) {
 			sgen_setting_reset(settings, id);
-			json_object_del(point->values, sgen_setting_table[id].name);
+			forget(&point->values, sgen_setting_table[id].name);
 		}
 	}
 	if ((protocols & BIT(SGEN_UDP)) && settings->protocol != SGEN_UDP) {
 		point->options.test.peer_datapath = SGEN_DATAPATH_SOCKET;
-		json_object_del(point->values, "peer_datapath");
+		forget(&point->values, "peer_datapath");
 	}
 }
 
 static void drop_twins(struct sweep *sweep)
 {
-	size_t kept = 0, i, j;
+	struct index seen = {};
+	size_t kept = 0, i;
 
 	for (i = 0; i < sweep->count; i++) {
-		json_t *values = sweep->points[i].values;
+		struct sweep_point *point = &sweep->points[i];
 
-		for (j = 0; j < kept && !json_equal(sweep->points[j].values, values); j++)
-			;
-		if (j < kept)
-			json_decref(values);
+		if (index_take(&seen, value_key(text_map_value(&point->values))) < kept)
+			text_map_free(&point->values);
 		else
-			sweep->points[kept++] = sweep->points[i];
+			sweep->points[kept++] = *point;
 	}
 	sweep->count = kept;
+	index_free(&seen);
 }
 
 /* The first axis changes slowest. */
-static int make_point(const struct sweep *sweep, size_t index, struct point *point,
+static int make_point(const struct sweep *sweep, size_t index, struct sweep_point *point,
 		      struct sgen_error *error)
 {
 	size_t stride = sweep->count;
 	const struct axis *axis;
 
-	point->values = sweep->axis_count ? json_object() : NULL;
 	for (axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
 		stride /= axis->count;
 		if (vary(point, axis, axis->values[index / stride % axis->count], error))
@@ -192,7 +200,7 @@ void sweep_free(struct sweep *sweep)
 	size_t i;
 
 	for (i = 0; i < sweep->count; i++)
-		json_decref(sweep->points[i].values);
+		text_map_free(&sweep->points[i].values);
 	free(sweep->points);
 	for (i = 0; i < sweep->axis_count; i++) {
 		free(sweep->axes[i].name);

@@ -7,10 +7,9 @@
 
 #define SWEEP_POINTS_MAX 1000
 
-struct point {
+struct sweep_point {
 	struct options options;
-	json_t *values; /* by name; NULL without --sweep */
-	bool failed;
+	struct text_map values; /* by name; absent without --sweep */
 };
 
 /* A setting, or else a flag, and the values that it takes in turn */
@@ -25,7 +24,7 @@ struct axis {
 struct sweep {
 	struct axis axes[SWEEPS_MAX];
 	size_t axis_count;
-	struct point *points; /* without --sweep, one */
+	struct sweep_point *points; /* without --sweep, one */
 	size_t count;
 };
 

@@ -3,12 +3,11 @@
 #include "agent/dial.h"
 #include "agent/meter.h"
 #include "analysis/bottleneck.h"
+#include "analysis/datapath.h"
 #include "analysis/dead_time.h"
 #include "commands.h"
 #include "core/plan.h"
 #include "dialects/iperf2.h"
-#include "model/datapath.h"
-#include "model/json.h"
 #include "model/thinning.h"
 #include "output/diagnosis.h"
 #include "output/text.h"
@@ -18,11 +17,11 @@
 struct traffic {
 	struct options *options;
 	struct sgen_settings *settings;
-	const char *side; /* "sender" or "receiver" */
+	bool sends;
 	struct addresses addresses;
 	struct meter meter;
 	struct iperf2 iperf2;
-	struct interval_list intervals;
+	struct interval_keeper intervals;
 };
 
 /* Decide who connects.  An operand is where the role usually has it. */
@@ -83,19 +82,19 @@ static int fit_frame(struct traffic *traffic, struct sgen_error *error)
 	if (traffic->options->frame_size && family == SGEN_FAMILY_ANY)
 		return sgen_fail(error, -EINVAL,
 				 "--frame-size depends on the family; add -4 or -6");
-	return options_fit_frame(traffic->options, settings, family == SGEN_FAMILY_IPV6, error);
+	return fit_frame_size(traffic->options->frame_size, settings, family == SGEN_FAMILY_IPV6,
+			      error);
 }
 
 static void note_intervals(struct traffic *traffic)
 {
-	json_t *figures, *interval;
+	struct interval interval = { .present = true };
+	struct end_interval *own = traffic->sends ? &interval.sender : &interval.receiver;
 
-	while ((figures = meter_interval(&traffic->meter))) {
+	while (meter_interval(&traffic->meter, own)) {
 		if (traffic->options->format == FORMAT_TEXT)
-			print_interval("", figures, traffic->options->test.interval_ns);
-		interval = json_pack("{s:o}", traffic->side, figures);
-		interval_list_add(&traffic->intervals, interval);
-		json_decref(interval);
+			print_interval("", own, traffic->options->test.interval_ns);
+		keep_interval(&traffic->intervals, &interval);
 	}
 }
 
@@ -164,8 +163,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 	if (!err)
 		err = iperf2_begin(&traffic->iperf2, settings, &sockets, error);
 	if (!err)
-		err = meter_start_with_facts(&traffic->meter, engine, settings, &sockets,
-					     traffic->options->test.interval_ns, error);
+		err = meter_start_with_snapshot(&traffic->meter, engine, settings, &sockets,
+						traffic->options->test.interval_ns, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;
@@ -186,16 +185,45 @@ static int check(struct traffic *traffic, struct sgen_error *error)
 	return 0;
 }
 
-static int run_traffic(struct options *options, json_t *document, struct sgen_error *error)
+static void measure(struct traffic *traffic, struct direction *direction, struct sgen_error *error)
+{
+	struct flow_result *own = traffic->sends ? &direction->sender : &direction->receiver;
+	struct flow_result reported;
+
+	direction->intervals.present = true;
+	traffic->intervals.direction = direction;
+	traffic->intervals.most = keeps_details(traffic->options) ? INTERVALS_KEPT : 0;
+	follow(traffic, error);
+	reported = iperf2_end(&traffic->iperf2, &traffic->meter);
+	if (!error->code)
+		meter_judge(&traffic->meter, error);
+	*own = meter_result(&traffic->meter);
+	direction->streams = meter_streams(&traffic->meter);
+	datapath_describe(direction);
+	dead_time_add(direction, traffic->settings);
+	if (reported.present)
+		direction->receiver = reported;
+	bottleneck_add(direction, traffic->settings);
+	if (traffic->options->format != FORMAT_TEXT)
+		return;
+	print_summary(own, traffic->sends);
+	print_span(own, &direction->streams);
+	print_stall("  ", direction, "\n");
+	if (reported.present)
+		iperf2_print_report(&reported);
+	print_findings(direction);
+}
+
+static int run_traffic(struct options *options, struct document *document, struct sgen_error *error)
 {
 	struct traffic traffic = {
 		.options = options,
 		.settings = &options->test.settings,
-		.side = options->test.settings.role == SGEN_SEND ? "sender" : "receiver",
+		.sends = options->test.settings.role == SGEN_SEND,
 	};
 	const struct engine_ops *engine;
-	json_t *direction, *reported, *figures, *streams;
 	struct sgen_error note;
+	struct run *run;
 	int status;
 
 	status = check(&traffic, error);
@@ -211,39 +239,15 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	if (start(&traffic, engine, error))
 		return status_of(error);
 
-	direction = json_pack("{s:{}, s:[]}", traffic.side, "intervals");
-	traffic.intervals = interval_list_of(direction,
-					     keeps_details(options) ? INTERVALS_KEPT : 0);
-	follow(&traffic, error);
-	reported = iperf2_end(&traffic.iperf2, &traffic.meter);
-	if (!error->code)
-		meter_judge(&traffic.meter, error);
-	figures = meter_figures(&traffic.meter);
-	streams = meter_streams(&traffic.meter, traffic.side);
-	json_object_set_new(direction, traffic.side, figures);
-	json_object_set_new(direction, "streams", streams);
-	datapath_describe(direction);
-	dead_time_add(direction, traffic.settings);
-	if (reported)
-		json_object_set_new(direction, "receiver", reported);
-	bottleneck_add(direction, traffic.settings);
-	json_array_append_new(json_object_get(document, "runs"),
-			      json_pack("{s:o, s:O, s:[o]}", "settings",
-					settings_to_json(traffic.settings), "labels",
-					options->labels, "directions", direction));
-	if (options->format == FORMAT_TEXT) {
-		print_summary(traffic.side, figures);
-		print_span(figures, streams);
-		print_stall("  ", direction, "\n");
-		if (reported)
-			iperf2_print_report(reported);
-		print_findings(direction);
-	}
+	run = run_list_append(&document->runs);
+	run->settings = settings_as_text(traffic.settings);
+	run->labels = text_map_copy(&options->labels);
+	measure(&traffic, direction_list_append(&run->directions), error);
 	meter_destroy(&traffic.meter);
 	return error->code ? EXIT_FAILED : EXIT_MEASURED;
 }
 
-static int run_sink(struct options *options, json_t *document, struct sgen_error *error)
+static int run_sink(struct options *options, struct document *document, struct sgen_error *error)
 {
 	options->test.settings.role = SGEN_SINK;
 	return run_traffic(options, document, error);

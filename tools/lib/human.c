@@ -48,6 +48,16 @@ struct human human_time(double ns)
 	return scaled(ns, 1000, units);
 }
 
+struct human human_whole(double value)
+{
+	return human_format("%.0f", value);
+}
+
+struct human human_percent(double percent)
+{
+	return human_format("%.3g%%", percent);
+}
+
 struct human human_name(const char *name)
 {
 	struct human human;

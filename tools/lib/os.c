@@ -89,7 +89,7 @@ void name_file_limit(struct sgen_error *error)
 			  allow_files(0));
 }
 
-static void *or_exit(void *memory)
+void *or_exit(void *memory)
 {
 	if (!memory) {
 		warn("out of memory");
@@ -111,6 +111,11 @@ void *allocate_aligned(size_t size, size_t alignment)
 void *reallocate(void *array, size_t count, size_t size)
 {
 	return or_exit(reallocarray(array, count, size));
+}
+
+void *make_room(void *array, size_t count, size_t size)
+{
+	return count & (count - 1) ? array : reallocate(array, 2 * count ?: 1, size);
 }
 
 FILE *memory_stream(char **data, size_t *len)

@@ -35,11 +35,15 @@ u64 allow_files(u64 count);
 /* If @error is for lack of descriptors, add what the limit is. */
 void name_file_limit(struct sgen_error *error);
 
+/* Returns @memory.  The tool ends if it is NULL, because memory has run out. */
+void *or_exit(void *memory);
 /* Zeroed.  The tool ends if memory runs out. */
 void *allocate(size_t size);
 void *allocate_aligned(size_t size, size_t alignment);
 /* Resize an array; the new part is not zeroed. */
 void *reallocate(void *array, size_t count, size_t size);
+/* Make room for one more item in an array of @count, which only this has ever grown. */
+void *make_room(void *array, size_t count, size_t size);
 /* open_memstream(): after fclose(), @data is for the caller to free. */
 FILE *memory_stream(char **data, size_t *len);
 char *copy_text(const char *text);

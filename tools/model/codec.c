@@ -157,6 +157,25 @@ struct value value_field(struct value record, const struct field *field)
 	return (struct value){ field->schema, record.data + field->offset };
 }
 
+const struct field *field_at(const struct schema *schema, size_t offset)
+{
+	const struct field *field = schema->fields();
+
+	while (offset >= field->offset + field->schema->size)
+		field++;
+	return field;
+}
+
+struct value value_at(struct value record, size_t offset)
+{
+	const struct field *field;
+
+	if (!offset)
+		return record;
+	field = field_at(record.schema, offset);
+	return value_at(value_field(record, field), offset - field->offset);
+}
+
 /* The part of @value that the first @len bytes of @key name */
 static struct value find_part(struct value value, const char *key, size_t len)
 {
@@ -236,6 +255,11 @@ double value_number(struct value value)
 	if (value.schema == &real_schema && real->present && isfinite(real->value))
 		return real->value;
 	return NAN;
+}
+
+s64 value_integer(struct value value)
+{
+	return value.schema == &integer_schema ? ((const struct integer *)value.data)->value : 0;
 }
 
 const char *value_text(struct value value)

@@ -73,6 +73,18 @@ static inline struct boolean boolean_of(bool value)
 	return (struct boolean){ value, true };
 }
 
+/* Move the value at @pointer out of its place, which is left absent. */
+#define move_out(pointer)                           \
+	({                                          \
+		typeof(pointer) _place = (pointer); \
+		typeof(*_place) _taken = *_place;   \
+		memset(_place, 0, sizeof(*_place)); \
+		_taken;                             \
+	})
+
+/* An integer or a real as a double, which is NAN if it is absent */
+#define measured(number) ((number).present ? (double)(number).value : NAN)
+
 static inline const char *text_of(struct text text)
 {
 	return text.chars ?: "";
@@ -86,6 +98,8 @@ static inline bool text_is(struct text text, const char *chars)
 /* Both copy @chars, and take NULL for an absent text. */
 struct text text_new(const char *chars);
 void text_set(struct text *text, const char *chars);
+/* Like text_new(), but bytes that are not UTF-8 become U+FFFD, as they would in JSON. */
+struct text text_mended(const char *chars);
 
 static inline struct text text_unless_empty(const char *chars)
 {
@@ -110,7 +124,9 @@ struct field {
 	size_t offset;
 	const struct schema *schema;
 	const char *key; /* in JSON, if that is not @name */
-	bool required; /* The decoder refuses a record that lacks it. */
+	bool checked; /* The decoder refuses a bad value for it, or for one of its items. */
+	bool required; /* It is checked, and the decoder refuses a record that lacks it. */
+	bool flat; /* JSON has this record's fields among those of the record that holds it. */
 	bool any_sign; /* The decoder takes negative numbers for it, or for its items. */
 	bool nullable; /* JSON has null for it when it is absent. */
 	bool always; /* JSON has it as "", [] or {} when it is absent. */
@@ -147,25 +163,36 @@ struct value {
 /* @path is JSON's keys and the places in lists, with dots between: "facts.devices.0.mtu". */
 struct value value_find(struct value value, const char *path);
 struct value value_field(struct value record, const struct field *field);
+/* The field of a record that holds the member at @offset, which offsetof() gave */
+const struct field *field_at(const struct schema *schema, size_t offset);
+/* That member itself, however deep it lies in @record */
+struct value value_at(struct value record, size_t offset);
 /* A record also counts as present if any of its fields is. */
 bool value_is_present(struct value value);
 /* NAN unless it is a number that is present */
 double value_number(struct value value);
+/* 0 unless it is an integer that is present */
+s64 value_integer(struct value value);
 /* NULL unless it is a text or an enum that is present */
 const char *value_text(struct value value);
 /* How many JSON values it would be encoded as */
 size_t value_count(struct value value);
 /* A record, list or map is encoded even if it is absent; anything else is then null. */
 json_t *value_encode(struct value value);
+/* Neither of these minds the order of a map's entries. */
+bool value_equal(struct value a, struct value b);
+/* A text that only equal values share, for the caller to free */
+char *value_key(struct value value);
 
 /* A record is large even where its JSON is "{}", so the decoder bounds its lists' memory. */
 #define DECODED_BYTES_MAX (2UL * SZ_512M)
 
 /*
  * Fill @data, whatever it held, from untrusted @json, which is NULL for an absent
- * value.  On failure @data is zeroed, and @error has the path of the bad value as jq
- * would give it: ".cpus[1].cpu is not a number ...".  The lists' memory is taken off
- * @room, which may be NULL for DECODED_BYTES_MAX.
+ * value.  A bad value reads as absent, unless its field and all those above it are
+ * checked.  On failure @data is zeroed, and @error has the path of the bad value as jq
+ * would give it: ".runs[1].complete is not true or false".  The lists' memory is taken
+ * off @room, which may be NULL for DECODED_BYTES_MAX.
  */
 int codec_decode(const struct schema *schema, void *data, const json_t *json, size_t *room,
 		 struct sgen_error *error);

@@ -5,17 +5,18 @@
 #include "lib/os.h"
 
 /* Nothing that is measured comes near it, and its square is still finite. */
-#define REAL_LIMIT 1e30
+#define NUMBER_LIMIT 1e30
 #define INTEGER_LIMIT 0x1p63
 
 struct decoder {
 	size_t *room;
 	struct sgen_error *error;
+	bool checks; /* Otherwise a bad value is left absent. */
 };
 
 static int refuse(const struct decoder *decoder, const char *expected)
 {
-	return sgen_fail(decoder->error, -EBADMSG, " is not %s", expected);
+	return decoder->checks ? sgen_fail(decoder->error, -EBADMSG, " is not %s", expected) : 0;
 }
 
 /* On the way back from a failure, each step of the path is put in front of the message. */
@@ -26,33 +27,28 @@ static int blame(const struct decoder *decoder, const struct human step)
 	return sgen_fail(decoder->error, -EBADMSG, "%.60s%s", step.text, inner.text);
 }
 
-static bool is_within(const json_t *json, bool any_sign, double limit)
+/* A program that has rewritten the file may have made a real of it, such as 1e+16. */
+static s64 nearest_integer(double number)
+{
+	if (fabs(number) < INTEGER_LIMIT)
+		return llround(number);
+	return number < 0 ? -(s64)SGEN_QUANTITY_MAX : (s64)SGEN_QUANTITY_MAX;
+}
+
+static int decode_number(const struct decoder *decoder, const struct schema *schema, void *data,
+			 const json_t *json, bool any_sign)
 {
 	double number = json_number_value(json);
 
-	return json_is_number(json) && (any_sign || number >= 0) &&
-	       (json_is_integer(json) || fabs(number) < limit);
-}
-
-/* A program that has rewritten the file may have made a real of it, such as 1e+16. */
-static int decode_integer(const struct decoder *decoder, struct integer *integer,
-			  const json_t *json, bool any_sign)
-{
-	if (!is_within(json, any_sign, INTEGER_LIMIT))
-		return refuse(decoder, any_sign ? "a number from -2^63 to 2^63" :
-						  "a number from 0 to 2^63");
-	*integer = integer_of(json_is_integer(json) ? json_integer_value(json) :
-						      llround(json_real_value(json)));
-	return 0;
-}
-
-static int decode_real(const struct decoder *decoder, struct real *real, const json_t *json,
-		       bool any_sign)
-{
-	if (!is_within(json, any_sign, REAL_LIMIT))
-		return refuse(decoder, any_sign ? "a number from -1e30 to 1e30" :
-						  "a number from 0 to 1e30");
-	*real = real_of(json_number_value(json));
+	if (!json_is_number(json) || fabs(number) >= NUMBER_LIMIT || (number < 0 && !any_sign))
+		return refuse(decoder,
+			      any_sign ? "a number from -1e30 to 1e30" : "a number from 0 to 1e30");
+	if (schema->kind == SCHEMA_REAL)
+		*(struct real *)data = real_of(number);
+	else if (json_is_integer(json))
+		*(struct integer *)data = integer_of(json_integer_value(json));
+	else
+		*(struct integer *)data = integer_of(nearest_integer(number));
 	return 0;
 }
 
@@ -78,11 +74,21 @@ static int decode(const struct decoder *decoder, const struct schema *schema, vo
 static int decode_field(const struct decoder *decoder, const struct field *field, void *record,
 			const json_t *json)
 {
-	if (!json && field->required)
+	if (!json && field->required && decoder->checks)
 		return sgen_fail(decoder->error, -EBADMSG, " is missing");
 	if (!json || field->internal || (field->nullable && json_is_null(json)))
 		return 0;
 	return decode(decoder, field->schema, record + field->offset, json, field->any_sign);
+}
+
+static const json_t *part_of(const json_t *object, const struct field *field)
+{
+	return field->flat ? object : json_object_get(object, field_key(field));
+}
+
+static struct human step_to(const struct field *field)
+{
+	return field->flat ? human_name("") : human_format(".%s", field_key(field));
 }
 
 static int decode_fields(const struct decoder *decoder, const struct schema *schema, void *record,
@@ -96,11 +102,13 @@ static int decode_fields(const struct decoder *decoder, const struct schema *sch
 		return refuse(decoder, tuple ? "a list" : "an object");
 	*(bool *)record = true;
 	for_each_field(field, schema) {
-		if (decode_field(decoder, field, record,
-				 tuple ? json_array_get(json, place) :
-					 json_object_get(json, field_key(field))))
-			return blame(decoder, tuple ? human_format("[%zu]", place) :
-						      human_format(".%s", field_key(field)));
+		struct decoder inner = *decoder;
+
+		inner.checks &= tuple || field->checked || field->required;
+		if (decode_field(&inner, field, record,
+				 tuple ? json_array_get(json, place) : part_of(json, field)))
+			return blame(decoder,
+				     tuple ? human_format("[%zu]", place) : step_to(field));
 		place++;
 	}
 	return 0;
@@ -139,11 +147,11 @@ static int decode(const struct decoder *decoder, const struct schema *schema, vo
 {
 	switch (schema->kind) {
 	case SCHEMA_INTEGER:
-		return decode_integer(decoder, data, json, any_sign);
 	case SCHEMA_REAL:
-		return decode_real(decoder, data, json, any_sign);
+		return decode_number(decoder, schema, data, json, any_sign);
 	case SCHEMA_BOOLEAN:
-		*(struct boolean *)data = boolean_of(json_is_true(json));
+		*(struct boolean *)data = (struct boolean){ json_is_true(json),
+							    json_is_boolean(json) };
 		return json_is_boolean(json) ? 0 : refuse(decoder, "true or false");
 	case SCHEMA_TEXT:
 	case SCHEMA_ENUM:
@@ -160,7 +168,7 @@ int codec_decode(const struct schema *schema, void *data, const json_t *json, si
 		 struct sgen_error *error)
 {
 	size_t own_room = DECODED_BYTES_MAX;
-	const struct decoder decoder = { room ?: &own_room, error };
+	const struct decoder decoder = { room ?: &own_room, error, true };
 
 	memset(data, 0, schema->size);
 	if (!json || !decode(&decoder, schema, data, json, false))

@@ -29,6 +29,8 @@ static json_t *encode_fields(struct value record)
 		part = encode_field(value_field(record, field), field);
 		if (json_is_array(json))
 			json_array_append_new(json, part);
+		else if (field->flat)
+			json_object_update_new(json, part);
 		else
 			json_object_set_new_nocheck(json, field_key(field), part);
 	}
@@ -46,6 +48,8 @@ static json_t *encode_items(struct value value)
 			json_array_append_new(json, value_encode(value_item(value, i)));
 			continue;
 		}
+		if (!value_is_present(value_item(value, i)))
+			continue;
 		key = text_to_json(text_of(*key_at(value.schema, list, i)));
 		json_object_set_new(json, json_string_value(key),
 				    value_encode(value_item(value, i)));
@@ -83,8 +87,37 @@ size_t value_count(struct value value)
 	if (has_fields(value.schema))
 		for_each_field(field, value.schema)
 			if (is_written(value, field))
-				count += value_count(value_field(value, field));
+				count += value_count(value_field(value, field)) - field->flat;
 	for (i = 0; has_items(value.schema) && i < list->count; i++)
-		count += value_count(value_item(value, i));
+		if (value.schema->kind == SCHEMA_LIST || value_is_present(value_item(value, i)))
+			count += value_count(value_item(value, i));
 	return count;
+}
+
+bool value_equal(struct value a, struct value b)
+{
+	json_t *first = value_encode(a), *second = value_encode(b);
+	bool equal = json_equal(first, second);
+
+	json_decref(first);
+	json_decref(second);
+	return equal;
+}
+
+char *value_key(struct value value)
+{
+	json_t *json = value_encode(value);
+	char *key = json_dumps(json, JSON_COMPACT | JSON_SORT_KEYS | JSON_ENCODE_ANY);
+
+	json_decref(json);
+	return key;
+}
+
+struct text text_mended(const char *chars)
+{
+	json_t *json = text_to_json(chars);
+	struct text text = text_new(json_string_value(json));
+
+	json_decref(json);
+	return text;
 }

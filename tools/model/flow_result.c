@@ -7,13 +7,21 @@ DEFINE_LIST(stream_list, stream_row);
 DEFINE_TUPLE(latency_bucket, LATENCY_BUCKET_FIELDS);
 DEFINE_LIST(histogram, latency_bucket);
 
+/* A saved file is refused for a bad value only in the statistics that diff judges by. */
+#define IS_STAT(member, name) \
+	(offsetof(struct flow_result, member) == offsetof(struct flow_result, name))
+#define STAT_FIELD(member, type)                                                      \
+	RECORD_FIELD(member, type,                                                    \
+		     .checked = IS_STAT(member, bytes) | IS_STAT(member, datagrams) | \
+				IS_STAT(member, lost) | IS_STAT(member, elapsed_ns))
+
 /* clang-format off */
 /* The statistics come first, so that their numbers index this table. */
 static const struct field *flow_result_fields(void)
 {
 	const struct flow_result *record;
 	static const struct field fields[] = {
-#define SGEN_STAT(id, key, kind) RESULT_STAT(RECORD_FIELD, key, kind)
+#define SGEN_STAT(id, key, kind) RESULT_STAT(STAT_FIELD, key, kind)
 #include "core/stats_table.h"
 		FLOW_RESULT_FIELDS(RECORD_FIELD)
 		{}
@@ -67,9 +75,16 @@ static struct real throughput(struct integer acked_bytes, struct integer bytes, 
 	return ns ? real_of(8e9 * transferred / ns) : (struct real){};
 }
 
+void flow_result_set_length(struct flow_result *result, u64 ns)
+{
+	result->elapsed_ns = count_of(ns);
+	result->bits_per_second = throughput(result->acked_bytes, result->bytes, ns);
+	result->packets_per_second = per_second(result->datagrams, ns);
+	result->transactions_per_second = per_second(result->transactions, ns);
+}
+
 struct flow_result flow_result_of_stats(const struct sgen_stats *stats)
 {
-	u64 elapsed_ns = stats->value[SGEN_STAT_ELAPSED_NS];
 	const struct field *fields = flow_result_fields();
 	struct flow_result result = { .present = true };
 	unsigned int id;
@@ -82,9 +97,8 @@ struct flow_result flow_result_of_stats(const struct sgen_stats *stats)
 		else if (sgen_stats_has(stats, id))
 			text_set(member, sgen_stats_text(stats, id));
 	}
-	result.bits_per_second = throughput(result.acked_bytes, result.bytes, elapsed_ns);
-	result.packets_per_second = per_second(result.datagrams, elapsed_ns);
-	result.transactions_per_second = per_second(result.transactions, elapsed_ns);
+	if (result.elapsed_ns.present)
+		flow_result_set_length(&result, stats->value[SGEN_STAT_ELAPSED_NS]);
 	result.bits_per_cpu_second = throughput(result.acked_bytes, result.bytes,
 						stats->value[SGEN_STAT_WORKER_CPU_NS]);
 	return result;
@@ -126,8 +140,8 @@ struct end_interval end_interval_between(const struct sgen_stats *before,
 
 	for (id = 0; id < SGEN_STATS; id++)
 		if (change_in(&interval, id) && sgen_stats_has(after, id))
-			*change_in(&interval, id) = integer_of(after->value[id] -
-							       before->value[id]);
+			*change_in(&interval,
+				   id) = integer_of(after->value[id] - before->value[id]);
 	end_interval_set_length(&interval, end_ns - start_ns);
 	return interval;
 }

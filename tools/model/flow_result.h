@@ -29,19 +29,19 @@
 DECLARE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 
 /* A single stream has the statistics, the rates and `peer`, and a whole flow all but `peer`. */
-#define FLOW_RESULT_FIELDS(F)                  \
-	F(bits_per_second, real)               \
-	F(packets_per_second, real)            \
-	F(transactions_per_second, real)       \
-	F(bits_per_cpu_second, real)           \
-	F(peer, text)                          \
-	DCCP_FIELDS(F)                         \
-	F(engine, text)                        \
-	F(host_cpu_ns, integer)                \
-	F(driver, text)                        \
-	F(kernel, text)                        \
-	F(cycles_per_byte, real)               \
-	F(host, host_snapshot, .key = "facts") \
+#define FLOW_RESULT_FIELDS(F)                     \
+	F(bits_per_second, real, .checked = true) \
+	F(packets_per_second, real)               \
+	F(transactions_per_second, real)          \
+	F(bits_per_cpu_second, real)              \
+	F(peer, text)                             \
+	DCCP_FIELDS(F)                            \
+	F(engine, text)                           \
+	F(host_cpu_ns, integer, .checked = true)  \
+	F(driver, text, .checked = true)          \
+	F(kernel, text, .checked = true)          \
+	F(cycles_per_byte, real)                  \
+	F(host, host_snapshot, .key = "facts")    \
 	F(bypassed, text_list)
 
 /* Each row of the core's table is a member, under its key.  The wire calls this `figures`. */
@@ -100,6 +100,9 @@ DECLARE_LIST(histogram, latency_bucket);
 struct flow_result flow_result_of_stats(const struct sgen_stats *stats);
 /* The same, with the stream's `peer` */
 struct flow_result flow_result_of_row(const struct sgen_row *row);
+
+/* This works out its rates again. */
+void flow_result_set_length(struct flow_result *result, u64 ns);
 
 /* What happened between two samples, which were taken at those times into the run */
 struct end_interval end_interval_between(const struct sgen_stats *before,

@@ -9,18 +9,10 @@
 #define UTF8_BOM "\xef\xbb\xbf"
 #define SPACE " \t\r\n"
 
-static const struct {
-	const char *magic;
-	const char *what;
-} other_formats[] = {
-	{ "\x1f\x8b", "compressed with gzip; unpack it first" },
-	{ "\xfd\x37zXZ", "compressed with xz; unpack it first" },
-	{ "\x28\xb5\x2f\xfd", "compressed with zstd; unpack it first" },
-	{ "BZh", "compressed with bzip2; unpack it first" },
-	{ "PK\x03\x04", "a zip archive; unpack it first" },
-	{ "run,complete,", "CSV, which lacks most of a result; use --save or -J" },
-	{ "KTAP", "KTAP, which lacks most of a result; use --save or -J" },
-	{ "<", "HTML or XML, not the JSON that --save writes" },
+struct reader {
+	struct saved_file *file;
+	size_t room; /* for the decoder's lists */
+	struct sgen_error *error;
 };
 
 static bool begins(const char *text, const char *prefix)
@@ -91,29 +83,51 @@ static int refuse_syntax(const char *text, const char *start, const json_error_t
 	return sgen_fail(error, -EBADMSG, "it is damaged at line %zu: %s", line, syntax->text);
 }
 
-static int add_document(json_t *all, json_t *document, struct sgen_error *error)
+static int check_version(const json_t *json, struct sgen_error *error)
 {
-	json_t *run;
-	size_t i;
+	double version = figure(json, "version");
+
+	if (has(json, "runs") && json_is_string(json_object_get(json, "version")))
+		return sgen_fail(error, -EBADMSG, "it is damaged: .version is text, not a number");
+	if (version > FORMAT_VERSION)
+		return sgen_fail(error, -EBADMSG,
+				 "it has format version %g, and this sockgen reads up to %d; upgrade",
+				 version, FORMAT_VERSION);
+	if (version < 1 || !has(json, "runs"))
+		return sgen_fail(error, -EBADMSG,
+				 "it is JSON, but not a sockgen result: it has no %s",
+				 version < 1 ? "version number" : "runs");
+	return 0;
+}
+
+static int add_document(struct reader *reader, const json_t *json)
+{
+	struct saved_file *file = reader->file;
+	struct document document;
+	struct sgen_error cause;
+	struct failure *failure;
+	struct run *run;
 
 	/* --json-stream's last line repeats all that came before it. */
-	if (!strcmp(word(document, "event"), "interval"))
+	if (!strcmp(word(json, "event"), "interval"))
 		return 0;
-	if (results_check_shape(document, error))
-		return error->code;
-	json_array_foreach(json_object_get(document, "runs"), i, run)
-		if (!has(run, "complete"))
-			json_object_set_new(run, "complete",
-					    json_boolean(!*word(document, "error")));
-	json_array_extend(member(all, "runs", json_array), json_object_get(document, "runs"));
-	json_array_extend(member(all, "failures", json_array),
-			  json_object_get(document, "failures"));
-	if (has(document, "comparison"))
-		json_array_append(member(all, "comparisons", json_array),
-				  json_object_get(document, "comparison"));
-	if (*word(document, "error"))
-		json_array_append(member(all, "errors", json_array),
-				  json_object_get(document, "error"));
+	if (check_version(json, reader->error))
+		return reader->error->code;
+	if (codec_decode(&document_schema, &document, json, &reader->room, &cause))
+		return sgen_fail(reader->error, cause.code, "it is damaged: %s", cause.text);
+	file->present = true;
+	for_each_item(run, &document.runs) {
+		if (!run->complete.present)
+			run->complete = boolean_of(!*text_of(document.error));
+		*run_list_append(&file->runs) = move_out(run);
+	}
+	for_each_item(failure, &document.failures)
+		*failure_list_append(&file->failures) = move_out(failure);
+	if (document.comparison.present)
+		*comparison_list_append(&file->comparisons) = move_out(&document.comparison);
+	if (*text_of(document.error))
+		*text_list_append(&file->errors) = move_out(&document.error);
+	document_free(&document);
 	return 0;
 }
 
@@ -134,20 +148,22 @@ static const char *skip_filler(const char *text)
 	}
 }
 
-static int add_documents(json_t *all, const char *text, size_t len, struct sgen_error *error)
+static int add_documents(struct saved_file *file, const char *text, size_t len,
+			 struct sgen_error *error)
 {
+	struct reader reader = { file, DECODED_BYTES_MAX, error };
 	const char *next = skip_filler(text);
 	json_error_t syntax;
 	json_t *document;
-	unsigned int i;
 	int err;
 
-	for (i = 0; i < ARRAY_SIZE(other_formats); i++)
-		if (begins(next, other_formats[i].magic))
-			return sgen_fail(error, -EBADMSG, "it is %s", other_formats[i].what);
+	if (begins(next, "run,complete,") || begins(next, "KTAP"))
+		return sgen_fail(error, -EBADMSG,
+				 "it is %s, which lacks most of a result; use --save or -J",
+				 *next == 'K' ? "KTAP" : "CSV");
 	if (strlen(text) < len)
 		return sgen_fail(error, -EBADMSG,
-				 "line %zu has NUL bytes: it is not text, or a crash damaged it",
+				 "line %zu has NUL bytes: it is compressed or not text, or a crash damaged it",
 				 line_at(text, text + strlen(text)));
 	if (!*next)
 		return sgen_fail(error, -EBADMSG, "it %s",
@@ -158,10 +174,10 @@ static int add_documents(json_t *all, const char *text, size_t len, struct sgen_
 				      JSON_DISABLE_EOF_CHECK | JSON_REJECT_DUPLICATES, &syntax);
 		if (!document)
 			return refuse_syntax(text, next, &syntax, error);
-		err = add_document(all, document, error);
+		err = add_document(&reader, document);
 		json_decref(document);
 	}
-	if (!err && !has(all, "runs"))
+	if (!err && !file->present)
 		return sgen_fail(error, -EBADMSG, "it is cut short: it has only intervals");
 	return err;
 }
@@ -176,7 +192,8 @@ static const char *wide_encoding(const char *text, size_t len)
 	return NULL;
 }
 
-static int add_wide_documents(json_t *all, const char *text, size_t len, struct sgen_error *error)
+static int add_wide_documents(struct saved_file *file, const char *text, size_t len,
+			      struct sgen_error *error)
 {
 	iconv_t converter = iconv_open("UTF-8", wide_encoding(text, len));
 	size_t room = len / 2 * 3;
@@ -191,40 +208,44 @@ static int add_wide_documents(json_t *all, const char *text, size_t len, struct 
 		err = sgen_fail(error, -EBADMSG, "its UTF-16 is damaged or cut short, at line %zu",
 				line_at(narrow, end));
 	else
-		err = add_documents(all, narrow, end - narrow, error);
+		err = add_documents(file, narrow, end - narrow, error);
 	iconv_close(converter);
 	free(narrow);
 	return err;
 }
 
-json_t *results_parse(const char *text, size_t len, struct sgen_error *error)
+int results_parse(struct saved_file *file, const char *text, size_t len, struct sgen_error *error)
 {
-	json_t *all = json_object();
+	int err;
 
-	if (!(wide_encoding(text, len) ? add_wide_documents : add_documents)(all, text, len, error))
-		return all;
-	json_decref(all);
-	return NULL;
+	*file = (struct saved_file){};
+	err = wide_encoding(text, len) ? add_wide_documents(file, text, len, error) :
+					 add_documents(file, text, len, error);
+	if (err)
+		saved_file_free(file);
+	return err;
 }
 
-json_t *results_load(const char *path, struct sgen_error *error)
+int results_load(struct saved_file *file, const char *path, struct sgen_error *error)
 {
-	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO);
+	int fd = strcmp(path, "-") ? open(path, O_RDONLY | O_CLOEXEC) : dup(STDIN_FILENO), err;
 	struct sgen_error cause;
-	json_t *all = NULL;
 	size_t len;
 	char *text = fd < 0 ? NULL : file_read(fd, RESULT_BYTES_MAX, &len);
 
+	*file = (struct saved_file){};
 	if (text)
-		all = results_parse(text, len, &cause);
+		err = results_parse(file, text, len, &cause);
 	else if (errno == EFBIG)
-		too_large(&cause);
+		err = too_large(&cause);
 	else
-		sgen_fail(&cause, -errno, "%s", strerror(errno));
-	if (!all)
-		sgen_fail(error, cause.code, "cannot read '%.100s': %s", path, cause.text);
+		err = sgen_fail(&cause, -errno, "%s", strerror(errno));
+	if (err)
+		sgen_fail(error, err, "cannot read '%.100s': %s", path, cause.text);
+	else
+		file->name = text_mended(path);
 	if (fd >= 0)
 		close(fd);
 	free(text);
-	return all;
+	return err;
 }

@@ -16,13 +16,23 @@ static struct {
 	bool failed;
 } checkpoint;
 
-bool results_need_one_line(const json_t *document)
+void write_value(struct value value, bool on_one_line, FILE *out)
 {
-	return count_values(document) > RESULT_VALUES_KEPT;
+	json_t *json = value_encode(value);
+
+	write_json(json, on_one_line, out);
+	json_decref(json);
 }
 
-static int write_document(const char *path, const json_t *document, bool final,
-			  struct sgen_error *error)
+void write_document(const struct document *document, FILE *out)
+{
+	struct value value = document_value(document);
+
+	write_value(value, value_count(value) > RESULT_VALUES_KEPT, out);
+}
+
+static int write_file(const char *path, const struct document *document, bool final,
+		      struct sgen_error *error)
 {
 	struct sgen_error excess;
 	char *text;
@@ -30,7 +40,7 @@ static int write_document(const char *path, const json_t *document, bool final,
 	FILE *memory = memory_stream(&text, &len);
 	int err;
 
-	write_json(document, results_need_one_line(document), memory);
+	write_document(document, memory);
 	if (ferror(memory) | fclose(memory))
 		err = sgen_fail(error, -ENOMEM, "cannot write '%.150s': out of memory", path);
 	else
@@ -56,56 +66,53 @@ static void name_checkpoint(const char *path)
 		warn("%s.partial is from an earlier command, and is left as it is", path);
 }
 
-void results_checkpoint(const char *path, const json_t *document)
+void results_checkpoint(const char *path, const struct document *document)
 {
-	u64 start = now_ns();
+	struct document unfinished = *document;
 	struct sgen_error error;
-	json_t *unfinished;
+	u64 start = now_ns();
 
 	if (start < checkpoint.due_ns || file_is_stream(path))
 		return;
 	name_checkpoint(path);
-	unfinished = json_copy((json_t *)document);
-	json_object_set_new(unfinished, "error", json_string("the command did not finish"));
-	if (!write_document(checkpoint.path, unfinished, false, &error)) {
+	unfinished.error = (struct text){ "the command did not finish" };
+	if (!write_file(checkpoint.path, &unfinished, false, &error)) {
 		checkpoint.written = true;
 	} else if (!checkpoint.failed) {
 		warn("%s", error.text);
 		checkpoint.failed = true;
 	}
-	json_decref(unfinished);
 	checkpoint.due_ns = start +
 			    max_t(u64, CHECKPOINT_SHARE * (now_ns() - start), CHECKPOINT_GAP_NS);
 }
 
-static bool has_result(const json_t *document)
+static bool has_result(const struct document *document)
 {
-	json_t *run;
-	size_t i;
+	const struct run *run;
 
-	json_array_foreach(json_object_get(document, "runs"), i, run)
-		if (has(run, "complete") ? run_counts(run) : !*word(document, "error"))
+	for_each_item(run, &document->runs)
+		if (run->complete.present ? run_counts(run) : !*text_of(document->error))
 			return true;
 	return false;
 }
 
-static int save_beside(const char *path, const json_t *document, struct sgen_error *error)
+static int save_beside(const char *path, const struct document *document, struct sgen_error *error)
 {
 	warn("no run was finished, so %s is left as it was", path);
-	if (!json_array_size(json_object_get(document, "runs")))
+	if (!document->runs.count)
 		return 0;
 	name_checkpoint(path);
-	if (write_document(checkpoint.path, document, true, error))
+	if (write_file(checkpoint.path, document, true, error))
 		return error->code;
 	warn("what was measured is in %s", checkpoint.path);
 	return 0;
 }
 
-int results_save(const char *path, const json_t *document, struct sgen_error *error)
+int results_save(const char *path, const struct document *document, struct sgen_error *error)
 {
 	if (!has_result(document) && !file_is_stream(path) && !access(path, F_OK))
 		return save_beside(path, document, error);
-	if (write_document(path, document, true, error)) {
+	if (write_file(path, document, true, error)) {
 		if (checkpoint.written)
 			warn("%s has the runs up to the last checkpoint", checkpoint.path);
 		return error->code;

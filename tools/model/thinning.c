@@ -2,101 +2,79 @@
 #include "lib/os.h"
 #include "thinning.h"
 
-static u64 merged_in(const json_t *owner)
+static u64 merged_in(const struct direction *direction)
 {
-	return exact(owner, "intervals_merged") ?: 1;
+	return direction->intervals_merged.value ?: 1;
 }
 
-static void halve(const struct interval_list *list)
+static void merge_ends(struct interval *interval, const struct interval *next)
 {
-	json_t *intervals = json_object_get(list->owner, "intervals"), *fewer = json_array();
-	json_t *interval;
+	if (next->sender.present)
+		end_interval_merge(&interval->sender, &next->sender);
+	if (next->receiver.present)
+		end_interval_merge(&interval->receiver, &next->receiver);
+}
+
+static void halve(struct direction *direction)
+{
+	struct interval_list *list = &direction->intervals;
 	size_t i;
 
-	json_array_foreach(intervals, i, interval) {
-		if (i > list->spared && (i - list->spared) % 2)
-			list->merge(json_array_get(intervals, i - 1), interval);
+	for (i = 0; i < list->count; i++) {
+		if (i % 2)
+			merge_ends(&list->items[i / 2], &list->items[i]);
 		else
-			json_array_append(fewer, interval);
+			list->items[i / 2] = list->items[i];
 	}
-	json_object_set_new(list->owner, "intervals", fewer);
-	json_object_set_new(list->owner, "intervals_merged",
-			    json_integer(2 * merged_in(list->owner)));
+	list->count = (list->count + 1) / 2;
+	direction->intervals_merged = count_of(2 * merged_in(direction));
 }
 
-static void merge_both_ends(json_t *interval, const json_t *next)
+void keep_interval(struct interval_keeper *keeper, const struct interval *interval)
 {
-	const char *side;
-	json_t *figures;
+	struct direction *direction = keeper->direction;
+	struct interval_list *list = &direction->intervals;
 
-	json_object_foreach((json_t *)next, side, figures) {
-		if (has(interval, side))
-			interval_merge(json_object_get(interval, side), figures);
-		else
-			json_object_set(interval, side, figures);
-	}
-}
-
-struct interval_list interval_list_of(json_t *direction, size_t most)
-{
-	return (struct interval_list){ direction, most, merge_both_ends };
-}
-
-void interval_list_add(struct interval_list *list, json_t *interval)
-{
-	json_t *intervals;
-
-	if (!list->most)
+	if (!keeper->most)
 		return;
-	if (list->added == list->most * merged_in(list->owner))
-		halve(list);
-	intervals = json_object_get(list->owner, "intervals");
-	if (list->added++ % merged_in(list->owner))
-		list->merge(json_array_get(intervals, json_array_size(intervals) - 1), interval);
+	if (keeper->added == keeper->most * merged_in(direction))
+		halve(direction);
+	if (keeper->added++ % merged_in(direction))
+		merge_ends(&list->items[list->count - 1], interval);
 	else
-		json_array_append(intervals, interval);
+		*interval_list_append(list) = *interval;
 }
 
-size_t count_values(const json_t *value)
+size_t count_essential_values(const struct run *run)
 {
-	size_t count = !!value, i;
-	const char *key;
-	json_t *part;
+	size_t count = value_count(run_value(run));
+	const struct direction *direction;
 
-	json_array_foreach(value, i, part)
-		count += count_values(part);
-	json_object_foreach((json_t *)value, key, part)
-		count += count_values(part);
-	return count;
-}
-
-size_t count_essential_values(const json_t *run)
-{
-	size_t count = count_values(run), i;
-	json_t *direction;
-
-	json_array_foreach(json_object_get(run, "directions"), i, direction) {
-		const json_t *intervals = json_object_get(direction, "intervals");
-
-		count -= count_values(json_object_get(direction, "streams")) +
-			 count_values(intervals) - count_values(json_array_get(intervals, 0));
+	for_each_item(direction, &run->directions) {
+		count -= value_count(stream_list_value(&direction->streams)) +
+			 value_count(interval_list_value(&direction->intervals));
+		if (direction->intervals.count)
+			count += value_count(interval_value(direction->intervals.items));
 	}
 	return count;
 }
 
-static void thin_direction(json_t *direction, size_t allowance)
+static void thin_direction(struct direction *direction, size_t allowance)
 {
-	struct interval_list list = interval_list_of(direction, 0);
-	json_t *streams = json_object_get(direction, "streams");
+	struct interval_list *intervals = &direction->intervals;
+	struct stream_list *streams = &direction->streams;
 
-	if (json_array_size(streams) && count_values(streams) > allowance) {
-		json_object_set_new(direction, "streams_left_out",
-				    json_integer(json_array_size(streams)));
-		json_object_set_new(direction, "streams", json_array());
+	if (streams->count && value_count(stream_list_value(streams)) > allowance) {
+		direction->streams_left_out = count_of(streams->count);
+		stream_list_free(streams);
+		streams->present = true;
 	}
-	while (json_array_size(json_object_get(direction, "intervals")) > 1 &&
-	       count_values(json_object_get(direction, "intervals")) > allowance)
-		halve(&list);
+	while (intervals->count > 1 && value_count(interval_list_value(intervals)) > allowance) {
+		halve(direction);
+		intervals->room = intervals->count;
+		intervals->items = reallocate(intervals->items, intervals->room,
+					      sizeof(*intervals->items));
+	}
 }
 
 static size_t allowance_of(const struct result_budget *budget)
@@ -104,46 +82,24 @@ static size_t allowance_of(const struct result_budget *budget)
 	return budget->most >> budget->halvings;
 }
 
-static void charge(struct result_budget *budget, json_t *run)
+static void charge(struct result_budget *budget, struct run *run)
 {
-	json_t *direction;
-	size_t i;
+	struct direction *direction;
 
-	json_array_foreach(json_object_get(run, "directions"), i, direction)
+	for_each_item(direction, &run->directions)
 		thin_direction(direction, allowance_of(budget));
-	budget->used += count_values(run);
+	budget->used += value_count(run_value(run));
 }
 
-void result_budget_add(struct result_budget *budget, json_t *runs)
+void result_budget_add(struct result_budget *budget, struct run_list *runs)
 {
-	json_t *run;
-	size_t i;
+	struct run *run;
 
-	charge(budget, json_array_get(runs, json_array_size(runs) - 1));
+	charge(budget, &runs->items[runs->count - 1]);
 	while (budget->used > budget->most && allowance_of(budget)) {
 		budget->halvings++;
 		budget->used = 0;
-		json_array_foreach(runs, i, run)
+		for_each_item(run, runs)
 			charge(budget, run);
 	}
-}
-
-void tell_of_thinning(const json_t *runs)
-{
-	json_t *run, *direction;
-	bool left_out = false;
-	u64 merged = 1;
-	size_t i, j;
-
-	json_array_foreach(runs, i, run) {
-		json_array_foreach(json_object_get(run, "directions"), j, direction) {
-			merged = max(merged, merged_in(direction));
-			left_out |= has(direction, "streams_left_out");
-		}
-	}
-	if (merged > 1)
-		warn("to keep the result small, its intervals are merged, up to %llu into one",
-		     merged);
-	if (left_out)
-		warn("to keep the result small, it leaves out the statistics of single streams");
 }

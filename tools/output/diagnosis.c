@@ -1,40 +1,31 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "analysis/bottleneck.h"
+#include "analysis/datapath.h"
 #include "diagnosis.h"
 #include "host/drivers.h"
-#include "lib/human.h"
-#include "model/datapath.h"
-#include "model/json.h"
+#include "text.h"
 
 #define CPUS_SHOWN 4
 #define DRIVER_COUNTERS_SHOWN 8
 #define CLOCK_ERROR_PERCENT 103
 
-static struct human text_of(const json_t *object, const char *key)
+static void print_word(const char *before, struct text word)
 {
-	return human_name(word(object, key));
+	if (*text_of(word))
+		printf("%s%s", before, shown(word).text);
 }
 
-static void print_word(const char *before, const json_t *object, const char *key)
+static bool lists(const struct text_list *list, const char *prefix)
 {
-	if (*word(object, key))
-		printf("%s%s", before, text_of(object, key).text);
-}
+	const struct text *entry;
 
-static bool lists(const json_t *list, const char *prefix)
-{
-	json_t *entry;
-	size_t i;
-
-	json_array_foreach(list, i, entry)
-		if (!strncmp(json_string_value(entry) ?: "", prefix, strlen(prefix)))
+	for_each_item(entry, list)
+		if (!strncmp(text_of(*entry), prefix, strlen(prefix)))
 			return true;
 	return false;
 }
 
-static void print_offloads(const json_t *offloads)
+static void print_offloads(const struct text_list *offloads)
 {
 	static const char *const names[][2] = {
 		{ "tx-scatter-gather", "sg" },
@@ -51,39 +42,36 @@ static void print_offloads(const json_t *offloads)
 	for (i = 0; i < ARRAY_SIZE(names); i++)
 		if (lists(offloads, names[i][0]))
 			printf("%s %s", count++ ? "" : ", offloads", names[i][1]);
-	if (offloads && !count)
+	if (offloads->present && !count)
 		fputs(", no offloads", stdout);
 }
 
-static void print_identity(const json_t *device)
+static void print_identity(const struct device *device)
 {
-	const json_t *pcie = json_object_get(device, "pcie");
-
-	printf("    %s:", text_of(device, "name").text);
-	if (!json_is_true(json_object_get(device, "carrier"))) {
-		printf(" %s, MTU %lld", text_of(device, "kind").text, exact(device, "mtu"));
-		print_word(", qdisc ", device, "qdisc");
+	printf("    %s:", shown(device->name).text);
+	if (!device->lowest.value) {
+		printf(" %s, MTU %lld", shown(device->kind).text, device->mtu.value);
+		print_word(", qdisc ", device->qdisc);
 		return;
 	}
-	printf(" %s", has(device, "driver") ? text_of(device, "driver").text : "no driver");
-	print_word(" ", device, "driver_version");
-	if (json_is_false(json_object_get(device, "module")))
+	printf(" %s", device->driver.chars ? shown(device->driver).text : "no driver");
+	print_word(" ", device->driver_version);
+	if (device->module.present && !device->module.value)
 		fputs(" (built in)", stdout);
-	if (json_is_true(json_object_get(device, "ethernet_port"))) {
-		if (has(device, "speed_bits_per_second"))
-			printf(", %s", human_bits(figure(device, "speed_bits_per_second")).text);
-		if (has(device, "duplex"))
-			printf(", %s duplex", text_of(device, "duplex").text);
-	}
-	if (pcie)
-		printf(", PCIe %g GT/s x%lld", figure(pcie, "gigatransfers"), exact(pcie, "lanes"));
-	print_word(", under ", device, "upper");
-	printf("\n      MTU %lld", exact(device, "mtu"));
-	print_word(", qdisc ", device, "qdisc");
-	print_offloads(json_object_get(device, "offloads"));
+	if (device->ethernet_port.value && device->speed_bits_per_second.present)
+		printf(", %s", human_bits(device->speed_bits_per_second.value).text);
+	if (device->ethernet_port.value && device->duplex.chars)
+		printf(", %s duplex", shown(device->duplex).text);
+	if (device->pcie.present)
+		printf(", PCIe %g GT/s x%lld", device->pcie.gigatransfers.value,
+		       device->pcie.lanes.value);
+	print_word(", under ", device->upper);
+	printf("\n      MTU %lld", device->mtu.value);
+	print_word(", qdisc ", device->qdisc);
+	print_offloads(&device->offloads);
 }
 
-/* This only chooses what else to show; no cause or loss rests on it. */
+/* This only chooses what else to show; no cause or drop rests on it. */
 static bool sounds_like_trouble(const char *name)
 {
 	static const char *const parts[] = { "err",    "drop",	  "discard", "miss",
@@ -97,138 +85,171 @@ static bool sounds_like_trouble(const char *name)
 	return false;
 }
 
-/* What the driver's row names is shown whatever @room is left. */
-static void print_trouble(const json_t *device, const char *part, const json_t *already,
-			  size_t room)
+/* A counter that the driver's row names is shown whatever @room is left. */
+static void print_if_trouble(const struct device *device, const char *name, s64 count, size_t *room)
 {
-	const char *name;
-	json_t *value;
+	bool known = driver_counter_kind(device, name) != DRIVER_COUNTERS;
 
-	json_object_foreach(json_object_get(device, part), name, value) {
-		bool known = driver_counter_kind(device, name) != DRIVER_COUNTERS;
-
-		if (!json_integer_value(value) || has(already, name) ||
-		    !(known || (room && sounds_like_trouble(name))))
-			continue;
-		printf(", %s %lld", human_name(name).text, json_integer_value(value));
-		room -= !known;
-	}
+	if (!count || !(known || (*room && sounds_like_trouble(name))))
+		return;
+	printf(", %s %lld", human_name(name).text, count);
+	*room -= !known;
 }
 
-static void print_device(const json_t *device)
+static void print_trouble(const struct device *device)
 {
-	json_t *counters = json_object_get(device, "counters"), *qdisc;
-	size_t i;
+	struct value standard = link_counters_value(&device->counters);
+	const struct count_map_entry *own;
+	const struct field *field;
+	const struct qdisc *qdisc;
+	size_t room = SIZE_MAX;
+
+	for_each_field(field, standard.schema)
+		print_if_trouble(device, field->name, value_integer(value_field(standard, field)),
+				 &room);
+	room = DRIVER_COUNTERS_SHOWN;
+	for_each_item(own, &device->driver_counters)
+		if (!value_is_present(value_find(standard, text_of(own->key))))
+			print_if_trouble(device, text_of(own->key), own->value.value, &room);
+	for_each_item(qdisc, &device->qdiscs)
+		if (qdisc->counters.drops.value)
+			printf(", %lld dropped by %s", qdisc->counters.drops.value,
+			       shown(qdisc->kind).text);
+}
+
+static void print_device(const struct device *device)
+{
+	const struct link_counters *counters = &device->counters;
 
 	print_identity(device);
-	if (has(counters, "tx_packets"))
-		printf("\n      %lld packets out, %lld in", exact(counters, "tx_packets"),
-		       exact(counters, "rx_packets"));
-	if (has(device, "interrupts"))
-		printf(", %lld interrupts", exact(device, "interrupts"));
-	if (has(counters, "collisions") && json_is_true(json_object_get(device, "ethernet_port")))
-		printf(", %lld collisions", exact(counters, "collisions"));
-	print_trouble(device, "counters", NULL, SIZE_MAX);
-	print_trouble(device, "driver_counters", counters, DRIVER_COUNTERS_SHOWN);
-	json_array_foreach(json_object_get(device, "qdiscs"), i, qdisc)
-		if (exact(json_object_get(qdisc, "counters"), "drops"))
-			printf(", %lld dropped by %s",
-			       exact(json_object_get(qdisc, "counters"), "drops"),
-			       text_of(qdisc, "kind").text);
+	if (counters->tx_packets.present)
+		printf("\n      %lld packets out, %lld in", counters->tx_packets.value,
+		       counters->rx_packets.value);
+	if (device->interrupts.present)
+		printf(", %lld interrupts", device->interrupts.value);
+	if (counters->collisions.present && device->ethernet_port.value)
+		printf(", %lld collisions", counters->collisions.value);
+	print_trouble(device);
 	putchar('\n');
+}
+
+/* Of two CPUs that were equally busy, the earlier ranks higher. */
+static bool outranks(const struct cpu_times *a, const struct cpu_times *b)
+{
+	return a->busy_ns.value == b->busy_ns.value ? a < b : a->busy_ns.value > b->busy_ns.value;
 }
 
 /* The busiest, as shares of the time that the traffic took */
-static void print_cpus(const json_t *cpus, double elapsed_ns)
+static void print_cpus(const struct cpu_list *cpus, double elapsed_ns)
 {
-	json_t *left = json_copy((json_t *)cpus), *cpu;
-	size_t shown, i, most;
+	const struct cpu_times *last = NULL, *next, *cpu;
+	size_t count;
 
-	for (shown = 0; elapsed_ns > 0 && shown < CPUS_SHOWN && json_array_size(left); shown++) {
-		most = 0;
-		json_array_foreach(left, i, cpu)
-			if (figure(cpu, "busy_ns") > figure(json_array_get(left, most), "busy_ns"))
-				most = i;
-		cpu = json_array_get(left, most);
+	for (count = 0; elapsed_ns > 0 && count < min_t(size_t, cpus->count, CPUS_SHOWN); count++) {
+		next = NULL;
+		for_each_item(cpu, cpus)
+			if ((!last || outranks(last, cpu)) && (!next || outranks(cpu, next)))
+				next = cpu;
 		printf("%s CPU %lld %.0f%% (%.0f%%)",
-		       shown ? "," : "    busy (in softirq):", exact(cpu, "cpu"),
-		       fmin(100 * figure(cpu, "busy_ns") / elapsed_ns, 100),
-		       fmin(100 * figure(cpu, "softirq_ns") / elapsed_ns, 100));
-		json_array_remove(left, most);
+		       count ? "," : "    busy (in softirq):", next->cpu.value,
+		       fmin(100.0 * next->busy_ns.value / elapsed_ns, 100),
+		       fmin(100.0 * next->softirq_ns.value / elapsed_ns, 100));
+		last = next;
 	}
-	if (shown)
-		putchar('\n');
-	json_decref(left);
-}
-
-static void print_host(const char *title, const json_t *host, double elapsed_ns)
-{
-	const json_t *facts = json_object_get(host, "facts"),
-		     *cpus = json_object_get(facts, "cpus");
-	json_t *device;
-	size_t i;
-
-	if (!facts) {
-		if (has(host, "error"))
-			printf("  %s: no facts: %s\n", title, text_of(host, "error").text);
-		return;
-	}
-	printf("  %s: Linux %s, %zu CPUs", title, text_of(facts, "kernel").text,
-	       json_array_size(cpus));
-	print_word(", ", facts, "cpu_model");
-	if (has(host, "cycles_per_byte"))
-		printf(", %.3g cycles a byte", figure(host, "cycles_per_byte"));
-	putchar('\n');
-	json_array_foreach(json_object_get(facts, "devices"), i, device)
-		print_device(device);
-	print_cpus(cpus, cpu_span_ns(facts, elapsed_ns));
-}
-
-static void print_line_rate(const json_t *direction)
-{
-	double line_rate = figure(direction, "ceiling_bits_per_second");
-	double percent = figure(direction, "ceiling_percent");
-
-	if (!line_rate)
-		return;
-	printf("  ceiling: %s (%.0f KiB/s), of which %.1f%% was %s\n", human_bits(line_rate).text,
-	       line_rate / 8 / 1024, percent, has(direction, "receiver") ? "received" : "sent");
-	if (percent > CLOCK_ERROR_PERCENT)
-		puts("    so the link is emulated, or its driver is wrong about its speed");
-}
-
-static void print_losses(json_t *losses)
-{
-	unsigned int count = 0;
-	const char *place;
-	json_t *value;
-
-	json_object_foreach(losses, place, value)
-		if (json_integer_value(value))
-			printf("%s %s %lld", count++ ? "," : "  losses:", place,
-			       json_integer_value(value));
 	if (count)
 		putchar('\n');
 }
 
-void print_findings(const json_t *direction)
+static void print_host(const char *title, const struct host_snapshot *host,
+		       struct real cycles_per_byte, double elapsed_ns)
 {
-	const json_t *sender = json_object_get(direction, "sender");
-	const json_t *receiver = json_object_get(direction, "receiver");
-	double elapsed_ns = fmax(figure(sender, "elapsed_ns"), figure(receiver, "elapsed_ns"));
-	const json_t *limit = json_object_get(direction, "limit");
-	json_t *observer;
-	size_t i;
+	const struct device *device;
 
-	print_host("sender", sender, elapsed_ns);
-	json_array_foreach(json_object_get(direction, "observers"), i, observer)
-		print_host(text_of(observer, "name").text, observer, elapsed_ns);
-	print_host("receiver", receiver, elapsed_ns);
-	print_bypassed(direction);
+	if (!host->present)
+		return;
+	printf("  %s: Linux %s, %zu CPUs", title, shown(host->kernel).text, host->cpus.count);
+	print_word(", ", host->cpu_model);
+	if (cycles_per_byte.present)
+		printf(", %.3g cycles a byte", cycles_per_byte.value);
+	putchar('\n');
+	for_each_item(device, &host->devices)
+		print_device(device);
+	print_cpus(&host->cpus, cpu_span_ns(host, elapsed_ns));
+}
+
+static void print_bypassed(bool at_sender, bool at_receiver, const char *prefix)
+{
+	if (at_sender)
+		printf("%sdatapath driver at the sender bypassed the firewall, the qdisc, tcpdump and the IP and UDP counters\n",
+		       prefix);
+	if (at_receiver)
+		printf("%sdatapath driver at the receiver bypassed the IP firewall, IPsec policy and the IP and UDP counters, but not tcpdump or tc\n",
+		       prefix);
+}
+
+void print_bypassed_in_any(const struct run_list *runs, const char *prefix)
+{
+	bool at_sender = false, at_receiver = false;
+	const struct direction *direction;
+	const struct run *run;
+
+	for_each_item(run, runs) {
+		for_each_item(direction, &run->directions) {
+			at_sender |= uses_driver(&direction->sender);
+			at_receiver |= uses_driver(&direction->receiver);
+		}
+	}
+	print_bypassed(at_sender, at_receiver, prefix);
+}
+
+static void print_line_rate(const struct direction *direction)
+{
+	double line_rate = direction->line_rate.value, percent = direction->line_rate_percent.value;
+
+	if (!line_rate)
+		return;
+	printf("  ceiling: %s (%.0f KiB/s), of which %.1f%% was %s\n", human_bits(line_rate).text,
+	       line_rate / 8 / 1024, percent, direction->receiver.present ? "received" : "sent");
+	if (percent > CLOCK_ERROR_PERCENT)
+		puts("    so the link is emulated, or its driver is wrong about its speed");
+}
+
+static void print_drops(const struct drops *drops)
+{
+	const struct field *place;
+	unsigned int count = 0;
+
+	for_each_field(place, &drops_schema) {
+		s64 dropped = value_integer(value_field(drops_value(drops), place));
+
+		if (dropped)
+			printf("%s %s %lld", count++ ? "," : "  losses:", place->name, dropped);
+	}
+	if (count)
+		putchar('\n');
+}
+
+void print_findings(const struct direction *direction)
+{
+	const struct flow_result *sender = &direction->sender, *receiver = &direction->receiver;
+	double elapsed_ns = max(sender->elapsed_ns.value, receiver->elapsed_ns.value);
+	const struct bottleneck *bottleneck = &direction->bottleneck;
+	const struct observation *observer;
+
+	print_host("sender", &sender->host, sender->cycles_per_byte, elapsed_ns);
+	for_each_item(observer, &direction->observers) {
+		print_host(shown(observer->name).text, &observer->host, (struct real){},
+			   elapsed_ns);
+		if (observer->error.chars)
+			printf("  %s: no facts: %s\n", shown(observer->name).text,
+			       shown(observer->error).text);
+	}
+	print_host("receiver", &receiver->host, receiver->cycles_per_byte, elapsed_ns);
+	print_bypassed(uses_driver(sender), uses_driver(receiver), "  ");
 	print_line_rate(direction);
-	print_losses(json_object_get(direction, "losses"));
-	if (limit)
-		printf("  limit: %s: %s\n  next: %s\n", word(limit, "cause"),
-		       text_of(limit, "evidence").text, word(limit, "advice"));
+	print_drops(&direction->drops);
+	if (bottleneck->present)
+		printf("  limit: %s: %s\n  next: %s\n", text_of(bottleneck->cause),
+		       shown(bottleneck->evidence).text, text_of(bottleneck->advice));
 	fflush(stdout);
 }

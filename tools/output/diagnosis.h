@@ -1,11 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Facts, the ceiling, losses and the verdict, for people */
+/* Prints a direction's host counters, line rate, drops and bottleneck */
 #ifndef SGEN_OUTPUT_DIAGNOSIS_H
 #define SGEN_OUTPUT_DIAGNOSIS_H
 
-#include <jansson.h>
+#include "model/run.h"
 
-/* All of them, as far as the direction has them */
-void print_findings(const json_t *direction);
+void print_findings(const struct direction *direction);
+/* A line, after @prefix, for each side at which any of @runs had the driver datapath */
+void print_bypassed_in_any(const struct run_list *runs, const char *prefix);
 
 #endif

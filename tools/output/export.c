@@ -1,65 +1,66 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/series.h"
+#include "diagnosis.h"
 #include "export.h"
-#include "lib/os.h"
-#include "model/datapath.h"
+#include "lib/index.h"
+#include "model/store.h"
 #include "result.h"
-#include "tables.h"
 
 /* Scripts may count on the order, so new columns go at the end; only labels come later. */
-static const char *const columns[][2] = {
-	{ NULL, "from" },
-	{ NULL, "to" },
-	{ "receiver", "bits_per_second" },
-	{ "receiver", "bytes" },
-	{ "receiver", "elapsed_ns" },
-	{ "receiver", "datagrams" },
-	{ "receiver", "lost" },
-	{ NULL, "loss_percent" },
-	{ "receiver", "jitter_ns" },
-	{ "receiver", "engine" },
-	{ "receiver", "calls" },
-	{ "receiver", "worker_cpu_ns" },
-	{ "receiver", "host_cpu_ns" },
-	{ "receiver", "device" },
-	{ "receiver", "driver" },
-	{ "sender", "bits_per_second" },
-	{ "sender", "bytes" },
-	{ "sender", "elapsed_ns" },
-	{ "sender", "datagrams" },
-	{ "sender", "retransmits" },
-	{ "sender", "size" },
-	{ "sender", "streams" },
-	{ "sender", "engine" },
-	{ "sender", "calls" },
-	{ "sender", "copied_bytes" },
-	{ "sender", "worker_cpu_ns" },
-	{ "sender", "host_cpu_ns" },
-	{ "sender", "device" },
-	{ "sender", "driver" },
-	{ "latency", "transactions" },
-	{ "latency", "p50_ns" },
-	{ "latency", "p99_ns" },
-	{ "latency", "p999_ns" },
-	{ "latency", "max_ns" },
-	{ NULL, "ceiling_bits_per_second" },
-	{ NULL, "ceiling_percent" },
-	{ "limit", "cause" },
-	{ "losses", "sender_queue" },
-	{ "losses", "sender_device" },
-	{ "losses", "network" },
-	{ "losses", "receiver_device" },
-	{ "losses", "reassembly" },
-	{ "losses", "receiver_socket" },
-	{ "losses", "unattributed" },
-	{ "receiver", "datapath" },
-	{ "receiver", "packets_per_second" },
-	{ "sender", "datapath" },
-	{ "sender", "packets_per_second" },
-	{ NULL, "longest_stall_ns" },
-	{ "receiver", "verified_bytes" },
-	{ "receiver", "corrupt" },
-	{ "receiver", "truncated" },
-	{ "receiver", "checksum_errors" },
+static const size_t columns[] = {
+	IN_DIRECTION(from),
+	IN_DIRECTION(to),
+	IN_DIRECTION(receiver.bits_per_second),
+	IN_DIRECTION(receiver.bytes),
+	IN_DIRECTION(receiver.elapsed_ns),
+	IN_DIRECTION(receiver.datagrams),
+	IN_DIRECTION(receiver.lost),
+	IN_DIRECTION(loss_percent),
+	IN_DIRECTION(receiver.jitter_ns),
+	IN_DIRECTION(receiver.engine),
+	IN_DIRECTION(receiver.calls),
+	IN_DIRECTION(receiver.worker_cpu_ns),
+	IN_DIRECTION(receiver.host_cpu_ns),
+	IN_DIRECTION(receiver.device),
+	IN_DIRECTION(receiver.driver),
+	IN_DIRECTION(sender.bits_per_second),
+	IN_DIRECTION(sender.bytes),
+	IN_DIRECTION(sender.elapsed_ns),
+	IN_DIRECTION(sender.datagrams),
+	IN_DIRECTION(sender.retransmits),
+	IN_DIRECTION(sender.size),
+	IN_DIRECTION(sender.streams),
+	IN_DIRECTION(sender.engine),
+	IN_DIRECTION(sender.calls),
+	IN_DIRECTION(sender.copied_bytes),
+	IN_DIRECTION(sender.worker_cpu_ns),
+	IN_DIRECTION(sender.host_cpu_ns),
+	IN_DIRECTION(sender.device),
+	IN_DIRECTION(sender.driver),
+	IN_DIRECTION(latency.transactions),
+	IN_DIRECTION(latency.p50_ns),
+	IN_DIRECTION(latency.p99_ns),
+	IN_DIRECTION(latency.p999_ns),
+	IN_DIRECTION(latency.max_ns),
+	IN_DIRECTION(line_rate),
+	IN_DIRECTION(line_rate_percent),
+	IN_DIRECTION(bottleneck.cause),
+	IN_DIRECTION(drops.sender_queue),
+	IN_DIRECTION(drops.sender_device),
+	IN_DIRECTION(drops.network),
+	IN_DIRECTION(drops.receiver_device),
+	IN_DIRECTION(drops.reassembly),
+	IN_DIRECTION(drops.receiver_socket),
+	IN_DIRECTION(drops.unattributed),
+	IN_DIRECTION(receiver.datapath),
+	IN_DIRECTION(receiver.packets_per_second),
+	IN_DIRECTION(sender.datapath),
+	IN_DIRECTION(sender.packets_per_second),
+	IN_DIRECTION(longest_stall_ns),
+	IN_DIRECTION(receiver.verified_bytes),
+	IN_DIRECTION(receiver.corrupt),
+	IN_DIRECTION(receiver.truncated),
+	IN_DIRECTION(receiver.checksum_errors),
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
@@ -78,116 +79,174 @@ static void print_text_cell(const char *text)
 	putchar('"');
 }
 
-static void print_cell(const json_t *value)
+static void print_cell(struct value value)
 {
-	if (json_is_string(value))
-		print_text_cell(json_string_value(value));
-	else if (json_is_integer(value))
-		printf(",%lld", json_integer_value(value));
-	else if (json_is_real(value))
-		printf(",%.12g", json_real_value(value));
-	else if (json_is_boolean(value))
-		printf(",%d", json_is_true(value));
-	else
+	if (!value_is_present(value))
 		putchar(',');
+	else if (value_text(value))
+		print_text_cell(value_text(value));
+	else if (value.schema == &integer_schema)
+		printf(",%lld", value_integer(value));
+	else if (value.schema == &boolean_schema)
+		printf(",%d", ((const struct boolean *)value.data)->value);
+	else
+		printf(",%.12g", value_number(value));
 }
 
-/* Objects of a run whose keys are columns, after the fixed ones, if any run has them */
-static const char *const extras[][2] = {
-	{ "labels", "label" },
-	{ "sweep", "sweep" },
-	{ "trial", "trial" },
+/* A column is named by the JSON keys that lead to it, as "receiver_bytes" is. */
+static void print_column_name(size_t offset)
+{
+	const struct schema *schema = &direction_schema;
+	const struct field *field;
+
+	for (; offset; offset -= field->offset, schema = field->schema) {
+		field = field_at(schema, offset);
+		printf("%c%s", schema == &direction_schema ? ',' : '_', field_key(field));
+	}
+}
+
+/* The columns after the fixed ones are there only if some run has them. */
+struct extra_columns {
+	struct index labels;
+	struct index sweep;
+	bool trial;
 };
 
-static void print_row(size_t number, const json_t *run, const json_t *direction, json_t *present)
+static void add_keys(struct index *keys, const struct text_map *map)
 {
-	const char *key;
-	unsigned int i;
-	json_t *unused;
+	const struct text_map_entry *entry;
 
-	printf("%zu,%d", number, json_is_true(json_object_get(run, "complete")));
-	print_cell(json_object_get(json_object_get(run, "settings"), "protocol"));
-	for (i = 0; i < ARRAY_SIZE(columns); i++)
-		print_cell(json_object_get(columns[i][0] ?
-						   json_object_get(direction, columns[i][0]) :
-						   direction,
-					   columns[i][1]));
-	for (i = 0; i < ARRAY_SIZE(extras); i++)
-		json_object_foreach(json_object_get(present, extras[i][0]), key, unused)
-			print_cell(json_object_get(json_object_get(run, extras[i][0]), key));
-	if (has(run, "file"))
-		print_cell(json_object_get(run, "file"));
-	putchar('\n');
+	for_each_item(entry, map)
+		index_add(keys, text_of(entry->key));
 }
 
-void print_csv(const json_t *runs)
+static void print_key_names(const char *prefix, const struct index *keys)
 {
-	json_t *present = json_object(), *run, *direction, *unused;
-	const char *key;
-	size_t i, j;
+	size_t i;
+
+	for (i = 0; i < keys->count; i++)
+		print_text_cell(human_format("%s_%s", prefix, keys->keys[i]).text);
+}
+
+static void print_heading(const struct extra_columns *extra, bool with_file)
+{
+	const struct field *field;
+	size_t i;
 
 	fputs("run,complete,protocol", stdout);
 	for (i = 0; i < ARRAY_SIZE(columns); i++)
-		printf(",%s%s%s", columns[i][0] ?: "", columns[i][0] ? "_" : "", columns[i][1]);
-	for (i = 0; i < ARRAY_SIZE(extras); i++) {
-		json_t *keys = member(present, extras[i][0], json_object);
+		print_column_name(columns[i]);
+	print_key_names("label", &extra->labels);
+	print_key_names("sweep", &extra->sweep);
+	for_each_field(field, &trial_mark_schema)
+		if (extra->trial)
+			printf(",\"trial_%s\"", field_key(field));
+	puts(with_file ? ",file" : "");
+}
 
-		json_array_foreach(runs, j, run)
-			json_object_update(keys, json_object_get(run, extras[i][0]));
-		json_object_foreach(keys, key, unused)
-			print_text_cell(human_format("%s_%s", extras[i][1], key).text);
+static void print_map(const struct index *keys, const struct text_map *map)
+{
+	struct text *cells = allocate(keys->count * sizeof(*cells));
+	const struct text_map_entry *entry;
+	size_t i;
+
+	for_each_item(entry, map)
+		cells[index_find(keys, text_of(entry->key))] = entry->value;
+	for (i = 0; i < keys->count; i++)
+		print_cell(text_value(&cells[i]));
+	free(cells);
+}
+
+static void print_row(size_t number, const struct run *run, const struct direction *direction,
+		      const struct extra_columns *extra)
+{
+	const struct field *field;
+	size_t i;
+
+	printf("%zu,%d", number, run->complete.value);
+	print_cell(text_value(text_map_get(&run->settings, "protocol")));
+	for (i = 0; i < ARRAY_SIZE(columns); i++)
+		print_cell(value_at(direction_value(direction), columns[i]));
+	print_map(&extra->labels, &run->labels);
+	print_map(&extra->sweep, &run->sweep);
+	for_each_field(field, &trial_mark_schema)
+		if (extra->trial)
+			print_cell(value_field(trial_mark_value(&run->trial), field));
+	if (run->file.chars)
+		print_text_cell(run->file.chars);
+	putchar('\n');
+}
+
+void print_csv(const struct run_list *runs)
+{
+	const struct direction *direction;
+	struct extra_columns extra = {};
+	const struct run *run;
+
+	for_each_item(run, runs) {
+		add_keys(&extra.labels, &run->labels);
+		add_keys(&extra.sweep, &run->sweep);
+		extra.trial |= run->trial.present;
 	}
-	puts(has(json_array_get(runs, 0), "file") ? ",file" : "");
-	json_array_foreach(runs, i, run)
-		json_array_foreach(json_object_get(run, "directions"), j, direction)
-			print_row(i + 1, run, direction, present);
-	json_decref(present);
+	print_heading(&extra, run_list_at(runs, 0)->file.chars);
+	for_each_item(run, runs)
+		for_each_item(direction, &run->directions)
+			print_row(run - runs->items + 1, run, direction, &extra);
+	index_free(&extra.labels);
+	index_free(&extra.sweep);
 }
 
 /* A "#" in a description would begin a directive, such as SKIP. */
-static struct human description(struct human text)
+static struct human case_name(const struct threshold *threshold, bool many_senders)
 {
-	char *hash;
+	const struct heading *heading = &threshold->heading;
+	struct human name;
 
-	while ((hash = strchr(text.text, '#')))
-		*hash = '_';
-	return text;
+	name = human_format("%s%s%.60s to %.60s%s%.100s",
+			    value_text(threshold_name_value(&threshold->name)),
+			    many_senders ? " from " : "",
+			    many_senders ? text_of(heading->from) : "", text_of(heading->to),
+			    heading->sweep.present ? " at " : "", point_name(&heading->sweep).text);
+	while (strchr(name.text, '#'))
+		*strchr(name.text, '#') = '_';
+	return human_name(name.text);
 }
 
-static struct human case_name(const json_t *check, bool many_senders)
+void print_ktap(const struct document *document, int status)
 {
-	const json_t *point = json_object_get(check, "sweep");
+	const struct threshold *threshold;
+	const struct summary *summary;
+	size_t number = 1;
 
-	return human_name(human_format("%s%s%.60s to %.60s%s%.100s", word(check, "name"),
-				       many_senders ? " from " : "",
-				       many_senders ? word(check, "from") : "", word(check, "to"),
-				       point ? " at " : "", point_name(point).text)
-				  .text);
-}
-
-void print_ktap(const json_t *document, int status)
-{
-	const json_t *checks = json_object_get(document, "thresholds");
-	json_t *check, *entry;
-	size_t i;
-
-	printf("KTAP version 1\n1..%zu\n", 1 + json_array_size(checks));
-	json_array_foreach(json_object_get(document, "summary"), i, entry) {
-		double rate = figure(json_object_get(entry, "bits_per_second"), "median");
-
-		printf("# %s%s: %s\n", point_prefix(json_object_get(entry, "sweep")).text,
-		       route_of(entry).text, human_bits(rate).text);
-	}
-	print_bypassed_in_any(json_object_get(document, "runs"), "# ");
+	printf("KTAP version 1\n1..%zu\n", 1 + document->thresholds.count);
+	for_each_item(summary, &document->summary)
+		printf("# %s%s: %s\n", point_prefix(&summary->heading.sweep).text,
+		       route_of(&summary->heading).text,
+		       human_bits(summary->bits_per_second.median.value).text);
+	print_bypassed_in_any(&document->runs, "# ");
 	if (status == EXIT_MEASURED || status == EXIT_MISSED)
 		puts("ok 1 measured");
 	else if (status == EXIT_CANNOT_RUN)
-		printf("ok 1 measured # SKIP %s\n", word(document, "error"));
+		printf("ok 1 measured # SKIP %s\n", text_of(document->error));
 	else
-		printf("# %s\nnot ok 1 measured\n", word(document, "error"));
-	/* The figure goes in a comment, so that a case keeps its name from run to run. */
-	json_array_foreach(checks, i, check)
-		printf("# %s\n%sok %zu %s\n", describe_check(check).text,
-		       json_is_true(json_object_get(check, "met")) ? "" : "not ", i + 2,
-		       description(case_name(check, has(document, "matrix"))).text);
+		printf("# %s\nnot ok 1 measured\n", text_of(document->error));
+	/* The value goes in a comment, so that a case keeps its name from run to run. */
+	for_each_item(threshold, &document->thresholds)
+		printf("# %s\n%sok %zu %s\n", describe_threshold(threshold).text,
+		       threshold->met.value ? "" : "not ", ++number,
+		       case_name(threshold, document->matrix.present).text);
+}
+
+void print_interval_event(size_t run, const struct direction *direction,
+			  const struct interval *interval)
+{
+	const struct interval_event event = {
+		.event = { "interval" },
+		.run = count_of(run),
+		.reverse = direction->reverse,
+		.interval = *interval,
+	};
+
+	write_value(interval_event_value(&event), true, stdout);
+	fflush(stdout);
 }

@@ -1,11 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Results for spreadsheets and test harnesses */
+/* Prints results for spreadsheets, scripts and test harnesses */
 #ifndef SGEN_OUTPUT_EXPORT_H
 #define SGEN_OUTPUT_EXPORT_H
 
-#include <jansson.h>
+#include "model/document.h"
 
-void print_csv(const json_t *runs);
-void print_ktap(const json_t *document, int status);
+void print_csv(const struct run_list *runs);
+void print_ktap(const struct document *document, int status);
+/* A line of --json-stream.  @run counts from 0. */
+void print_interval_event(size_t run, const struct direction *direction,
+			  const struct interval *interval);
 
 #endif

@@ -1,86 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "grid.h"
 #include "lib/os.h"
-#include "model/json.h"
+#include "model/codec.h"
 
 #define GUTTER 2
 
-json_t *grid_row(json_t *grid)
-{
-	json_t *row = json_array();
+struct grid_cell {
+	struct text text;
+	int width; /* in characters */
+	bool left;
+};
 
-	json_array_append_new(grid, row);
-	return row;
+static void add_cell(struct grid *grid, const char *text, bool left)
+{
+	struct grid_cell cell = { text_mended(human_name(text).text), .left = left };
+
+	for (text = cell.text.chars; *text; text++)
+		cell.width += (*text & 0xc0) != 0x80;
+	grid->cells = make_room(grid->cells, grid->count, sizeof(cell));
+	grid->cells[grid->count++] = cell;
 }
 
-/* In characters, of which only the first byte counts */
-static size_t width_of(const json_t *cell)
+void grid_name(struct grid *grid, const char *text)
 {
-	const char *c;
-	size_t width = 0;
-
-	for (c = word(cell, "text"); *c; c++)
-		width += (*c & 0xc0) != 0x80;
-	return width;
+	add_cell(grid, text, true);
 }
 
-static void add_cell(json_t *row, const char *text, bool left)
+void grid_number(struct grid *grid, const char *text)
 {
-	json_array_append_new(row, json_pack("{s:o, s:b}", "text",
-					     text_to_json(human_name(text).text), "left", left));
-}
-
-void grid_name(json_t *row, const char *text)
-{
-	add_cell(row, text, true);
-}
-
-void grid_figure(json_t *row, const char *text)
-{
-	add_cell(row, text, false);
+	add_cell(grid, text, false);
 }
 
 /* Spaces are owed until something follows them, so that no line ends in any. */
-static void print_row(const json_t *row, const size_t *widths)
+static void print_row(const struct grid_cell *cell, const int *widths, size_t columns)
 {
 	int owed = 0;
-	json_t *cell;
 	size_t i;
 
-	json_array_foreach(row, i, cell) {
-		bool left = json_is_true(json_object_get(cell, "left"));
-		int padding = widths[i] - width_of(cell);
+	for (i = 0; i < columns; i++, cell++) {
+		int padding = widths[i] - cell->width;
 
 		if (!widths[i])
 			continue;
-		owed += GUTTER + (left ? 0 : padding);
-		if (width_of(cell)) {
-			printf("%*s%s", owed, "", word(cell, "text"));
+		owed += GUTTER + (cell->left ? 0 : padding);
+		if (cell->width) {
+			printf("%*s%s", owed, "", cell->text.chars);
 			owed = 0;
 		}
-		owed += left ? padding : 0;
+		owed += cell->left ? padding : 0;
 	}
 	putchar('\n');
 }
 
-void grid_print(json_t *grid)
+void grid_print(struct grid *grid)
 {
-	const json_t *heading = json_array_get(grid, 0);
-	size_t *widths = allocate(json_array_size(heading) * sizeof(*widths));
-	size_t column, i;
-	json_t *row;
+	int *widths = allocate(grid->columns * sizeof(*widths));
+	size_t columns = grid->columns, i;
 
-	for (column = 0; column < json_array_size(heading); column++) {
-		for (i = 1; i < json_array_size(grid); i++)
-			widths[column] = max(widths[column],
-					     width_of(json_array_get(json_array_get(grid, i),
-								     column)));
-		if (widths[column])
-			widths[column] = max(widths[column],
-					     width_of(json_array_get(heading, column)));
-	}
-	json_array_foreach(grid, i, row)
-		print_row(row, widths);
+	for (i = columns; i < grid->count; i++)
+		widths[i % columns] = max(widths[i % columns], grid->cells[i].width);
+	for (i = 0; i < columns; i++)
+		if (widths[i])
+			widths[i] = max(widths[i], grid->cells[i].width);
+	for (i = 0; i < grid->count; i += columns)
+		print_row(&grid->cells[i], widths, columns);
+	for (i = 0; i < grid->count; i++)
+		text_free(&grid->cells[i].text);
+	free(grid->cells);
 	free(widths);
-	json_decref(grid);
 }

@@ -1,24 +1,26 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Tests between two ends, for people */
+/* Prints the results of tests between two ends */
 #ifndef SGEN_OUTPUT_RESULT_H
 #define SGEN_OUTPUT_RESULT_H
 
-#include "lib/human.h"
-#include "model/json.h"
+#include "text.h"
 
-void print_both_intervals(const json_t *direction, const json_t *interval, bool labelled,
-			  u64 period_ns);
-/* Each direction's headline, and with @in_full its two ends side by side */
-void print_run(const json_t *run, bool in_full);
-/* The facts and the verdict of the last of @runs, which were not printed in full */
-void print_diagnosis(const json_t *runs);
-void print_spreads(const json_t *summary);
-void print_turn(const json_t *run, u64 turn, u64 turns);
-void print_comparison(const json_t *comparison);
-/* layers.c: the part of a comparison that only UDP has */
-void print_layers(const json_t *comparison);
-/* "from -> to" */
-struct human route_of(const json_t *direction);
-struct human describe_check(const json_t *check);
+/* "from -> to", of a direction or a heading */
+#define route_of(named) route_between((named)->from, (named)->to)
+struct human route_between(struct text from, struct text to);
+/* "protocol=udp size=512"; and the same with ": " after it, unless it is empty */
+struct human point_name(const struct text_map *point);
+struct human point_prefix(const struct text_map *point);
+struct human describe_threshold(const struct threshold *threshold);
+
+void print_both_intervals(const char *label, const struct interval *interval, u64 period_ns);
+/* Each direction's headline, its two ends side by side, and its findings */
+void print_run(const struct run *run);
+/* One of many runs: each direction's headline, with the run's point and @note in front */
+void print_step(const struct run *run, const char *note);
+/* One of the runs of compare */
+void print_turn(const struct run *run, u64 turn, u64 turns);
+/* The findings of the last of @runs, which were not printed in full */
+void print_last_findings(const struct run_list *runs);
 
 #endif

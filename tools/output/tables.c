@@ -1,225 +1,243 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <math.h>
-
 #include "analysis/series.h"
 #include "grid.h"
+#include "lib/index.h"
 #include "lib/os.h"
-#include "result.h"
 #include "tables.h"
 
-/* A rate is kept in bits, and shown as it could be typed: 100M. */
-static struct human value_name(const char *name, const char *value)
+static struct human fine_percent(double value)
 {
-	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
-	size_t digits = strspn(value, "0123456789"), prefix = 0;
-
-	if (strcmp(name, "rate") && strcmp(name, "bitrate"))
-		return human_name(value);
-	while (digits > 3 * prefix + 3 && prefix + 1 < ARRAY_SIZE(prefixes) &&
-	       !strncmp(value + digits - 3 * prefix - 3, "000", 3))
-		prefix++;
-	return human_name(human_format("%.*s%s%s", (int)(digits - 3 * prefix), value,
-				       prefixes[prefix], value + digits)
-				  .text);
+	return human_format("%.1f%%", value);
 }
 
-struct human point_name(const json_t *point)
+static void print_spread(const char *title, const struct spread *spread,
+			 struct human (*show)(double value))
 {
-	struct human all = {};
-	const char *name;
-	json_t *value;
-	int len = 0;
-
-	json_object_foreach((json_t *)point, name, value)
-		len += scnprintf(all.text + len, sizeof(all.text) - len, "%s%s=%s", len ? " " : "",
-				 name, value_name(name, json_string_value(value)).text);
-	return human_name(all.text);
+	if (spread->present)
+		printf("  %-20s %12s  (%s to %s)\n", title, show(spread->median.value).text,
+		       show(spread->min.value).text, show(spread->max.value).text);
 }
 
-struct human point_prefix(const json_t *point)
+void print_spreads(const struct summary_list *summaries)
 {
-	return human_format("%.120s%s", point_name(point).text,
-			    json_object_size(point) ? ": " : "");
-}
+	const struct summary *summary;
 
-void print_step(const json_t *run, const char *note)
-{
-	json_t *part = json_copy((json_t *)run), *direction;
-	size_t i;
-
-	json_array_foreach(json_object_get(run, "directions"), i, direction) {
-		printf("%s%s", point_prefix(json_object_get(run, "sweep")).text, note);
-		json_object_set_new(part, "directions", json_pack("[O]", direction));
-		print_run(part, false);
+	for_each_item(summary, summaries) {
+		printf("\n%s, median of %lld runs:\n", route_of(&summary->heading).text,
+		       summary->runs.value);
+		print_spread("received", &summary->bits_per_second, human_bits);
+		print_spread("ceiling", &summary->line_rate, human_bits);
+		print_spread("share of the ceiling", &summary->line_rate_percent, fine_percent);
+		print_spread("loss", &summary->loss_percent, human_percent);
+		print_spread("longest stall", &summary->longest_stall_ns, human_time);
+		print_spread("round trips a second", &summary->transactions_per_second,
+			     human_whole);
+		print_spread("p50", &summary->p50_ns, human_time);
+		print_spread("p99", &summary->p99_ns, human_time);
 	}
-	json_decref(part);
 }
 
-static double median_of(const json_t *entry, enum measure_id id)
+static struct human show_median(const struct summary *summary, enum measure_id id)
 {
-	return number_in(entry, measures[id].key, "median");
+	const struct spread *spread = spread_in(summary, id);
+
+	return spread->present ? measures[id].show(spread->median.value) : human_name("");
 }
 
-static struct human show_median(const json_t *entry, enum measure_id id)
+static struct human show_range(const struct summary *summary, enum measure_id id)
 {
-	return isnan(median_of(entry, id)) ? human_name("") :
-					     measures[id].show(median_of(entry, id));
-}
+	const struct spread *spread = spread_in(summary, id);
 
-static bool has_round_trips(const json_t *entry)
-{
-	return has(entry, measures[MEASURE_ROUND_TRIPS].key);
-}
-
-static struct human show_range(const json_t *entry, enum measure_id id)
-{
-	const json_t *spread = json_object_get(entry, measures[id].key);
-
-	if (!spread || exact(entry, "runs") < 2)
+	if (!spread->present || summary->runs.value < 2)
 		return human_name("");
-	return human_format("%s to %s", measures[id].show(figure(spread, "min")).text,
-			    measures[id].show(figure(spread, "max")).text);
+	return human_format("%s to %s", measures[id].show(spread->min.value).text,
+			    measures[id].show(spread->max.value).text);
 }
 
-static void add_figures(json_t *row, const json_t *entry)
+static bool has_round_trips(const struct summary *summary)
 {
-	enum measure_id main = has_round_trips(entry) ? MEASURE_ROUND_TRIPS : MEASURE_RATE;
-	bool streams = main == MEASURE_RATE;
-
-	grid_figure(row, show_median(entry, main).text);
-	grid_figure(row, show_range(entry, main).text);
-	grid_figure(row, show_median(entry, MEASURE_OF_LINE_RATE).text);
-	grid_figure(row, streams ? show_median(entry, MEASURE_DATAGRAMS).text : "");
-	grid_figure(row, show_median(entry, MEASURE_P50).text);
-	grid_figure(row, show_median(entry, MEASURE_P99).text);
-	grid_figure(row, show_median(entry, MEASURE_LOSS).text);
-	grid_name(row, word(entry, "limit"));
+	return summary->transactions_per_second.present;
 }
 
-void print_sweep(const json_t *summary, const char *title)
+static enum measure_id main_measure(const struct summary *summary)
 {
-	static const char *const titles[] = { "range", "of ceiling", "datagrams/s",
-					      "p50",   "p99",	     "loss" };
-	const json_t *first = json_array_get(summary, 0);
-	json_t *grid, *names, *entry, *row, *value;
+	return has_round_trips(summary) ? MEASURE_ROUND_TRIPS : MEASURE_THROUGHPUT;
+}
+
+static const enum measure_id sweep_columns[] = {
+	MEASURE_OF_LINE_RATE, MEASURE_DATAGRAMS, MEASURE_P50, MEASURE_P99, MEASURE_LOSS,
+};
+
+static void add_sweep_heading(struct grid *grid, const struct index *names,
+			      const struct summary *first)
+{
+	size_t i;
+
+	for (i = 0; i < names->count; i++)
+		grid_name(grid, names->keys[i]);
+	grid_name(grid, "direction");
+	grid_number(grid, measures[main_measure(first)].title);
+	grid_number(grid, "range");
+	for (i = 0; i < ARRAY_SIZE(sweep_columns); i++)
+		grid_number(grid, measures[sweep_columns[i]].title);
+	grid_name(grid, "limit");
+	grid_end_heading(grid);
+}
+
+static void add_sweep_row(struct grid *grid, const struct index *names,
+			  const struct summary *summary, bool with_route)
+{
+	size_t i;
+
+	for (i = 0; i < names->count; i++) {
+		const char *value = text_at(&summary->heading.sweep, names->keys[i]);
+
+		grid_name(grid, setting_as_typed(names->keys[i], value).text);
+	}
+	grid_name(grid, with_route ? route_of(&summary->heading).text : "");
+	grid_number(grid, show_median(summary, main_measure(summary)).text);
+	grid_number(grid, show_range(summary, main_measure(summary)).text);
+	for (i = 0; i < ARRAY_SIZE(sweep_columns); i++) {
+		bool hidden = sweep_columns[i] == MEASURE_DATAGRAMS && has_round_trips(summary);
+
+		grid_number(grid, hidden ? "" : show_median(summary, sweep_columns[i]).text);
+	}
+	grid_name(grid, text_of(summary->bottleneck));
+}
+
+void print_sweep(const struct summary_list *summaries, const char *title)
+{
+	const struct summary *first = summaries->items, *summary;
+	const struct text_map_entry *entry;
+	struct index names = {};
+	struct grid grid = {};
 	bool one_route = true;
-	const char *name;
-	size_t i;
 
-	if (!first)
+	if (!summaries->count)
 		return;
-	names = json_object();
-	json_array_foreach(summary, i, entry) {
-		json_object_update(names, json_object_get(entry, "sweep"));
-		one_route &= !strcmp(word(entry, "to"), word(first, "to"));
+	for_each_item(summary, summaries) {
+		for_each_item(entry, &summary->heading.sweep)
+			index_add(&names, text_of(entry->key));
+		one_route &= text_is(summary->heading.to, text_of(first->heading.to));
 	}
-	printf("\n%s%s%s", title, one_route ? ", " : "", one_route ? route_of(first).text : "");
-	printf(exact(first, "runs") > 1 ? ", median of %lld:\n" : ":\n", exact(first, "runs"));
-
-	grid = json_array();
-	row = grid_row(grid);
-	json_object_foreach(names, name, value)
-		grid_name(row, name);
-	grid_name(row, "direction");
-	grid_figure(row,
-		    measures[has_round_trips(first) ? MEASURE_ROUND_TRIPS : MEASURE_RATE].title);
-	for (i = 0; i < ARRAY_SIZE(titles); i++)
-		grid_figure(row, titles[i]);
-	grid_name(row, "limit");
-
-	json_array_foreach(summary, i, entry) {
-		row = grid_row(grid);
-		json_object_foreach(names, name, value)
-			grid_name(row, value_name(name, word(json_object_get(entry, "sweep"), name))
-					       .text);
-		grid_name(row, one_route ? "" : route_of(entry).text);
-		add_figures(row, entry);
-	}
-	grid_print(grid);
-	json_decref(names);
+	printf("\n%s%s%s", title, one_route ? ", " : "",
+	       one_route ? route_of(&first->heading).text : "");
+	printf(first->runs.value > 1 ? ", median of %lld:\n" : ":\n", first->runs.value);
+	add_sweep_heading(&grid, &names, first);
+	for_each_item(summary, summaries)
+		add_sweep_row(&grid, &names, summary, !one_route);
+	grid_print(&grid);
+	index_free(&names);
 }
 
-/* Put those of @entries that are at @point into @cells, by sender and then by receiver. */
-static void index_cells(json_t *cells, const json_t *entries, const json_t *point)
+static bool is_at(const struct heading *heading, const struct text_map *point)
 {
-	json_t *entry;
+	return !point->present ||
+	       value_equal(text_map_value(&heading->sweep), text_map_value(point));
+}
+
+static struct human show_summary(const struct summary *summary)
+{
+	enum measure_id main = has_round_trips(summary) ? MEASURE_P50 : MEASURE_THROUGHPUT;
+
+	if (!summary->loss_percent.median.value)
+		return show_median(summary, main);
+	return human_format("%s, %s lost", show_median(summary, main).text,
+			    show_median(summary, MEASURE_LOSS).text);
+}
+
+/* Each row goes through the results once, since a matrix can have 65,000 cells. */
+static void add_sender(struct grid *grid, const char *sender, const struct index *receivers,
+		       const struct summary_list *summaries, const struct failure_list *failures,
+		       const struct text_map *point)
+{
+	struct human *cells = allocate((receivers->count + 1) * sizeof(*cells));
+	const struct summary *summary;
+	const struct failure *failure;
 	size_t i;
 
-	json_array_foreach(entries, i, entry)
-		if (!point || json_equal(json_object_get(entry, "sweep"), point))
-			json_object_set(member(cells, word(entry, "from"), json_object),
-					word(entry, "to"), entry);
+	/* A receiver that is not listed goes to the spare first cell. */
+	for (i = 1; i <= receivers->count; i++)
+		cells[i] = human_name("-");
+	for_each_item(failure, failures)
+		if (text_is(failure->heading.from, sender) && is_at(&failure->heading, point))
+			cells[1 + index_find(receivers, text_of(failure->heading.to))] = human_name(
+				"failed");
+	for_each_item(summary, summaries)
+		if (text_is(summary->heading.from, sender) && is_at(&summary->heading, point))
+			cells[1 + index_find(receivers, text_of(summary->heading.to))] =
+				show_summary(summary);
+	grid_name(grid, sender);
+	for (i = 1; i <= receivers->count; i++)
+		grid_number(grid, cells[i].text);
+	free(cells);
 }
 
-static struct human show_cell(const json_t *entry)
+static bool has_any_at(const struct summary_list *summaries, const struct text_map *point)
 {
-	enum measure_id main = has_round_trips(entry) ? MEASURE_P50 : MEASURE_RATE;
+	const struct summary *summary;
 
-	if (!entry || has(entry, "error"))
-		return human_name(entry ? "failed" : "-");
-	if (!(median_of(entry, MEASURE_LOSS) > 0))
-		return show_median(entry, main);
-	return human_format("%s, %s lost", show_median(entry, main).text,
-			    show_median(entry, MEASURE_LOSS).text);
+	for_each_item(summary, summaries)
+		if (is_at(&summary->heading, point))
+			return true;
+	return false;
 }
 
-static void add_sender(json_t *grid, const char *sender, const json_t *receivers,
-		       const json_t *cells)
+void print_matrix(const struct document *document, const struct text_map *point)
 {
-	json_t *row = grid_row(grid), *receiver;
+	const struct matrix_layout *layout = &document->matrix;
+	bool round_trips = has_round_trips(summary_list_at(&document->summary, 0));
+	struct index receivers = {};
+	const struct text *name;
+	struct grid grid = {};
 	size_t i;
 
-	grid_name(row, sender);
-	json_array_foreach(receivers, i, receiver)
-		grid_figure(row, show_cell(json_object_get(json_object_get(cells, sender),
-							   json_string_value(receiver)))
-					 .text);
-}
-
-void print_matrix(const json_t *document, const json_t *point)
-{
-	const json_t *layout = json_object_get(document, "matrix");
-	const json_t *summary = json_object_get(document, "summary");
-	const json_t *receivers = json_object_get(layout, "receivers");
-	json_t *cells = json_object(), *grid = json_array(), *row = grid_row(grid), *name;
-	size_t i;
-
-	index_cells(cells, json_object_get(document, "failures"), point);
-	index_cells(cells, summary, point);
-	index_cells(cells, json_object_get(layout, "totals"), point);
 	printf("\n%s%s, %s:\n", point_prefix(point).text,
-	       has_round_trips(json_array_get(summary, 0)) ? "Median round trip" : "Received",
-	       json_is_true(json_object_get(layout, "at_once")) ? "all at once" : "in turn");
-	grid_name(row, "from \\ to");
-	json_array_foreach(receivers, i, name)
-		grid_figure(row, json_string_value(name));
-	json_array_foreach(json_object_get(layout, "senders"), i, name)
-		add_sender(grid, json_string_value(name), receivers, cells);
-	if (has(cells, "all"))
-		add_sender(grid, "all", receivers, cells);
-	grid_print(grid);
-	json_decref(cells);
+	       round_trips ? "Median round trip" : "Received",
+	       layout->at_once.value ? "all at once" : "in turn");
+	for_each_item(name, &layout->receivers)
+		index_add(&receivers, text_of(*name));
+	grid_name(&grid, "from \\ to");
+	for (i = 0; i < receivers.count; i++)
+		grid_number(&grid, receivers.keys[i]);
+	grid_end_heading(&grid);
+	for_each_item(name, &layout->senders)
+		add_sender(&grid, text_of(*name), &receivers, &document->summary,
+			   &document->failures, point);
+	if (has_any_at(&layout->totals, point))
+		add_sender(&grid, "all", &receivers, &layout->totals, &document->failures, point);
+	grid_print(&grid);
+	index_free(&receivers);
 }
 
-/* A dead host fails many cells, and is told of once. */
-void print_failures(const json_t *failures)
+/* A dead host fails many cells, and is reported once. */
+void print_failures(const struct failure_list *failures)
 {
-	json_t *by_cause = json_object(), *failure, *alike;
-	const char *cause;
+	struct {
+		const struct heading *first;
+		size_t more;
+	} *alike = allocate(failures->count * sizeof(*alike));
+	const struct failure *failure;
+	struct index causes = {};
 	size_t i;
 
-	json_array_foreach(failures, i, failure)
-		json_array_append(member(by_cause, word(failure, "error"), json_array), failure);
-	if (json_object_size(by_cause))
-		puts("\nFailed:");
-	json_object_foreach(by_cause, cause, alike) {
-		failure = json_array_get(alike, 0);
-		printf("  %s%s%s", point_name(json_object_get(failure, "sweep")).text,
-		       has(failure, "sweep") && has(failure, "from") ? " " : "",
-		       has(failure, "from") ? route_of(failure).text : "");
-		if (json_array_size(alike) > 1)
-			printf(" and %zu more", json_array_size(alike) - 1);
-		printf(": %s\n", human_name(cause).text);
+	for_each_item(failure, failures) {
+		i = index_add(&causes, text_of(failure->error));
+		alike[i].more += !!alike[i].first;
+		alike[i].first = alike[i].first ?: &failure->heading;
 	}
-	json_decref(by_cause);
+	if (causes.count)
+		puts("\nFailed:");
+	for (i = 0; i < causes.count; i++) {
+		const struct heading *first = alike[i].first;
+
+		printf("  %s%s%s", point_name(&first->sweep).text,
+		       first->sweep.present && first->from.chars ? " " : "",
+		       first->from.chars ? route_of(first).text : "");
+		if (alike[i].more)
+			printf(" and %zu more", alike[i].more);
+		printf(": %s\n", human_name(causes.keys[i]).text);
+	}
+	index_free(&causes);
+	free(alike);
 }

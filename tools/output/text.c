@@ -1,253 +1,265 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "lib/human.h"
 #include "lib/os.h"
-#include "model/json.h"
 #include "text.h"
 
 /* A shorter one may be no more than a round trip, or a busy host. */
 #define STALL_SHOWN_NS (200 * NSEC_PER_MSEC)
 #define SAME_SPAN 0.9
 
-static struct human rate_of(const json_t *figures)
+/* What a TCP sender has only queued has not been transferred. */
+#define transferred(end) \
+	((end)->acked_bytes.present ? (end)->acked_bytes.value : (end)->bytes.value)
+
+static struct human as_throughput(struct real bits_per_second)
 {
-	if (!has(figures, "bits_per_second"))
-		return human_name("-");
-	return human_bits(figure(figures, "bits_per_second"));
+	return bits_per_second.present ? human_bits(bits_per_second.value) : human_name("-");
 }
 
-static const char *transferred_key(const json_t *figures)
+/* @end is a result or an interval. */
+static void print_dccp(struct value end)
 {
-	return has(figures, "acked_bytes") ? "acked_bytes" : "bytes";
+	struct dccp_sample dccp = {};
+
+	codec_update(&dccp_sample_schema, &dccp, end);
+	printf("  CCID %lld", dccp.ccid.value);
+	if (dccp.rtt_ns.present)
+		printf("  rtt %s", human_time(dccp.rtt_ns.value).text);
+	if (dccp.ccid3_allowed_bits_per_second.present)
+		printf("  allows %s", human_bits(dccp.ccid3_allowed_bits_per_second.value).text);
+	if (dccp.ccid3_loss_event_rate.present)
+		printf("  loss events %.3g%%", 100 * dccp.ccid3_loss_event_rate.value);
 }
 
-static void print_dccp(const json_t *figures)
+void print_interval(const char *label, const struct end_interval *interval, u64 period_ns)
 {
-	printf("  CCID %lld", exact(figures, "ccid"));
-	if (has(figures, "rtt_ns"))
-		printf("  rtt %s", human_time(figure(figures, "rtt_ns")).text);
-	if (has(figures, "ccid3_allowed_bits_per_second"))
-		printf("  allows %s",
-		       human_bits(figure(figures, "ccid3_allowed_bits_per_second")).text);
-	if (has(figures, "ccid3_loss_event_rate"))
-		printf("  loss events %.3g%%", 100 * figure(figures, "ccid3_loss_event_rate"));
-}
-
-void print_interval(const char *label, const json_t *interval, u64 period_ns)
-{
-	double start = figure(interval, "start_ns") / 1e9;
+	double start = interval->start_ns.value / 1e9;
 
 	/* A rate over a run's last few milliseconds would only be noise. */
-	if (start && figure(interval, "elapsed_ns") < period_ns / 10.0)
+	if (start && interval->elapsed_ns.value < period_ns / 10.0)
 		return;
-	printf("%s%7.2f-%.2f s", label, start, start + figure(interval, "elapsed_ns") / 1e9);
-	if (has(interval, "transactions"))
-		printf("  %9.0f round trips/s", figure(interval, "transactions_per_second"));
+	printf("%s%7.2f-%.2f s", label, start, start + interval->elapsed_ns.value / 1e9);
+	if (interval->transactions.present)
+		printf("  %9.0f round trips/s", interval->transactions_per_second.value);
 	else
-		printf("  %9s  %12s", human_bytes(figure(interval, transferred_key(interval))).text,
-		       rate_of(interval).text);
-	if (has(interval, "retransmits"))
-		printf("  %lld retransmits  window %s  rtt %s", exact(interval, "retransmits"),
-		       human_bytes(figure(interval, "cwnd_bytes")).text,
-		       human_time(figure(interval, "rtt_ns")).text);
-	if (has(interval, "datagrams"))
-		printf("  %lld datagrams", exact(interval, "datagrams"));
-	if (has(interval, "lost"))
-		printf("  %lld lost", exact(interval, "lost"));
-	if (has(interval, "jitter_ns"))
-		printf("  jitter %s", human_time(figure(interval, "jitter_ns")).text);
-	if (has(interval, "ccid"))
-		print_dccp(interval);
+		printf("  %9s  %12s", human_bytes(transferred(interval)).text,
+		       as_throughput(interval->bits_per_second).text);
+	if (interval->retransmits.present)
+		printf("  %lld retransmits  window %s  rtt %s", interval->retransmits.value,
+		       human_bytes(interval->cwnd_bytes.value).text,
+		       human_time(interval->rtt_ns.value).text);
+	if (interval->datagrams.present)
+		printf("  %lld datagrams", interval->datagrams.value);
+	if (interval->lost.present)
+		printf("  %lld lost", interval->lost.value);
+	if (interval->jitter_ns.present)
+		printf("  jitter %s", human_time(interval->jitter_ns.value).text);
+	if (interval->ccid.present)
+		print_dccp(end_interval_value(interval));
 	putchar('\n');
 	fflush(stdout);
 }
 
-static void print_if_any(const json_t *figures, const char *key, const char *meaning)
+static void print_if_any(struct integer count, const char *meaning)
 {
-	if (exact(figures, key))
-		printf("  %lld %s\n", exact(figures, key), meaning);
+	if (count.value)
+		printf("  %lld %s\n", count.value, meaning);
 }
 
-static void print_datagrams(const json_t *figures)
+static void print_datagrams(const struct flow_result *result)
 {
-	double received = figure(figures, "datagrams"), lost = figure(figures, "lost");
+	double received = result->datagrams.value, lost = result->lost.value;
 
-	printf("  %lld datagrams", exact(figures, "datagrams"));
-	if (has(figures, "size"))
-		printf(" of %lld bytes", exact(figures, "size"));
-	if (has(figures, "packets_per_second"))
-		printf(", %.0f pps", figure(figures, "packets_per_second"));
-	if (exact(figures, "gso_segments") > 1)
-		printf(", GSO of %lld", exact(figures, "gso_segments"));
-	if (has(figures, "lost"))
-		printf(", %lld lost (%.3g%%), %lld reordered, %lld duplicates",
-		       exact(figures, "lost"), lost ? 100 * lost / (received + lost) : 0,
-		       exact(figures, "reordered"), exact(figures, "duplicates"));
-	if (has(figures, "jitter_ns"))
-		printf(", jitter %s", human_time(figure(figures, "jitter_ns")).text);
+	printf("  %lld datagrams", result->datagrams.value);
+	if (result->size.present)
+		printf(" of %lld bytes", result->size.value);
+	if (result->packets_per_second.present)
+		printf(", %.0f pps", result->packets_per_second.value);
+	if (result->gso_segments.value > 1)
+		printf(", GSO of %lld", result->gso_segments.value);
+	if (result->lost.present)
+		printf(", %lld lost (%.3g%%), %lld reordered, %lld duplicates", result->lost.value,
+		       lost ? 100 * lost / (received + lost) : 0, result->reordered.value,
+		       result->duplicates.value);
+	if (result->jitter_ns.present)
+		printf(", jitter %s", human_time(result->jitter_ns.value).text);
 	putchar('\n');
 }
 
-static void print_copying(const json_t *figures)
+static void print_copying(const struct flow_result *result)
 {
-	const char *reason = word(figures, "copy_reason");
 	u64 code;
 
-	if (!exact(figures, "copied_bytes")) {
-		fputs(exact(figures, "zerocopy_bytes") ? ", no copy" : "", stdout);
+	if (!result->copied_bytes.value) {
+		fputs(result->zerocopy_bytes.value ? ", no copy" : "", stdout);
 		return;
 	}
-	printf(", %s copied", exact(figures, "zerocopy_bytes") ? "partly" : "all");
+	printf(", %s copied", result->zerocopy_bytes.value ? "partly" : "all");
 	for (code = 0; sgen_stat_word(SGEN_STAT_COPY_REASON, code); code++)
-		if (!strcmp(reason, sgen_stat_word(SGEN_STAT_COPY_REASON, code)))
+		if (text_is(result->copy_reason, sgen_stat_word(SGEN_STAT_COPY_REASON, code)))
 			printf(" (%s)", sgen_copy_explain(code));
 }
 
-void print_stall(const char *before, const json_t *direction, const char *after)
+void print_stall(const char *before, const struct direction *direction, const char *after)
 {
-	if (figure(direction, "longest_stall_ns") >= STALL_SHOWN_NS)
+	if (direction->longest_stall_ns.value >= STALL_SHOWN_NS)
 		printf("%sstalled for %s%s", before,
-		       human_time(figure(direction, "longest_stall_ns")).text, after);
+		       human_time(direction->longest_stall_ns.value).text, after);
 }
 
-void print_span(const json_t *figures, const json_t *streams)
+void print_span(const struct flow_result *total, const struct stream_list *streams)
 {
+	const struct stream_row *stream;
 	double mean_ns = 0, sum = 0;
-	json_t *stream;
-	size_t i;
 
-	json_array_foreach(streams, i, stream) {
-		mean_ns += figure(json_object_get(stream, "receiver"), "elapsed_ns") /
-			   json_array_size(streams);
-		sum += figure(json_object_get(stream, "receiver"), "bits_per_second");
+	for_each_item(stream, streams) {
+		mean_ns += (double)stream->receiver.elapsed_ns.value / streams->count;
+		sum += stream->receiver.bits_per_second.value;
 	}
-	if (!sum || mean_ns >= SAME_SPAN * figure(figures, "elapsed_ns"))
+	if (!sum || mean_ns >= SAME_SPAN * total->elapsed_ns.value)
 		return;
 	puts("  that is from the start of the first stream to the end of the last");
 	printf("  each ran for %s on average, and their own rates add up to %s\n",
 	       human_time(mean_ns).text, human_bits(sum).text);
 }
 
-void print_remarks(const json_t *figures)
+void print_remarks(const struct flow_result *result)
 {
-	print_if_any(figures, "late", "came too late, and count as lost");
-	print_if_any(figures, "corrupt",
-		     has(figures, "datagrams") ? "datagrams were corrupt" : "bytes were corrupt");
-	print_if_any(figures, "truncated", "of those had the wrong length");
-	print_if_any(figures, "checksum_errors", "of those failed their checksum");
-	print_if_any(figures, "foreign",
+	print_if_any(result->late, "came too late, and count as lost");
+	print_if_any(result->corrupt,
+		     result->datagrams.present ? "datagrams were corrupt" : "bytes were corrupt");
+	print_if_any(result->truncated, "of those had the wrong length");
+	print_if_any(result->checksum_errors, "of those failed their checksum");
+	print_if_any(result->foreign,
 		     "lacked the header and were not counted; --header none counts them");
-	print_if_any(figures, "untracked",
+	print_if_any(result->untracked,
 		     "came from more sources than are tracked, and were not counted");
-	print_if_any(figures, "tail_unknown",
+	print_if_any(result->tail_unknown,
 		     "of the streams had no end marker, so loss at the tail is unknown");
-	print_if_any(figures, "refused_sends",
-		     "sends were refused by the local queue, and retried");
-	print_if_any(figures, "icmp_errors", "ICMP errors came back: is a sink listening there?");
-	if (has(figures, "acked_bytes") && exact(figures, "bytes") > exact(figures, "acked_bytes"))
-		printf("  %llu more bytes were sent but never acknowledged\n",
-		       (u64)exact(figures, "bytes") - exact(figures, "acked_bytes"));
-	if (figure(figures, "stalled_ns") > figure(figures, "elapsed_ns") / 200)
+	print_if_any(result->refused_sends, "sends were refused by the local queue, and retried");
+	print_if_any(result->icmp_errors, "ICMP errors came back: is a sink listening there?");
+	if (result->acked_bytes.present && result->bytes.value > result->acked_bytes.value)
+		printf("  %lld more bytes were sent but never acknowledged\n",
+		       result->bytes.value - result->acked_bytes.value);
+	if (result->stalled_ns.value > result->elapsed_ns.value / 200)
 		printf("  held below the requested rate for %s\n",
-		       human_time(figure(figures, "stalled_ns")).text);
-	print_if_any(figures, "failed_streams", "of the streams failed");
-	if (figure(figures, "file_wait_ns") > figure(figures, "elapsed_ns") / 200)
-		printf("  waited %s for the file\n",
-		       human_time(figure(figures, "file_wait_ns")).text);
+		       human_time(result->stalled_ns.value).text);
+	print_if_any(result->failed_streams, "of the streams failed");
+	if (result->file_wait_ns.value > result->elapsed_ns.value / 200)
+		printf("  waited %s for the file\n", human_time(result->file_wait_ns.value).text);
 }
 
-static void print_details(const json_t *figures)
+static void print_details(const struct flow_result *result)
 {
-	if (has(figures, "datagrams"))
-		print_datagrams(figures);
-	if (has(figures, "retransmits"))
-		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", exact(figures, "retransmits"),
-		       human_time(figure(figures, "rtt_ns")).text, exact(figures, "mss"),
-		       human_name(word(figures, "congestion")).text);
-	if (has(figures, "ccid")) {
-		print_dccp(figures);
+	if (result->datagrams.present)
+		print_datagrams(result);
+	if (result->retransmits.present)
+		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", result->retransmits.value,
+		       human_time(result->rtt_ns.value).text, result->mss.value,
+		       shown(result->congestion).text);
+	if (result->ccid.present) {
+		print_dccp(flow_result_value(result));
 		putchar('\n');
 	}
-	if (has(figures, "verified_bytes"))
-		printf("  %lld bytes verified\n", exact(figures, "verified_bytes"));
-	print_remarks(figures);
+	if (result->verified_bytes.present)
+		printf("  %lld bytes verified\n", result->verified_bytes.value);
+	print_remarks(result);
 
-	printf("  %s engine, %lld calls", human_name(word(figures, "engine")).text,
-	       exact(figures, "calls"));
-	print_copying(figures);
-	if (has(figures, "datapath"))
-		printf(", datapath %s", human_name(word(figures, "datapath")).text);
-	if (has(figures, "skbs_built"))
-		printf(", %lld skbs built", exact(figures, "skbs_built"));
-	if (has(figures, "stack_packets"))
-		printf(", %lld packets through the stack", exact(figures, "stack_packets"));
-	printf("\n  CPU: workers %.2f s", figure(figures, "worker_cpu_ns") / 1e9);
-	if (has(figures, "host_cpu_ns"))
-		printf(", whole machine %.2f s", figure(figures, "host_cpu_ns") / 1e9);
+	printf("  %s engine, %lld calls", shown(result->engine).text, result->calls.value);
+	print_copying(result);
+	if (result->datapath.chars)
+		printf(", datapath %s", shown(result->datapath).text);
+	if (result->skbs_built.present)
+		printf(", %lld skbs built", result->skbs_built.value);
+	if (result->stack_packets.present)
+		printf(", %lld packets through the stack", result->stack_packets.value);
+	printf("\n  CPU: workers %.2f s", result->worker_cpu_ns.value / 1e9);
+	if (result->host_cpu_ns.present)
+		printf(", whole machine %.2f s", result->host_cpu_ns.value / 1e9);
 	putchar('\n');
-	if (has(figures, "device"))
-		printf("  device %s%s%s", human_name(word(figures, "device")).text,
-		       has(figures, "driver") ? ", driver " : "",
-		       human_name(word(figures, "driver")).text);
-	if (has(figures, "sndbuf"))
-		printf("%ssndbuf %s, rcvbuf %s", has(figures, "device") ? ", " : "  ",
-		       human_bytes(figure(figures, "sndbuf")).text,
-		       human_bytes(figure(figures, "rcvbuf")).text);
-	if (has(figures, "device") || has(figures, "sndbuf"))
+	if (result->device.chars)
+		printf("  device %s%s%s", shown(result->device).text,
+		       result->driver.chars ? ", driver " : "", shown(result->driver).text);
+	if (result->sndbuf.present)
+		printf("%ssndbuf %s, rcvbuf %s", result->device.chars ? ", " : "  ",
+		       human_bytes(result->sndbuf.value).text,
+		       human_bytes(result->rcvbuf.value).text);
+	if (result->device.chars || result->sndbuf.present)
 		putchar('\n');
 }
 
-void print_summary(const char *side, const json_t *figures)
+void print_summary(const struct flow_result *result, bool sent)
 {
 	const char *verb = "received";
 
 	/* A datagram sender cannot know what arrived. */
-	if (!strcmp(side, "sender"))
-		verb = has(figures, "datagrams") ? "offered" : "acknowledged";
-	printf("%s %lld bytes", verb, exact(figures, transferred_key(figures)));
-	if (has(figures, "elapsed_ns"))
-		printf(" in %s: %s", human_time(figure(figures, "elapsed_ns")).text,
-		       rate_of(figures).text);
-	if (exact(figures, "streams") > 1)
-		printf(" over %lld streams", exact(figures, "streams"));
+	if (sent)
+		verb = result->datagrams.present ? "offered" : "acknowledged";
+	printf("%s %lld bytes", verb, transferred(result));
+	if (result->elapsed_ns.present)
+		printf(" in %s: %s", human_time(result->elapsed_ns.value).text,
+		       as_throughput(result->bits_per_second).text);
+	if (result->streams.value > 1)
+		printf(" over %lld streams", result->streams.value);
 	putchar('\n');
-	print_details(figures);
+	print_details(result);
 }
 
-void print_flow_line(const json_t *flow, bool first)
+void warn_of_thinning(const struct run_list *runs)
 {
-	const json_t *settings = json_object_get(flow, "settings");
-	const json_t *stats = json_object_get(flow, "stats");
+	const struct direction *direction;
+	bool left_out = false;
+	const struct run *run;
+	s64 merged = 1;
 
+	for_each_item(run, runs) {
+		for_each_item(direction, &run->directions) {
+			merged = max(merged, direction->intervals_merged.value);
+			left_out |= direction->streams_left_out.present;
+		}
+	}
+	if (merged > 1)
+		warn("to keep the result small, its intervals are merged, up to %lld into one",
+		     merged);
+	if (left_out)
+		warn("to keep the result small, it leaves out the statistics of single streams");
+}
+
+void print_flow_line(const struct shown_flow *flow, bool first)
+{
 	if (first)
 		printf("%-22s %-5s %-7s %-10s %15s %12s\n", "FLOW", "PROTO", "ROLE", "STATE",
 		       "BYTES", "RATE");
-	printf("%-22s %-5s %-7s %-10s %15lld %12s\n", human_name(word(flow, "name")).text,
-	       word(settings, "protocol"), word(settings, "role"), word(stats, "state"),
-	       exact(stats, transferred_key(stats)), rate_of(stats).text);
+	printf("%-22s %-5s %-7s %-10s %15lld %12s\n", shown(flow->name).text,
+	       text_at(&flow->settings, "protocol"), text_at(&flow->settings, "role"),
+	       text_of(flow->stats.state), transferred(&flow->stats),
+	       as_throughput(flow->stats.bits_per_second).text);
 }
 
-void print_flow(const json_t *flow, const struct sgen_settings *settings)
+void print_flow(const struct shown_flow *flow, const struct sgen_settings *settings)
 {
-	json_t *stats = json_object_get(flow, "stats");
 	char text[SGEN_SETTING_TEXT];
-	const char *key;
+	const struct field *field;
 	unsigned int id;
-	json_t *value;
 
-	printf("%s\n  settings\n", human_name(word(flow, "name")).text);
+	printf("%s\n  settings\n", shown(flow->name).text);
 	for (id = 0; id < SGEN_SETTINGS; id++)
 		if (id <= SGEN_SETTING_role || sgen_setting_is_set(settings, id))
 			printf("    %-16s %s\n", sgen_setting_table[id].name,
 			       human_name(sgen_setting_format(settings, id, text)).text);
 	puts("  stats");
-	json_object_foreach(stats, key, value) {
-		if (json_is_string(value))
-			printf("    %-16s %s\n", key, human_name(json_string_value(value)).text);
-		else if (json_is_integer(value))
-			printf("    %-16s %lld\n", key, json_integer_value(value));
+	for_each_field(field, &flow_result_schema) {
+		struct value value = value_field(flow_result_value(&flow->stats), field);
+
+		if (!value_is_present(value))
+			continue;
+		printf("    %-16s ", field_key(field));
+		if (value_text(value))
+			puts(human_name(value_text(value)).text);
+		else if (value.schema == &integer_schema)
+			printf("%lld\n", value_integer(value));
 		else
-			printf("    %-16s %.0f\n", key, json_number_value(value));
+			printf("%.0f\n", value_number(value));
 	}
-	if (*word(flow, "error"))
-		printf("  error: %s\n", human_name(word(flow, "error")).text);
+	if (*text_of(flow->error))
+		printf("  error: %s\n", shown(flow->error).text);
 }

@@ -1,14 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
 """The plotting half of "sockgen report".
 
-sockgen has read and checked the files.  It gives their runs as one JSON document
-on standard input, and takes the page from standard output.
+sockgen has read the files and worked out every number.  It gives them as one JSON
+document on standard input, which model/report.h declares, and takes the page from
+standard output.
 """
 import json
 import sys
 
-# sockgen's own exit statuses
-EXIT_USAGE = 2
+# sockgen's own exit status
 EXIT_CANNOT_RUN = 4
 
 
@@ -23,11 +23,7 @@ def main() -> int:
     import page
     import results
 
-    try:
-        text = page.render(results.Node(json.load(sys.stdin.buffer)))
-    except results.UnknownKey as mistake:
-        sys.stdout.buffer.write(str(mistake).encode())
-        return EXIT_USAGE
+    text = page.render(results.Node(json.load(sys.stdin.buffer)))
     sys.stdout.buffer.write(text.encode())
     return 0
 

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import math
-import statistics
-from collections import Counter
 from collections.abc import Sequence
 
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
@@ -25,14 +23,9 @@ Bucket = tuple[float, float, float]
 
 
 def buckets_of(series: Series) -> list[Bucket]:
-    """Those of all its runs together."""
-    counts: Counter[tuple[float, float]] = Counter()
-    for direction in series.directions:
-        for bucket in direction["latency"]["histogram"]:
-            start, end, count = (bucket[i].number for i in range(3))
-            if start is not None and end is not None and count and count >= 1 and start <= end:
-                counts[max(start, 1), max(end, 1) + 1] += int(count)
-    return sorted((*span, count) for span, count in counts.items())
+    """A log scale has no 0, and a bucket ends after its last nanosecond."""
+    numbers = ([part.number or 0 for part in bucket] for bucket in series["latency"]["histogram"])
+    return [(max(start, 1), max(end, 1) + 1, count) for start, end, count in numbers]
 
 
 def mark_times(axis: Axes, decades: float) -> None:
@@ -100,16 +93,9 @@ def plot(series: Sequence[Series]) -> Markup:
     names, shared = name_apart([each.facets for each in series])
     for colour, name in zip(COLOURS, names if len(series) > 1 else []):
         canvas.name(name, colour)
-    if any(each.directions[1:] for each in series):
+    if any(each.runs > 1 for each in series):
         shared += (". " if shared else "") + "The round trips of all repeats together."
     return canvas.render("distribution of round-trip times", shared)
-
-
-def median_of(series: Series, key: str) -> float | None:
-    """Over its runs, as under Results: the run with the median p50 has some other p99."""
-    values = [value for direction in series.directions
-              if (value := direction["latency"][key].number) is not None]
-    return statistics.median(values) if values else None
 
 
 def draw(series: Sequence[Series]) -> list[Markup]:
@@ -117,8 +103,8 @@ def draw(series: Sequence[Series]) -> list[Markup]:
     if not timed:
         return []
     starts = range(0, len(timed), len(COLOURS))[:PLOTS_MAX]
-    rows = [[name, units.count(median_of(each, "transactions") or 0),
-             *("" if (ns := median_of(each, key)) is None else units.time(ns)
+    rows = [[name, units.count(each["latency"]["transactions"].number or 0),
+             *("" if (ns := each["latency"][key].number) is None else units.time(ns)
                for key in MARKS.values())] for name, each in zip(names_of(timed), timed)]
     return [*(plot(timed[i:i + len(COLOURS)]) for i in starts),
             table(["medians of", "round trips", *MARKS], rows, range(1, 8))]

@@ -14,7 +14,7 @@ import tables
 import timeline
 import units
 from markup import Markup, join, tag
-from results import Node, Series, counts, group, series_of
+from results import Node, Series, group
 
 FILES_NAMED_MAX = 8
 CAUTIONS_MAX = 12
@@ -31,12 +31,11 @@ HEAD = Markup("""<meta charset="utf-8">
 
 def provenance(document: Node) -> str:
     names = [file["name"].text for file in document["files"]]
-    times = sorted(run["started"].text[:16].replace("T", " ") for run in document["runs"]
-                   if run["started"])
-    text = units.plural(len(list(document["runs"])), "run") + " from "
+    times = [time.text[:16].replace("T", " ") for time in document["started"]]
+    text = units.plural(int(document["runs"].number or 0), "run") + " from "
     text += ", ".join(names) if len(names) <= FILES_NAMED_MAX else units.plural(len(names), "file")
     if times:
-        text += ", measured " + " to ".join(dict.fromkeys((times[0], times[-1]))) + " UTC"
+        text += ", measured " + " to ".join(dict.fromkeys(times)) + " UTC"
     return text + "."
 
 
@@ -49,12 +48,12 @@ def cautions(document: Node, series: Sequence[Series]) -> Markup:
         lines += [f"{file['name'].text}: {error.text}" for error in file["errors"] if not causes]
     if lines[CAUTIONS_MAX:]:
         lines[CAUTIONS_MAX:] = [f"There are {len(lines) - CAUTIONS_MAX:,} more such errors."]
-    if cut_short := sum(not run["complete"] for run in document["runs"]):
+    if cut_short := int(document["cut_short"].number or 0):
         lines.append(f"Left out, because they were cut short: {units.plural(cut_short, 'run')}.")
-    if any(each.directions[0]["loopback"] for each in series):
+    if any(each.first["loopback"] for each in series):
         lines.append("Traffic that went over loopback says nothing about any NIC or driver.")
     lines += [text for side, text in BYPASSES.items()
-              if any(each.directions[0][side]["bypassed"] for each in series)]
+              if any(each.first[side]["bypassed"] for each in series)]
     if not series:
         lines.append("There is no complete run to show.")
     return tag("ul", *(tag("li", line) for line in lines), class_="cautions") if lines else join([])
@@ -66,7 +65,7 @@ def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]
     parts = {
         "Results": tables.results(series),
         "Layers": layers.draw(document),
-        "Side by side": grids.draw(series, document),
+        "Side by side": grids.draw(document),
         "Sweeps": sweeps.draw(series),
         "Over time": timeline.draw(series),
         "Round trips": latency.draw(series),
@@ -83,7 +82,7 @@ def anchor(title: str) -> str:
 
 
 def render(document: Node) -> str:
-    series = series_of(filter(counts, document["runs"]))
+    series = [Series(each.value) for each in document["series"]]
     parts = sections(document, series)
     title = document["title"].text or "sockgen report"
     style = Markup(Path(__file__).with_name("style.css").read_text(encoding="utf-8"))

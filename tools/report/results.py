@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Saved runs, as series: the repeats of one measurement."""
+"""The series that sockgen has finished, and their names."""
 from __future__ import annotations
 
-import statistics
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
@@ -15,16 +14,10 @@ Key = TypeVar("Key", bound=Hashable)
 
 # Nothing that is counted comes near it, and no axis can show it.
 ABSURD = 1e30
-# Settings that make another test of it, with the values that go without saying
-TELLING_SETTINGS = {"protocol": "", "size": "auto", "streams": "1", "rate": "0"}
-
-
-class UnknownKey(Exception):
-    """--by names something that no run has."""
 
 
 class Node:
-    """A place in a document.  A far end wrote much of it, so what does not fit is absent."""
+    """A place in a document.  What was not measured, or cannot be drawn, is absent."""
 
     def __init__(self, value: object) -> None:
         self.value = value
@@ -63,123 +56,54 @@ class Node:
 @dataclass(frozen=True)
 class Measure:
     title: str
-    of: Callable[[Node], float | None]
+    key: str
     show: Callable[[float], str]
 
 
-def received(direction: Node) -> float | None:
-    receiver = direction["receiver"]
-    return 0 if receiver["bytes"].number == 0 else receiver["bits_per_second"].number
+RECEIVED = Measure("received", "bits_per_second", units.bits)
+SENT = Measure("sent", "offered_bits_per_second", units.bits)
+DATAGRAMS = Measure("datagrams/s", "datagrams_per_second", units.count)
+LOSS = Measure("loss", "loss_percent", units.percent)
+LINE_RATE = Measure("ceiling", "ceiling_bits_per_second", units.bits)
+OF_LINE_RATE = Measure("of ceiling", "ceiling_percent", units.percent)
+TRIPS = Measure("round trips/s", "transactions_per_second", units.count)
+P50 = Measure("median round trip", "p50_ns", units.time)
+P99 = Measure("p99", "p99_ns", units.time)
 
 
-def datagram_rate(direction: Node) -> float | None:
-    count, ns = (direction["receiver"][key].number for key in ("datagrams", "elapsed_ns"))
-    return 1e9 * count / ns if count is not None and ns and ns >= 1 else None
-
-
-def loss(direction: Node) -> float | None:
-    """A sink that stood alone knows of the lost by their sequence numbers."""
-    if direction["sender"]:
-        return direction["loss_percent"].number
-    lost, count = (direction["receiver"][key].number for key in ("lost", "datagrams"))
-    return 100 * lost / (lost + count) if lost is not None and count else None
-
-
-RECEIVED = Measure("received", received, units.bits)
-SENT = Measure("sent", lambda d: d["sender"]["bits_per_second"].number, units.bits)
-DATAGRAMS = Measure("datagrams/s", datagram_rate, units.count)
-LOSS = Measure("loss", loss, units.percent)
-CEILING = Measure("ceiling", lambda d: d["ceiling_bits_per_second"].number, units.bits)
-OF_CEILING = Measure("of ceiling", lambda d: d["ceiling_percent"].number, units.percent)
-TRIPS = Measure("round trips/s", lambda d: d["latency"]["transactions_per_second"].number,
-                units.count)
-P50 = Measure("median round trip", lambda d: d["latency"]["p50_ns"].number, units.time)
-P99 = Measure("p99", lambda d: d["latency"]["p99_ns"].number, units.time)
-
-
-@dataclass
-class Series:
-    run: Node  # the first
-    directions: list[Node]
-
-    def values(self, measure: Measure) -> list[float]:
-        return [value for value in map(measure.of, self.directions) if value is not None]
+class Series(Node):
+    """The repeats of one measurement, or a cell that pools several series."""
 
     def median(self, measure: Measure) -> float | None:
-        values = self.values(measure)
-        return statistics.median(values) if values else None
+        return self[measure.key]["median"].number
+
+    def range(self, measure: Measure) -> tuple[float, float]:
+        return self[measure.key]["min"].number or 0, self[measure.key]["max"].number or 0
+
+    @property
+    def runs(self) -> int:
+        return int(self["runs"].number or 0)
 
     @property
     def headline(self) -> Measure:
-        if self.directions[0]["latency"]:
-            return P50
-        return RECEIVED if self.directions[0]["receiver"] else SENT
+        return next(each for each in (P50, RECEIVED, SENT) if each.key == self["headline"].text)
+
+    @property
+    def first(self) -> Node:
+        return self["repeats"][0]
 
     @property
     def typical(self) -> Node:
-        """The run in the middle, by the headline figure."""
-        ranked = sorted(self.directions, key=lambda d: self.headline.of(d) or 0)
-        return ranked[(len(ranked) - 1) // 2]
+        """The run in the middle, by the headline measure."""
+        return self["repeats"][int(self["typical"].number or 0)]
 
     @property
     def sweep(self) -> dict[str, str]:
-        return self.run["sweep"].texts
+        return self["sweep"].texts
 
     @property
     def facets(self) -> dict[str, str]:
-        return facets_of(self.run, self.directions[0])
-
-    def look_up(self, key: str) -> str:
-        """What --by calls @key: a label, a setting, a host, or a fact of one end."""
-        direction = self.directions[0]
-        side, _, fact = key.partition(".")
-        end = direction[side]
-        setting = key.replace("-", "_")
-        places = [self.run["labels"][key], self.run["sweep"][setting],
-                  self.run["settings"][setting], self.run[key], direction[key],
-                  end[fact], end["facts"][fact], end["facts"]["devices"][0][fact]]
-        return next((place.text for place in places if place.text), "")
-
-
-def route_of(direction: Node) -> str:
-    if direction["to"]:
-        return f"{direction['from'].text} → {direction['to'].text}"
-    return "sender alone" if direction["sender"] else "sink alone"
-
-
-def test_of(run: Node) -> dict[str, str]:
-    """What was asked for, as words for a name, by what they tell of."""
-    sweep = run["sweep"].texts
-    asked = {key: run["settings"][key].text for key, usual in TELLING_SETTINGS.items()
-             if run["settings"][key].text not in (usual, "")}
-    if "frame_size" in sweep or "length" in sweep:
-        asked.pop("size", None)
-    if "parallel" in sweep:
-        asked.pop("streams", None)
-    if run["trial"] or "bitrate" in sweep:
-        asked.pop("rate", None)
-    words = {key: value if key == "protocol" else f"{key}={units.setting(key, value)}"
-             for key, value in {**asked, **sweep}.items()}
-    if run["settings"]["role"].text == "request":
-        words["role"] = "round trips"
-    if run["trial"]:
-        words["trial"] = "lossless search"
-    return words
-
-
-def datapaths_of(run: Node, direction: Node) -> dict[str, str]:
-    """Each end's, unless it goes without saying, or the sweep already tells it."""
-    if run["sweep"].texts.keys() & {"datapath", "peer_datapath", "engine"}:
-        return {}
-    return {f"{side} datapath": f"{side} datapath={name}" for side in ("sender", "receiver")
-            if (name := direction[side]["datapath"].text) not in ("", "socket")}
-
-
-def facets_of(run: Node, direction: Node) -> dict[str, str]:
-    labels = {f"label {key}": f"{key}={value}" for key, value in run["labels"].texts.items()
-              if run["sweep"][key].text != value}
-    return {"file name": run["file"].text, **labels, **test_of(run),
-            **datapaths_of(run, direction), "route": route_of(direction)}
+        return self["facets"].texts
 
 
 def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[Item]]:
@@ -187,18 +111,6 @@ def group(items: Iterable[Item], key: Callable[[Item], Key]) -> dict[Key, list[I
     for item in items:
         groups.setdefault(key(item), []).append(item)
     return groups
-
-
-def counts(run: Node) -> bool:
-    """Is it a result: not cut short, and not a mere step of a search?"""
-    return bool(run["complete"]) and (not run["trial"] or bool(run["trial"]["best"]))
-
-
-def series_of(runs: Iterable[Node]) -> list[Series]:
-    pairs = ((run, direction) for run in runs for direction in run["directions"])
-    groups = group(pairs, lambda pair: frozenset(facets_of(*pair).items()))
-    return [Series(pairs[0][0], [direction for _, direction in pairs])
-            for pairs in groups.values()]
 
 
 def name_apart(facets: Sequence[dict[str, str]]) -> tuple[list[str], str]:

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""A figure against the setting that was swept, and against the ceiling."""
+"""A measure against the setting that was swept, and against the line rate."""
 from __future__ import annotations
 
 import re
@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import units
 from canvas import COLOURS, INK, Axes, Canvas, label, scale_axis
 from markup import Markup, note
-from results import (CEILING, DATAGRAMS, LOSS, P50, P99, RECEIVED, Measure, Series, group,
+from results import (DATAGRAMS, LINE_RATE, LOSS, P50, P99, RECEIVED, Measure, Series, group,
                      name_apart)
 
 PLOTS_MAX = 8
 TICKS_MAX = 12
-CEILING_STYLE = {"linestyle": (0, (4, 3)), "linewidth": 1.1}
+LINE_RATE_STYLE = {"linestyle": (0, (4, 3)), "linewidth": 1.1}
 NANOSECONDS = {"s": 1e9, "ms": 1e6, "us": 1e3}
 UNIT_NAMES: dict[Measure, Sequence[str]] = {
     RECEIVED: units.BITS,
@@ -72,17 +72,17 @@ def axis_of(series: Sequence[Series]) -> str:
 
 def draw_line(axes: Axes, scale: Scale, line: Sequence[Series], measure: Measure, size: float,
               colour: str) -> None:
-    points = sorted((scale.place(each), (each.median(measure) or 0) / size, min(values) / size,
-                     max(values) / size) for each in line if (values := each.values(measure)))
+    points = sorted((scale.place(each), *(value / size for value in (median, *each.range(measure))))
+                    for each in line if (median := each.median(measure)) is not None)
     half = scale.bar_width / 2
     if not points:
         return
     places, medians, lows, highs = zip(*points)
-    if measure is CEILING and scale.numeric:
-        axes.plot(places, medians, color=colour, **CEILING_STYLE)
-    elif measure is CEILING:
+    if measure is LINE_RATE and scale.numeric:
+        axes.plot(places, medians, color=colour, **LINE_RATE_STYLE)
+    elif measure is LINE_RATE:
         axes.hlines(medians, [x - half for x in places], [x + half for x in places],
-                    color=INK, linestyles=[CEILING_STYLE["linestyle"]], linewidth=1.1)
+                    color=INK, linestyles=[LINE_RATE_STYLE["linestyle"]], linewidth=1.1)
     elif scale.numeric:
         axes.plot(places, medians, color=colour, marker="o", markersize=4, clip_on=False)
         axes.vlines(places, lows, highs, color=colour, linewidth=1)
@@ -96,7 +96,7 @@ def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
     scale = Scale(name, series)
 
     def highest(measure: Measure) -> float:
-        return max((value for each in series for value in each.values(measure)), default=0)
+        return max(each.range(measure)[1] for each in series)
 
     wanted = [P50, P99] if series[0].headline is P50 else [RECEIVED, DATAGRAMS, LOSS]
     if "size" not in name and name != "length" and DATAGRAMS in wanted:
@@ -104,7 +104,7 @@ def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
     measures = [measure for measure in wanted if measure is wanted[0] or highest(measure)]
     canvas = Canvas(1, len(measures), 3.2 if scale.numeric else 2.6)
     for axes, measure in zip(canvas.panels, measures):
-        shown = [measure, CEILING] if measure is RECEIVED else [measure]
+        shown = [measure, LINE_RATE] if measure is RECEIVED else [measure]
         most = max(map(highest, shown))
         size = scale_axis(axes.yaxis, measure.title, most, UNIT_NAMES[measure])
         for colour, line in zip(COLOURS, lines):
@@ -117,9 +117,9 @@ def plot(name: str, lines: Sequence[Sequence[Series]]) -> Markup:
     for colour, text, line in zip(COLOURS, names if len(lines) > 1 else [], lines):
         canvas.name(text or ", ".join(each.sweep[name] for each in line), colour,
                     linewidth=1.5 if scale.numeric else 6)
-    if highest(CEILING):
-        canvas.name("the link's ceiling", INK, **CEILING_STYLE)
-    if any(len(each.directions) > 1 for each in series):
+    if highest(LINE_RATE):
+        canvas.name("the link's ceiling", INK, **LINE_RATE_STYLE)
+    if any(each.runs > 1 for each in series):
         caption += (". " if caption else "") + "Medians, with the range of the repeats."
     return canvas.render(f"{measures[0].title} against {name}", caption)
 
@@ -132,9 +132,9 @@ def without(facets: dict[str, str], name: str) -> dict[str, str]:
 
 def draw(series: Sequence[Series]) -> list[Markup]:
     swept = [each for each in series if each.sweep]
-    by_file = group(swept, lambda each: each.run["file"].text)
+    by_file = group(swept, lambda each: each["file"].text)
     axes = {file: axis_of(members) for file, members in by_file.items()}
-    groups = group(swept, lambda each: (axes[each.run["file"].text], each.headline))
+    groups = group(swept, lambda each: (axes[each["file"].text], each.headline))
     batches: list[tuple[str, list[list[Series]]]] = []
     for (name, _), members in groups.items():
         lines = list(group(members,

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-"""The page's lists: results, limits, costs and machines."""
+"""The page's lists: results, bottlenecks, costs and hosts."""
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
 import units
 from markup import Content, Markup, join, note, table, tag
-from results import (DATAGRAMS, LOSS, OF_CEILING, P50, P99, SENT, TRIPS, Measure, Node, Series,
+from results import (DATAGRAMS, LOSS, OF_LINE_RATE, P50, P99, SENT, TRIPS, Measure, Node, Series,
                      group, name_apart, names_of)
 
 SIDES = {"sender": "from", "receiver": "to"}
@@ -33,23 +33,24 @@ def results_of_a_kind(series: Sequence[Series]) -> list[Markup]:
     streams = series[0].headline is not P50
     fastest = max(each.median(each.headline) or 0 for each in series) or 1
     # A column's bars have one scale, and beside "of ceiling" it must be that.
-    by_ceiling = any(each.values(OF_CEILING) for each in series)
+    by_line_rate = any(each.median(OF_LINE_RATE) is not None for each in series)
     rows: list[list[Content]] = []
     for name, each in zip(names_of(series), series):
-        measure, values = each.headline, each.values(each.headline)
-        percent = (each.median(OF_CEILING) if by_ceiling
+        measure = each.headline
+        ranged = each.runs > 1 and each.median(measure) is not None
+        percent = (each.median(OF_LINE_RATE) if by_line_rate
                    else 100 * (each.median(measure) or 0) / fastest)
         rows.append([
             name,
             median(each, measure) + " sent" * (measure is SENT) if streams else "",
             bar(percent) if streams and series[1:] and percent is not None else "",
-            median(each, OF_CEILING),
+            median(each, OF_LINE_RATE),
             median(each, DATAGRAMS) if streams else "",
             median(each, LOSS), median(each, TRIPS), median(each, P50), median(each, P99),
-            str(len(each.directions)),
-            f"{measure.show(min(values))} to {measure.show(max(values))}" if values[1:] else "",
+            str(each.runs),
+            " to ".join(map(measure.show, each.range(measure))) if ranged else "",
         ])
-    titles = ["test", "received", "" if by_ceiling else "of the fastest", OF_CEILING.title,
+    titles = ["test", "received", "" if by_line_rate else "of the fastest", OF_LINE_RATE.title,
               DATAGRAMS.title, LOSS.title, TRIPS.title, "p50", P99.title, "runs", "range"]
     shared = name_apart([each.facets for each in series])[1] if series[1:] else ""
     return [note(f"All: {shared}." if shared else ""), table(titles, rows, range(1, len(titles)))]
@@ -57,7 +58,7 @@ def results_of_a_kind(series: Sequence[Series]) -> list[Markup]:
 
 def limits(series: Sequence[Series]) -> list[Markup]:
     """What limits a search's trial is only the rate that the search chose."""
-    judged = [each for each in series if each.typical["limit"] and not each.run["trial"]]
+    judged = [each for each in series if each.typical["limit"] and not each["searched"]]
     if not judged:
         return []
     rows: list[list[Content]] = []
@@ -112,12 +113,12 @@ def machine(name: str, end: Node, device: Node) -> tuple[str, ...]:
 def machines(series: Sequence[Series]) -> list[Markup]:
     seen: list[tuple[tuple[str, ...], str]] = []
     for each in series:
-        direction = each.directions[0]
+        direction = each.first
         rows = [machine(direction[key].text or side, end, end["facts"]["devices"][0])
                 for side, key in SIDES.items() if (end := direction[side])]
         rows += [machine(f"{observer['name'].text} (observed)", observer, device)
                  for observer in direction["observers"] for device in observer["facts"]["devices"]]
-        seen += [(row, each.run["file"].text) for row in rows]
+        seen += [(row, each["file"].text) for row in rows]
     files = {file for _, file in seen}
     listed = []
     for row, uses in group(seen, lambda use: use[0]).items():

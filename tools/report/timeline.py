@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Rate, window, RTT and loss over time."""
+"""Throughput, cwnd, RTT and loss over time."""
 from __future__ import annotations
 
 import math
@@ -10,10 +10,9 @@ from dataclasses import dataclass
 import units
 from canvas import COLOURS, Canvas, scale_axis
 from markup import Markup, note
-from results import Node, Series, group, name_apart
+from results import P50, Node, Series, group, name_apart
 
 POINTS_MAX = 500
-REPEATS_MAX = 9
 PLOTS_MAX = 8
 
 Line = list[tuple[float, float]]
@@ -55,8 +54,7 @@ DETAILS = (
 
 
 def rate_panel(series: Series) -> Panel:
-    direction = series.directions[0]
-    return TRIPS if direction["latency"] else RECEIVED if direction["receiver"] else SENT
+    return TRIPS if series.headline is P50 else RECEIVED if series.first["receiver"] else SENT
 
 
 def line_of(direction: Node, panel: Panel) -> Line:
@@ -88,8 +86,8 @@ def line_of(direction: Node, panel: Panel) -> Line:
 def lines_of(series: Series, panel: Panel) -> list[Line]:
     """The typical run's comes last, to be drawn on top."""
     typical = series.typical
-    others = [direction for direction in series.directions if direction is not typical]
-    return [line_of(direction, panel) for direction in others[:REPEATS_MAX] + [typical]]
+    others = [direction for direction in series["repeats"] if direction.value is not typical.value]
+    return [line_of(direction, panel) for direction in [*others, typical]]
 
 
 def highest(lines: Sequence[Sequence[Line]]) -> float:
@@ -117,7 +115,7 @@ def plot(series: Sequence[Series]) -> Markup:
     names, shared = name_apart([each.facets for each in series])
     for colour, name in zip(COLOURS, names if len(series) > 1 else []):
         canvas.name(name, colour)
-    if any(len(each.directions) > 1 for each in series):
+    if any(each.runs > 1 for each in series):
         shared += (". " if shared else "") + "The median run is bold, and its repeats are faint."
     return canvas.render(", ".join(panel.title for panel in panels) + " over time", shared)
 
@@ -125,7 +123,7 @@ def plot(series: Sequence[Series]) -> Markup:
 def draw(series: Sequence[Series]) -> list[Markup]:
     timed = [each for each in series if len(line_of(each.typical, rate_panel(each))) > 1]
     apart = len(timed) > len(COLOURS)
-    groups = group(timed, lambda each: (rate_panel(each), apart and each.run["file"].text))
+    groups = group(timed, lambda each: (rate_panel(each), apart and each["file"].text))
     batches = [members[i:i + len(COLOURS)] for members in groups.values()
                for i in range(0, len(members), len(COLOURS))]
     parts = [plot(batch) for batch in batches[:PLOTS_MAX]]

@@ -2,12 +2,11 @@
 /* The part of --verify that takes both ends: which payload, and whether all of it came */
 #include "core/payload.h"
 #include "core/plan.h"
-#include "model/json.h"
 #include "runner.h"
 
-static bool can_be_unique(const struct test *test)
+static bool can_be_unique(const struct test *test, const struct flow *flow)
 {
-	struct sgen_settings settings = test->settings;
+	struct sgen_settings settings = flow->settings;
 	struct sgen_error unheeded;
 
 	/* The user engine has to copy it. */
@@ -28,16 +27,16 @@ static void warn_once(struct runner *runner, const char *reason, const char *bli
 	runner->told_of_payload = true;
 }
 
-void integrity_choose_payload(struct runner *runner, struct test *test)
+void integrity_choose_payload(struct runner *runner, const struct test *test, struct flow *flow)
 {
 	bool known = runner->peers[NEAR].knows_unique && runner->peers[FAR].knows_unique;
-	struct sgen_settings *settings = &test->settings;
+	struct sgen_settings *settings = &flow->settings;
 
 	if (!settings->verify)
 		return;
-	if (!test->payload_given && known && can_be_unique(test))
+	if (!flow->payload_given && known && can_be_unique(test, flow))
 		settings->payload = SGEN_PAYLOAD_UNIQUE;
-	else if (!test->payload_given)
+	else if (!flow->payload_given)
 		warn_once(runner,
 			  known ? "these settings do not allow payload unique" :
 				  "one end is too old for payload unique",
@@ -49,12 +48,12 @@ void integrity_choose_payload(struct runner *runner, struct test *test)
 }
 
 /* Only a stream's last two datagrams can be shorter than its size. */
-static bool has_all_bytes(const json_t *sender, const json_t *receiver)
+static bool has_all_bytes(const struct flow_result *sender, const struct flow_result *receiver)
 {
-	double missing = figure(sender, "bytes") - figure(receiver, "bytes");
-	double lost = figure(sender, "datagrams") - figure(receiver, "datagrams");
-	double size = figure(sender, "size");
-	double short_by = figure(sender, "datagrams") * size - figure(sender, "bytes");
+	double missing = sender->bytes.value - receiver->bytes.value;
+	double lost = sender->datagrams.value - receiver->datagrams.value;
+	double size = sender->size.value;
+	double short_by = sender->datagrams.value * size - sender->bytes.value;
 
 	/* Without a header, copies count too. */
 	if (lost <= 0)
@@ -63,46 +62,46 @@ static bool has_all_bytes(const json_t *sender, const json_t *receiver)
 }
 
 /* A stale buffer that holds a whole frame is a sound copy, in the place of a new datagram. */
-static bool may_be_stale(const json_t *receiver, const struct sgen_settings *settings)
+static bool may_be_stale(const struct flow_result *receiver, const struct sgen_settings *settings)
 {
-	return settings->payload == SGEN_PAYLOAD_UNIQUE && figure(receiver, "lost") &&
-	       (figure(receiver, "duplicates") || figure(receiver, "late"));
+	return settings->payload == SGEN_PAYLOAD_UNIQUE && receiver->lost.value &&
+	       (receiver->duplicates.value || receiver->late.value);
 }
 
-int integrity_check(const json_t *direction, const struct sgen_settings *settings,
+int integrity_check(const struct direction *direction, const struct sgen_settings *settings,
 		    struct sgen_error *error)
 {
-	const json_t *sender, *receiver, *stream;
 	size_t i;
 
-	json_array_foreach(json_object_get(direction, "streams"), i, stream) {
-		sender = json_object_get(stream, "sender");
-		receiver = json_object_get(stream, "receiver");
-		if (!settings->verify || !sender || !receiver)
+	for (i = 0; settings->verify && i < direction->streams.count; i++) {
+		const struct flow_result *sender = &direction->streams.items[i].sender;
+		const struct flow_result *receiver = &direction->streams.items[i].receiver;
+
+		if (!sender->present || !receiver->present)
 			continue;
-		if (has(sender, "stream_key") && has(receiver, "stream_key") &&
-		    exact(sender, "stream_key") != exact(receiver, "stream_key"))
+		if (sender->stream_key.present && receiver->stream_key.present &&
+		    sender->stream_key.value != receiver->stream_key.value)
 			return sgen_fail(error, -EBADMSG,
 					 "stream %zu received the data of another stream", i);
-		if (figure(sender, "bytes") && !figure(receiver, "bytes"))
+		if (sender->bytes.value && !receiver->bytes.value)
 			return sgen_fail(error, -ENODATA,
 					 "nothing of stream %zu arrived intact, so nothing was verified",
 					 i);
 		if (may_be_stale(receiver, settings))
 			return sgen_fail(error, -EBADMSG,
-					 "in stream %zu, %lld old datagrams came again and %lld never came: stale buffers, unless the path both duplicates and drops (then use --payload random)",
-					 i, exact(receiver, "duplicates") + exact(receiver, "late"),
-					 exact(receiver, "lost"));
+					 "in stream %zu, %llu old datagrams came again and %lld never came: stale buffers, unless the path both duplicates and drops (then use --payload random)",
+					 i, (u64)receiver->duplicates.value + receiver->late.value,
+					 receiver->lost.value);
 		if (has_all_bytes(sender, receiver))
 			continue;
 		if (settings->protocol == SGEN_TCP)
 			return sgen_fail(error, -EBADMSG,
 					 "stream %zu sent %lld bytes, but %lld arrived", i,
-					 exact(sender, "bytes"), exact(receiver, "bytes"));
+					 sender->bytes.value, receiver->bytes.value);
 		return sgen_fail(error, -EBADMSG,
 				 "datagrams were cut or padded: in stream %zu, %lld of %lld bytes each arrived as %lld bytes",
-				 i, exact(receiver, "datagrams"), exact(sender, "size"),
-				 exact(receiver, "bytes"));
+				 i, receiver->datagrams.value, sender->size.value,
+				 receiver->bytes.value);
 	}
 	return 0;
 }

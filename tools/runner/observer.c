@@ -13,13 +13,13 @@ int observers_open(struct runner *runner, const struct peer_options *options,
 	const char *const *name = options->observers;
 	struct sgen_settings unbound;
 
-	/* The test's port, address and device are for reaching the far end. */
+	/* The test's port, address and device are for reaching the remote host. */
 	sgen_settings_init(&unbound);
 	own.settings = &unbound;
 	own.port = -1;
 	own.family = AF_UNSPEC;
 	own.takes_no_data = true;
-	for (; name && *name; name++)
+	for (; *name; name++)
 		if (peer_open(&runner->observers[runner->observer_count++].peer, *name, &own,
 			      error))
 			return error->code;
@@ -88,28 +88,33 @@ int observers_begin(struct runner *runner, struct sgen_error *error)
 	return 0;
 }
 
-json_t *observers_end(struct runner *runner, double bytes)
+static void hear_observation(struct observer *observer, double bytes,
+			     struct observation *observation)
 {
-	json_t *list = runner->observer_count ? json_array() : NULL;
-	struct observer *observer = runner->observers;
+	struct sgen_error unheeded;
+	json_t *answer = NULL;
 
-	for (; observer < runner->observers + runner->observer_count; observer++) {
-		json_t *entry = json_pack("{s:o}", "name", text_to_json(observer->peer.name));
-		json_t *answer = NULL;
-
-		if (!observer->peer.lost) {
-			answer = ask(observer,
-				     json_pack("{s:s, s:f}", "type", "tell", "bytes", bytes),
-				     "observed");
-			if (!answer)
-				miss(observer);
-		}
-		if (answer)
-			json_object_set(entry, "facts", json_object_get(answer, "facts"));
-		else
-			json_object_set_new(entry, "error", text_to_json(observer->failure.text));
-		json_decref(answer);
-		json_array_append_new(list, entry);
+	observation->name = text_mended(observer->peer.name);
+	if (!observer->peer.lost) {
+		answer = ask(observer, json_pack("{s:s, s:f}", "type", "tell", "bytes", bytes),
+			     "observed");
+		if (!answer)
+			miss(observer);
 	}
+	if (answer)
+		host_snapshot_decode(&observation->host, json_object_get(answer, "facts"),
+				     &unheeded);
+	else
+		observation->error = text_mended(observer->failure.text);
+	json_decref(answer);
+}
+
+struct observation_list observers_end(struct runner *runner, double bytes)
+{
+	struct observation_list list = {};
+	u32 i;
+
+	for (i = 0; i < runner->observer_count; i++)
+		hear_observation(&runner->observers[i], bytes, observation_list_append(&list));
 	return list;
 }

@@ -8,69 +8,67 @@
 /* While one end is silent, the other's intervals must not pile up. */
 #define WAITING_MAX 1024
 
-static const char *const side_keys[SIDES] = { "sender", "receiver" };
+DEFINE_LIST(end_interval_list, end_interval);
 
 void pairing_init(struct pairing *pairing, u64 period_ns, bool exact_cuts)
 {
 	*pairing = (struct pairing){
 		.period_ns = period_ns ?: SGEN_NEVER,
 		.early_ns = exact_cuts ? 0 : period_ns / 2,
-		.waiting = { json_array(), json_array() },
 	};
 }
 
 void pairing_free(struct pairing *pairing)
 {
-	json_decref(pairing->waiting[SENDER]);
-	json_decref(pairing->waiting[RECEIVER]);
+	end_interval_list_free(&pairing->waiting[SENDER]);
+	end_interval_list_free(&pairing->waiting[RECEIVER]);
 }
 
-static u64 start_of(const json_t *figures)
+static u64 start_of(const struct end_interval *interval)
 {
-	return exact(figures, "start_ns");
+	return interval->start_ns.value;
 }
 
-static u64 end_of(const json_t *figures)
+static u64 end_of(const struct end_interval *interval)
 {
-	return start_of(figures) + exact(figures, "elapsed_ns");
+	return start_of(interval) + interval->elapsed_ns.value;
 }
 
-static void merge_with_next(json_t *waiting, size_t place)
+static void merge_with_next(struct end_interval_list *waiting, size_t place)
 {
-	interval_merge(json_array_get(waiting, place), json_array_get(waiting, place + 1));
-	json_array_remove(waiting, place + 1);
+	end_interval_merge(&waiting->items[place], &waiting->items[place + 1]);
+	end_interval_list_remove(waiting, place + 1);
 }
 
-void pairing_add(struct pairing *pairing, enum side side, json_t *figures)
+void pairing_add(struct pairing *pairing, enum side side, const struct end_interval *interval)
 {
-	json_array_append(pairing->waiting[side], figures);
-	if (json_array_size(pairing->waiting[side]) > WAITING_MAX)
-		merge_with_next(pairing->waiting[side], 0);
+	*end_interval_list_append(&pairing->waiting[side]) = *interval;
+	if (pairing->waiting[side].count > WAITING_MAX)
+		merge_with_next(&pairing->waiting[side], 0);
 }
 
 /* A receiver waits on for stragglers and end markers, which is no part of the run. */
 static void trim_wait(struct pairing *pairing)
 {
-	json_t *waiting = pairing->waiting[RECEIVER], *last = NULL;
+	struct end_interval_list *waiting = &pairing->waiting[RECEIVER];
 	u64 end_ns = pairing->elapsed_ns[SENDER];
-	size_t count;
+	struct end_interval *last;
 
-	for (count = json_array_size(waiting); count; count--) {
-		last = json_array_get(waiting, count - 1);
-		if (start_of(last) < end_ns || exact(last, "bytes") || count == 1)
-			break;
-		merge_with_next(waiting, count - 2);
-	}
-	if (exact(last, "bytes"))
+	if (!waiting->count)
+		return;
+	last = &waiting->items[waiting->count - 1];
+	for (; start_of(last) >= end_ns && !last->bytes.value && waiting->count > 1; last--)
+		merge_with_next(waiting, waiting->count - 2);
+	if (last->bytes.value)
 		end_ns = max(end_ns, pairing->elapsed_ns[RECEIVER]);
 	if (end_of(last) <= end_ns)
 		return;
 	if (start_of(last) < end_ns)
-		interval_set_length(last, end_ns - start_of(last));
-	else if (!exact(last, "bytes") && exact(last, "lost"))
-		interval_set_length(last, 0);
-	else if (!exact(last, "bytes"))
-		json_array_clear(waiting);
+		end_interval_set_length(last, end_ns - start_of(last));
+	else if (!last->bytes.value && last->lost.value)
+		end_interval_set_length(last, 0);
+	else if (!last->bytes.value)
+		end_interval_list_free(waiting);
 }
 
 static bool is_over(const struct pairing *pairing)
@@ -78,19 +76,19 @@ static bool is_over(const struct pairing *pairing)
 	return pairing->ended[SENDER] && pairing->ended[RECEIVER];
 }
 
-void pairing_end(struct pairing *pairing, enum side side, const json_t *totals)
+void pairing_end(struct pairing *pairing, enum side side, u64 elapsed_ns)
 {
 	if (pairing->ended[side])
 		return;
 	pairing->ended[side] = true;
-	pairing->elapsed_ns[side] = totals ? (u64)exact(totals, "elapsed_ns") : SGEN_NEVER;
+	pairing->elapsed_ns[side] = elapsed_ns;
 	if (is_over(pairing))
 		trim_wait(pairing);
 }
 
-static json_t *first(const struct pairing *pairing, enum side side)
+static const struct end_interval *first(const struct pairing *pairing, enum side side)
 {
-	return json_array_get(pairing->waiting[side], 0);
+	return pairing->waiting[side].count ? pairing->waiting[side].items : NULL;
 }
 
 static u64 periods_in(const struct pairing *pairing, u64 ns)
@@ -113,9 +111,9 @@ static bool line_up(struct pairing *pairing)
 		return pairing->ended[first(pairing, SENDER) ? RECEIVER : SENDER];
 	while (cut_of(pairing, SENDER) != cut_of(pairing, RECEIVER)) {
 		behind = cut_of(pairing, SENDER) < cut_of(pairing, RECEIVER) ? SENDER : RECEIVER;
-		if (json_array_size(pairing->waiting[behind]) == 1)
+		if (pairing->waiting[behind].count == 1)
 			return pairing->ended[behind];
-		merge_with_next(pairing->waiting[behind], 0);
+		merge_with_next(&pairing->waiting[behind], 0);
 	}
 	return true;
 }
@@ -123,7 +121,7 @@ static bool line_up(struct pairing *pairing)
 /* From the sender's last interval on, trim_wait() must come first. */
 static bool is_at_the_end(const struct pairing *pairing)
 {
-	size_t left = json_array_size(pairing->waiting[SENDER]);
+	size_t left = pairing->waiting[SENDER].count;
 
 	if (left != 1)
 		return !left;
@@ -131,18 +129,21 @@ static bool is_at_the_end(const struct pairing *pairing)
 	       cut_of(pairing, SENDER) == periods_in(pairing, start_of(first(pairing, SENDER)));
 }
 
-json_t *pairing_take(struct pairing *pairing)
+static struct end_interval take_first(struct pairing *pairing, enum side side)
 {
-	json_t *interval;
-	enum side side;
+	struct end_interval interval = *end_interval_list_at(&pairing->waiting[side], 0);
 
+	if (interval.present)
+		end_interval_list_remove(&pairing->waiting[side], 0);
+	return interval;
+}
+
+bool pairing_take(struct pairing *pairing, struct interval *interval)
+{
 	if (!line_up(pairing) || (is_at_the_end(pairing) && !is_over(pairing)) ||
 	    (!first(pairing, SENDER) && !first(pairing, RECEIVER)))
-		return NULL;
-	interval = json_object();
-	for (side = SENDER; side < SIDES; side++) {
-		json_object_set(interval, side_keys[side], first(pairing, side));
-		json_array_remove(pairing->waiting[side], 0);
-	}
-	return interval;
+		return false;
+	*interval = (struct interval){ true, take_first(pairing, SENDER),
+				       take_first(pairing, RECEIVER) };
+	return true;
 }

@@ -8,20 +8,22 @@
 #define OBSERVERS_MAX 4
 
 struct peer_options {
+	const char *near; /* NULL for the local host, or else a peer that can be started */
+	const char *far;
 	const struct sgen_settings *settings; /* for bind and device */
 	int family;
 	int port; /* -1 for the usual */
 	const char *to; /* the data address, or NULL to ask the agent */
-	const char *program; /* at the far end of ssh */
+	const char *program; /* that ssh runs on the remote host */
 	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
-	const char *const *observers; /* peers on the path; it ends with NULL */
+	const char *observers[OBSERVERS_MAX + 1]; /* peers on the path; it ends with NULL */
 	bool takes_no_data; /* so it needs no address for any */
 	struct key key;
 	u64 silence_ns;
 };
 
 struct peer {
-	const char *name; /* as the user wrote it; NULL for this end */
+	const char *name; /* as the user wrote it; NULL for the local host */
 	struct channel channel;
 	pid_t child;
 	struct sgen_address address; /* for data */
@@ -33,7 +35,7 @@ struct peer {
 
 /* Does @name start its own agent, rather than name a running server? */
 bool peer_is_started(const char *name);
-/* @name is HOST[:PORT], ssh:HOST, netns:NAME, or NULL for this end. */
+/* @name is HOST[:PORT], ssh:HOST, netns:NAME, or NULL for the local host. */
 int peer_open(struct peer *peer, const char *name, const struct peer_options *options,
 	      struct sgen_error *error);
 void peer_close(struct peer *peer);

@@ -5,18 +5,28 @@
 #include "pairing.h"
 #include "phase.h"
 
-/* How long a follower may go on by itself once its leader has finished */
+/* How long a responder may go on by itself once its initiator has finished */
 #define TCP_GRACE_NS (10ULL * NSEC_PER_SEC)
 #define DATAGRAM_GRACE_NS NSEC_PER_SEC
 /* timeout(1) signals its child, and then the group: that is one interrupt. */
 #define SAME_SIGNAL_NS (300 * NSEC_PER_MSEC)
 #define STOP_PATIENCE_NS (10ULL * NSEC_PER_SEC)
 
+DEFINE_RECORD(end_report, END_REPORT_FIELDS);
+
 /* One flow at one end */
 struct half {
-	json_t *result;
+	struct end_report report;
 	u64 stop_ns; /* when to ask it to stop */
 	u64 give_up_ns;
+};
+
+struct running_flow {
+	const struct flow *flow;
+	struct direction direction;
+	struct pairing pairing;
+	struct interval_keeper intervals;
+	struct half halves[ENDS];
 };
 
 /* The warm-up, or the measured run */
@@ -24,10 +34,8 @@ struct phase {
 	struct runner *runner;
 	const struct test *test;
 	bool warming_up;
-	json_t *directions[FLOWS_MAX];
-	struct pairing pairings[FLOWS_MAX];
-	struct interval_list intervals[FLOWS_MAX];
-	struct half halves[FLOWS_MAX][ENDS];
+	struct running_flow flows[FLOWS_MAX];
+	u32 flow_count;
 	u64 interrupted_ns;
 	struct sgen_error *error; /* the first */
 };
@@ -49,122 +57,128 @@ static void start(struct phase *phase, bool initiators)
 				      both_know_began(phase->runner)));
 }
 
-/* Leaders first: their followers then end as usual, with everything counted. */
+/* The initiators stop first, so that their responders end as usual, with everything counted. */
 static void cut_short(struct phase *phase, const struct sgen_error *cause)
 {
-	u32 flow;
-	int end;
+	struct running_flow *running;
+	enum end end;
 
 	if (!phase->error->code)
 		*phase->error = *cause;
-	for (flow = 0; flow < test_flows(phase->test); flow++) {
-		enum end initiator = test_initiator(phase->test, flow);
+	for_each_flow(running, phase) {
+		enum end initiator = running->flow->initiator;
 
 		for (end = NEAR; end < ENDS; end++)
-			if ((end == (int)initiator || phase->runner->peers[initiator].lost) &&
-			    phase->halves[flow][end].give_up_ns == SGEN_NEVER)
-				phase->halves[flow][end].stop_ns = 0;
+			if ((end == initiator || phase->runner->peers[initiator].lost) &&
+			    running->halves[end].give_up_ns == SGEN_NEVER)
+				running->halves[end].stop_ns = 0;
 	}
 }
 
-static enum side side_of(const struct phase *phase, u32 flow, enum end end)
+static enum side side_of(const struct running_flow *running, enum end end)
 {
-	return test_initiator(phase->test, flow) == end ? SENDER : RECEIVER;
+	return running->flow->initiator == end ? SENDER : RECEIVER;
 }
 
-static void pass_on_intervals(struct phase *phase, u32 flow)
+static void pass_on_intervals(struct runner *runner, struct running_flow *running)
 {
-	json_t *interval;
+	struct interval interval;
 
-	while ((interval = pairing_take(&phase->pairings[flow]))) {
-		phase->runner->on_interval(phase->directions[flow], interval,
-					   phase->runner->context);
-		interval_list_add(&phase->intervals[flow], interval);
-		json_decref(interval);
+	while (pairing_take(&running->pairing, &interval)) {
+		if (runner->on_interval)
+			runner->on_interval(runner, running->flow, &running->direction, &interval);
+		keep_interval(&running->intervals, &interval);
 	}
 }
 
-static void end_intervals(struct phase *phase, u32 flow, enum end end)
+static void end_intervals(struct runner *runner, struct running_flow *running, enum end end)
 {
-	pairing_end(&phase->pairings[flow], side_of(phase, flow, end),
-		    json_object_get(phase->halves[flow][end].result, "figures"));
-	pass_on_intervals(phase, flow);
+	const struct flow_result *result = &running->halves[end].report.result;
+
+	pairing_end(&running->pairing, side_of(running, end),
+		    result->present ? (u64)result->elapsed_ns.value : SGEN_NEVER);
+	pass_on_intervals(runner, running);
 }
 
-static void note_result(struct phase *phase, u32 flow, enum end end, json_t *result)
+static void note_report(struct phase *phase, struct running_flow *running, enum end end)
 {
-	const char *end_reason = word(json_object_get(result, "figures"), "end_reason");
-	struct half *other = &phase->halves[flow][!end];
-	const char *name = phase->runner->peers[end].name;
-	bool initiates = test_initiator(phase->test, flow) == end;
+	const struct end_report *report = &running->halves[end].report;
+	const char *name = phase->runner->peers[end].name, *failure = text_of(report->error);
+	bool initiates = running->flow->initiator == end;
+	struct half *other = &running->halves[!end];
 	u64 grace = DATAGRAM_GRACE_NS;
 	struct sgen_error cause = {};
 
-	phase->halves[flow][end].result = json_incref(result);
-	end_intervals(phase, flow, end);
+	end_intervals(phase->runner, running, end);
 
-	if (*word(result, "error"))
-		sgen_fail(&cause, -EIO, "%.64s%s%s", name ?: "", name ? ": " : "",
-			  word(result, "error"));
-	else if (initiates && !strcmp(end_reason, "stopped"))
+	if (*failure)
+		sgen_fail(&cause, -EIO, "%.64s%s%s", name ?: "", name ? ": " : "", failure);
+	else if (initiates && text_is(report->result.end_reason, "stopped"))
 		sgen_fail(&cause, -EINTR, "stopped before the end");
-	else if (!initiates && !other->result && !strcmp(end_reason, "idle_timeout"))
+	else if (!initiates && !other->report.present &&
+		 text_is(report->result.end_reason, "idle_timeout"))
 		sgen_fail(&cause, -ETIMEDOUT, "nothing reached the receiver within idle_timeout");
 	/* An end that gives up resets its peer, whose report may be the first to arrive. */
-	if (*word(result, "error") && phase->error->code &&
-	    strstr(word(other->result, "error"), "reset by peer"))
+	if (*failure && phase->error->code && strstr(text_of(other->report.error), "reset by peer"))
 		*phase->error = cause;
 	if (cause.code)
 		cut_short(phase, &cause);
 
 	/* Nothing ends a TCP warm-up in band, and its data has all arrived. */
-	if (phase->test->settings.protocol == SGEN_TCP && !cause.code)
+	if (running->flow->settings.protocol == SGEN_TCP && !cause.code)
 		grace = phase->warming_up ? 0 : TCP_GRACE_NS;
 	if (initiates && other->give_up_ns == SGEN_NEVER)
 		other->stop_ns = min(other->stop_ns, now_ns() + grace);
 }
 
-static void note_message(struct phase *phase, enum end end, json_t *message)
+/* Returns false if the message is out of place. */
+static bool note_message(struct phase *phase, enum end end, const json_t *message)
 {
-	u64 flow = exact(message, "flow");
-	json_t *figures = json_object_get(message, "figures");
-	bool fits = flow < test_flows(phase->test) && !phase->halves[flow][end].result;
-	struct sgen_error cause;
+	const json_t *figures = json_object_get(message, "figures");
+	u64 number = exact(message, "flow");
+	struct running_flow *running;
+	struct end_interval interval;
+	struct sgen_error unheeded;
 
-	if (fits && is_message(message, "began") && side_of(phase, flow, end) == SENDER) {
+	if (number >= phase->flow_count || phase->flows[number].halves[end].report.present)
+		return false;
+	running = &phase->flows[number];
+	if (is_message(message, "began") && side_of(running, end) == SENDER) {
 		runner_tell(&phase->runner->peers[!end],
-			    json_pack("{s:s, s:I, s:I}", "type", "began", "flow", (json_int_t)flow,
-				      "lag_ns", exact(message, "lag_ns")));
-	} else if (fits && json_is_object(figures) && is_message(message, "interval")) {
-		pairing_add(&phase->pairings[flow], side_of(phase, flow, end), figures);
-		pass_on_intervals(phase, flow);
-	} else if (fits && json_is_object(figures) && is_message(message, "result")) {
-		note_result(phase, flow, end, message);
+			    json_pack("{s:s, s:I, s:I}", "type", "began", "flow",
+				      (json_int_t)number, "lag_ns", exact(message, "lag_ns")));
+	} else if (is_message(message, "interval") && figures &&
+		   !end_interval_decode(&interval, figures, &unheeded)) {
+		pairing_add(&running->pairing, side_of(running, end), &interval);
+		pass_on_intervals(phase->runner, running);
+	} else if (is_message(message, "result") && json_is_object(figures) &&
+		   !end_report_decode(&running->halves[end].report, message, &unheeded)) {
+		note_report(phase, running, end);
 	} else {
-		peer_fail_for(&phase->runner->peers[end], message, &cause);
-		cut_short(phase, &cause);
+		return false;
 	}
+	return true;
 }
 
 /* Send the stops that are due.  Returns false if no result is still to come. */
 static bool chase(struct phase *phase, u64 *due)
 {
+	struct running_flow *running;
 	struct sgen_error cause;
 	bool pending = false;
-	u32 flow;
 	int end;
 
 	*due = SGEN_NEVER;
-	for (flow = 0; flow < test_flows(phase->test); flow++) {
+	for_each_flow(running, phase) {
 		for (end = NEAR; end < ENDS; end++) {
 			struct peer *peer = &phase->runner->peers[end];
-			struct half *half = &phase->halves[flow][end];
+			struct half *half = &running->halves[end];
 
-			if (half->result || peer->lost)
+			if (half->report.present || peer->lost)
 				continue;
 			if (now_ns() >= half->stop_ns) {
-				runner_tell(peer,
-					    json_pack("{s:s, s:i}", "type", "stop", "flow", flow));
+				runner_tell(peer, json_pack("{s:s, s:i}", "type", "stop", "flow",
+							    (int)(running - phase->flows)));
 				half->stop_ns = SGEN_NEVER;
 				half->give_up_ns = now_ns() + STOP_PATIENCE_NS;
 			} else if (now_ns() >= half->give_up_ns) {
@@ -193,78 +207,97 @@ static void collect(struct phase *phase)
 			phase->interrupted_ns = now_ns();
 		if (end == -EINTR && now_ns() > phase->interrupted_ns + SAME_SIGNAL_NS)
 			return;
-		if (end < 0)
+		if (end < 0) {
 			cut_short(phase, &cause);
-		else if (message)
-			note_message(phase, end, message);
+		} else if (message && !note_message(phase, end, message)) {
+			peer_fail_for(&phase->runner->peers[end], message, &cause);
+			cut_short(phase, &cause);
+		}
 		json_decref(message);
 	}
 }
 
 static double least_received(const struct phase *phase)
 {
-	double least = SGEN_QUANTITY_MAX;
-	const json_t *result;
-	u32 flow;
+	const struct running_flow *running;
+	s64 least = SGEN_QUANTITY_MAX;
 
-	for (flow = 0; flow < test_flows(phase->test); flow++) {
-		result = phase->halves[flow][!test_initiator(phase->test, flow)].result;
-		least = min(least, figure(json_object_get(result, "figures"), "bytes"));
-	}
+	for_each_flow(running, phase)
+		least = min(least,
+			    running->halves[!running->flow->initiator].report.result.bytes.value);
 	return least;
 }
 
-int run_phase(struct runner *runner, const struct test *test, json_t *directions,
+static void begin_flow(struct phase *phase, const struct flow *flow)
+{
+	const struct peer *peers = phase->runner->peers;
+	const char *names[ENDS] = { peers[NEAR].name ?: "local", peers[FAR].name };
+	struct running_flow *running = &phase->flows[phase->flow_count++];
+	int end;
+
+	running->flow = flow;
+	running->direction = (struct direction){
+		.present = true,
+		.from = text_mended(names[flow->initiator]),
+		.to = text_mended(names[!flow->initiator]),
+		.reverse = boolean_of(flow->initiator == FAR),
+		.intervals.present = true,
+	};
+	pairing_init(&running->pairing, phase->test->interval_ns, both_know_began(phase->runner));
+	running->intervals.direction = &running->direction;
+	running->intervals.most = phase->test->intervals_kept;
+	for (end = NEAR; end < ENDS; end++)
+		running->halves[end] = (struct half){ .stop_ns = SGEN_NEVER,
+						      .give_up_ns = SGEN_NEVER };
+}
+
+static void complete_direction(struct phase *phase, struct running_flow *running,
+			       const struct observation_list *observed)
+{
+	struct direction *direction = &running->direction;
+	const struct flow *flow = running->flow;
+
+	join_ends(direction, &running->halves[flow->initiator].report,
+		  &running->halves[!flow->initiator].report, &flow->settings);
+	if (!phase->error->code)
+		integrity_check(direction, &flow->settings, phase->error);
+	direction->observers = observation_list_copy(observed);
+	bottleneck_add(direction, &flow->settings);
+}
+
+int run_phase(struct runner *runner, const struct test *test, struct direction_list *directions,
 	      struct sgen_error *error)
 {
 	struct phase phase = { runner, test, .warming_up = !directions, .error = error };
-	const char *names[ENDS] = { runner->peers[NEAR].name ?: "local", runner->peers[FAR].name };
-	json_t *observed;
-	u32 flow;
+	struct observation_list observed = {};
+	struct running_flow *running;
+	const struct flow *flow;
 
 	if (directions && observers_begin(runner, error))
 		return error->code;
 	start(&phase, false);
 	if (runner_await(runner, BIT(NEAR) | BIT(FAR), "ready", NULL, error))
 		return error->code;
-	for (flow = 0; flow < test_flows(test); flow++) {
-		enum end initiator = test_initiator(test, flow);
-
-		phase.directions[flow] = json_pack("{s:o, s:o, s:b, s:[]}", "from",
-						   text_to_json(names[initiator]), "to",
-						   text_to_json(names[!initiator]), "reverse",
-						   initiator == FAR, "intervals");
-		pairing_init(&phase.pairings[flow], test->interval_ns, both_know_began(runner));
-		phase.intervals[flow] = interval_list_of(phase.directions[flow],
-							 test->intervals_kept);
-		phase.halves[flow][NEAR] = (struct half){ .stop_ns = SGEN_NEVER,
-							  .give_up_ns = SGEN_NEVER };
-		phase.halves[flow][FAR] = phase.halves[flow][NEAR];
-	}
+	for_each_flow(flow, test)
+		begin_flow(&phase, flow);
 	error->code = 0;
 	start(&phase, true);
 	collect(&phase);
-	observed = directions ? observers_end(runner, least_received(&phase)) : NULL;
+	if (directions)
+		observed = observers_end(runner, least_received(&phase));
 
-	for (flow = 0; flow < test_flows(test); flow++) {
-		json_t *initiator = phase.halves[flow][test_initiator(test, flow)].result;
-		json_t *responder = phase.halves[flow][!test_initiator(test, flow)].result;
-
-		end_intervals(&phase, flow, NEAR);
-		end_intervals(&phase, flow, FAR);
-		pairing_free(&phase.pairings[flow]);
+	for_each_flow(running, &phase) {
+		end_intervals(runner, running, NEAR);
+		end_intervals(runner, running, FAR);
+		pairing_free(&running->pairing);
 		if (directions) {
-			result_join(phase.directions[flow], initiator, responder, &test->settings);
-			if (!error->code)
-				integrity_check(phase.directions[flow], &test->settings, error);
-			json_object_set(phase.directions[flow], "observers", observed);
-			bottleneck_add(phase.directions[flow], &test->settings);
-			json_array_append(directions, phase.directions[flow]);
+			complete_direction(&phase, running, &observed);
+			*direction_list_append(directions) = move_out(&running->direction);
 		}
-		json_decref(phase.directions[flow]);
-		json_decref(initiator);
-		json_decref(responder);
+		direction_free(&running->direction);
+		end_report_free(&running->halves[NEAR].report);
+		end_report_free(&running->halves[FAR].report);
 	}
-	json_decref(observed);
+	observation_list_free(&observed);
 	return error->code;
 }

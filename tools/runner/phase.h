@@ -1,13 +1,25 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A test that is set up, from its start to both ends' results */
+/* Takes a test that is set up from its start to both ends' results */
 #ifndef SGEN_RUNNER_PHASE_H
 #define SGEN_RUNNER_PHASE_H
 
 #include "runner.h"
 
+/* The control protocol's `result` message, which an end sends for each flow */
+#define END_REPORT_FIELDS(F)                     \
+	F(error, text, .nullable = true)         \
+	F(result, flow_result, .key = "figures") \
+	F(streams, stream_list)                  \
+	F(histogram, histogram)
+DECLARE_RECORD(end_report, END_REPORT_FIELDS);
+
 /* Without @directions, it is the warm-up. */
-int run_phase(struct runner *runner, const struct test *test, json_t *directions,
+int run_phase(struct runner *runner, const struct test *test, struct direction_list *directions,
 	      struct sgen_error *error);
+
+/* join.c: complete a direction with what it takes out of the reports; either may be absent. */
+void join_ends(struct direction *direction, struct end_report *initiator,
+	       struct end_report *responder, const struct sgen_settings *settings);
 
 /* runner.c: how it talks to the ends */
 

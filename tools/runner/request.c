@@ -1,45 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* One set of settings becomes a flow at each end. */
+/* The messages that ask the two ends to set a test up */
 #include "model/json.h"
 #include "runner.h"
 
-static void make_responder(struct sgen_settings *settings)
-{
-	static const enum sgen_setting_id leaders_own[] = {
-		SGEN_SETTING_duration, SGEN_SETTING_bytes, SGEN_SETTING_count,
-		SGEN_SETTING_rate,     SGEN_SETTING_file,
-	};
-	unsigned int i;
-
-	for (i = 0; i < ARRAY_SIZE(leaders_own); i++)
-		sgen_setting_reset(settings, leaders_own[i]);
-	settings->role = settings->role == SGEN_REQUEST ? SGEN_REPLY : SGEN_SINK;
-	if (settings->role == SGEN_SINK) {
-		sgen_setting_reset(settings, SGEN_SETTING_size);
-		sgen_setting_reset(settings, SGEN_SETTING_congestion);
-		sgen_setting_reset(settings, SGEN_SETTING_copybreak);
-	}
-}
-
-struct sgen_settings request_settings(const struct test *test, u32 flow, enum end end)
-{
-	struct sgen_settings settings = test->settings;
-
-	if (test_initiator(test, flow) != end)
-		make_responder(&settings);
-	if (end == FAR)
-		settings.datapath = test->peer_datapath;
-	if (settings.role != SGEN_SEND || settings.datapath != SGEN_DATAPATH_DRIVER)
-		sgen_setting_reset(&settings, SGEN_SETTING_batch);
-	if (settings.bind.port)
-		settings.bind.port += flow * settings.streams;
-	return settings;
-}
-
 /* Only what is set is sent, so an older agent minds only what it is asked for. */
-static json_t *flow_to_json(const struct test *test, u32 flow, enum end end)
+static json_t *flow_to_json(const struct test *test, const struct flow *flow, enum end end)
 {
-	struct sgen_settings settings = request_settings(test, flow, end);
+	struct sgen_settings settings = flow_settings_at(test, flow, end);
 	json_t *object = json_object();
 	char text[SGEN_SETTING_TEXT];
 	unsigned int id;
@@ -59,9 +26,9 @@ static json_t *flow_to_json(const struct test *test, u32 flow, enum end end)
 static json_t *request(const struct test *test, const char *type, enum end end)
 {
 	json_t *flows = json_array();
-	u32 flow;
+	const struct flow *flow;
 
-	for (flow = 0; flow < test_flows(test); flow++)
+	for_each_flow(flow, test)
 		json_array_append_new(flows, flow_to_json(test, flow, end));
 	return json_pack("{s:s, s:s, s:I, s:o}", "type", type, "engine",
 			 engine_name(test->engines[end]), "interval_ns",
@@ -72,8 +39,7 @@ json_t *request_listen(const struct test *test)
 {
 	json_t *message = request(test, "listen", FAR);
 
-	json_object_set_new(message, "expected_ns",
-			    json_real(test->warm_up_ns + expected_ns(&test->settings)));
+	json_object_set_new(message, "expected_ns", json_real(test_expected_ns(test)));
 	if (test->ports.first)
 		json_object_set_new(message, "ports",
 				    json_pack("[i, i]", test->ports.first, test->ports.last));

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sys/signalfd.h>
 
+#include "agent/meter.h"
 #include "host/loop.h"
 #include "lib/human.h"
 #include "model/json.h"
@@ -12,38 +13,65 @@
 static int open_loop(struct runner *runner, const struct peer_options *options,
 		     struct sgen_error *error)
 {
+	if (!options->loop)
+		return 0;
+	runner->loop = loop_open(options->loop, error);
+	return runner->loop ? 0 : error->code;
+}
+
+static void close_loop(struct runner *runner)
+{
+	loop_close(runner->loop);
+}
+
+static int open_ends(struct runner *runner, const struct peer_options *options,
+		     struct sgen_error *error)
+{
+	const char *names[ENDS] = { options->near, options->far };
+	struct loop *loop = runner->loop;
 	int end;
 
-	runner->loop = loop_open(options->loop, error);
-	if (!runner->loop)
-		return error->code;
 	for (end = NEAR; end < ENDS; end++) {
-		if (peer_open(&runner->peers[end], loop_peer(runner->loop, end), options, error))
+		if (peer_open(&runner->peers[end], loop ? loop_peer(loop, end) : names[end],
+			      options, error))
 			return error->code;
-		runner->peers[end].name = loop_port(runner->loop, end);
+		if (loop)
+			runner->peers[end].name = loop_port(loop, end);
 	}
 	return 0;
 }
 
-int runner_open(struct runner *runner, const char *near, const char *far,
-		const struct peer_options *options, struct sgen_error *error)
-{
-	if (options->loop)
-		return open_loop(runner, options, error) ?: observers_open(runner, options, error);
-	if (peer_open(&runner->peers[NEAR], near, options, error) ||
-	    peer_open(&runner->peers[FAR], far, options, error))
-		return error->code;
-	return observers_open(runner, options, error);
-}
-
-void runner_close(struct runner *runner)
+/* Both channels close first, so that the two agents end at the same time. */
+static void close_ends(struct runner *runner)
 {
 	channel_close(&runner->peers[NEAR].channel);
 	peer_close(&runner->peers[FAR]);
 	peer_close(&runner->peers[NEAR]);
-	observers_close(runner);
-	loop_close(runner->loop);
-	runner->loop = NULL;
+}
+
+/* What tests need around them.  Each step that was begun is torn down, in reverse order. */
+static const struct {
+	int (*set_up)(struct runner *runner, const struct peer_options *options,
+		      struct sgen_error *error);
+	void (*tear_down)(struct runner *runner);
+} steps[] = {
+	{ open_loop, close_loop },
+	{ open_ends, close_ends },
+	{ observers_open, observers_close },
+};
+
+int runner_open(struct runner *runner, const struct peer_options *options, struct sgen_error *error)
+{
+	while (runner->steps_begun < ARRAY_SIZE(steps))
+		if (steps[runner->steps_begun++].set_up(runner, options, error))
+			return error->code;
+	return 0;
+}
+
+void runner_close(struct runner *runner)
+{
+	while (runner->steps_begun)
+		steps[--runner->steps_begun].tear_down(runner);
 }
 
 void runner_tell(struct peer *peer, json_t *message)
@@ -122,12 +150,21 @@ int runner_await(struct runner *runner, unsigned int ends, const char *type, jso
 	return err;
 }
 
-int runner_prepare(struct runner *runner, const struct test *test, struct sgen_error *error)
+int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *error)
 {
 	struct peer *near = &runner->peers[NEAR], *far = &runner->peers[FAR];
 	json_t *listening = NULL;
+	struct flow *flow;
 
-	runner->allowance_ns = rendezvous_allowance_ns(&test->settings);
+	runner->allowance_ns = 0;
+	for_each_flow(flow, test) {
+		if (fit_frame_size(flow->frame_size, &flow->settings,
+				   far->address.family == SGEN_FAMILY_IPV6, error))
+			return error->code;
+		integrity_choose_payload(runner, test, flow);
+		runner->allowance_ns = max(runner->allowance_ns,
+					   rendezvous_allowance_ns(&flow->settings));
+	}
 	runner_tell(far, request_listen(test));
 	if (runner_await(runner, BIT(FAR), "listening", &listening, error))
 		return error->code;
@@ -136,18 +173,32 @@ int runner_prepare(struct runner *runner, const struct test *test, struct sgen_e
 	return runner_await(runner, BIT(NEAR) | BIT(FAR), "ready", NULL, error);
 }
 
-int runner_measure(struct runner *runner, const struct test *test, json_t *directions,
-		   struct sgen_error *error)
+struct run runner_measure(struct runner *runner, const struct test *test, struct sgen_error *error)
 {
-	if (test->warm_up_ns && run_phase(runner, test, NULL, error))
-		return error->code;
-	return run_phase(runner, test, directions, error);
-}
+	char address[SGEN_ADDRESS_TEXT], started[sizeof("2000-01-01T00:00:00Z")];
+	const struct sgen_settings *settings = &test->flows->settings;
+	struct sgen_address peer = runner->peers[FAR].address;
+	struct direction_list directions = {};
+	time_t now = time(NULL);
+	bool complete;
 
-int runner_run(struct runner *runner, const struct test *test, json_t *directions,
-	       struct sgen_error *error)
-{
-	if (runner_prepare(runner, test, error))
-		return error->code;
-	return runner_measure(runner, test, directions, error);
+	if (test->warm_up_ns && run_phase(runner, test, NULL, error))
+		return (struct run){};
+	complete = !run_phase(runner, test, &directions, error);
+	if (!directions.count)
+		return (struct run){};
+	/* That is how a test without a limit ends. */
+	if (error->code == -EINTR && runs_until_stopped(settings))
+		complete = directions.items->receiver.present;
+	strftime(started, sizeof(started), "%FT%TZ", gmtime(&now));
+	peer.has_port = false;
+	return (struct run){
+		.present = true,
+		.settings = settings_as_text(settings),
+		.started = text_new(started),
+		.peer_address = text_new(sgen_address_format(&peer, address)),
+		.warm_up_ns = count_of(test->warm_up_ns),
+		.complete = boolean_of(complete),
+		.directions = directions,
+	};
 }

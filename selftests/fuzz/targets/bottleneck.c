@@ -1,39 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A direction with a stranger's figures and facts, after a part with the settings */
-#include <math.h>
-
+/* A direction with a stranger's statistics and host counters, after a part with the settings */
 #include "analysis/bottleneck.h"
 #include "analysis/path.h"
 #include "fuzz.h"
-#include "model/json.h"
 #include "output/diagnosis.h"
 
-/* Every lost datagram is in exactly one place. */
-static void check_losses(const json_t *direction)
-{
-	const json_t *receiver = json_object_get(direction, "receiver");
-	json_t *losses = json_object_get(direction, "losses"), *share;
-	json_int_t total = 0;
-	const char *place;
+/* The rest of a direction is the runner's own. */
+#define TOLD_FIELDS(F)           \
+	F(sender, flow_result)   \
+	F(receiver, flow_result) \
+	F(observers, observation_list)
+DECLARE_RECORD(told, TOLD_FIELDS);
+DEFINE_RECORD(told, TOLD_FIELDS);
 
-	expect(!losses == !has(receiver, "lost"));
-	json_object_foreach(losses, place, share) {
-		expect(json_is_integer(share) && json_integer_value(share) >= 0);
-		total += json_integer_value(share);
+/* Every lost datagram is in exactly one place. */
+static void check_drops(const struct direction *direction)
+{
+	const struct field *place;
+	s64 total = 0;
+
+	expect(direction->drops.present == direction->receiver.lost.present);
+	for_each_field(place, &drops_schema) {
+		struct value share = value_field(drops_value(&direction->drops), place);
+
+		expect(value_is_present(share) == direction->drops.present &&
+		       value_integer(share) >= 0);
+		total += value_integer(share);
 	}
-	expect(total == floor(amount(receiver, "lost")));
+	expect(total == amount(direction->receiver.lost));
 }
 
-static void judge(json_t *direction, const struct sgen_settings *settings)
+static void judge(struct direction *direction, const struct sgen_settings *settings)
 {
-	const json_t *limit;
+	const struct bottleneck *found = &direction->bottleneck;
 	struct output output;
 
 	bottleneck_add(direction, settings);
-	limit = json_object_get(direction, "limit");
-	expect(*word(limit, "cause") && *word(limit, "evidence") && *word(limit, "advice"));
-	expect(figure(direction, "ceiling_bits_per_second") >= 0);
-	check_losses(direction);
+	expect(*text_of(found->cause) && *text_of(found->evidence) && *text_of(found->advice));
+	expect(direction->line_rate.value >= 0);
+	check_drops(direction);
 	output_begin();
 	print_findings(direction);
 	output = output_end();
@@ -44,23 +49,25 @@ static void judge(json_t *direction, const struct sgen_settings *settings)
 
 static void fuzz_bottleneck(char *input, size_t len)
 {
-	json_t *told, *direction;
+	struct direction direction = {};
 	struct sgen_settings settings;
+	struct sgen_error unheeded;
+	struct told told;
+	json_t *json;
 	char *text;
 
 	sgen_settings_init(&settings);
 	while ((text = script_word()))
 		settings_from(&settings, text);
 	text = script_text(script_part(), &len);
-	told = json_loadb(text, len, 0, NULL);
-	/* The rest of a direction is the runner's own. */
-	direction = json_pack("{s:O*, s:O*, s:O*}", "sender", json_object_get(told, "sender"),
-			      "receiver", json_object_get(told, "receiver"), "observers",
-			      json_object_get(told, "observers"));
-	if (!sgen_is_rr(&settings) && (has(told, "sender") || has(told, "receiver")))
-		judge(direction, &settings);
-	json_decref(direction);
-	json_decref(told);
+	json = json_loadb(text, len, 0, NULL);
+	told_decode(&told, json, &unheeded);
+	codec_update(&direction_schema, &direction, told_value(&told));
+	if (!sgen_is_rr(&settings) && (told.sender.present || told.receiver.present))
+		judge(&direction, &settings);
+	direction_free(&direction);
+	told_free(&told);
+	json_decref(json);
 	free(text);
 }
 

@@ -2,7 +2,6 @@
 /* One text as a flow's `stats` and as a line of `stream_stats`, and on into the printers */
 #include "engine/configfs.h"
 #include "fuzz.h"
-#include "model/json.h"
 #include "output/text.h"
 
 static bool same(const struct sgen_stats *a, const struct sgen_stats *b)
@@ -15,16 +14,15 @@ static bool same(const struct sgen_stats *a, const struct sgen_stats *b)
 
 static void print(const struct sgen_stats *stats)
 {
-	json_t *interval = interval_to_json(&(struct sgen_stats){}, stats, 0,
-					    stats->value[SGEN_STAT_ELAPSED_NS]);
-	json_t *figures = stats_to_json(stats);
+	struct end_interval interval = end_interval_between(&(struct sgen_stats){}, stats, 0,
+							    stats->value[SGEN_STAT_ELAPSED_NS]);
+	struct flow_result result = flow_result_of_stats(stats);
 
 	output_begin();
-	print_summary("sender", figures);
-	print_interval("", interval, NSEC_PER_SEC);
+	print_summary(&result, true);
+	print_interval("", &interval, NSEC_PER_SEC);
 	expect_harmless(output_end());
-	json_decref(figures);
-	json_decref(interval);
+	flow_result_free(&result);
 }
 
 static void as_stats(char *input)
@@ -43,21 +41,21 @@ static void as_row(char *input)
 {
 	char text[SGEN_STATS_TEXT];
 	struct sgen_row row, again;
-	json_t *object;
+	struct flow_result result;
 	bool any;
 
 	if (!sgen_row_parse(&row, input))
 		return;
 	sgen_row_format(&row, text);
-	/* Without a figure it is no row. */
+	/* Without a statistic it is no row. */
 	any = memchr(row.stats.present, true, sizeof(row.stats.present));
 	expect(sgen_row_parse(&again, text) || !any);
 	if (any)
 		expect(again.index == row.index && sgen_address_equal(&again.peer, &row.peer) &&
 		       same(&again.stats, &row.stats));
-	object = row_to_json(&row, "stats");
-	expect(exact(object, "index") >= 0 && has(object, "stats"));
-	json_decref(object);
+	result = flow_result_of_row(&row);
+	expect(count_of(row.index).value >= 0 && result.present && result.peer.chars);
+	flow_result_free(&result);
 }
 
 static void fuzz_stats(char *input, size_t len)

@@ -103,23 +103,43 @@ static void merge_interval(json_t *interval, const json_t *next)
 	}
 }
 
+/* The intervals that were omitted come first, and are neither merged nor counted. */
+static json_t *halved(const json_t *intervals, size_t omitted)
+{
+	json_t *fewer = json_array(), *interval;
+	size_t i;
+
+	json_array_foreach(intervals, i, interval) {
+		if (i > omitted && (i - omitted) % 2)
+			merge_interval(json_array_get(intervals, i - 1), interval);
+		else
+			json_array_append(fewer, interval);
+	}
+	return fewer;
+}
+
 static void keep_as_client(struct iperf3_test *test, json_t *interval, u64 memory_of_each)
 {
-	struct interval_list *kept = &test->kept;
+	u64 most = max_t(u64, CLIENT_MEMORY / memory_of_each, INTERVALS_KEPT);
+	json_t *intervals = json_object_get(test->document, "intervals");
+	u64 merged = exact(test->document, "intervals_merged") ?: 1;
+	u64 earlier = test->intervals - 1 - test->omitted_intervals;
 
-	kept->owner = test->document;
-	kept->most = max_t(u64, CLIENT_MEMORY / memory_of_each, INTERVALS_KEPT);
-	kept->merge = merge_interval;
-	if (test->omitting) {
-		json_array_append(json_object_get(test->document, "intervals"), interval);
-		kept->spared++;
-	} else {
-		interval_list_add(kept, interval);
+	test->omitted_intervals += test->omitting;
+	if (!test->omitting && earlier == most * merged) {
+		intervals = halved(intervals, test->omitted_intervals);
+		merged *= 2;
+		json_object_set_new(test->document, "intervals", intervals);
+		put_integer(test->document, "intervals_merged", merged);
 	}
+	if (!test->omitting && earlier % merged)
+		merge_interval(json_array_get(intervals, json_array_size(intervals) - 1), interval);
+	else
+		json_array_append(intervals, interval);
 }
 
 /* A client picks the streams and the time, so a server keeps only so much of them. */
-static void keep_interval(struct iperf3_test *test, json_t *interval)
+static void keep_for_document(struct iperf3_test *test, json_t *interval)
 {
 	json_t *intervals = json_object_get(test->document, "intervals");
 	u64 each = test->flow_count * (test->params.streams + 1) * FIGURES_MEMORY;
@@ -146,6 +166,6 @@ void iperf3_report_interval(struct iperf3_test *test)
 		add_interval(test, flow, interval);
 	iperf3_emit(test, "interval", interval);
 	if (test->options->json && !test->options->json_stream)
-		keep_interval(test, interval);
+		keep_for_document(test, interval);
 	json_decref(interval);
 }

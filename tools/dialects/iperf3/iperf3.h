@@ -155,7 +155,7 @@ struct iperf3_test {
 	u64 due_ns; /* the end of this interval */
 	bool omitting;
 	u64 intervals;
-	struct interval_list kept; /* a client's, for -J */
+	u64 omitted_intervals; /* among those that a client keeps for -J */
 	struct rusage before;
 
 	json_t *request; /* which holds the texts of a server's @params */

@@ -4,15 +4,13 @@
  * measure.  After each of the first two it sends READY, and waits for a byte in
  * return.  When it has finished or failed, it sends its outcome as JSON.
  */
-#include <math.h>
 #include <signal.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
 
-#include "analysis/series.h"
 #include "model/store.h"
-#include "output/tables.h"
+#include "output/result.h"
 #include "parallel.h"
 
 #define READY '+'
@@ -21,14 +19,27 @@
 /* Among all the cells that run together */
 #define PARALLEL_INTERVALS_KEPT (16 * INTERVALS_KEPT)
 
+/* `dead_end` is the end that could not be reached, if there was one. */
+#define OUTCOME_FIELDS(F)                  \
+	F(run, run)                        \
+	F(dead_end, integer)               \
+	F(code, integer, .any_sign = true) \
+	F(error, text)
+DECLARE_RECORD(outcome, OUTCOME_FIELDS);
+DEFINE_RECORD(outcome, OUTCOME_FIELDS);
+
 struct parallel {
-	struct plan *plan;
-	const struct point *point;
+	struct execution *execution;
 	struct cell *cells;
 	size_t count;
 	bool interrupted;
 	double longest_ns; /* of its runs */
 };
+
+static const char *name_at(const struct cell *cell, enum end end)
+{
+	return cell->ends[end]->host->name.chars;
+}
 
 static void send_byte(int fd, char byte)
 {
@@ -48,43 +59,40 @@ static int await_others(int fd, struct sgen_error *error)
 	return 0;
 }
 
-static void ignore_interval(const json_t *direction, const json_t *interval, void *context)
+static struct outcome work(const struct parallel *parallel, const struct cell *cell, int fd)
 {
-}
-
-static json_t *work(const struct parallel *parallel, const struct cell *cell, int fd)
-{
-	const struct options *options = &parallel->point->options;
-	struct peer_options peer = plan_peer_options(parallel->plan, options);
-	struct runner runner = { .on_interval = ignore_interval,
-				 .noted = { cell->ends[NEAR]->noted, cell->ends[FAR]->noted } };
-	struct test test = options->test;
-	json_t *run = NULL, *dead = NULL;
+	struct runner runner = { .noted = { cell->ends[NEAR]->noted, cell->ends[FAR]->noted } };
+	struct peer_options options = execution_peer_options(parallel->execution);
+	struct test test = parallel->execution->point->test;
+	struct outcome outcome = {};
 	struct sgen_error error = {};
 	struct addresses found;
 
 	test.intervals_kept = min(test.intervals_kept, PARALLEL_INTERVALS_KEPT / parallel->count);
-	peer.to = cell->ends[FAR]->address;
+	options.near = name_at(cell, NEAR);
+	options.far = name_at(cell, FAR);
+	options.to = cell->ends[FAR]->host->address;
 	/* Opening would hold a name that is not found against the sender, which comes first. */
-	if (peer.to)
-		resolve(peer.to, peer.family, -1, 0, &found, &error);
-	if (!error.code &&
-	    runner_open(&runner, cell->ends[NEAR]->name, cell->ends[FAR]->name, &peer, &error))
-		dead = json_integer(runner.peers[FAR].name ? FAR : NEAR);
+	if (options.to)
+		resolve(options.to, options.family, -1, 0, &found, &error);
+	if (!error.code && runner_open(&runner, &options, &error))
+		outcome.dead_end = integer_of(runner.peers[FAR].name ? FAR : NEAR);
 	/* ssh may have needed the terminal.  From here, a Ctrl-C must come only once. */
 	setpgid(0, 0);
-	if (!error.code && !await_others(fd, &error) &&
-	    !prepare_run(&runner, options, &test, &error) && !await_others(fd, &error))
-		run = measure_run(&runner, options, &test, &error);
+	if (!error.code && !await_others(fd, &error) && !runner_prepare(&runner, &test, &error) &&
+	    !await_others(fd, &error))
+		outcome.run = runner_measure(&runner, &test, &error);
 	runner_close(&runner);
-	return json_pack("{s:o*, s:o*, s:i, s:o}", "run", run, "dead", dead, "code", error.code,
-			 "error", text_to_json(error.text));
+	outcome.code = integer_of(error.code);
+	outcome.error = text_new(error.text);
+	return outcome;
 }
 
 static void become_worker(const struct parallel *parallel, const struct cell *cell, int fd,
 			  pid_t parent)
 {
 	FILE *out = fdopen(fd, "w");
+	struct outcome outcome;
 	char unread;
 
 	/* Its agents then see their channels close, and stop. */
@@ -92,7 +100,8 @@ static void become_worker(const struct parallel *parallel, const struct cell *ce
 		_exit(EXIT_FAILED);
 	/* It may be in the background when it has something to say. */
 	signal(SIGTTOU, SIG_IGN);
-	json_dumpf(work(parallel, cell, fd), out, JSON_COMPACT);
+	outcome = work(parallel, cell, fd);
+	json_dumpf(outcome_encode(&outcome), out, JSON_COMPACT);
 	/* To close with a byte unread would reset the connection. */
 	shutdown(fd, SHUT_RD);
 	recv(fd, &unread, 1, MSG_DONTWAIT);
@@ -102,29 +111,31 @@ static void become_worker(const struct parallel *parallel, const struct cell *ce
 static void fail_cell(struct parallel *parallel, const struct cell *cell,
 		      const struct sgen_error *cause)
 {
-	plan_fail(parallel->plan, parallel->point, cell->ends[NEAR]->name, cell->ends[FAR]->name,
-		  cause);
+	execution_fail(parallel->execution, name_at(cell, NEAR), name_at(cell, FAR), cause);
 }
 
-static void take_outcome(struct parallel *parallel, struct cell *cell, json_t *outcome)
+/* @json is NULL if the worker died. */
+static void take_outcome(struct parallel *parallel, struct cell *cell, const json_t *json)
 {
-	json_t *run = json_object_get(outcome, "run");
-	const json_t *direction = json_array_get(json_object_get(run, "directions"), 0);
+	struct execution *execution = parallel->execution;
 	struct sgen_error cause;
+	struct outcome outcome;
+	const struct run *run;
 
-	parallel->longest_ns = fmax(parallel->longest_ns,
-				    number_in(direction, "sender", "elapsed_ns"));
-	if (outcome)
-		sgen_fail(&cause, exact(outcome, "code"), "%s", word(outcome, "error"));
+	if (!outcome_decode(&outcome, json, &cause) && outcome.present)
+		sgen_fail(&cause, outcome.code.value, "%s", text_of(outcome.error));
 	else
 		sgen_fail(&cause, -EIO, "the process that ran this test died");
-	if (has(outcome, "dead"))
-		cell->ends[exact(outcome, "dead")]->death = cause;
-	plan_add(parallel->plan, parallel->point, json_incref(run));
-	if (run && parallel->plan->options->format == FORMAT_TEXT)
+	if (outcome.dead_end.present)
+		cell->ends[outcome.dead_end.value]->death = cause;
+	parallel->longest_ns = fmax(parallel->longest_ns,
+				    first_direction(&outcome.run)->sender.elapsed_ns.value);
+	run = execution_add(execution, move_out(&outcome.run));
+	outcome_free(&outcome);
+	if (run && prints_text(execution))
 		print_step(run, "");
-	if (cause.code && json_is_true(json_object_get(run, "complete")))
-		parallel->plan->over = true;
+	if (cause.code && run && run->complete.value)
+		execution->over = true;
 	else if (cause.code)
 		fail_cell(parallel, cell, &cause);
 }
@@ -208,15 +219,16 @@ static void next_stage(struct parallel *parallel)
 		hear(parallel, &parallel->cells[i]);
 }
 
-void parallel_run(struct plan *plan, const struct point *point, struct cell *cells, size_t count)
+void parallel_run(struct execution *execution, struct cell *cells, size_t count)
 {
-	struct parallel parallel = { plan, point, cells, count };
+	struct parallel parallel = { execution, cells, count };
 	struct sgen_error cause;
 	double began_ns, slack_ns;
 	struct cell *cell;
 
 	/* One by one: sshd turns a crowd away, and a dead host is then waited for once. */
-	for (cell = cells; !parallel.interrupted && !plan->over && cell < cells + count; cell++) {
+	for (cell = cells; !parallel.interrupted && !execution->over && cell < cells + count;
+	     cell++) {
 		if (start_worker(&parallel, cell, &cause))
 			fail_cell(&parallel, cell, &cause);
 		hear(&parallel, cell);
@@ -226,14 +238,14 @@ void parallel_run(struct plan *plan, const struct point *point, struct cell *cel
 		}
 	}
 	next_stage(&parallel);
-	began_ns = now_ns() + point->options.test.warm_up_ns;
+	began_ns = now_ns() + execution->point->test.warm_up_ns;
 	next_stage(&parallel);
 	slack_ns = (double)now_ns() - began_ns - parallel.longest_ns;
-	if (count > 1 && !plan->error.code && slack_ns > SLACK_NS + parallel.longest_ns / 10)
+	if (count > 1 && !execution->error.code && slack_ns > SLACK_NS + parallel.longest_ns / 10)
 		warn("starting and ending took %s, so the tests may have overlapped little",
 		     human_time(slack_ns).text);
 	/* The workers may all have finished just before it came. */
-	if (parallel.interrupted && !plan->over) {
+	if (parallel.interrupted && !execution->over) {
 		sgen_fail(&cause, -EINTR, "interrupted");
 		fail_cell(&parallel, cells, &cause);
 	}
