@@ -9,6 +9,8 @@ objects := $(patsubst %.c,$(O)/%.o,$(wildcard *.c) $(filter-out tools/cli/main.c
 $(O)/unit: $(objects)
 	$(CC) $(CFLAGS) -o $@ $^ -lcmocka $(LDLIBS)
 
+$(O)/codec.o: override CPPFLAGS += -DSAMPLES='"$(abspath ../host/samples)"'
+
 needs:
 	@../../scripts/need.sh tool unit
 

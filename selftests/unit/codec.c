@@ -98,10 +98,11 @@ static void assert_refused(const char *text, const char *message)
 	json_decref(json);
 }
 
-static const char everything[] =
-	"{'count': 9223372036854775807, 'change': -9223372036854775808, 'rate': 2.0,"
-	"'slope': -0.5, 'done': false, 'title': '', 'error': 'bad', 'inner': {'id': 0},"
-	"'cpus': [3, 1], 'labels': {'a.b': 'c'}, 'histogram': [[1, 2, 30]]}";
+#define NUMBERS "'count': 9223372036854775807, 'change': -9223372036854775808, 'rate': 2.0"
+#define SCALARS "'slope': -0.5, 'done': false, 'title': '', 'error': 'bad'"
+#define NESTED "'inner': {'id': 0}, 'cpus': [3, 1], 'labels': {'a.b': 'c'}"
+
+static const char everything[] = "{" NUMBERS "," SCALARS "," NESTED ",'histogram': [[1, 2, 30]]}";
 
 static void every_type_survives_a_round_trip_and_a_copy(void **state)
 {
@@ -118,7 +119,7 @@ static void what_is_absent_is_not_written_as_zero(void **state)
 	struct outer outer = { .rate = real_of(NAN), .secret = count_of(1) };
 
 	assert_json(outer, "{'error': null, 'cpus': []}");
-	assert_json(decoded("{'error': null, 'labels': {}, 'secret': 'x', 'of_a_later_release': 1}"),
+	assert_json(decoded("{'error': null, 'labels': {}, 'secret': 'x', 'unknown': 1}"),
 		    "{'error': null, 'cpus': [], 'labels': {}}");
 	assert_string_equal(text_of(outer.name), "");
 	assert_false(histogram_at(&outer.histogram, 5)->count.present);
@@ -214,7 +215,7 @@ static void every_statistic_is_in_a_result_under_its_key(void **state)
 			sgen_stats_set_name(&stats, id, sgen_stat_table[id].key);
 		else
 			sgen_stats_set(&stats, id,
-				       sgen_stat_table[id].kind == SGEN_STAT_WORD ?: id);
+				       sgen_stat_table[id].kind == SGEN_STAT_WORD ? 1 : id);
 	result = flow_result_of_stats(&stats);
 	for (id = 0; id < SGEN_STATS; id++) {
 		value = value_find(flow_result_value(&result), sgen_stat_table[id].key);
@@ -239,14 +240,13 @@ static void assert_round_trip(const struct schema *schema, json_t *json)
 	free(data);
 }
 
-/* The samples are found from the top of the tree, or from this folder. */
 static json_t *sample_directions(void)
 {
 	json_t *directions = json_array(), *document, *run;
 	glob_t found;
 	size_t i, j;
 
-	assert_int_equal(glob("{selftests,..}/host/samples/*.json", GLOB_BRACE, NULL, &found), 0);
+	assert_int_equal(glob(SAMPLES "/*.json", 0, NULL, &found), 0);
 	for (i = 0; i < found.gl_pathc; i++) {
 		document = json_load_file(found.gl_pathv[i], 0, NULL);
 		json_array_foreach(json_object_get(document, "runs"), j, run)

@@ -8,12 +8,14 @@
 
 static struct link_counters counters_of(const struct attributes *link)
 {
+	const struct field *fields = link_counters_schema.fields();
 	struct link_counters counters = { .present = true };
-	struct rtnl_link_stats64 stats;
+	u64 stats[offsetof(struct rtnl_link_stats64, rx_compressed) / sizeof(u64)];
+	unsigned int i;
 
-	netlink_copy(link->at[IFLA_STATS64], &stats, sizeof(stats));
-#define COPY_COUNTER(member, type) counters.member = counter_of(stats.member);
-	LINK_STATS64_FIELDS(COPY_COUNTER)
+	netlink_copy(link->at[IFLA_STATS64], stats, sizeof(stats));
+	for (i = 0; i < ARRAY_SIZE(stats); i++)
+		*(struct integer *)((char *)&counters + fields[i].offset) = counter_of(stats[i]);
 	counters.carrier_changes = counter_of(netlink_number(link->at[IFLA_CARRIER_CHANGES]));
 	return counters;
 }

@@ -5,8 +5,8 @@
 
 #include "codec.h"
 
-/* These are the members of struct rtnl_link_stats64. */
-#define LINK_STATS64_FIELDS(F)          \
+/* The first 21 are the members of struct rtnl_link_stats64, in their order. */
+#define LINK_COUNTERS_FIELDS(F)         \
 	F(rx_packets, integer)          \
 	F(tx_packets, integer)          \
 	F(rx_bytes, integer)            \
@@ -27,9 +27,7 @@
 	F(tx_carrier_errors, integer)   \
 	F(tx_fifo_errors, integer)      \
 	F(tx_heartbeat_errors, integer) \
-	F(tx_window_errors, integer)
-#define LINK_COUNTERS_FIELDS(F) \
-	LINK_STATS64_FIELDS(F)  \
+	F(tx_window_errors, integer)    \
 	F(carrier_changes, integer)
 DECLARE_RECORD(link_counters, LINK_COUNTERS_FIELDS);
 
