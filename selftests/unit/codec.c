@@ -6,9 +6,6 @@
 #include "model/document.h"
 #include "unit.h"
 
-/* They are found from the top of the tree, or from this folder. */
-#define SAMPLES "{selftests,..}/host/samples/*.json"
-
 #define INNER_FIELDS(F) F(id, integer, .required = true)
 DECLARE_RECORD(inner, INNER_FIELDS);
 DEFINE_RECORD(inner, INNER_FIELDS);
@@ -101,10 +98,11 @@ static void assert_refused(const char *text, const char *message)
 	json_decref(json);
 }
 
-static const char everything[] =
-	"{'count': 9223372036854775807, 'change': -9223372036854775808, 'rate': 2.0,"
-	"'slope': -0.5, 'done': false, 'title': '', 'error': 'bad', 'inner': {'id': 0},"
-	"'cpus': [3, 1], 'labels': {'a.b': 'c'}, 'histogram': [[1, 2, 30]]}";
+#define NUMBERS "'count': 9223372036854775807, 'change': -9223372036854775808, 'rate': 2.0"
+#define SCALARS "'slope': -0.5, 'done': false, 'title': '', 'error': 'bad'"
+#define NESTED "'inner': {'id': 0}, 'cpus': [3, 1], 'labels': {'a.b': 'c'}"
+
+static const char everything[] = "{" NUMBERS "," SCALARS "," NESTED ",'histogram': [[1, 2, 30]]}";
 
 static void every_type_survives_a_round_trip_and_a_copy(void **state)
 {
@@ -121,7 +119,7 @@ static void what_is_absent_is_not_written_as_zero(void **state)
 	struct outer outer = { .rate = real_of(NAN), .secret = count_of(1) };
 
 	assert_json(outer, "{'error': null, 'cpus': []}");
-	assert_json(decoded("{'error': null, 'labels': {}, 'secret': 'x', 'of_a_later_release': 1}"),
+	assert_json(decoded("{'error': null, 'labels': {}, 'secret': 'x', 'unknown': 1}"),
 		    "{'error': null, 'cpus': [], 'labels': {}}");
 	assert_string_equal(text_of(outer.name), "");
 	assert_false(histogram_at(&outer.histogram, 5)->count.present);
@@ -250,7 +248,7 @@ static json_t *sample_directions(void)
 	glob_t found;
 	size_t i, j;
 
-	assert_int_equal(glob(SAMPLES, GLOB_BRACE, NULL, &found), 0);
+	assert_int_equal(glob(SAMPLES "/*.json", 0, NULL, &found), 0);
 	for (i = 0; i < found.gl_pathc; i++) {
 		document = json_load_file(found.gl_pathv[i], 0, NULL);
 		json_array_foreach(json_object_get(document, "runs"), j, run)
@@ -288,7 +286,7 @@ static void saved_documents_round_trip_whole(void **state)
 	glob_t found;
 	size_t i;
 
-	assert_int_equal(glob(SAMPLES, GLOB_BRACE, NULL, &found), 0);
+	assert_int_equal(glob(SAMPLES "/*.json", 0, NULL, &found), 0);
 	for (i = 0; i < found.gl_pathc; i++) {
 		document = json_load_file(found.gl_pathv[i], 0, NULL);
 		assert_non_null(document);
