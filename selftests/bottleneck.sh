@@ -81,9 +81,12 @@ hog()
 	renice -n $niceness -p $! >/dev/null
 }
 
+# Packets that waited for the starved CPU's ksoftirqd would fill TCP's window instead.
 a_starved_sender()
 {
 	hog 1
+	set_in_sysfs "$A" a0/queues/rx-0/rps_cpus 1 || skip "this kernel has no RPS"
+	receive_on_one_cpu
 	try -t 1.5 --cpus 1 --peer-cpus 0 "$@"
 	limited_by sender-cpu 'CPU 1 was'
 }

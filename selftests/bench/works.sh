@@ -106,6 +106,8 @@ datagrams()
 	for datapath in socket ip driver; do
 		contender "datapath $datapath" flows "size=$1 datapath=$datapath" datapath=$datapath
 	done
+	[[ ! ${NIC-} ]] || contender "datapath driver, batch 256" flows \
+		"size=$1 datapath=driver batch=256 copybreak=2k" datapath=driver
 
 	# pktgen meets each datapath with the same kind of sink.
 	if shares_skbs; then
@@ -118,6 +120,10 @@ datagrams()
 	for options in "${best[@]}"; do
 		contender "pktgen to driver, ${options##*,}" pktgen "$frame,$options" datapath=driver
 	done
+	# At its best it leaves out the UDP checksum, which sockgen never does.
+	[[ ! ${NIC-} ]] || contender "pktgen to driver, with checksums" pktgen \
+		"$frame,flag UDPCSUM,${best[-1]}" datapath=driver
+	target - "pktgen with checksums" '^datapath driver' 'with checksums'
 	target "$([[ ${NIC-} ]] && echo 0.95 || echo -)" "pktgen, into driver sinks" \
 		'^datapath driver' '^pktgen to driver'
 	target - "pktgen, into ip sinks" '^datapath ip' '^pktgen to ip'

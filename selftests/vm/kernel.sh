@@ -5,7 +5,7 @@
 #        kernel.sh --stock  print the names of the stock kernels to be had here
 #
 # NAME is one of Debian's packages (6.1, 6.12, rt, i386, or arm64's headers), a
-# debug build of Debian's source (debug for 6.12, or 7.3), uml for that 6.12 as
+# debug build of Debian's source (debug for 6.12, or 7.3), uml for that 7.3 as
 # User-Mode Linux, or host, the running kernel.  The folder holds vmlinuz, build
 # (the KDIR) and lib/modules.  Packages are unpacked into a cache, never
 # installed: even Debian's headers would put a kernel into /boot.
@@ -124,7 +124,8 @@ i386) cached i386 prepare_stock linux-headers-686-pae i386 ;;
 arm64) cached arm64 prepare_headers linux-headers-arm64 arm64 ;;
 debug) debug_kernel 6.12 source ;;
 7.3) debug_kernel 7.3 source-7.3 7.3 trixie-backports ;;
-uml) built_kernel uml um vmlinux "$(<"$here/uml.config")" source ;;
+# Before 6.13, it cannot start on a CPU with AMX, whose registers it has no room for.
+uml) built_kernel uml um vmlinux "$(<"$here/uml.config")" source-7.3 7.3 trixie-backports ;;
 host) cached "host-$(uname -r)" prepare_host ;;
 --stock)
 	# Debian 12 is the release that carries both.
