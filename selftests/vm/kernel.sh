@@ -125,7 +125,7 @@ arm64) cached arm64 prepare_headers linux-headers-arm64 arm64 ;;
 debug) debug_kernel 6.12 source ;;
 7.3) debug_kernel 7.3 source-7.3 7.3 trixie-backports ;;
 # Before 6.13, it cannot start on a CPU with AMX, whose registers it has no room for.
-uml) built_kernel uml um vmlinux "$(<"$here/uml.config")" source-7.3 7.3 trixie-backports ;;
+uml) built_kernel uml-7.3 um vmlinux "$(<"$here/uml.config")" source-7.3 7.3 trixie-backports ;;
 host) cached "host-$(uname -r)" prepare_host ;;
 --stock)
 	# Debian 12 is the release that carries both.
