@@ -6,15 +6,15 @@
 
 /* clang-format off */
 SGEN_SETTING(protocol, .words = protocols, .initial = "tcp",
-	     .help = "tcp, udp or dccp")
+	     .help = "transport protocol: tcp, udp or dccp")
 SGEN_SETTING(role, .words = roles, .initial = "send",
-	     .help = "send, sink, request or reply")
+	     .help = "what the flow does: send, sink, request or reply")
 SGEN_SETTING(connect, .type = SGEN_ADDRESS, .initial = "none",
 	     .local = true, .help = "ADDR:PORT to connect to")
 SGEN_SETTING(listen, .type = SGEN_ADDRESS, .initial = "none",
-	     .local = true, .help = "[ADDR]:PORT to wait on")
+	     .local = true, .help = "[ADDR]:PORT to listen on")
 SGEN_SETTING(bind, .type = SGEN_ADDRESS, .initial = "none", .at_creation = true,
-	     .local = true, .help = "ADDR[:PORT] to connect from")
+	     .local = true, .help = "local ADDR[:PORT] to bind to")
 SGEN_SETTING(device, .type = SGEN_NAME, .initial = "none", .at_creation = true,
 	     .option = { SOL_SOCKET, SO_BINDTODEVICE },
 	     .local = true, .help = "interface or VRF to bind to")
@@ -23,78 +23,78 @@ SGEN_SETTING(size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 	     .help = "bytes per send call, datagram or request")
 SGEN_SETTING(reply_size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 	     .words = automatic, .initial = "auto",
-	     .help = "bytes per reply; auto is as many as in a request")
+	     .help = "bytes per reply; auto is the request size")
 SGEN_SETTING(reply_timeout, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
 	     .initial = "250ms",
-	     .help = "time after which a datagram request is lost")
+	     .help = "time until a datagram request counts as lost")
 SGEN_SETTING(busy_poll, .words = sgen_flag_words, .initial = "0",
-	     .help = "spin instead of sleeping for data")
+	     .help = "busy-poll for data instead of sleeping")
 SGEN_SETTING(duration, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
 	     .words = durations, .initial = "auto",
-	     .help = "time limit, or forever")
+	     .help = "how long to run; forever means no limit")
 SGEN_SETTING(bytes, SGEN_QUANTITY(SIZE, 1, SGEN_LIMIT_MAX),
 	     .words = limits, .initial = "none",
-	     .help = "byte limit for the whole flow")
+	     .help = "stop after this many bytes, over all streams")
 SGEN_SETTING(count, SGEN_QUANTITY(COUNT, 1, SGEN_LIMIT_MAX),
 	     .words = limits, .initial = "none",
-	     .help = "limit in datagrams or send calls")
+	     .help = "stop after this many datagrams or TCP send calls")
 SGEN_SETTING(rate, SGEN_QUANTITY(RATE, 0, SGEN_RATE_MAX),
 	     .words = rates, .initial = "0",
-	     .help = "payload bit/s or pps for the whole flow; 0 is unpaced")
+	     .help = "total target rate in payload bit/s or pps; 0 is unpaced")
 SGEN_SETTING(idle_timeout, SGEN_QUANTITY(TIME, 10 * NSEC_PER_MSEC, SGEN_TIME_MAX),
 	     .words = timeouts, .initial = "10s",
-	     .help = "longest time without progress, or never")
+	     .help = "give up after this long without progress, or never")
 SGEN_SETTING(streams, SGEN_QUANTITY(COUNT, 1, SGEN_STREAMS_MAX), .initial = "1",
-	     .help = "connections to make, or peers to wait for")
+	     .help = "parallel connections to open, or peers to wait for")
 SGEN_SETTING(persist, .words = sgen_flag_words, .initial = "0",
 	     .local = true, .help = "keep listening until stopped")
 SGEN_SETTING(hello, .words = hellos, .initial = "auto", .only = BIT(SGEN_UDP),
-	     .local = true, .help = "whether a connected UDP sink greets its sender")
+	     .local = true, .help = "UDP sink announces itself: auto, on or off")
 SGEN_SETTING(cpus, .type = SGEN_CPULIST, .initial = "auto",
-	     .local = true, .help = "CPUs for the workers, such as 0-3,8")
+	     .local = true, .help = "CPUs to pin the worker threads to, such as 0-3,8")
 SGEN_SETTING(datapath, .words = datapaths, .initial = "socket", .only = BIT(SGEN_UDP),
-	     .help = "layer at which UDP is sent or counted: socket, ip or driver")
+	     .help = "UDP transmit or receive layer: socket, ip or driver")
 SGEN_SETTING(batch, SGEN_QUANTITY(COUNT, 1, SGEN_DOORBELL_BATCH_MAX),
 	     .initial = "32", .only = BIT(SGEN_UDP),
-	     .help = "packets for each doorbell, with datapath driver")
+	     .help = "packets per doorbell (xmit_more) on the driver datapath")
 SGEN_SETTING(zerocopy, .words = zerocopy_modes, .initial = "auto",
-	     .help = "auto, require or off")
+	     .help = "zero-copy data transfer: auto, require or off")
 SGEN_SETTING(copybreak, SGEN_QUANTITY(SIZE, 0, SZ_64K), .initial = "256",
-	     .help = "size up to which the module copies a datagram")
+	     .help = "largest datagram that is copied instead of zero-copy")
 SGEN_SETTING(gso, SGEN_QUANTITY(COUNT, 1, SGEN_SEGMENTS_MAX),
 	     .words = segmentations, .initial = "off", .only = BIT(SGEN_UDP),
-	     .help = "datagrams per UDP send call: off, auto or a number")
+	     .help = "UDP GSO segments per send call: off, auto or a number")
 SGEN_SETTING(gro, .words = sgen_switch_words, .initial = "off", .only = BIT(SGEN_UDP),
 	     .option = { IPPROTO_UDP, UDP_GRO },
-	     .help = "receive UDP datagrams in batches")
+	     .help = "receive coalesced datagrams with UDP GRO")
 SGEN_SETTING(header, .words = headers, .initial = "pktgen",
-	     .help = "pktgen, iperf3, iperf3-64, iperf2, lmbench or none")
+	     .help = "datagram header: pktgen, iperf3, iperf3-64, iperf2, lmbench or none")
 SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial = "1",
-	     .help = "number of the first datagram")
+	     .help = "sequence number of the first datagram")
 SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
-	     .help = "pattern, zero, random, or unique to each stream and place")
+	     .help = "data to send: pattern, zero, random or unique")
 SGEN_SETTING(file, .type = SGEN_PATH, .initial = "none", .only = BIT(SGEN_TCP),
-	     .local = true, .help = "send this file instead")
+	     .local = true, .help = "send this file over TCP instead of generated data")
 SGEN_SETTING(verify, .words = sgen_flag_words, .initial = "0",
-	     .help = "check every byte that a sink receives")
+	     .help = "check every received byte for corruption")
 SGEN_SETTING(sndbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
 	     .words = automatic, .initial = "auto",
 	     .option = { SOL_SOCKET, SO_SNDBUF },
-	     .help = "socket send buffer")
+	     .help = "socket send buffer size, SO_SNDBUF")
 SGEN_SETTING(rcvbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
 	     .words = automatic, .initial = "auto",
 	     .option = { SOL_SOCKET, SO_RCVBUF },
-	     .help = "socket receive buffer")
+	     .help = "socket receive buffer size, SO_RCVBUF")
 SGEN_SETTING(nodelay, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
 	     .option = { IPPROTO_TCP, TCP_NODELAY },
-	     .help = "turn Nagle's algorithm off")
+	     .help = "disable Nagle's algorithm, TCP_NODELAY")
 SGEN_SETTING(cork, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
 	     .option = { IPPROTO_TCP, TCP_CORK },
-	     .help = "send full TCP segments only")
+	     .help = "send only full segments, TCP_CORK")
 SGEN_SETTING(mss, SGEN_QUANTITY(SIZE, 88, 32767),
 	     .words = automatic, .initial = "auto", .only = BIT(SGEN_TCP),
 	     .option = { IPPROTO_TCP, TCP_MAXSEG }, .at_creation = true,
-	     .help = "largest TCP segment")
+	     .help = "TCP maximum segment size")
 SGEN_SETTING(congestion, .type = SGEN_NAME, .initial = "auto", .only = BIT(SGEN_TCP),
 	     .option = { IPPROTO_TCP, TCP_CONGESTION },
 	     .help = "TCP congestion control algorithm")
@@ -105,10 +105,10 @@ SGEN_SETTING(tos, SGEN_QUANTITY(NUMBER, 0, U8_MAX),
 SGEN_SETTING(ttl, SGEN_QUANTITY(NUMBER, 1, U8_MAX),
 	     .words = automatic, .initial = "auto",
 	     .option = { IPPROTO_IP, IP_TTL }, .ipv6_option = IPV6_UNICAST_HOPS,
-	     .help = "time to live or hop limit")
+	     .help = "IPv4 TTL or IPv6 hop limit")
 SGEN_SETTING(mark, SGEN_QUANTITY(NUMBER, 0, U32_MAX), .initial = "0",
 	     .option = { SOL_SOCKET, SO_MARK },
-	     .local = true, .help = "firewall mark")
+	     .local = true, .help = "firewall mark, SO_MARK")
 SGEN_SETTING(dccp_ccid, SGEN_QUANTITY(NUMBER, 2, 3),
 	     .words = automatic, .initial = "auto", .only = BIT(SGEN_DCCP),
 	     .option = { SOL_DCCP, SGEN_DCCP_SOCKOPT_CCID, SGEN_AS_BYTE },

@@ -132,7 +132,7 @@ static int run_diff(struct options *options, json_t *document, struct sgen_error
 const struct command diff_command = {
 	.name = "diff",
 	.operands = "A B",
-	.summary = "whether two saved results differ, and what else changed",
+	.summary = "compare two saved results, and detect regressions",
 	.kind = FOR_DIFF,
 	.list = "comparisons",
 	.run = run_diff,

@@ -196,7 +196,7 @@ static int run_stop(struct options *options, json_t *document, struct sgen_error
 const struct command show_command = {
 	.name = "show",
 	.operands = "[FLOW...]",
-	.summary = "list the flows in configfs, or show some in full",
+	.summary = "list the configfs flows, or show these in detail",
 	.kind = FOR_SHOW,
 	.list = "flows",
 	.run = run_show,
@@ -205,7 +205,7 @@ const struct command show_command = {
 const struct command wait_command = {
 	.name = "wait",
 	.operands = "[FLOW...]",
-	.summary = "wait for these flows, or all, to end",
+	.summary = "wait for these configfs flows, or all, to finish",
 	.kind = FOR_WAIT,
 	.run = run_wait,
 };
@@ -213,7 +213,7 @@ const struct command wait_command = {
 const struct command stop_command = {
 	.name = "stop",
 	.operands = "[FLOW...]",
-	.summary = "stop these flows, or all, keeping their counts",
+	.summary = "stop these configfs flows, or all, and keep their stats",
 	.kind = FOR_OTHERS,
 	.run = run_stop,
 };

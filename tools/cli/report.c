@@ -212,7 +212,7 @@ static int run_report(struct options *options, json_t *document, struct sgen_err
 const struct command report_command = {
 	.name = "report",
 	.operands = "FILE...",
-	.summary = "plots and tables of saved results, as one HTML page",
+	.summary = "plot saved results on one HTML page",
 	.kind = FOR_REPORT,
 	.run = run_report,
 };

@@ -252,7 +252,7 @@ static int run_sink(struct options *options, json_t *document, struct sgen_error
 const struct command send_command = {
 	.name = "send",
 	.operands = "ADDR:PORT",
-	.summary = "send to any receiver, and report this end",
+	.summary = "send to any receiver, and report local statistics",
 	.kind = FOR_ALONE,
 	.run = run_traffic,
 };
@@ -260,7 +260,7 @@ const struct command send_command = {
 const struct command sink_command = {
 	.name = "sink",
 	.operands = "[ADDR]:PORT",
-	.summary = "count what any sender sends, and report this end",
+	.summary = "receive from any sender, and report local statistics",
 	.kind = FOR_ALONE,
 	.run = run_sink,
 };
