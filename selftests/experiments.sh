@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The commands of Documentation/experiments.rst, as they are written there.  They
-# run in A; "far" is B, and a guest has no Python, so host/report.sh draws the pages.
+# run in A; "remote" is B, and a guest has no Python, so host/report.sh draws the pages.
 #
 # suite: ci
 # tests: the tool
@@ -20,7 +20,7 @@ stand_ins()
 	cat >"$TMP/ssh" <<-END
 		#!/bin/bash
 		while [ "\${1#-}" != "\$1" ]; do shift; done
-		case \$1 in near) set -- $A "\$@" ;; far) set -- $B "\$@" ;; router) set -- $R "\$@" ;; esac
+		case \$1 in local) set -- $A "\$@" ;; remote) set -- $B "\$@" ;; router) set -- $R "\$@" ;; esac
 		namespace=\$1
 		shift 2
 		exec nsenter --net=/run/netns/\$namespace "\$@"
@@ -123,7 +123,7 @@ a_router_changes()
 	offloads $R r1 tso off
 	SHORTLY='-n 20k -i 0 --repeat 4'
 	next
-	next 3 'regression: local -> ssh:far: received -'
+	next 3 'regression: local -> ssh:remote: received -'
 	shows '^  observed ssh:router r1 +tx-tcp-segmentation +on +off$'
 	shows '^  observed ssh:router r1 +shaped to +4.00 Mbit/s +200 kbit/s$'
 }
@@ -215,9 +215,9 @@ load_and_thresholds()
 	next && next
 	SHORTLY='-t 1'
 	next
-	printed $'\nok 2 min-rate to ssh:far'
+	printed $'\nok 2 min-rate to ssh:remote'
 	next
-	printed $'\nok 2 max-p99 to ssh:far'
+	printed $'\nok 2 max-p99 to ssh:remote'
 	is "the load" "$(<$ROOT/load/state)" running
 	next
 	counter "$B" seen

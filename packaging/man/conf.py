@@ -7,15 +7,15 @@ from typing import Any
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 PAGES = {
-    "tool": ("sockgen", 1, "send and sink TCP, UDP and DCCP traffic, and measure it"),
-    "serve": ("sockgen-serve", 1, "the far end of sockgen's tests"),
-    "results": ("sockgen-results", 1, "sweeps, matrices and saved files"),
-    "dialects": ("sockgen-dialects", 1, "stand in for ttcp, nttcp, lmbench and iperf3"),
+    "tool": ("sockgen", 1, "generate and measure TCP, UDP and DCCP traffic"),
+    "serve": ("sockgen-serve", 1, "the sockgen server and its control protocol"),
+    "results": ("sockgen-results", 1, "run sweeps and matrices, and save, compare and plot results"),
+    "dialects": ("sockgen-dialects", 1, "use sockgen in place of ttcp, nttcp, lmbench and iperf3"),
     "configfs": ("sockgen", 4, "the configfs interface of the sockgen module"),
-    "datapaths": ("sockgen-datapaths", 7, "send and count UDP below the socket"),
-    "accounting": ("sockgen-figures", 7, "what sockgen's figures mean"),
-    "faults": ("sockgen-faults", 7, "find stalls and damaged data"),
-    "reading": ("sockgen-reading", 7, "the facts, losses and verdict of a result"),
+    "datapaths": ("sockgen-datapaths", 7, "send and receive UDP below the socket layer"),
+    "accounting": ("sockgen-figures", 7, "sockgen's statistics and how they are measured"),
+    "faults": ("sockgen-faults", 7, "detect stalls and data corruption"),
+    "reading": ("sockgen-reading", 7, "bottleneck, line rate, drops and host counters"),
 }
 
 
@@ -57,7 +57,7 @@ def options(helps: dict[str, str]) -> str:
         title = "For " + ", ".join(commands) if len(commands) < len(helps) else "For all"
         # The backslash keeps a meaning such as "--streams" from being read as markup.
         groups[title] = groups.get(title, "") + f"``{form}``\n    \\ {meaning}\n"
-    return section("Options", "Defaults are in brackets.\n\n" + "\n".join(
+    return section("Options", "Defaults are in parentheses.\n\n" + "\n".join(
         f"{title}\n{'-' * len(title)}\n\n{body}" for title, body in groups.items()))
 
 

@@ -246,7 +246,7 @@ static int run_compare(struct options *options, json_t *document, struct sgen_er
 const struct command compare_command = {
 	.name = "compare",
 	.operands = "PEER",
-	.summary = "the kernel engine against userspace, on one path",
+	.summary = "compare the CPU cost of the module and of userspace",
 	.kind = FOR_COMPARE,
 	.run = run_compare,
 };

@@ -12,23 +12,23 @@ static void print_help(FILE *out)
 	unsigned int i;
 
 	fputs("Examples:\n"
-	      "  sockgen serve                      on the far machine; then, here:\n"
-	      "  sockgen run far-host               TCP for ten seconds, both ends reported\n"
-	      "  sockgen run ssh:far-host -u -b 1G  UDP at 1 Gbit/s, with no server to start\n"
-	      "  sockgen run far-host --rr          round-trip times, with percentiles\n"
-	      "  sockgen compare far-host           how much of the cost is userspace's\n"
+	      "  sockgen serve                      start the server on the remote host\n"
+	      "  sockgen run remote                 measure TCP throughput for ten seconds\n"
+	      "  sockgen run ssh:remote -u -b 1G    send UDP at 1 Gbit/s; ssh needs no server\n"
+	      "  sockgen run remote --rr            measure request/response latency\n"
+	      "  sockgen compare remote             show how much CPU time userspace adds\n"
 	      "\nCommands:\n",
 	      out);
 	for (i = 0; all_commands[i]; i++)
 		if (all_commands[i]->summary)
 			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
 				all_commands[i]->operands, all_commands[i]->summary);
-	fputs("\nWith those tools' flags and wire:", out);
+	fputs("\nWith their own flags and protocols:", out);
 	for (i = 0; all_dialects[i]; i++)
 		fprintf(out, " %s", all_dialects[i]->name);
 	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
-	      "Exit status: 0 measured, 1 failed or cut short, 2 usage, 3 threshold missed\n"
-	      "or regression, 4 cannot run here.\n",
+	      "Exit status: 0 success, 1 failed or interrupted, 2 usage error, 3 threshold\n"
+	      "missed or regression found, 4 cannot run on this host.\n",
 	      out);
 }
 

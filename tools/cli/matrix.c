@@ -168,7 +168,7 @@ static int run_matrix(struct options *options, json_t *document, struct sgen_err
 const struct command matrix_command = {
 	.name = "matrix",
 	.operands = "PEER...",
-	.summary = "every sender to every receiver, in turn or all at once",
+	.summary = "test every sender against every receiver",
 	.kind = FOR_MATRIX,
 	.run = run_matrix,
 };

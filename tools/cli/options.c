@@ -78,7 +78,7 @@ void options_print_help(const struct command *command)
 			printf("  %-22s %s\n", form, flag->help);
 	}
 	if (command->kind & (FOR_TRAFFIC | FOR_SERVE))
-		puts("\nSettings, as in configfs (default):");
+		puts("\nFlow settings, named as in configfs (with their defaults):");
 	for (id = 0; id < SGEN_SETTINGS; id++) {
 		const struct sgen_setting *setting = &sgen_setting_table[id];
 

@@ -149,7 +149,7 @@ static int run_run(struct options *options, json_t *document, struct sgen_error 
 const struct command run_command = {
 	.name = "run",
 	.operands = "PEER",
-	.summary = "test the path to a peer, and report both ends",
+	.summary = "measure throughput or latency, and report both hosts",
 	.kind = FOR_RUN,
 	.run = run_run,
 };

@@ -123,7 +123,7 @@ static int run_agent(struct options *options, json_t *document, struct sgen_erro
 const struct command serve_command = {
 	.name = "serve",
 	.operands = "[ADDR][:PORT]",
-	.summary = "be the far end for run and compare (port 5301)",
+	.summary = "run the server for run and compare (port 5301)",
 	.kind = FOR_SERVE,
 	.run = run_serve,
 };

@@ -83,11 +83,11 @@ const struct dialect iperf3_dialect = {
 	.name = "iperf3",
 	.usage = "usage: iperf3 -s [-1] [-D] [OPTION...]\n"
 		 "       iperf3 -c HOST [OPTION...]\n"
-		 "Either end:\n"
+		 "Server or client:\n"
 		 "  -p PORT  -B ADDR  --bind-dev NAME  -4  -6  -A CPU  --rcv-timeout MS\n"
 		 "  -i SECONDS  -f kmgtKMGT  -J, --json  --json-stream  -V  -T TITLE\n"
 		 "  --logfile PATH  --forceflush  -I PID-FILE  -v\n"
-		 "A client:\n"
+		 "Client only:\n"
 		 "  -u  -R  --bidir  -P STREAMS  -t SECONDS  -n SIZE  -k BLOCKS  -O SECONDS\n"
 		 "  -l SIZE  -b RATE  --fq-rate RATE  -w SIZE  -C NAME  -M SIZE  -N  -S TOS\n"
 		 "  --dscp N  -Z  --cport PORT  --connect-timeout MS  --udp-counters-64bit\n"
