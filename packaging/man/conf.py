@@ -85,8 +85,15 @@ def drop_column_rules(app: Any, failure: Any) -> None:
                                page.read_text(), flags=re.M))
 
 
+def leave_words_whole(app: Any, failure: Any) -> None:
+    """Hyphenation would split the names of keys, and tables are too narrow to justify."""
+    for page in Path(app.outdir).glob("*.[1-9]"):
+        page.write_text(re.sub(r"^\.TH .*$", r"\g<0>\n.nh\n.ad l", page.read_text(), flags=re.M))
+
+
 def setup(app: Any) -> None:
     app.connect("build-finished", drop_column_rules)
+    app.connect("build-finished", leave_words_whole)
     app.connect("source-read", adapt)
 
 

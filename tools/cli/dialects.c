@@ -102,8 +102,8 @@ int dialect_run(const struct dialect *dialect, int argc, char **argv)
 
 	if (asks_for_help(argv)) {
 		fputs(dialect->usage, stdout);
-		puts("sockgen adds --engine, --cpus, --device, --bind and --port, and for a server\n"
-		     "--allow and the --max- limits.  See sockgen serve --help.");
+		puts("sockgen adds --engine, --cpus, --device, --bind and --port.  A server also\n"
+		     "takes --allow and the --max- limits.  See sockgen serve --help.");
 		return EXIT_MEASURED;
 	}
 	if (read_local_host(dialect, &argc, argv, &local, &error))

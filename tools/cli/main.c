@@ -14,7 +14,7 @@ static void print_help(FILE *out)
 	fputs("Examples:\n"
 	      "  sockgen serve                      start the server on the remote host\n"
 	      "  sockgen run remote                 measure TCP throughput for ten seconds\n"
-	      "  sockgen run ssh:remote -u -b 1G    send UDP at 1 Gbit/s; ssh needs no server\n"
+	      "  sockgen run ssh:remote -u -b 1G    send UDP at 1 Gbit/s, without a server\n"
 	      "  sockgen run remote --rr            measure request/response latency\n"
 	      "  sockgen compare remote             show how much CPU time userspace adds\n"
 	      "\nCommands:\n",
