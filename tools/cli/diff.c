@@ -73,7 +73,7 @@ static int run_diff(struct options *options, struct document *document, struct s
 const struct command diff_command = {
 	.name = "diff",
 	.operands = "A B",
-	.summary = "whether two saved results differ, and what else changed",
+	.summary = "compare two saved results, and detect regressions",
 	.kind = FOR_DIFF,
 	.run = run_diff,
 };

@@ -194,7 +194,7 @@ static int run_stop(struct options *options, struct document *document, struct s
 const struct command show_command = {
 	.name = "show",
 	.operands = "[FLOW...]",
-	.summary = "list the flows in configfs, or show some in full",
+	.summary = "list the configfs flows, or show these in detail",
 	.kind = FOR_SHOW,
 	.run = run_show,
 };
@@ -202,7 +202,7 @@ const struct command show_command = {
 const struct command wait_command = {
 	.name = "wait",
 	.operands = "[FLOW...]",
-	.summary = "wait for these flows, or all, to end",
+	.summary = "wait for these configfs flows, or all, to finish",
 	.kind = FOR_WAIT,
 	.run = run_wait,
 };
@@ -210,7 +210,7 @@ const struct command wait_command = {
 const struct command stop_command = {
 	.name = "stop",
 	.operands = "[FLOW...]",
-	.summary = "stop these flows, or all, keeping their counts",
+	.summary = "stop these configfs flows, or all, and keep their stats",
 	.kind = FOR_OTHERS,
 	.run = run_stop,
 };

@@ -99,7 +99,7 @@ static int run_matrix(struct options *options, struct document *document, struct
 const struct command matrix_command = {
 	.name = "matrix",
 	.operands = "PEER...",
-	.summary = "every sender to every receiver, in turn or all at once",
+	.summary = "test every sender against every receiver",
 	.kind = FOR_MATRIX,
 	.run = run_matrix,
 };

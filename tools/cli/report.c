@@ -220,7 +220,7 @@ static int run_report(struct options *options, struct document *document, struct
 const struct command report_command = {
 	.name = "report",
 	.operands = "FILE...",
-	.summary = "plots and tables of saved results, as one HTML page",
+	.summary = "plot saved results on one HTML page",
 	.kind = FOR_REPORT,
 	.run = run_report,
 };
