@@ -150,12 +150,26 @@ add_project()
 	printf 'hosts: files\nprotocols: files\n' >"$root/etc/nsswitch.conf"
 }
 
+# It is built only for this machine's architecture.
+add_release()
+{
+	local from=$top/build/release to=$root/sockgen/build/release
+
+	[[ ${WITH_RELEASE-} && ! $foreign ]] || return 0
+	"$here/release.sh" "$1" >&2
+	[[ -e $from/$1/sockgen.ko ]] || return 0
+	install -D -t "$to" "$from/sockgen" "$from/source/kmod/core/stats_table.h"
+	strip --strip-debug -o "$to/sockgen.ko" "$from/$1/sockgen.ko"
+	add_libraries "$from/sockgen"
+}
+
 umask 022
 mkdir -p "$root"/{bin,dev,etc,proc,root,run,sbin,sockgen,sys,tmp,usr/bin,var}
 ln -s /run "$root/var/run"
 add_programs
 add_modules
 add_project
+add_release "$1"
 add_sshd
 add_folder PEERS peers
 add_folder FOLDER folder

@@ -4,11 +4,11 @@
 # usage: module.sh KERNEL FOLDER [MAKE-ARGUMENT...]
 #
 # Build FOLDER/sockgen.ko for a guest kernel.  kbuild writes beside the source,
-# so each build gets a tree of links to it.
+# so each build gets a tree of links to it.  MODULE_SOURCE names another checkout.
 set -eu
 
 here=$(dirname "$(realpath "$0")")
-top=$(realpath "$here/../..")
+top=$(realpath "${MODULE_SOURCE:-$here/../..}")
 # shellcheck source=cache.sh
 . "$here/cache.sh"
 kernel=$("$here/kernel.sh" "$1")

@@ -12,7 +12,8 @@
 # is copied to /folder.  With ICOUNT=1 the guest has one CPU, on which an
 # instruction takes a nanosecond.  With NUMA=1 each CPU is a node, and the cards
 # are on the second.  BOOT adds to the kernel's command line.  FOR_TESTS=1 tunes
-# the guest in ways that would bias a benchmark.
+# the guest in ways that would bias a benchmark.  WITH_RELEASE=1 adds the first
+# release's tool and module.
 #
 # The kernel uml needs no QEMU: it is a process, with one CPU at this machine's own speed.
 set -euo pipefail

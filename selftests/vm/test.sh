@@ -65,6 +65,7 @@ run_suite()
 	isolated-*) BOOT=isolcpus=1 "$here/run.sh" "${1#isolated-}" selftests/run isolated.sh ;;
 	*)
 		NICS=$(cd "$here/.." && sed -n 's/^# nics: //p' "${@:2}" | tr ' ' '\n' | sort -u | xargs) \
+			WITH_RELEASE=$([[ " $* " != *" release.sh "* ]] || echo 1) \
 			TIME_LIMIT=${TIME_LIMIT:-$((900 * $#))} \
 			"$here/run.sh" "$1" selftests/run "${@:2}"
 		;;
