@@ -60,11 +60,11 @@ def kind: if type != "number" then type elif . == floor then "integer" else "rea
 def is_unordered: test("[.](intervals|histogram|cpus|offloads)$") or $unordered == "yes";
 def varies($path):
 	if type == "number" then
-		$path | test("[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]") or
-			test("[.](sender|receiver|latency|end|start)[.].*(_ns|buf|port|cwnd|rtt)$") or
-			test("_ns[.]|per_|percent|calls$|cwnd|retransmits|interrupts|cycles|_(snd|rcv)buf")
+		$path | test("^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]" +
+			"|(?<!warm_up)_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf" +
+			"|port|mss|timesecs")
 	else
-		$path | test("[.](sockgen|started|error|evidence|advice|cause|limit|handle)$")
+		$path | test("[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$")
 	end;
 def outline($path):
 	"\($path) is \(kind)",

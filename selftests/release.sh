@@ -63,9 +63,8 @@ list_words()
 	local file word
 
 	flow words "$A"
-	for file in "$DIR"/*; do
-		[[ ! ${file##*/} =~ ^(control|file)$ ]] || continue
-		{ echo '?' >"$file"; } 2>/dev/null
+	for file in $(find "$DIR" -type f -perm -600 | sort); do
+		{ echo '?' >"$file"; } 2>/dev/null && continue
 		get words write_error
 		[[ $VALUE == *'not one of: '* ]] || continue
 		VALUE=${VALUE#*one of: }
@@ -79,7 +78,7 @@ describe_words()
 {
 	local file word
 
-	flow "spelling" "$A"
+	flow spelling "$A"
 	while read -r file word; do
 		put spelling "$file=$word"
 		get spelling "$file"
@@ -241,7 +240,7 @@ the_driver_datapath_needs_nothing_of_an_old_server()
 	counter "$B" seen
 	is "datagrams on the wire" "$PACKETS" 100
 	counted_run -u -R --datapath driver
-	call 1 run -u --peer-datapath driver
+	call 4 run -u --peer-datapath driver
 	contains error "$(query .error)" datapath
 }
 
@@ -253,8 +252,8 @@ the_new_tool_runs()
 	counted_run --bidir --verify
 	counted_run -u --bidir --verify
 	counted_run --rr
-	call 4 run -u --datapath driver
-	contains error "$(query .error)" datapath
+	call 1 run -u --datapath driver
+	contains error "$(query .error)" "the loaded module has no 'datapath'"
 	transfer udp count=100 size=1000 rate=8M
 	show_flow
 }

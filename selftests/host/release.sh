@@ -104,6 +104,27 @@ newer_options_work_or_say_why_not()
 	is "the stall's threshold" "$(query '[.thresholds[].met]')" '[true]'
 }
 
+# A runner takes no interval until both agents are ready.  Here the old one is late.
+a_new_receiver_waits_for_a_slow_sender()
+{
+	local NEAR
+
+	cat >agent <<-END
+		#!/bin/bash
+		[[ \$(tail -n 1 "$TMP/logins") == slow ]] || exec "${TOOL[new]}" "\$@"
+		"${TOOL[old]}" "\$@" | while read -r line; do
+			[[ \$line != *'"ready"'* ]] || sleep 0.2
+			echo "\$line"
+		done
+	END
+	chmod +x agent
+	for NEAR in old new; do
+		exits 0 '' "${TOOL[$NEAR]}" matrix ssh:slow --receiver ssh:quick --peer-program ./agent \
+			"${USER_ENGINES[@]}" "${AMOUNT[@]}" -J "$@"
+		all_arrived
+	done
+}
+
 # with_ssh COMMAND ARGUMENT...
 with_ssh()
 {
@@ -208,6 +229,7 @@ run_release_cases run 'run -u' 'run -R -P 2 -b 4M' 'run -u -R -P 2 -b 4M' 'run -
 	verify_with_the_default_payload 'verify_with_the_default_payload -u' \
 	'verify_with_the_default_payload -u -P 2 -b 4M' \
 	a_shared_key a_refusal_reaches_the_client newer_options_work_or_say_why_not \
+	a_new_receiver_waits_for_a_slow_sender 'a_new_receiver_waits_for_a_slow_sender -u' \
 	'with_ssh run ssh:far -u --repeat 2 --observe ssh:router --min-rate 1k --max-loss 1' \
 	'with_ssh matrix ssh:a ssh:b' 'with_ssh matrix ssh:a ssh:b --receiver ssh:c --at-once -u' \
 	'prints_json 3 run ssh:far -k 100 --rr --max-p99 1us -J' \

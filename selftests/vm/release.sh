@@ -27,4 +27,4 @@ unset MAKEFLAGS MAKELEVEL
 # Its speed does not matter, and it builds much faster without optimisation.
 make -s -j"$(nproc)" -C "$build/source/tools" NEEDS=no CFLAGS=-O0 O="$build/tools" \
 	PROGRAM="$build/sockgen"
-[[ ! ${1-} ]] || MODULE_SOURCE=$build/source "$here/module.sh" "$1" "$build/$1"
+[[ ! ${1-} ]] || MODULE_SOURCE=$build/source "$here/module.sh" "$1" "$build/$1" KCFLAGS=-g0
