@@ -136,7 +136,7 @@ static int start(struct session *session, json_t *message, struct sgen_error *er
 	bool with_began = json_is_true(json_object_get(message, "began"));
 	struct agent_flow *flow;
 
-	session->start_heard_ns = now_ns();
+	session->start_heard_ns = initiators ? now_ns() : 0;
 	if (initiators)
 		pay_for_rate(session);
 	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
@@ -245,6 +245,10 @@ static int tend_flow(struct session *session, struct agent_flow *flow, struct sg
 
 	if (meter_sample(meter, error))
 		return error->code;
+	/* The runner may still be waiting for the other end, and would refuse an interval. */
+	if (!session->start_heard_ns && !meter->stats.value[SGEN_STAT_BYTES] &&
+	    !meter_is_over(meter))
+		return 0;
 	/* A flood can starve the control connection, but shows that the client lives. */
 	if (flow->settings.role == SGEN_SINK && meter->stats.value[SGEN_STAT_BYTES] != before)
 		session->channel->heard_ns = now_ns();
