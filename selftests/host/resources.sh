@@ -31,7 +31,7 @@ kilobytes_of()
 	awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
 }
 
-# memory_is_flat LINES-FIRST LINES-MORE ARGUMENT...   a kept interval takes over 3 kB
+# memory_is_flat LINES-FIRST LINES-MORE ARGUMENT...   a kept interval takes over 600 bytes
 memory_is_flat()
 {
 	local before
@@ -47,13 +47,13 @@ memory_is_flat()
 
 text_keeps_nothing()
 {
-	memory_is_flat 20 150
+	memory_is_flat 20 300
 	lines_follow_on
 }
 
 json_lines_are_whole_and_their_summary_is_thinned()
 {
-	memory_is_flat 500 150 --json-stream
+	memory_is_flat 500 300 --json-stream
 	contains message "$(<"$TMP/command.err")" 'intervals are merged, up to 2 into one'
 	is merged "$(of_direction .intervals_merged)" 2
 	is "intervals in the last line" "$(of_direction '.intervals | length')" \
