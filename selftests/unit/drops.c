@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "fixture.h"
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 
 /* 10,000 datagrams */
 static void start(void)

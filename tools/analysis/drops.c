@@ -6,7 +6,7 @@
  */
 #include <math.h>
 
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 #include "path.h"
 
 #define MARKERS_A_STREAM 7

@@ -2,7 +2,7 @@
 /* Packets that were too large for a device on their way */
 #include <math.h>
 
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 #include "rules.h"
 
 /* A datagram's last fragment may still fit, and can be up to half of it. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 #include "path.h"
 
 #define AMOUNT_MAX 0x1p53

@@ -2,7 +2,7 @@
 /* Ethernet flow control */
 #include <math.h>
 
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 #include "rules.h"
 
 /* The longest that one pause frame can ask for */

@@ -89,8 +89,10 @@ static int fit_frame(struct traffic *traffic, struct sgen_error *error)
 static void note_intervals(struct traffic *traffic)
 {
 	json_t *figures, *interval;
+	struct end_interval cut;
 
-	while ((figures = meter_interval(&traffic->meter))) {
+	while (meter_interval(&traffic->meter, &cut)) {
+		figures = end_interval_encode(&cut);
 		if (traffic->options->format == FORMAT_TEXT)
 			print_interval("", figures, traffic->options->test.interval_ns);
 		interval = json_pack("{s:o}", traffic->side, figures);
@@ -164,8 +166,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 	if (!err)
 		err = iperf2_begin(&traffic->iperf2, settings, &sockets, error);
 	if (!err)
-		err = meter_start_with_facts(&traffic->meter, engine, settings, &sockets,
-					     traffic->options->test.interval_ns, error);
+		err = meter_start_with_snapshot(&traffic->meter, engine, settings, &sockets,
+						traffic->options->test.interval_ns, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;
@@ -194,7 +196,9 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		.side = options->test.settings.role == SGEN_SEND ? "sender" : "receiver",
 	};
 	const struct engine_ops *engine;
-	json_t *direction, *reported, *figures, *streams;
+	json_t *direction, *figures, *streams;
+	struct flow_result result, reported;
+	struct stream_list rows;
 	struct sgen_error note;
 	int status;
 
@@ -218,14 +222,18 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 	reported = iperf2_end(&traffic.iperf2, &traffic.meter);
 	if (!error->code)
 		meter_judge(&traffic.meter, error);
-	figures = meter_figures(&traffic.meter);
-	streams = meter_streams(&traffic.meter, traffic.side);
+	result = meter_result(&traffic.meter);
+	rows = meter_streams(&traffic.meter);
+	figures = flow_result_encode(&result);
+	streams = stream_list_encode(&rows);
+	flow_result_free(&result);
+	stream_list_free(&rows);
 	json_object_set_new(direction, traffic.side, figures);
 	json_object_set_new(direction, "streams", streams);
 	datapath_describe(direction);
 	dead_time_add(direction, traffic.settings);
-	if (reported)
-		json_object_set_new(direction, "receiver", reported);
+	if (reported.present)
+		json_object_set_new(direction, "receiver", flow_result_encode(&reported));
 	bottleneck_add(direction, traffic.settings);
 	json_array_append_new(json_object_get(document, "runs"),
 			      json_pack("{s:o, s:O, s:[o]}", "settings",
@@ -235,10 +243,11 @@ static int run_traffic(struct options *options, json_t *document, struct sgen_er
 		print_summary(traffic.side, figures);
 		print_span(figures, streams);
 		print_stall("  ", direction, "\n");
-		if (reported)
-			iperf2_print_report(reported);
+		if (reported.present)
+			iperf2_print_report(&reported);
 		print_findings(direction);
 	}
+	flow_result_free(&reported);
 	meter_destroy(&traffic.meter);
 	return error->code ? EXIT_FAILED : EXIT_MEASURED;
 }

@@ -3,7 +3,7 @@
 
 #include "analysis/bottleneck.h"
 #include "diagnosis.h"
-#include "host/drivers.h"
+#include "analysis/json_drivers.h"
 #include "lib/human.h"
 #include "model/datapath.h"
 #include "model/json.h"
@@ -12,7 +12,7 @@
 #define DRIVER_COUNTERS_SHOWN 8
 #define CLOCK_ERROR_PERCENT 103
 
-static struct human text_of(const json_t *object, const char *key)
+static struct human name_at(const json_t *object, const char *key)
 {
 	return human_name(word(object, key));
 }
@@ -20,7 +20,7 @@ static struct human text_of(const json_t *object, const char *key)
 static void print_word(const char *before, const json_t *object, const char *key)
 {
 	if (*word(object, key))
-		printf("%s%s", before, text_of(object, key).text);
+		printf("%s%s", before, name_at(object, key).text);
 }
 
 static bool lists(const json_t *list, const char *prefix)
@@ -59,13 +59,13 @@ static void print_identity(const json_t *device)
 {
 	const json_t *pcie = json_object_get(device, "pcie");
 
-	printf("    %s:", text_of(device, "name").text);
+	printf("    %s:", name_at(device, "name").text);
 	if (!json_is_true(json_object_get(device, "carrier"))) {
-		printf(" %s, MTU %lld", text_of(device, "kind").text, exact(device, "mtu"));
+		printf(" %s, MTU %lld", name_at(device, "kind").text, exact(device, "mtu"));
 		print_word(", qdisc ", device, "qdisc");
 		return;
 	}
-	printf(" %s", has(device, "driver") ? text_of(device, "driver").text : "no driver");
+	printf(" %s", has(device, "driver") ? name_at(device, "driver").text : "no driver");
 	print_word(" ", device, "driver_version");
 	if (json_is_false(json_object_get(device, "module")))
 		fputs(" (built in)", stdout);
@@ -73,7 +73,7 @@ static void print_identity(const json_t *device)
 		if (has(device, "speed_bits_per_second"))
 			printf(", %s", human_bits(figure(device, "speed_bits_per_second")).text);
 		if (has(device, "duplex"))
-			printf(", %s duplex", text_of(device, "duplex").text);
+			printf(", %s duplex", name_at(device, "duplex").text);
 	}
 	if (pcie)
 		printf(", PCIe %g GT/s x%lld", figure(pcie, "gigatransfers"), exact(pcie, "lanes"));
@@ -134,7 +134,7 @@ static void print_device(const json_t *device)
 		if (exact(json_object_get(qdisc, "counters"), "drops"))
 			printf(", %lld dropped by %s",
 			       exact(json_object_get(qdisc, "counters"), "drops"),
-			       text_of(qdisc, "kind").text);
+			       name_at(qdisc, "kind").text);
 	putchar('\n');
 }
 
@@ -170,10 +170,10 @@ static void print_host(const char *title, const json_t *host, double elapsed_ns)
 
 	if (!facts) {
 		if (has(host, "error"))
-			printf("  %s: no facts: %s\n", title, text_of(host, "error").text);
+			printf("  %s: no facts: %s\n", title, name_at(host, "error").text);
 		return;
 	}
-	printf("  %s: Linux %s, %zu CPUs", title, text_of(facts, "kernel").text,
+	printf("  %s: Linux %s, %zu CPUs", title, name_at(facts, "kernel").text,
 	       json_array_size(cpus));
 	print_word(", ", facts, "cpu_model");
 	if (has(host, "cycles_per_byte"))
@@ -222,13 +222,13 @@ void print_findings(const json_t *direction)
 
 	print_host("sender", sender, elapsed_ns);
 	json_array_foreach(json_object_get(direction, "observers"), i, observer)
-		print_host(text_of(observer, "name").text, observer, elapsed_ns);
+		print_host(name_at(observer, "name").text, observer, elapsed_ns);
 	print_host("receiver", receiver, elapsed_ns);
 	print_bypassed(direction);
 	print_line_rate(direction);
 	print_losses(json_object_get(direction, "losses"));
 	if (limit)
 		printf("  limit: %s: %s\n  next: %s\n", word(limit, "cause"),
-		       text_of(limit, "evidence").text, word(limit, "advice"));
+		       name_at(limit, "evidence").text, word(limit, "advice"));
 	fflush(stdout);
 }
