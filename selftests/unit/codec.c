@@ -304,8 +304,10 @@ static bool same_type(const json_t *a, const json_t *b)
 
 static bool is_checked(const char *path)
 {
-	return strstr(" .bytes .datagrams .lost .elapsed_ns .bits_per_second .host_cpu_ns .driver .kernel ",
-		      human_format(" %s ", path).text);
+	static const char checked[] =
+		" .bytes .datagrams .lost .elapsed_ns .bits_per_second .host_cpu_ns .driver .kernel ";
+
+	return strstr(checked, human_format(" %s ", path).text);
 }
 
 /* The bad value at @key in @object, which is a part of @end, reads as if it were not there. */

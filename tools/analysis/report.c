@@ -131,10 +131,11 @@ static void add_repeats(struct finished_series *finished, const struct series *s
 	}
 }
 
-static struct finished_series finish(const struct series *series)
+static void finish(struct finished_series *finished, const struct series *series)
 {
 	const struct repeat *first = series->items;
-	struct finished_series finished = {
+
+	*finished = (struct finished_series){
 		.present = true,
 		.file = text_copy(&first->run->file),
 		.facets = facets_of(first),
@@ -143,11 +144,9 @@ static struct finished_series finish(const struct series *series)
 		.summary = summary_of(series),
 		.latency = median_latency(series),
 	};
-
 	if (first->direction->drops.present)
-		add_up_drops(&finished, series);
-	add_repeats(&finished, series);
-	return finished;
+		add_up_drops(finished, series);
+	add_repeats(finished, series);
 }
 
 static void trim(struct text_map *names)
@@ -189,7 +188,7 @@ int report_finish(struct report *report, struct run_list *runs, const char *by,
 	survey_runs(report, runs);
 	all = series_by(runs, facets_key);
 	for_each_item(series, &all)
-		*finished_series_list_append(&report->series) = finish(series);
+		finish(finished_series_list_append(&report->series), series);
 	err = all.count ? add_pivots(report, &all, by, error) : 0;
 	series_list_free(&all);
 	return err;

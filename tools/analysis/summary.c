@@ -47,10 +47,10 @@ struct summary_list summarise(const struct run_list *runs)
 {
 	struct summary_list summaries = { .present = true };
 	struct series_list all = series_of(runs);
-	const struct series *series;
+	size_t i;
 
-	for_each_item(series, &all)
-		*summary_list_append(&summaries) = summary_of(series);
+	for (i = 0; i < all.count; i++)
+		*summary_list_append(&summaries) = summary_of(&all.items[i]);
 	series_list_free(&all);
 	return summaries;
 }

@@ -84,7 +84,7 @@ static int complete(struct plan *plan, struct options *options, struct sgen_erro
 		.silence_ns = options->timeout_ns ?: CONTROL_SILENCE_NS,
 	};
 	memcpy(plan->peers.observers, options->observers, sizeof(options->observers));
-	/* Whether a threshold is met must not depend on whether the module happened to be loaded. */
+	/* Meeting a threshold must not depend on whether the module happened to be loaded. */
 	for (end = NEAR; has_thresholds(&options->thresholds) && end < ENDS; end++)
 		options->test.engines[end] = options->test.engines[end] ?: ENGINE_KERNEL;
 	if ((options->command->kind & FOR_ONE_PEER) && check_peer_flags(options, error))

@@ -53,6 +53,7 @@ typedef int gfp_t;
 #define noinline __attribute__((__noinline__))
 #define __aligned(bytes) __attribute__((aligned(bytes)))
 #define __packed __attribute__((__packed__))
+#define __maybe_unused __attribute__((__unused__))
 #define __may_alias __attribute__((__may_alias__))
 #define ____cacheline_aligned __aligned(64)
 

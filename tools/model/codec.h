@@ -210,27 +210,27 @@ void *codec_put(const struct schema *schema, void *map, const char *key);
 /* clang-format off */
 #define DECLARE_SCHEMA(type)								\
 	extern const struct schema type##_schema;					\
-	static inline struct value type##_value(const struct type *data)		\
+	static inline __maybe_unused struct value type##_value(const struct type *data)	\
 	{										\
 		return (struct value){ &type##_schema, data };				\
 	}										\
-	static inline json_t *type##_encode(const struct type *data)			\
+	static inline __maybe_unused json_t *type##_encode(const struct type *data)	\
 	{										\
 		return value_encode(type##_value(data));				\
 	}										\
-	static inline int type##_decode(struct type *data, const json_t *json,		\
-					struct sgen_error *error)			\
+	static inline __maybe_unused int type##_decode(struct type *data,		\
+			const json_t *json, struct sgen_error *error)			\
 	{										\
 		return codec_decode(&type##_schema, data, json, NULL, error);		\
 	}										\
-	static inline struct type type##_copy(const struct type *data)			\
+	static inline __maybe_unused struct type type##_copy(const struct type *data)	\
 	{										\
 		struct type copy;							\
 											\
 		codec_copy(&type##_schema, &copy, data);				\
 		return copy;								\
 	}										\
-	static inline void type##_free(struct type *data)				\
+	static inline __maybe_unused void type##_free(struct type *data)		\
 	{										\
 		codec_free(&type##_schema, data);					\
 	}										\

@@ -105,8 +105,8 @@ static int add_document(struct reader *reader, const json_t *json)
 	struct saved_file *file = reader->file;
 	struct document document;
 	struct sgen_error cause;
-	struct failure *failure;
 	struct run *run;
+	size_t i;
 
 	/* --json-stream's last line repeats all that came before it. */
 	if (!strcmp(word(json, "event"), "interval"))
@@ -121,8 +121,8 @@ static int add_document(struct reader *reader, const json_t *json)
 			run->complete = boolean_of(!*text_of(document.error));
 		*run_list_append(&file->runs) = move_out(run);
 	}
-	for_each_item(failure, &document.failures)
-		*failure_list_append(&file->failures) = move_out(failure);
+	for (i = 0; i < document.failures.count; i++)
+		*failure_list_append(&file->failures) = move_out(&document.failures.items[i]);
 	if (document.comparison.present)
 		*comparison_list_append(&file->comparisons) = move_out(&document.comparison);
 	if (*text_of(document.error))

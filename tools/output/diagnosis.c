@@ -180,11 +180,11 @@ static void print_host(const char *title, const struct host_snapshot *host,
 static void print_bypassed(bool at_sender, bool at_receiver, const char *prefix)
 {
 	if (at_sender)
-		printf("%sdatapath driver at the sender bypassed the firewall, the qdisc, tcpdump and the IP and UDP counters\n",
-		       prefix);
+		printf("%sdatapath driver at the sender bypassed %s\n", prefix,
+		       "the firewall, the qdisc, tcpdump and the IP and UDP counters");
 	if (at_receiver)
-		printf("%sdatapath driver at the receiver bypassed the IP firewall, IPsec policy and the IP and UDP counters, but not tcpdump or tc\n",
-		       prefix);
+		printf("%sdatapath driver at the receiver bypassed %s, but not tcpdump or tc\n",
+		       prefix, "the IP firewall, IPsec policy and the IP and UDP counters");
 }
 
 void print_bypassed_in_any(const struct run_list *runs, const char *prefix)

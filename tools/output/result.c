@@ -105,15 +105,15 @@ static const struct row {
 	{ "driver", IN_RESULT(driver) },
 };
 
-static struct human cell(struct value value, const struct row *row)
+static struct human cell(struct value member, const struct row *row)
 {
-	if (!value_is_present(value))
+	if (!value_is_present(member))
 		return human_name("-");
-	if (value_text(value))
-		return human_name(value_text(value));
+	if (value_text(member))
+		return human_name(value_text(member));
 	if (row->show)
-		return row->show(value_number(value));
-	return human_format("%lld", value_integer(value));
+		return row->show(value_number(member));
+	return human_format("%lld", value_integer(member));
 }
 
 static void print_ends(const struct direction *direction)

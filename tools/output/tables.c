@@ -132,8 +132,12 @@ void print_sweep(const struct summary_list *summaries, const char *title)
 
 static bool is_at(const struct heading *heading, const struct text_map *point)
 {
-	return !point->present ||
-	       value_equal(text_map_value(&heading->sweep), text_map_value(point));
+	const struct text_map_entry *entry;
+
+	for_each_item(entry, point)
+		if (!text_is(entry->value, text_at(&heading->sweep, text_of(entry->key))))
+			return false;
+	return !point->present || point->count == heading->sweep.count;
 }
 
 static struct human show_summary(const struct summary *summary)
@@ -146,29 +150,40 @@ static struct human show_summary(const struct summary *summary)
 			    show_median(summary, MEASURE_LOSS).text);
 }
 
+/* Returns -1 unless @heading belongs in that sender's row. */
+static ssize_t column_of(const struct heading *heading, const char *sender,
+			 const struct index *receivers, const struct text_map *point)
+{
+	if (!text_is(heading->from, sender) || !is_at(heading, point))
+		return -1;
+	return index_find(receivers, text_of(heading->to));
+}
+
 /* Each row goes through the results once, since a matrix can have 65,000 cells. */
 static void add_sender(struct grid *grid, const char *sender, const struct index *receivers,
 		       const struct summary_list *summaries, const struct failure_list *failures,
 		       const struct text_map *point)
 {
-	struct human *cells = allocate((receivers->count + 1) * sizeof(*cells));
+	struct human *cells = allocate(receivers->count * sizeof(*cells));
 	const struct summary *summary;
 	const struct failure *failure;
+	ssize_t column;
 	size_t i;
 
-	/* A receiver that is not listed goes to the spare first cell. */
-	for (i = 1; i <= receivers->count; i++)
+	for (i = 0; i < receivers->count; i++)
 		cells[i] = human_name("-");
-	for_each_item(failure, failures)
-		if (text_is(failure->heading.from, sender) && is_at(&failure->heading, point))
-			cells[1 + index_find(receivers, text_of(failure->heading.to))] = human_name(
-				"failed");
-	for_each_item(summary, summaries)
-		if (text_is(summary->heading.from, sender) && is_at(&summary->heading, point))
-			cells[1 + index_find(receivers, text_of(summary->heading.to))] =
-				show_summary(summary);
+	for_each_item(failure, failures) {
+		column = column_of(&failure->heading, sender, receivers, point);
+		if (column >= 0)
+			cells[column] = human_name("failed");
+	}
+	for_each_item(summary, summaries) {
+		column = column_of(&summary->heading, sender, receivers, point);
+		if (column >= 0)
+			cells[column] = show_summary(summary);
+	}
 	grid_name(grid, sender);
-	for (i = 1; i <= receivers->count; i++)
+	for (i = 0; i < receivers->count; i++)
 		grid_number(grid, cells[i].text);
 	free(cells);
 }

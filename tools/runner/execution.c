@@ -6,15 +6,17 @@
 
 #define STEPS_MAX 100000
 
+static const struct {
+	int (*execute)(struct execution *execution, struct sgen_error *error);
+} procedures[] = {
+	[PROCEDURE_RUN] = { execute_runs },
+	[PROCEDURE_SEARCH] = { execute_searches },
+	[PROCEDURE_COMPARE] = { execute_comparison },
+	[PROCEDURE_MATRIX] = { execute_matrix },
+};
+
 int plan_execute(const struct plan *plan, struct document *document, struct sgen_error *error)
 {
-	static int (*const procedures[])(struct execution * execution,
-					 struct sgen_error * error) = {
-		[PROCEDURE_RUN] = execute_runs,
-		[PROCEDURE_SEARCH] = execute_searches,
-		[PROCEDURE_COMPARE] = execute_comparison,
-		[PROCEDURE_MATRIX] = execute_matrix,
-	};
 	struct execution execution = {
 		.plan = plan,
 		.document = document,
@@ -23,7 +25,7 @@ int plan_execute(const struct plan *plan, struct document *document, struct sgen
 	int status;
 
 	interrupt_fd();
-	status = procedures[plan->procedure](&execution, error);
+	status = procedures[plan->procedure].execute(&execution, error);
 	execution_disconnect(&execution);
 	return status;
 }

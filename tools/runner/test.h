@@ -17,7 +17,7 @@ enum end {
 struct flow {
 	const char *name; /* It labels the flow's intervals if the test has several flows. */
 	enum end initiator; /* the end that sends, or that requests */
-	/* These are the initiator's, but `datapath` and those that name things are the local host's. */
+	/* As for the initiator, but `datapath` and those that name things are the near end's. */
 	struct sgen_settings settings;
 	u64 peer_datapath;
 	u64 frame_size; /* If it is not 0, `size` follows from it and the address family. */
