@@ -61,8 +61,8 @@ def is_unordered: test("[.](intervals|histogram|cpus|offloads)$") or $unordered 
 def varies($path):
 	if type == "number" then
 		$path | test("^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]" +
-			"|(?<!warm_up)_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf" +
-			"|port|mss|timesecs")
+			"|_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf|port|mss|timesecs") and
+			(endswith("warm_up_ns") | not)
 	else
 		$path | test("[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$")
 	end;
@@ -92,7 +92,7 @@ outline()
 observe()
 {
 	NEAR=${2%/*} FAR=${2#*/} "${@:3}"
-	outline "$TMP/command.out" >"$1" || fail "$2 printed no JSON: $(<"$TMP/command.out")"
+	outline "$TMP/command.out" >"$1" || fail "$2 printed no JSON: $(head "$TMP/command.out")"
 	has_lines "$1" 5
 }
 
