@@ -11,7 +11,7 @@ RELEASED=$(dirname "$HERE")/build/release
 declare -A TOOL=([old]=$RELEASED/sockgen [new]=$SOCKGEN)
 
 # Every stream test sends this much, slowly enough to have several intervals.
-AMOUNT=(-k 100 -l 1000 -b 8M -i 20ms)
+AMOUNT=(-k 100 -l 1000 -b 16M -i 10ms)
 
 # run_release_cases CASE...   like run_cases, once the release is built
 run_release_cases()

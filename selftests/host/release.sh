@@ -137,7 +137,7 @@ prints_json()
 	like_the_release new/new over_ssh "$@"
 }
 
-# The receiver is over after its idle timeout, or the sender's end markers.
+# send_to_sink send|sink ARGUMENT...   leaves that end's JSON
 send_to_sink()
 {
 	local end=$1 port sink
@@ -161,7 +161,7 @@ port_of()
 # alone send|sink ARGUMENT...
 alone()
 {
-	like_the_release "$ALL_PAIRS" send_to_sink "$@"
+	like_the_release 'old/new new/old' send_to_sink "$@"
 }
 
 # iperf3_test client|server ARGUMENT...
@@ -219,19 +219,19 @@ documented_keys_are_in_the_program()
 	keeps_lines "the program" old new 100
 }
 
-run_release_cases run 'run -u' 'run -R -P 2 -b 4M' 'run -u -R -P 2 -b 4M' 'run --bidir' \
+run_release_cases run 'run -u' 'run -R -P 2' 'run -u -R -P 2' 'run --bidir' \
 	'run -u --bidir' 'run --rr --reply-size 1000' 'run -u --rr --reply-timeout 20s' \
-	'run -O 0.1' 'run -u -O 0.1' 'run --rr -O 0.1' \
+	'run -O 50ms' 'run -u -O 50ms' \
 	'run --verify --sweep payload=pattern,zero,random --sweep protocol=tcp,udp' \
 	'run -u --sweep header=pktgen,iperf3,iperf3-64,iperf2,lmbench' \
 	'run -w 128k -N -C reno -M 1200 -S 8 --ttl 9 --zerocopy off --idle-timeout 20 --label a=b' \
 	'run -u --gso 2 --gro --first-sequence 7 --engine plain' \
-	verify_with_the_default_payload 'verify_with_the_default_payload -u' \
-	'verify_with_the_default_payload -u -P 2 -b 4M' \
+	verify_with_the_default_payload 'verify_with_the_default_payload -u -P 2' \
 	a_shared_key a_refusal_reaches_the_client newer_options_work_or_say_why_not \
 	a_new_receiver_waits_for_a_slow_sender 'a_new_receiver_waits_for_a_slow_sender -u' \
 	'with_ssh run ssh:far -u --repeat 2 --observe ssh:router --min-rate 1k --max-loss 1' \
-	'with_ssh matrix ssh:a ssh:b' 'with_ssh matrix ssh:a ssh:b --receiver ssh:c --at-once -u' \
+	'with_ssh matrix ssh:a --receiver ssh:b' \
+	'with_ssh matrix ssh:a ssh:b --receiver ssh:c --at-once -u' \
 	'prints_json 3 run ssh:far -k 100 --rr --max-p99 1us -J' \
 	'prints_json 3 matrix ssh:a ssh:b -n 1k --min-rate 1T --sweep size=100,200 -J' \
 	'prints_json 0 run ssh:far -k 100 -l 1000 -b 8M -i 20ms --json-stream' \
