@@ -53,39 +53,41 @@ keeps_lines()
 
 # ---- JSON
 
-# A line for the type at each path, and one for each value that runs have in common.
-# Lists whose length depends on time lose their indices.
+# A line for the type at each path, and one for each value but a real number.  Lists whose
+# length depends on time lose their indices, as all do with UNORDERED=yes.
 OUTLINE='
 def kind: if type != "number" then type elif . == floor then "integer" else "real" end;
-def is_unordered: test("[.](intervals|histogram|cpus|offloads)$") or $unordered == "yes";
-def varies($path):
-	if type == "number" then
-		$path | test("^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]" +
-			"|_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf|port|mss|timesecs") and
-			(endswith("warm_up_ns") | not)
-	else
-		$path | test("[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$")
-	end;
-def outline($path):
-	"\($path) is \(kind)",
-	if type == "object" then
-		keys[] as $key | .[$key] | outline("\($path).\($key)")
-	elif type == "array" then
-		($path | is_unordered) as $flat |
-		keys[] as $i | .[$i] | outline("\($path)[\(if $flat then "" else $i end)]")
-	elif kind == "real" or varies($path) then
+def outline($path; $flat):
+	kind as $kind | "\($path) is \($kind)",
+	if $kind == "object" then
+		keys[] as $key | .[$key] | outline("\($path).\($key)"; $unordered == "yes" or
+			$key == "intervals" or $key == "histogram" or $key == "cpus" or $key == "offloads")
+	elif $kind == "array" then
+		keys[] as $i | .[$i] | outline("\($path)[\(if $flat then "" else $i end)]"; $flat)
+	elif $kind == "real" then
 		empty
 	else
 		"\($path) = \(tojson)"
 	end;
-[inputs | outline(if has("event") then .event else "" end)] | unique[]'
+[inputs | outline(.event // ""; false)] | unique[]'
+
+# Of these, only the type is compared: their values differ from run to run.
+VARYING_NUMBER='^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]'
+VARYING_NUMBER+='|_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf|port|mss|timesecs'
+VARYING_TEXT='[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$'
 
 # outline FILE   jq reads 2.0 as 2, so each real number is made 0.5 first
 outline()
-{
+(
+	set -o pipefail
 	sed -E 's/((": ?|^ +)-?)[0-9]+[.e][-+0-9e]*([],}]|$)/\10.5\3/g' "$1" |
-		jq -nr --arg unordered "${UNORDERED-}" "$OUTLINE"
-}
+		jq -nr --arg unordered "${UNORDERED-}" "$OUTLINE" |
+		awk -v number="$VARYING_NUMBER" -v text="$VARYING_TEXT" '$2 != "=" || $1 ~ /warm_up_ns$/ {
+			print
+			next
+		}
+		$3 ~ /^-?[0-9]/ ? $1 !~ number : $1 !~ text'
+)
 
 # observe FILE CLIENT/SERVER COMMAND...   the outline of the JSON that COMMAND leaves
 # in $TMP/command.out.  NEAR and FAR tell it which end is "old" and which "new".

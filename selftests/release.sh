@@ -99,7 +99,7 @@ describe_flows()
 				echo "$1 $end $key is $VALUE"
 		done < <(cat "$DIR/stats")
 		tr ' ' '\n' <"$DIR/stream_stats" | sed -n "s/\(.*\)=.*/$1 $end stream_stats has \1/p"
-		awk -v name="$1 $end" '{ print name, "histogram has columns:", NF; exit }' "$DIR/histogram"
+		awk -v name="$1 $end" 'NR == 1 { print name, "histogram has", NF }' "$DIR/histogram"
 		remove $end
 	done
 }

@@ -206,14 +206,15 @@ documented_keys_are_in_the_program()
 {
 	local who key
 
-	grep -ohP '``\K[a-z][a-z0-9_-]{3,}(?=``)' \
-		"$RELEASED"/source/Documentation/{accounting,reading,results,tool}.rst | sort -u >documented
+	# shellcheck disable=SC2016 # the manual's quotes
+	cat "$RELEASED"/source/Documentation/{accounting,reading,results,tool}.rst |
+		grep -oP '``\K[a-z][a-z0-9_-]{3,}(?=``)' | sort -u >documented
 	grep -rohP '"\K[a-z0-9_-]+(?=")' "$RELEASED/source/tools" --include='*.c' >literals
 	lines_of documented in literals >keys
 	for who in old new; do
-		tr '\0' '\n' <"${TOOL[$who]}" | grep -aE '[a-z0-9]$' >strings
+		tr '\0' '\n' <"${TOOL[$who]}" | grep -aE '[a-z0-9]$' >texts
 		while read -r key; do
-			! grep -aq -e "$key\$" strings || echo "$key"
+			! grep -aq -e "$key\$" texts || echo "$key"
 		done <keys >"$who"
 	done
 	keeps_lines "the program" old new 100

@@ -15,11 +15,11 @@ UNKNOWN=(--no-such-option --nor-this-one)
 # One of these suits each option; the first is for those that take no value.
 VALUES=('' 2 90 1000 1s auto 127.0.0.1 user a=b 5000-5001 K tcp pktgen zero)
 
-# commands old|new   those in the help, the dialects too
-commands()
+# Those in its help, the dialects too
+released_commands()
 {
-	"${TOOL[$1]}" --help | sed -nE '/^Commands:/,/^$/ s/^  ([a-z]+) .*/\1/p; s/.*flags and wire: //p' |
-		tr ' ' '\n'
+	"${TOOL[old]}" --help |
+		sed -nE '/^Commands:/,/^$/ s/^  ([a-z]+) .*/\1/p; s/.*flags and wire: //p' | tr ' ' '\n'
 }
 
 # options_in_help old|new COMMAND
@@ -31,11 +31,8 @@ options_in_help()
 # accepts old|new COMMAND WORD   the complaint is then about what follows the word
 accepts()
 {
-	local complaint
-
-	"${TOOL[$1]}" "${@:2}" "${UNKNOWN[@]}" >complaint 2>&1 </dev/null
-	read -rd '' complaint <complaint
-	[[ $complaint == *"${USUAL[$1]}"* ]]
+	COMPLAINT=$("${TOOL[$1]}" "${@:2}" "${UNKNOWN[@]}" 2>&1 </dev/null)
+	[[ $COMPLAINT == *"${USUAL[$1]}"* ]]
 }
 
 # word_for COMMAND OPTION   sets WORD to a form of the option that the release accepts
@@ -73,14 +70,14 @@ keeps_options()
 		sed 's/\([a-z]\)-/\1_/' >unlisted
 	[[ $1 != iperf3 ]] || sed -nE "s/^\t\{ ('.', |0, )?\"([a-z0-9-]+)\".*/--\2/p" \
 		"$RELEASED"/source/tools/dialects/iperf3/{options,params}.c >>unlisted
-	for option in $(sort -u old.options unlisted | grep -vxE -- '-h|--help'); do
+	while read -r option; do
 		if word_for "$1" "$option"; then
-			accepts new "$1" "$WORD" || fail "$1 $WORD: $(<complaint)"
+			accepts new "$1" "$WORD" || fail "$1 $WORD: $COMPLAINT"
 			echo "$1 $option" >>kept
 		else
 			echo "$1 $option" >>unused
 		fi
-	done
+	done < <(sort -u old.options unlisted | grep -vxE -- '-h|--help')
 }
 
 every_command_takes_its_options()
@@ -88,7 +85,7 @@ every_command_takes_its_options()
 	local -A USUAL FOUND
 	local command
 
-	commands old >commands
+	released_commands >commands
 	has_lines commands 17
 	"${TOOL[new]}" --help >help
 	for command in $(<commands); do
@@ -113,13 +110,13 @@ csv_columns_keep_their_order()
 	local command who
 
 	for command in run compare matrix report; do
-		header old "$command" >old
-		header new "$command" >new
-		keeps_lines "the CSV of $command" old new 40
+		header old "$command" >old.columns
+		header new "$command" >new.columns
+		keeps_lines "the CSV of $command" old.columns new.columns 40
 	done
 	for who in old new; do
-		header $who run ssh:far --peer-program "${TOOL[$who]}" "${GENTLY[@]}" -u --lossless -t 0.1 \
-			--label a=b --sweep size=100 | cut -f2 >"$who"
+		header $who run ssh:far --peer-program "${TOOL[$who]}" "${GENTLY[@]}" \
+			-u --lossless -t 0.1 --label a=b --sweep size=100 | cut -f2 >"$who"
 	done
 	is "the columns of a search" "$(lines_of new in old)" "$(<old)"
 	is "its label, sweep and trial" "$(grep -oE '^"[a-z]+' old | uniq | xargs -d '\n')" \
