@@ -139,24 +139,25 @@ all_arrived()
 
 # Gives each number of a run a value of its own, and describes other hardware, so that a
 # field which is dropped or mistaken for another shows in the CSV or among diff's changes.
+# $n is 1 or 2, for two results that differ in all of them.
 ALTER='
 def renumber($seed): with_entries(.value = (.key as $key | .value |
-	if type == "number" then . + ($key | explode | add) + $seed else . end));
-def rename(keys): reduce keys as $key (.; .[$key] = "other-\($key)");
-def other_host: rename("kernel", "cpu_model") | .path_mtu = 1400 | .devices[]? |= (
+	if type == "number" then . + ($key | explode | add) + $seed * $n else . end));
+def rename(keys): reduce keys as $key (.; .[$key] = "\($key)-\($n)");
+def other_host: rename("kernel", "cpu_model") | .path_mtu = 1400 + $n | .devices[]? |= (
 	rename("name", "kind", "upper", "driver", "driver_version", "firmware", "bus", "qdisc") |
-	.duplex = "half" | .module = false | .mtu = 1499 | .speed_bits_per_second = 100000000 |
-	.offloads = (.offloads // [])[1:] + ["other-offload"] |
-	.qdiscs = [{kind: "tbf", handle: "1:", place: "root", bits_per_second: 5000000}] |
-	.pcie = {gigatransfers: 2.5, lanes: 4, bits_per_second: 8000000000});
-def other_end($seed): renumber($seed) | rename("device", "driver", "kernel") |
-	.engine = "plain" | if .facts then .facts |= other_host else . end;
+	.duplex = ["half", "full"][$n - 1] | .module = ($n == 2) | .mtu = 1490 + $n |
+	.speed_bits_per_second = 100000000 * $n | .offloads = (.offloads // [])[$n:] + ["o-\($n)"] |
+	.qdiscs = [{kind: "tbf", handle: "1:", place: "root", bits_per_second: (5000000 * $n)}] |
+	.pcie = {gigatransfers: (2.5 * $n), lanes: (4 * $n), bits_per_second: 8000000000});
 def at($key; change): if .[$key] then .[$key] |= change else . end;
-at("runs"; map(.labels.other = "label" | .settings.tos = "8" | .directions[] |= (
-	at("sender"; other_end(1000)) | at("receiver"; other_end(2000)) |
-	at("latency"; renumber(3000)) | at("losses"; renumber(4000)) |
-	at("limit"; .cause = "pcie") | at("observers"; map(at("facts"; other_host))) |
-	.ceiling_bits_per_second = 94000000 | .ceiling_percent = 12.5 | at("loss_percent"; . + 2.5))))'
+def other_end($seed): renumber($seed) | rename("device", "driver", "kernel") |
+	.engine = ["plain", "kernel"][$n - 1] | at("facts"; other_host);
+at("runs"; map(.labels.other = "\($n)" | .settings.tos = "\($n)" | at("warm_up_ns"; $n * 1000) |
+	.directions[] |= (at("sender"; other_end(1000)) | at("receiver"; other_end(2000)) |
+	at("latency"; renumber(3000)) | at("losses"; renumber(4000)) | at("loss_percent"; . + $n) |
+	at("limit"; .cause = ["pcie", "loss"][$n - 1]) | at("observers"; map(at("facts"; other_host))) |
+	.ceiling_bits_per_second = 94000000 * $n | .ceiling_percent = 12.5 * $n)))'
 
 CELLS='[inputs | [scan("(?:\"[^\"]*\"|[^,\"])*,")]] | .[0] as $header |
 	.[1:] | keys[] as $row | .[$row] | keys[] as $i | "row \($row) \($header[$i])\(.[$i])"'
@@ -175,10 +176,10 @@ reading()
 	} 3>&1 >"$TMP/$1.read" 2>"$TMP/$1-reading.err"
 }
 
-# opens_whole FILE [SAME-AS-PLAIN-JSON]
+# opens_whole FILE [PLAIN-FILE]   the second is for jq, where it cannot read the first
 opens_whole()
 {
-	jq "$ALTER" "${2:-$1}" >"$TMP/altered.json" || fail "cannot alter ${2:-$1}"
+	jq --argjson n 1 "$ALTER" "${2:-$1}" >"$TMP/altered.json" || fail "cannot alter ${2:-$1}"
 	reading old "$1" "$TMP/altered.json"
 	grep -qx 'report exits 0' "$TMP/old.read" || fail "the release refuses $1"
 	reading new "$1" "$TMP/altered.json"

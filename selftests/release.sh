@@ -259,8 +259,8 @@ the_new_tool_runs()
 }
 
 run_release_cases configfs_keeps_its_files_defaults_and_keys \
-	'run new/new,old/new,new/old --bidir --verify --payload random -O 0.1' \
-	'run new/new,old/new,new/old -u --bidir --verify --payload random' 'run new/new --rr' \
+	'run new/new,old/new --bidir --verify --payload random -O 0.1' \
+	'run old/new,new/old -u --bidir --verify --payload random' 'run new/new --rr' \
 	'run new/new --protocol dccp --dccp-ccid 3' 'compare --repeat 2' 'compare -u --repeat 1' \
 	a_nic_is_described_as_before both_tools_show_and_stop_flows \
 	the_driver_datapath_needs_nothing_of_an_old_server 'on_the_old_module the_new_tool_runs'

@@ -73,6 +73,15 @@ sample()
 	opens_whole "$SAMPLES/$1.json"
 }
 
+# diff lists a change in the hardware only where both files describe it.
+every_change_is_found()
+{
+	old 0 run ssh:far "${AMOUNT[@]}" -u --observe ssh:router --repeat 3 --save saved.json
+	jq --argjson n 2 "$ALTER" saved.json >other.json
+	opens_whole other.json saved.json
+	contains "the release's changes" "$(<"$TMP/old.read")" '"firmware-2"'
+}
+
 # Today's diff does not judge the p99 of fewer than 100, and this sample has 12.
 sample_of_round_trips()
 {
@@ -138,4 +147,4 @@ run_release_cases 'saved 0 run ssh:far --label a=b --observe ssh:router' \
 	'saved 1 matrix ssh:a ssh:dead ssh:b' 'saved 0 matrix ssh:a ssh:b --receiver ssh:c --at-once' \
 	a_search one_end_alone an_error_without_runs an_interrupted_run a_json_stream \
 	'sample sweep' sample_of_round_trips 'sample matrix' a_failure_in_b \
-	every_form_that_the_release_read the_release_reads_new_results
+	every_change_is_found every_form_that_the_release_read the_release_reads_new_results
