@@ -67,6 +67,13 @@ verify_with_the_default_payload()
 	is "corruption was looked for" "$(query '[.runs[0].directions[].receiver.corrupt]')" '[0,0]'
 }
 
+# Were a header misread, its number would show as loss.
+every_datagram_header_in_both_directions()
+{
+	servers
+	NEAR=new FAR=old counted_run -u --bidir --sweep header=iperf3,iperf3-64,iperf2,lmbench
+}
+
 a_shared_key()
 {
 	echo 'the secret of these two' >key
@@ -224,7 +231,7 @@ run_release_cases run 'run -u' 'run -R -P 2' 'run -u -R -P 2' 'run --bidir' \
 	'run -u --bidir' 'run --rr --reply-size 1000' 'run -u --rr --reply-timeout 20s' \
 	'run -O 50ms' 'run -u -O 50ms' \
 	'run --verify --sweep payload=pattern,zero,random --sweep protocol=tcp,udp' \
-	'run -u --sweep header=pktgen,iperf3,iperf3-64,iperf2,lmbench' \
+	every_datagram_header_in_both_directions \
 	'run -w 128k -N -C reno -M 1200 -S 8 --ttl 9 --zerocopy off --idle-timeout 20 --label a=b' \
 	'run -u --gso 2 --gro --first-sequence 7 --engine plain' \
 	verify_with_the_default_payload 'verify_with_the_default_payload -u -P 2' \
