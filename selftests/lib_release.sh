@@ -11,7 +11,7 @@ RELEASED=$(dirname "$HERE")/build/release
 declare -A TOOL=([old]=$RELEASED/sockgen [new]=$SOCKGEN)
 
 # Every stream test sends this much, slowly enough to have several intervals.
-AMOUNT=(-k 100 -l 1000 -b 8M -i 20ms)
+AMOUNT=(-k 100 -l 1000 -b 16M -i 10ms)
 
 # run_release_cases CASE...   like run_cases, once the release is built
 run_release_cases()
@@ -53,46 +53,48 @@ keeps_lines()
 
 # ---- JSON
 
-# A line for the type at each path, and one for each value that runs have in common.
-# Lists whose length depends on time lose their indices.
+# A line for the type at each path, and one for each value but a real number.  Lists whose
+# length depends on time lose their indices, as all do with UNORDERED=yes.
 OUTLINE='
 def kind: if type != "number" then type elif . == floor then "integer" else "real" end;
-def is_unordered: test("[.](intervals|histogram|cpus|offloads)$") or $unordered == "yes";
-def varies($path):
-	if type == "number" then
-		$path | test("^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]" +
-			"|(?<!warm_up)_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf" +
-			"|port|mss|timesecs")
-	else
-		$path | test("[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$")
-	end;
-def outline($path):
-	"\($path) is \(kind)",
-	if type == "object" then
-		keys[] as $key | .[$key] | outline("\($path).\($key)")
-	elif type == "array" then
-		($path | is_unordered) as $flat |
-		keys[] as $i | .[$i] | outline("\($path)[\(if $flat then "" else $i end)]")
-	elif kind == "real" or varies($path) then
+def outline($path; $flat):
+	kind as $kind | "\($path) is \($kind)",
+	if $kind == "object" then
+		keys[] as $key | .[$key] | outline("\($path).\($key)"; $unordered == "yes" or
+			$key == "intervals" or $key == "histogram" or $key == "cpus" or $key == "offloads")
+	elif $kind == "array" then
+		keys[] as $i | .[$i] | outline("\($path)[\(if $flat then "" else $i end)]"; $flat)
+	elif $kind == "real" then
 		empty
 	else
 		"\($path) = \(tojson)"
 	end;
-[inputs | outline(if has("event") then .event else "" end)] | unique[]'
+[inputs | outline(.event // ""; false)] | unique[]'
+
+# Of these, only the type is compared: their values differ from run to run.
+VARYING_NUMBER='^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]'
+VARYING_NUMBER+='|_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf|port|mss|timesecs'
+VARYING_TEXT='[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$'
 
 # outline FILE   jq reads 2.0 as 2, so each real number is made 0.5 first
 outline()
-{
+(
+	set -o pipefail
 	sed -E 's/((": ?|^ +)-?)[0-9]+[.e][-+0-9e]*([],}]|$)/\10.5\3/g' "$1" |
-		jq -nr --arg unordered "${UNORDERED-}" "$OUTLINE"
-}
+		jq -nr --arg unordered "${UNORDERED-}" "$OUTLINE" |
+		awk -v number="$VARYING_NUMBER" -v text="$VARYING_TEXT" '$2 != "=" || $1 ~ /warm_up_ns$/ {
+			print
+			next
+		}
+		$3 ~ /^-?[0-9]/ ? $1 !~ number : $1 !~ text'
+)
 
 # observe FILE CLIENT/SERVER COMMAND...   the outline of the JSON that COMMAND leaves
 # in $TMP/command.out.  NEAR and FAR tell it which end is "old" and which "new".
 observe()
 {
 	NEAR=${2%/*} FAR=${2#*/} "${@:3}"
-	outline "$TMP/command.out" >"$1" || fail "$2 printed no JSON: $(<"$TMP/command.out")"
+	outline "$TMP/command.out" >"$1" || fail "$2 printed no JSON: $(head "$TMP/command.out")"
 	has_lines "$1" 5
 }
 
@@ -137,24 +139,25 @@ all_arrived()
 
 # Gives each number of a run a value of its own, and describes other hardware, so that a
 # field which is dropped or mistaken for another shows in the CSV or among diff's changes.
+# $n is 1 or 2, for two results that differ in all of them.
 ALTER='
 def renumber($seed): with_entries(.value = (.key as $key | .value |
-	if type == "number" then . + ($key | explode | add) + $seed else . end));
-def rename(keys): reduce keys as $key (.; .[$key] = "other-\($key)");
-def other_host: rename("kernel", "cpu_model") | .path_mtu = 1400 | .devices[]? |= (
+	if type == "number" then . + ($key | explode | add) + $seed * $n else . end));
+def rename(keys): reduce keys as $key (.; .[$key] = "\($key)-\($n)");
+def other_host: rename("kernel", "cpu_model") | .path_mtu = 1400 + $n | .devices[]? |= (
 	rename("name", "kind", "upper", "driver", "driver_version", "firmware", "bus", "qdisc") |
-	.duplex = "half" | .module = false | .mtu = 1499 | .speed_bits_per_second = 100000000 |
-	.offloads = (.offloads // [])[1:] + ["other-offload"] |
-	.qdiscs = [{kind: "tbf", handle: "1:", place: "root", bits_per_second: 5000000}] |
-	.pcie = {gigatransfers: 2.5, lanes: 4, bits_per_second: 8000000000});
-def other_end($seed): renumber($seed) | rename("device", "driver", "kernel") |
-	.engine = "plain" | if .facts then .facts |= other_host else . end;
+	.duplex = ["half", "full"][$n - 1] | .module = ($n == 2) | .mtu = 1490 + $n |
+	.speed_bits_per_second = 100000000 * $n | .offloads = (.offloads // [])[$n:] + ["o-\($n)"] |
+	.qdiscs = [{kind: "tbf", handle: "1:", place: "root", bits_per_second: (5000000 * $n)}] |
+	.pcie = {gigatransfers: (2.5 * $n), lanes: (4 * $n), bits_per_second: 8000000000});
 def at($key; change): if .[$key] then .[$key] |= change else . end;
-at("runs"; map(.labels.other = "label" | .settings.tos = "8" | .directions[] |= (
-	at("sender"; other_end(1000)) | at("receiver"; other_end(2000)) |
-	at("latency"; renumber(3000)) | at("losses"; renumber(4000)) |
-	at("limit"; .cause = "pcie") | at("observers"; map(at("facts"; other_host))) |
-	.ceiling_bits_per_second = 94000000 | .ceiling_percent = 12.5 | at("loss_percent"; . + 2.5))))'
+def other_end($seed): renumber($seed) | rename("device", "driver", "kernel") |
+	.engine = ["plain", "kernel"][$n - 1] | at("facts"; other_host);
+at("runs"; map(.labels.other = "\($n)" | .settings.tos = "\($n)" | at("warm_up_ns"; $n * 1000) |
+	.directions[] |= (at("sender"; other_end(1000)) | at("receiver"; other_end(2000)) |
+	at("latency"; renumber(3000)) | at("losses"; renumber(4000)) | at("loss_percent"; . + $n) |
+	at("limit"; .cause = ["pcie", "loss"][$n - 1]) | at("observers"; map(at("facts"; other_host))) |
+	.ceiling_bits_per_second = 94000000 * $n | .ceiling_percent = 12.5 * $n)))'
 
 CELLS='[inputs | [scan("(?:\"[^\"]*\"|[^,\"])*,")]] | .[0] as $header |
 	.[1:] | keys[] as $row | .[$row] | keys[] as $i | "row \($row) \($header[$i])\(.[$i])"'
@@ -173,10 +176,10 @@ reading()
 	} 3>&1 >"$TMP/$1.read" 2>"$TMP/$1-reading.err"
 }
 
-# opens_whole FILE [SAME-AS-PLAIN-JSON]
+# opens_whole FILE [PLAIN-FILE]   the second is for jq, where it cannot read the first
 opens_whole()
 {
-	jq "$ALTER" "${2:-$1}" >"$TMP/altered.json" || fail "cannot alter ${2:-$1}"
+	jq --argjson n 1 "$ALTER" "${2:-$1}" >"$TMP/altered.json" || fail "cannot alter ${2:-$1}"
 	reading old "$1" "$TMP/altered.json"
 	grep -qx 'report exits 0' "$TMP/old.read" || fail "the release refuses $1"
 	reading new "$1" "$TMP/altered.json"
