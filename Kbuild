@@ -8,17 +8,18 @@ obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
 sockgen-core := address arrivals cpulist error fsm header histogram pacer \
 		payload placement plan run_state seq_window settings sockets \
-		sources stats unique units verify
+		sources stats traits unique units verify
 sockgen-workload := datagram_sink drain progress rr sender sink sndbuf
 sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
-		 protocol receive report run stream topology txbuf watch \
+		 receive report run stream topology transport txbuf watch \
 		 worker worker_pool zerocopy
-sockgen-proto := frame ingress intake skb_pool tcp udp udp_driver udp_ip
 
-ifneq ($(filter y m,$(CONFIG_IP_DCCP)),)
-sockgen-proto += dccp
-ccflags-y += -DSGEN_HAVE_DCCP
-endif
+# The rows of kmod/core/protocol_table.h that this kernel can serve
+sockgen-protocols := tcp udp
+sockgen-protocols += $(if $(filter y m,$(CONFIG_IP_DCCP)),dccp)
+ccflags-y += $(sockgen-protocols:%=-DSGEN_BUILT_%)
+sockgen-proto := $(sockgen-protocols) frame ingress intake skb_pool \
+		 udp_driver udp_ip
 
 sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o) \
 	     $(sockgen-workload:%=kmod/core/workload/%.o) \

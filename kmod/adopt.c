@@ -4,7 +4,7 @@
 #include <net/tcp_states.h>
 
 #include "adopt.h"
-#include "protocol.h"
+#include "transport.h"
 
 void sgen_adoption_init(struct sgen_adoption *adoption)
 {
@@ -37,6 +37,18 @@ static int sgen_adopted_compare(struct rb_node *a, const struct rb_node *b)
 	return (left > right) - (left < right);
 }
 
+static int sgen_adoption_refuse_protocol(int fd, struct sgen_error *error)
+{
+	char names[16 * SGEN_PROTOCOLS];
+	int id, len = 0;
+
+	for (id = 0; id < SGEN_PROTOCOLS - 1; id++)
+		len += scnprintf(names + len, sizeof(names) - len, "%s%s", id ? ", " : "",
+				 sgen_protocol_table[id].acronym);
+	return sgen_fail(error, -EPROTONOSUPPORT, "descriptor %d is not a %s or %s socket", fd,
+			 names, sgen_protocol_table[id].acronym);
+}
+
 static int sgen_adoption_add(struct sgen_adoption *adoption, const char *text,
 			     struct sgen_error *error)
 {
@@ -54,9 +66,8 @@ static int sgen_adoption_add(struct sgen_adoption *adoption, const char *text,
 		err = error->code;
 		goto free_entry;
 	}
-	if (sgen_protocol_of(adopted->sock) < 0) {
-		err = sgen_fail(error, -EPROTONOSUPPORT,
-				"descriptor %d is not a TCP, UDP or DCCP socket", adopted->fd);
+	if (sgen_socket_protocol(adopted->sock) < 0) {
+		err = sgen_adoption_refuse_protocol(adopted->fd, error);
 		goto put_socket;
 	}
 	if (rb_find_add(&adopted->node, &adoption->tree, sgen_adopted_compare)) {
@@ -136,7 +147,7 @@ static int sgen_adopted_origin(const struct sgen_adopted *adopted,
 			       const struct sgen_settings *settings, struct sgen_error *error)
 {
 	const struct sock *sk = adopted->sock->sk;
-	int protocol = sgen_protocol_of(adopted->sock);
+	int protocol = sgen_socket_protocol(adopted->sock);
 	int state = READ_ONCE(sk->sk_state);
 
 	if (protocol != settings->protocol)
@@ -152,7 +163,8 @@ static int sgen_adopted_origin(const struct sgen_adopted *adopted,
 		return SGEN_ACCEPTED;
 	if (state != TCP_CLOSE)
 		return SGEN_CONNECTED;
-	if (protocol == SGEN_UDP && !sgen_initiates(settings) && READ_ONCE(sk->sk_num))
+	if (!sgen_protocol_of(settings)->connects && !sgen_initiates(settings) &&
+	    READ_ONCE(sk->sk_num))
 		return SGEN_UNCONNECTED;
 	return sgen_fail(error, -ENOTCONN, "descriptor %d is not connected", adopted->fd);
 }

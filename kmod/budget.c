@@ -61,12 +61,12 @@ static u64 sgen_buffer_cost(u64 setting, u64 otherwise)
 	return setting == SGEN_AUTO ? otherwise : 2 * setting;
 }
 
-/* tcp_mem and udp_mem bound the other protocols' queues over all sockets; nothing does DCCP's. */
+/* A socket's queues count only where nothing like tcp_mem bounds them. */
 static u64 sgen_socket_cost(const struct sgen_settings *settings)
 {
-	if (settings->protocol != SGEN_DCCP)
+	if (!sgen_protocol_of(settings)->unlimited_memory)
 		return SGEN_SOCKET_COST;
-	if (settings->role == SGEN_SINK)
+	if (!sgen_role_of(settings)->sends)
 		return SGEN_SOCKET_COST + sgen_buffer_cost(settings->rcvbuf, 0);
 	return SGEN_SOCKET_COST + sgen_buffer_cost(settings->sndbuf, SGEN_SNDBUF_COST);
 }
@@ -88,7 +88,7 @@ u64 sgen_budget_estimate(const struct sgen_run_state *run_state, u32 sockets, u3
 	u64 workers = min(sockets, num_online_cpus());
 	u64 stream = sizeof(struct sgen_stream);
 
-	if (settings->protocol != SGEN_TCP && !sgen_initiates(settings))
+	if (!sgen_protocol_of(settings)->byte_stream && !sgen_initiates(settings))
 		stream += sgen_source_cost(settings->streams);
 	return sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
 	       workers * SGEN_WORKER_COST + sgen_file_cost(settings, sockets, file_size);

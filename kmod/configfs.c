@@ -347,8 +347,8 @@ static int sgen_format_protocols(char *page, const char *key, bool without_copy)
 	int len = sprintf(page, "%s", key);
 	unsigned int id;
 
-	for (id = SGEN_TCP; id <= SGEN_DCCP; id++)
-		if (sgen_protocol_get(id) && !(without_copy && sgen_protocol_get(id)->copies))
+	for (id = 0; id < SGEN_PROTOCOLS; id++)
+		if (sgen_transport_get(id) && !(without_copy && sgen_transport_get(id)->copies))
 			len += sprintf(page + len, " %s", sgen_protocol_name(id));
 	return len + sprintf(page + len, "\n");
 }

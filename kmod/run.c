@@ -14,7 +14,7 @@
 int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setting_id id,
 			   struct sgen_error *error)
 {
-	if (id == SGEN_SETTING_protocol && !sgen_protocol_get(settings->protocol))
+	if (id == SGEN_SETTING_protocol && !sgen_transport_get(settings->protocol))
 		return sgen_fail(error, -EPROTONOSUPPORT,
 				 "protocol: this kernel was built without %s",
 				 sgen_protocol_name(settings->protocol));
@@ -25,7 +25,7 @@ int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setti
 static int sgen_run_check(const struct sgen_run_request *request, struct sgen_error *error)
 {
 	const struct sgen_settings *settings = request->settings;
-	enum sgen_copy copies = sgen_protocol_get(settings->protocol)->copies;
+	enum sgen_copy copies = sgen_transport_get(settings->protocol)->copies;
 	int err;
 
 	err = sgen_settings_check(settings, request->adoption->count, error);
@@ -33,7 +33,7 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		err = sgen_topology_check(settings, error);
 	if (err)
 		return err;
-	if (copies && settings->role != SGEN_SINK && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+	if (copies && sgen_role_of(settings)->sends && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(copies));
 	if (request->adoption->count)
@@ -42,8 +42,9 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		return sgen_fail(error, -ENONET, "the flow's network namespace has been deleted");
 	if (settings->connect.family)
 		return SGEN_CONNECTED;
-	return settings->protocol == SGEN_UDP && !sgen_initiates(settings) ? SGEN_UNCONNECTED :
-									     SGEN_ACCEPTED;
+	if (sgen_protocol_of(settings)->connects || sgen_initiates(settings))
+		return SGEN_ACCEPTED;
+	return SGEN_UNCONNECTED;
 }
 
 static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
@@ -57,7 +58,7 @@ static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct 
 		sgen_fail_errno(error, -EINTR, "cannot open every socket");
 		return NULL;
 	}
-	stream = sgen_stream_create(run->protocol);
+	stream = sgen_stream_create(run->transport);
 	if (!stream) {
 		sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
 		return NULL;
@@ -132,8 +133,8 @@ static int sgen_run_check_sockets(struct sgen_run *run, struct sgen_error *error
 	struct sgen_stream *stream;
 
 	list_for_each_entry(stream, &run->connecting, link) {
-		if (run->protocol->check &&
-		    run->protocol->check(sgen_stream_sk(stream), &run->run_state, error))
+		if (run->transport->check &&
+		    run->transport->check(sgen_stream_sk(stream), &run->run_state, error))
 			return error->code;
 		cond_resched();
 	}
@@ -192,7 +193,7 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 		kfree(run);
 		return NULL;
 	}
-	run->protocol = sgen_protocol_for(request->settings);
+	run->transport = sgen_transport_for(request->settings);
 	run->pool.file = request->file;
 	run->file_size = request->file ? sgen_file_begin(request->file) : 0;
 	INIT_LIST_HEAD(&run->connecting);
@@ -228,8 +229,8 @@ static void sgen_run_retire(struct sgen_run *run, struct sgen_stream *stream)
 
 static void sgen_run_take_back(struct sgen_run *run, struct sgen_stream *stream)
 {
-	if (run->protocol->close)
-		run->protocol->close(stream);
+	if (run->transport->close)
+		run->transport->close(stream);
 	sgen_worker_pool_release(stream);
 }
 
@@ -257,7 +258,7 @@ static bool sgen_run_enlist(struct sgen_run *run, struct sgen_stream *stream)
 		return false;
 	}
 	if (!sgen_worker_pool_assign(&run->pool, stream, &error)) {
-		if (!run->protocol->open || !run->protocol->open(stream, &error))
+		if (!run->transport->open || !run->transport->open(stream, &error))
 			return true;
 		sgen_run_take_back(run, stream);
 	}
@@ -327,17 +328,17 @@ static u64 sgen_run_connect(struct sgen_run *run)
 
 static int sgen_run_accept_one(struct sgen_run *run)
 {
-	struct sgen_stream *stream = sgen_stream_create(run->protocol);
+	struct sgen_stream *stream = sgen_stream_create(run->transport);
 	struct sgen_address peer;
 	int err;
 
 	if (!stream)
 		return -ENOMEM;
-	if (!run->protocol->accept) {
+	if (!run->transport->accept) {
 		err = sgen_endpoint_accept(&stream->endpoint, &run->listener);
 	} else {
-		err = run->protocol->accept(&stream->endpoint, &run->listener,
-					    &run->run_state.settings);
+		err = run->transport->accept(&stream->endpoint, &run->listener,
+					     &run->run_state.settings);
 		/* With no handshake to absorb it, a greeting may come twice. */
 		if (!err) {
 			sgen_endpoint_peer(&stream->endpoint, &peer);

@@ -12,7 +12,7 @@
 struct sgen_run {
 	struct sgen_run_state run_state;
 	struct sgen_worker_pool pool;
-	const struct sgen_protocol *protocol;
+	const struct sgen_transport *transport;
 	u64 file_size;
 	u64 reserved; /* its share of the memory budget */
 

@@ -25,14 +25,14 @@ void sgen_streams_exit(void)
 	kmem_cache_destroy(sgen_stream_cache);
 }
 
-struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol)
+struct sgen_stream *sgen_stream_create(const struct sgen_transport *transport)
 {
 	struct sgen_stream *stream = kmem_cache_zalloc(sgen_stream_cache, GFP_KERNEL);
 
 	if (!stream)
 		return NULL;
-	stream->protocol = protocol;
-	stream->fsm.ops = &protocol->io;
+	stream->transport = transport;
+	stream->fsm.ops = &transport->io;
 	stream->fsm.socket = &stream->endpoint.socket;
 	timerqueue_init(&stream->timer);
 	return stream;
@@ -59,7 +59,7 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 		sgen_endpoint_peer(&stream->endpoint, &fsm->peer);
 	path = (struct sgen_path){ .file_size = file_size,
 				   .ipv6 = fsm->peer.family == SGEN_FAMILY_IPV6 };
-	stream->protocol->begin(stream, &path);
+	stream->transport->begin(stream, &path);
 
 	err = sgen_run_state_join(run_state, fsm, &path, ktime_get_ns(), error);
 	if (err)
@@ -143,8 +143,8 @@ static enum sgen_copy sgen_stream_obstacle(struct sgen_stream *stream, const str
 
 	if (fsm->run_state->settings.zerocopy == SGEN_ZEROCOPY_OFF)
 		return SGEN_COPY_SETTING;
-	if (stream->protocol->copies)
-		return stream->protocol->copies;
+	if (stream->transport->copies)
+		return stream->transport->copies;
 	if (stream->surveyed_ns != fsm->now || send->to)
 		sgen_stream_inspect(stream, (send->to ?: &fsm->peer)->family == SGEN_FAMILY_IPV6);
 	if (stream->route_copies)
@@ -184,7 +184,7 @@ int sgen_stream_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 
 bool sgen_stream_discards_input(struct sgen_stream *stream)
 {
-	return stream->fsm.run_state->settings.role == SGEN_SEND &&
+	return !stream->fsm.run_state->plan.role.receives &&
 	       !sgen_endpoint_is_shared(&stream->endpoint);
 }
 

@@ -8,7 +8,7 @@
 #include <net/busy_poll.h>
 #include <net/tcp_states.h>
 
-#include "protocol.h"
+#include "transport.h"
 #include "watch.h"
 
 struct sgen_frame;
@@ -18,7 +18,7 @@ struct sgen_worker;
 struct sgen_stream {
 	struct sgen_fsm fsm;
 	struct sgen_endpoint endpoint;
-	const struct sgen_protocol *protocol;
+	const struct sgen_transport *transport;
 	/* On one of its run's lists, or its worker's; under the flow's lock */
 	struct list_head link;
 
@@ -74,7 +74,7 @@ static inline bool sgen_stream_is_quiet(const struct sgen_stream *stream)
 int sgen_streams_init(void);
 void sgen_streams_exit(void);
 
-struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
+struct sgen_stream *sgen_stream_create(const struct sgen_transport *transport);
 void sgen_stream_destroy(struct sgen_stream *stream);
 /* Give a stream whose socket is ready its machine. */
 int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_state, u64 file_size,

@@ -83,6 +83,7 @@ static void sgen_worker_hand_back(struct sgen_worker *worker, struct sgen_stream
 static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 {
 	struct sgen_stream *stream = list_first_entry(&worker->ready, struct sgen_stream, ready);
+	const struct sgen_role_traits *role = &stream->fsm.run_state->plan.role;
 	struct sgen_fsm *fsm = &stream->fsm;
 	enum sgen_phase phase;
 	struct sgen_wait wait;
@@ -123,7 +124,8 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 		sgen_worker_requeue(worker, stream);
 	else
 		sgen_worker_set_timer(worker, stream, wait.until_ns);
-	return ended_ns != now && !sgen_is_rr(&fsm->run_state->settings) ? ended_ns : 0;
+	/* An end of a request/response test sends after it has read the clock. */
+	return ended_ns != now && !(role->sends && role->receives) ? ended_ns : 0;
 }
 
 static void sgen_worker_sleep(struct sgen_worker *worker)
@@ -171,10 +173,10 @@ static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 
 	if (sgen_run_state_add_histogram(run_state, node, &worker->latency))
 		return -ENOMEM;
-	if (run_state->settings.role != SGEN_SEND &&
+	if (run_state->plan.role.receives &&
 	    sgen_rxbuf_init(&worker->rxbuf, &run_state->settings, node))
 		return -ENOMEM;
-	if (run_state->settings.role == SGEN_SINK)
+	if (!run_state->plan.role.sends)
 		return 0;
 	worker->txbuf = sgen_txbuf_create(run_state, worker->pool->file, node);
 	return worker->txbuf ? 0 : -ENOMEM;

@@ -11,7 +11,7 @@ int sgen_zerocopy_attach(struct sk_buff *skb, struct page *page, u32 offset, u32
 /* Like sock_sendmsg(), except that the caller holds a TCP socket's lock. */
 static inline int sgen_sendmsg(struct socket *sock, struct msghdr *msg)
 {
-	if (sock->type == SOCK_STREAM)
+	if (sock->sk->sk_protocol == IPPROTO_TCP)
 		return tcp_sendmsg_locked(sock->sk, msg, msg_data_left(msg));
 	return sock_sendmsg(sock, msg);
 }

@@ -16,7 +16,7 @@ static void init_payload(struct sgen_fsm *fsm)
 		fsm->key = (u32)get_random_u64() ?: 1;
 	if (fsm->key && sends(fsm))
 		sgen_stats_set(&fsm->stats, SGEN_STAT_STREAM_KEY, fsm->key);
-	if (!run_state->settings.verify || run_state->settings.role == SGEN_SEND)
+	if (!run_state->settings.verify || !run_state->plan.role.receives)
 		return;
 	sgen_stats_set(&fsm->stats, SGEN_STAT_CORRUPT, 0);
 	sgen_stats_set(&fsm->stats, SGEN_STAT_VERIFIED_BYTES, 0);

@@ -217,7 +217,7 @@ void sgen_fsm_rows(struct sgen_fsm *fsm, u64 now,
 
 static inline u64 sgen_fsm_sent(const struct sgen_fsm *fsm)
 {
-	bool replies = fsm->run_state->settings.role == SGEN_REPLY;
+	bool replies = fsm->run_state->plan.role.replies;
 
 	return fsm->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
 }

@@ -2,21 +2,15 @@
 #include "plan.h"
 #include "unique.h"
 
-/* Beyond this, a larger TCP call saves nothing more. */
-#define TCP_SIZE_UNPACED SZ_256K
-#define TCP_SIZE_LEAST 64
-#define TCP_PACED_CALLS_PER_SECOND 100
+/* Beyond this, a larger call on a byte stream saves nothing more. */
+#define STREAM_SIZE_UNPACED SZ_256K
+#define STREAM_SIZE_LEAST 64
+#define STREAM_PACED_CALLS_PER_SECOND 100
 #define BATCHED_CALLS_PER_SECOND 1000
 #define PACED_DOORBELLS_PER_SECOND 50000
 
 #define ASSUMED_MTU 1280
 #define LEAST_MTU 128
-#define UDP_OVERHEAD 8
-/*
- * A DataAck's 24 bytes, and 32 of options.  A client's own figure for its
- * largest packet leaves the Ack Vector out, and at that size CCID 2 stalls.
- */
-#define DCCP_OVERHEAD 56
 
 static int check_scope(const struct sgen_settings *settings, enum sgen_setting_id id,
 		       struct sgen_error *error)
@@ -33,6 +27,7 @@ static int check_scope(const struct sgen_settings *settings, enum sgen_setting_i
 
 static int check_endpoints(const struct sgen_settings *settings, struct sgen_error *error)
 {
+	const struct sgen_role_traits *role = sgen_role_of(settings);
 	const struct sgen_address *connect = &settings->connect;
 	const struct sgen_address *listen = &settings->listen;
 	const struct sgen_address *bind = &settings->bind;
@@ -56,9 +51,9 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 		return sgen_fail(error, -ERANGE,
 				 "bind: %llu streams from port %u go past port 65535",
 				 settings->streams, bind->port);
-	if ((to_group || on_group) && settings->protocol != SGEN_UDP)
+	if ((to_group || on_group) && sgen_protocol_of(settings)->connects)
 		return sgen_fail(error, -EINVAL, "only udp can use a multicast address");
-	if ((settings->role != SGEN_SEND && to_group) || (settings->role != SGEN_SINK && on_group))
+	if ((role->receives && to_group) || (role->sends && on_group))
 		return sgen_fail(error, -EINVAL,
 				 "a sender connects to a multicast group, and a sink listens on it");
 	if (check_scope(settings, SGEN_SETTING_connect, error) ||
@@ -119,20 +114,21 @@ static int check_last_datagram(const struct sgen_settings *settings, u64 size,
 
 static int check_role(const struct sgen_settings *settings, struct sgen_error *error)
 {
-	bool tcp = settings->protocol == SGEN_TCP;
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
 
 	if (!sgen_initiates(settings) && settings->rate)
 		return sgen_fail(error, -EINVAL,
 				 "rate is for a sender; this end takes all that comes");
-	if (!sgen_initiates(settings) && tcp && settings->count != SGEN_NEVER)
+	if (!sgen_initiates(settings) && protocol->byte_stream && settings->count != SGEN_NEVER)
 		return sgen_fail(error, -EINVAL,
-				 "count is for a tcp sender; this end can count only bytes");
-	if (*settings->file && settings->role != SGEN_SEND)
+				 "count is for a %s sender; this end can count only bytes",
+				 protocol->name);
+	if (*settings->file && sgen_role_of(settings)->receives)
 		return sgen_fail(error, -EINVAL, "file is for the role send");
 	if (*settings->file && settings->verify)
 		return sgen_fail(error, -EINVAL,
 				 "verify checks against payload, so cannot go with file");
-	if (settings->payload == SGEN_PAYLOAD_UNIQUE && !tcp &&
+	if (settings->payload == SGEN_PAYLOAD_UNIQUE && !protocol->byte_stream &&
 	    settings->header == SGEN_HEADER_NONE)
 		return sgen_fail(error, -EINVAL, "payload unique needs a header in each datagram");
 	if (!sgen_is_rr(settings))
@@ -142,7 +138,7 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	if (settings->bytes != SGEN_NEVER)
 		return sgen_fail(error, -EINVAL,
 				 "round trips are limited by count or duration, not by bytes");
-	if (!tcp && settings->header == SGEN_HEADER_NONE)
+	if (!protocol->byte_stream && settings->header == SGEN_HEADER_NONE)
 		return sgen_fail(error, -EINVAL,
 				 "datagram round trips need a header, to match replies by");
 	return 0;
@@ -157,9 +153,9 @@ static int check_datapath(const struct sgen_settings *settings, struct sgen_erro
 	if (sgen_is_rr(settings))
 		return sgen_fail(error, -EINVAL,
 				 "datapath %s is for senders and sinks, not for round trips", name);
-	if (settings->role == SGEN_SEND && settings->gso != 1)
+	if (sgen_role_of(settings)->sends && settings->gso != 1)
 		return sgen_fail(error, -EINVAL, "gso needs datapath socket, not %s", name);
-	if (settings->role == SGEN_SINK && settings->busy_poll)
+	if (sgen_role_of(settings)->receives && settings->busy_poll)
 		return sgen_fail(error, -EINVAL,
 				 "busy_poll needs datapath socket; %s counts in softirq", name);
 	return 0;
@@ -178,7 +174,7 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 
 		if (!sgen_setting_is_set(settings, id))
 			continue;
-		if (setting->only && !(setting->only & BIT(settings->protocol)))
+		if (!sgen_setting_applies(settings->protocol, id))
 			return sgen_fail(error, -EINVAL, "%s does not apply to %s", setting->name,
 					 sgen_protocol_name(settings->protocol));
 		if (adopted && (setting->at_creation || setting->type == SGEN_ADDRESS))
@@ -190,7 +186,7 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	if (err)
 		return err;
 	err = check_role(settings, error) ?: check_datapath(settings, error);
-	if (err || settings->protocol == SGEN_TCP || settings->role == SGEN_SINK)
+	if (err || sgen_protocol_of(settings)->byte_stream || !sgen_role_of(settings)->sends)
 		return err;
 
 	/* Where the path will decide, assume the best of it. */
@@ -206,12 +202,11 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 /* The largest datagram payload that needs no fragmenting */
 static u32 unfragmented(const struct sgen_settings *settings, const struct sgen_path *path)
 {
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
 	u32 room = clamp_t(u32, path->mtu ?: ASSUMED_MTU, LEAST_MTU, U16_MAX) -
-		   (path->ipv6 ? 40 : 20);
+		   (path->ipv6 ? 40 : 20) - protocol->overhead;
 
-	if (settings->protocol == SGEN_UDP)
-		return room - UDP_OVERHEAD;
-	return min(room - DCCP_OVERHEAD, path->dccp_mps);
+	return protocol->fragments ? room : min(room, path->max_payload);
 }
 
 static u64 bytes_per_call(u64 rate, const struct sgen_settings *settings, u32 calls_per_second)
@@ -221,18 +216,18 @@ static u64 bytes_per_call(u64 rate, const struct sgen_settings *settings, u32 ca
 
 static u32 choose_size(const struct sgen_settings *settings, const struct sgen_path *path)
 {
+	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
+
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
-	if (sgen_is_rr(settings) && settings->protocol == SGEN_TCP)
-		return 1;
 	if (sgen_is_rr(settings))
-		return sgen_keyed_datagram(settings);
-	if (settings->protocol != SGEN_TCP)
+		return byte_stream ? 1 : sgen_keyed_datagram(settings);
+	if (!byte_stream)
 		return unfragmented(settings, path);
 	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
-		return TCP_SIZE_UNPACED;
-	return clamp_t(u64, bytes_per_call(settings->rate, settings, TCP_PACED_CALLS_PER_SECOND),
-		       TCP_SIZE_LEAST, TCP_SIZE_UNPACED);
+		return STREAM_SIZE_UNPACED;
+	return clamp_t(u64, bytes_per_call(settings->rate, settings, STREAM_PACED_CALLS_PER_SECOND),
+		       STREAM_SIZE_LEAST, STREAM_SIZE_UNPACED);
 }
 
 static void choose_segments(struct sgen_plan *plan, const struct sgen_settings *settings,
@@ -296,14 +291,18 @@ static void choose_limits(struct sgen_plan *plan, const struct sgen_settings *se
 int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		   const struct sgen_path *path, struct sgen_error *error)
 {
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
+	const struct sgen_role_traits *role = sgen_role_of(settings);
 	u32 size = choose_size(settings, path);
 
 	*plan = (struct sgen_plan){
-		.datagrams = settings->protocol != SGEN_TCP,
+		.role = *role,
+		.datagrams = !protocol->byte_stream,
+		.connects = protocol->connects,
 		.unique = settings->payload == SGEN_PAYLOAD_UNIQUE && !*settings->file,
 		.least_size = sgen_least_datagram(settings),
 		.segments = 1,
-		.read_size = settings->role == SGEN_SINK ? size : TCP_SIZE_UNPACED,
+		.read_size = role->sends ? STREAM_SIZE_UNPACED : size,
 		.request_size = size,
 		.reply_size = settings->reply_size == SGEN_AUTO ? size : settings->reply_size,
 		.rate = settings->rate,
@@ -311,26 +310,26 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.bytes = settings->bytes,
 		.bytes_end = SGEN_END_BYTES,
 	};
-	plan->size = settings->role == SGEN_REPLY ? plan->reply_size : size;
+	plan->size = role->replies ? plan->reply_size : size;
 	plan->header = &sgen_header_table[plan->datagrams ? settings->header : SGEN_HEADER_NONE];
-	if (settings->role == SGEN_SINK)
+	if (!role->sends)
 		return 0;
 
 	if (!plan->size)
 		return sgen_fail(error, -EMSGSIZE, "this path has no room for a payload");
-	if (settings->protocol == SGEN_DCCP && plan->size > unfragmented(settings, path))
+	if (plan->datagrams && !protocol->fragments && plan->size > unfragmented(settings, path))
 		return sgen_fail(error, -EMSGSIZE,
-				 "size %u is above %u, the most that dccp carries on this path",
-				 plan->size, unfragmented(settings, path));
+				 "size %u is above %u, the most that %s carries on this path",
+				 plan->size, unfragmented(settings, path), protocol->name);
 	if (plan->datagrams &&
 	    (check_datagram_size(settings, "size", plan->size, path->ipv6, error) ||
 	     check_last_datagram(settings, plan->size, error)))
 		return error->code;
-	if (sgen_initiates(settings))
+	if (role->initiates)
 		choose_limits(plan, settings, path);
 	if (settings->datapath == SGEN_DATAPATH_DRIVER)
 		choose_doorbell_batch(plan, settings);
-	else if (plan->datagrams && settings->role == SGEN_SEND)
+	else if (plan->datagrams && !role->receives)
 		choose_segments(plan, settings, path);
 	return 0;
 }

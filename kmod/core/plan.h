@@ -16,7 +16,7 @@
 /* What an engine finds out about a sender's first socket */
 struct sgen_path {
 	u32 mtu; /* 0 if it is not known */
-	u32 dccp_mps; /* the most that DCCP says it takes */
+	u32 max_payload; /* the socket's own limit, if its protocol does not fragment */
 	u32 max_segments; /* in one GSO send */
 	u32 max_messages; /* that the engine can send in one call without GSO */
 	u64 file_size;
@@ -24,14 +24,18 @@ struct sgen_path {
 };
 
 struct sgen_plan {
-	const struct sgen_header *header;
+	/* The data path reads its traits here, not in the tables. */
+	struct sgen_role_traits role;
 	bool datagrams;
+	bool connects;
+
+	const struct sgen_header *header;
 	bool gso;
 	bool unique; /* the payload */
 	u32 least_size; /* of a datagram */
 	u32 size; /* of what this end sends */
 	u32 segments; /* datagrams in one send call */
-	u32 read_size; /* the most that one TCP receive call takes */
+	u32 read_size; /* the most that one receive call takes of a byte stream */
 	u32 request_size;
 	u32 reply_size;
 	u64 rate; /* bit/s; 0 is unpaced */

@@ -13,9 +13,9 @@ void sgen_run_state_init(struct sgen_run_state *run_state, const struct sgen_set
 	sgen_stats_set(&run_state->past, SGEN_STAT_BYTES, 0);
 	sgen_stats_set(&run_state->past, SGEN_STAT_CALLS, 0);
 	sgen_stats_set(&run_state->past, SGEN_STAT_STREAMS, 0);
-	if (settings->protocol != SGEN_TCP)
+	if (!sgen_protocol_of(settings)->byte_stream)
 		sgen_stats_set(&run_state->past, SGEN_STAT_DATAGRAMS, 0);
-	if (settings->protocol == SGEN_UDP)
+	if (sgen_setting_applies(settings->protocol, SGEN_SETTING_datapath))
 		sgen_stats_set(&run_state->past, SGEN_STAT_DATAPATH, settings->datapath);
 }
 
@@ -34,7 +34,7 @@ void sgen_run_state_free(struct sgen_run_state *run_state)
 int sgen_run_state_add_histogram(struct sgen_run_state *run_state, int node,
 				 struct sgen_histogram **added)
 {
-	if (run_state->settings.role != SGEN_REQUEST)
+	if (!sgen_role_of(&run_state->settings)->measures_latency)
 		return 0;
 	*added = kvzalloc_node(sizeof(**added), GFP_KERNEL, node);
 	if (!*added)

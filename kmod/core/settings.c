@@ -5,17 +5,14 @@
 #include "settings.h"
 
 static const struct sgen_word protocols[] = {
-	{ "tcp", SGEN_TCP },
-	{ "udp", SGEN_UDP },
-	{ "dccp", SGEN_DCCP },
+#define SGEN_PROTOCOL(id, name, ...) { #name, SGEN_##id },
+#include "protocol_table.h"
 	{},
 };
 
 static const struct sgen_word roles[] = {
-	{ "send", SGEN_SEND },
-	{ "sink", SGEN_SINK },
-	{ "request", SGEN_REQUEST },
-	{ "reply", SGEN_REPLY },
+#define SGEN_ROLE(id, name, ...) { #name, SGEN_##id },
+#include "role_table.h"
 	{},
 };
 
@@ -114,11 +111,6 @@ static const char *word_for(const struct sgen_word *word, u64 value)
 		if (word->value == value)
 			return word->name;
 	return NULL;
-}
-
-const char *sgen_protocol_name(enum sgen_protocol_id protocol)
-{
-	return word_for(protocols, protocol);
 }
 
 const char *sgen_datapath_name(u64 datapath)
@@ -300,6 +292,14 @@ bool sgen_setting_is_set(const struct sgen_settings *settings, enum sgen_setting
 	char text[SGEN_SETTING_TEXT];
 
 	return strcmp(sgen_setting_format(settings, id, text), sgen_setting_table[id].initial);
+}
+
+bool sgen_setting_applies(enum sgen_protocol_id protocol, enum sgen_setting_id id)
+{
+	unsigned int only = sgen_setting_table[id].only;
+
+	return !only || (only & BIT(protocol)) ||
+	       ((only & BIT(SGEN_TCP)) && sgen_protocol_table[protocol].tcp_api);
 }
 
 void sgen_setting_reset(struct sgen_settings *settings, enum sgen_setting_id id)

@@ -4,6 +4,7 @@
 #define SGEN_CORE_SETTINGS_H
 
 #include "address.h"
+#include "traits.h"
 #include "units.h"
 
 /* Left to sockgen or to the kernel */
@@ -26,19 +27,6 @@
 #ifndef SOL_DCCP
 #define SOL_DCCP 269
 #endif
-
-enum sgen_protocol_id {
-	SGEN_TCP,
-	SGEN_UDP,
-	SGEN_DCCP,
-};
-
-enum sgen_role {
-	SGEN_SEND,
-	SGEN_SINK,
-	SGEN_REQUEST,
-	SGEN_REPLY,
-};
 
 /* How far down the stack a UDP flow goes in, or takes its datagrams out */
 enum sgen_datapath {
@@ -133,11 +121,11 @@ struct sgen_setting {
 	u64 min;
 	u64 max;
 	const struct sgen_word *words;
-	/* The protocols that it applies to, as a mask; 0 means all. */
+	/* A mask of protocols, or 0 for all.  Read it through sgen_setting_applies(). */
 	unsigned int only;
 	/* It is too late for this once a socket is connected or listening. */
 	bool at_creation;
-	/* It names something of this machine's, so no remote client may set it. */
+	/* It names something on the local host, so no remote client may set it. */
 	bool local;
 	struct sgen_socket_option option;
 	int ipv6_option;
@@ -162,6 +150,7 @@ int sgen_setting_parse(struct sgen_settings *settings, enum sgen_setting_id id, 
 char *sgen_setting_format(const struct sgen_settings *settings, enum sgen_setting_id id,
 			  char text[SGEN_SETTING_TEXT]);
 bool sgen_setting_is_set(const struct sgen_settings *settings, enum sgen_setting_id id);
+bool sgen_setting_applies(enum sgen_protocol_id protocol, enum sgen_setting_id id);
 
 static inline const void *sgen_setting_value(const struct sgen_settings *settings,
 					     enum sgen_setting_id id)
@@ -169,20 +158,29 @@ static inline const void *sgen_setting_value(const struct sgen_settings *setting
 	return (const char *)settings + sgen_setting_table[id].offset;
 }
 
-/* Does this end decide when the flow is over?  The other kind only follows. */
-static inline bool sgen_initiates(const struct sgen_settings *settings)
+static inline const struct sgen_protocol *sgen_protocol_of(const struct sgen_settings *settings)
 {
-	return settings->role == SGEN_SEND || settings->role == SGEN_REQUEST;
+	return &sgen_protocol_table[settings->protocol];
 }
 
+static inline const struct sgen_role_traits *sgen_role_of(const struct sgen_settings *settings)
+{
+	return &sgen_role_table[settings->role];
+}
+
+static inline bool sgen_initiates(const struct sgen_settings *settings)
+{
+	return sgen_role_of(settings)->initiates;
+}
+
+/* Is this either end of a request/response test? */
 static inline bool sgen_is_rr(const struct sgen_settings *settings)
 {
-	return settings->role == SGEN_REQUEST || settings->role == SGEN_REPLY;
+	return sgen_role_of(settings)->sends && sgen_role_of(settings)->receives;
 }
 
 /* Explain why the `file` at @path cannot be used; -ESPIPE if it is the wrong kind. */
 int sgen_file_failed(const char *path, int code, struct sgen_error *error);
-const char *sgen_protocol_name(enum sgen_protocol_id protocol);
 /* NULL past the last one */
 const char *sgen_datapath_name(u64 datapath);
 

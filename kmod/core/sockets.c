@@ -8,15 +8,6 @@
 /* Only for a blocking call; to ours, any value means one poll of the device. */
 #define BUSY_POLL_US 50
 
-static const struct {
-	int type;
-	int number;
-} transports[] = {
-	[SGEN_TCP] = { SOCK_STREAM, IPPROTO_TCP },
-	[SGEN_UDP] = { SOCK_DGRAM, IPPROTO_UDP },
-	[SGEN_DCCP] = { SOCK_DCCP, IPPROTO_DCCP },
-};
-
 /* An IPv6 socket may carry IPv4 too, so it gets both options. */
 static int set_ip_option(struct sgen_socket *socket, int ipv4_name, int ipv6_name, int value)
 {
@@ -74,7 +65,7 @@ static int prepare_to_send(struct sgen_socket *socket, const struct sgen_setting
 	/* DCCP's own queue holds 5 packets; let the send buffer push back. */
 	if (settings->protocol == SGEN_DCCP)
 		return sgen_socket_set_int(socket, SOL_DCCP, SGEN_DCCP_SOCKOPT_QPOLICY_TXQLEN, 0);
-	if (settings->protocol != SGEN_UDP || settings->role != SGEN_SEND)
+	if (sgen_protocol_of(settings)->connects || sgen_role_of(settings)->receives)
 		return 0;
 
 	/* Without this, a datagram that the local queue drops looks sent. */
@@ -103,41 +94,40 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 	/* Where this is not allowed or not built in, the worker spins on the socket alone. */
 	if (settings->busy_poll)
 		sgen_socket_set_int(socket, SOL_SOCKET, SO_BUSY_POLL, BUSY_POLL_US);
-	err = settings->role != SGEN_SINK ? prepare_to_send(socket, settings) : 0;
+	err = sgen_role_of(settings)->sends ? prepare_to_send(socket, settings) : 0;
 	return err ? sgen_fail_errno(error, err, "cannot prepare the socket for sending") : 0;
 }
 
-static int create_in(struct sgen_socket *socket, enum sgen_protocol_id protocol, int domain)
+static int create_in(struct sgen_socket *socket, const struct sgen_protocol *protocol, int domain)
 {
 	socket->domain = domain;
-	return socket->ops->create(socket, domain, transports[protocol].type,
-				   transports[protocol].number);
+	return socket->ops->create(socket, domain, protocol->type, protocol->number);
 }
 
 static int create(struct sgen_socket *socket, const struct sgen_settings *settings,
 		  enum sgen_family family, struct sgen_error *error)
 {
-	enum sgen_protocol_id protocol = settings->protocol;
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
 	int err;
 
 	err = create_in(socket, protocol, family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6);
 	if (err && err != -ENOMEM && family == SGEN_FAMILY_ANY)
 		err = create_in(socket, protocol, AF_INET);
-	if (protocol == SGEN_DCCP && (err == -ESOCKTNOSUPPORT || err == -EPROTONOSUPPORT))
+	if (protocol->modules && (err == -ESOCKTNOSUPPORT || err == -EPROTONOSUPPORT))
 		return sgen_fail(error, -EPROTONOSUPPORT,
-				 "this kernel has no DCCP, or it is not loaded: modprobe -a dccp_ipv4 dccp_ipv6");
+				 "this kernel has no %s, or it is not loaded: modprobe -a %s",
+				 protocol->acronym, protocol->modules);
 	if (!err && socket->domain == AF_INET6)
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
-	if (!err && protocol != SGEN_TCP && !sgen_initiates(settings))
+	if (!err && !protocol->reliable && !sgen_initiates(settings))
 		err = sgen_socket_set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
-	if (!err && protocol == SGEN_TCP && settings->role == SGEN_SEND &&
+	if (!err && protocol->tcp_api && !sgen_role_of(settings)->receives &&
 	    settings->streams > FEW_STREAMS && settings->sndbuf == SGEN_AUTO)
 		err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NOTSENT_LOWAT,
 					  UNSENT_BYTES / (u32)settings->streams);
 	if (err)
-		return sgen_fail_errno(error, err, "cannot make a %s socket",
-				       sgen_protocol_name(protocol));
+		return sgen_fail_errno(error, err, "cannot make a %s socket", protocol->name);
 	return sgen_socket_tune(socket, settings, error);
 }
 
@@ -221,7 +211,7 @@ int sgen_socket_connect(struct sgen_socket *socket, const struct sgen_settings *
 	if (local.port)
 		local.port += index;
 	return open_between(socket, settings, local, settings->connect,
-			    local.port && settings->protocol != SGEN_UDP, error);
+			    local.port && sgen_protocol_of(settings)->connects, error);
 }
 
 int sgen_socket_answer(struct sgen_socket *socket, const struct sgen_settings *settings,
@@ -255,18 +245,18 @@ int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *s
 {
 	struct sgen_address address = settings->listen;
 	bool group = sgen_address_is_multicast(&address);
-	bool udp = settings->protocol == SGEN_UDP;
+	bool connects = sgen_protocol_of(settings)->connects;
 	char text[SGEN_ADDRESS_TEXT];
 	int err;
 
-	/* For UDP, reuse means sharing the port, which only a group can bear. */
+	/* Without connections, reuse means sharing the port, which suits only a group. */
 	err = create(socket, settings, address.family, error);
 	if (!err)
-		err = bind_to(socket, settings, &address, !udp || group, error);
+		err = bind_to(socket, settings, &address, connects || group, error);
 	if (err)
 		return err;
 
-	if (!udp)
+	if (connects)
 		err = socket->ops->listen(socket, SGEN_STREAMS_MAX);
 	else if (group)
 		err = join_group(socket, &address);

@@ -9,7 +9,7 @@ static void sgen_dccp_begin(struct sgen_stream *stream, struct sgen_path *path)
 	struct sock *sk = sgen_stream_sk(stream);
 
 	path->mtu = READ_ONCE(inet_csk(sk)->icsk_pmtu_cookie);
-	path->dccp_mps = READ_ONCE(dccp_sk(sk)->dccps_mss_cache);
+	path->max_payload = READ_ONCE(dccp_sk(sk)->dccps_mss_cache);
 }
 
 /* With the socket locked: freeing a packet gives its memory back to the socket. */
@@ -73,7 +73,7 @@ static int sgen_dccp_receive(struct sgen_fsm *fsm, u32 room)
 	return err ?: kernel_recvmsg(stream->endpoint.sock, &msg, &none, 1, 0, MSG_DONTWAIT);
 }
 
-const struct sgen_protocol sgen_dccp = {
+const struct sgen_transport sgen_dccp = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_stream_send,
 	.io.send_notice = sgen_stream_send_notice,

@@ -54,7 +54,7 @@ static int sgen_tcp_send(struct sgen_fsm *fsm, struct sgen_send *send)
 	sent = sgen_tcp_is_layered(sk) ? -EPROTO : sgen_stream_send(fsm, send);
 	if (sent > 0)
 		stream->end_seq = tcp_sk(sk)->write_seq;
-	if (fsm->run_state->settings.role != SGEN_SEND)
+	if (fsm->run_state->plan.role.receives)
 		sgen_tcp_flush(fsm);
 	return sent;
 }
@@ -157,7 +157,7 @@ static void sgen_tcp_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 	u64 mss = READ_ONCE(tp->mss_cache);
 
 	sgen_stream_describe(fsm, stats);
-	if (!sgen_initiates(&fsm->run_state->settings))
+	if (!fsm->run_state->plan.role.initiates)
 		return;
 	sgen_stats_set(stats, SGEN_STAT_ACKED_BYTES,
 		       fsm->stats.value[SGEN_STAT_BYTES] - sgen_tcp_unacked(stream));
@@ -168,7 +168,7 @@ static void sgen_tcp_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 	sgen_stats_set(stats, SGEN_STAT_RTT_NS, (u64)READ_ONCE(tp->srtt_us) * NSEC_PER_USEC / 8);
 }
 
-const struct sgen_protocol sgen_tcp = {
+const struct sgen_transport sgen_tcp = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_tcp_send,
 	.io.flush = sgen_tcp_flush,

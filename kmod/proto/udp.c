@@ -96,7 +96,7 @@ static void sgen_udp_deliver(struct sgen_stream *stream, struct sk_buff *skb)
 	stream->ifindex = skb->skb_iif;
 	if (stream->fsm.run_state->origin == SGEN_UNCONNECTED) {
 		sgen_udp_address(&source, skb, true);
-		if (stream->fsm.run_state->settings.role == SGEN_REPLY)
+		if (stream->fsm.run_state->plan.role.replies)
 			sgen_udp_address(&stream->asked_at, skb, false);
 	}
 	do {
@@ -175,7 +175,7 @@ int sgen_udp_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listen
 	return err && err != -ENOMEM && err != -ENFILE ? -ECONNABORTED : err;
 }
 
-const struct sgen_protocol sgen_udp = {
+const struct sgen_transport sgen_udp = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_udp_send,
 	.io.send_notice = sgen_udp_send_notice,

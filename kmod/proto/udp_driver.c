@@ -359,7 +359,7 @@ static void sgen_driver_close_sender(struct sgen_stream *stream)
 		sgen_skb_pool_empty(&stream->frame->pool);
 }
 
-const struct sgen_protocol sgen_udp_driver_sender = {
+const struct sgen_transport sgen_udp_driver_sender = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_driver_send,
 	.io.send_notice = sgen_driver_send_notice,
@@ -411,7 +411,7 @@ static void sgen_driver_close_sink(struct sgen_stream *stream)
 	sgen_intake_close(stream);
 }
 
-const struct sgen_protocol sgen_udp_driver_sink = {
+const struct sgen_transport sgen_udp_driver_sink = {
 	SGEN_INTAKE_OPERATIONS,
 	.check = sgen_driver_check_sink,
 	.open = sgen_driver_open_sink,

@@ -94,7 +94,7 @@ static int sgen_ip_send(struct sgen_fsm *fsm, struct sgen_send *send)
 	return sent < 0 ? sgen_udp_sent(fsm, sent) : sent;
 }
 
-const struct sgen_protocol sgen_udp_ip_sender = {
+const struct sgen_transport sgen_udp_ip_sender = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_ip_send,
 	.io.send_notice = sgen_udp_send_notice,
@@ -106,7 +106,7 @@ const struct sgen_protocol sgen_udp_ip_sender = {
 	.accept = sgen_udp_accept,
 };
 
-const struct sgen_protocol sgen_udp_ip_sink = {
+const struct sgen_transport sgen_udp_ip_sink = {
 	SGEN_INTAKE_OPERATIONS,
 	.check = sgen_intake_check,
 	.open = sgen_intake_open,

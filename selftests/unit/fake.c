@@ -159,7 +159,7 @@ struct fake *fake_start(const char *text, enum sgen_origin origin)
 		.receive = fake_receive,
 		.describe = fake_describe,
 	};
-	const struct sgen_path path = { .mtu = 1500, .dccp_mps = 1440, .max_segments = 64 };
+	const struct sgen_path path = { .mtu = 1500, .max_payload = 1440, .max_segments = 64 };
 	struct fake *fake = aligned_alloc(__alignof__(*fake), sizeof(*fake));
 	struct sgen_settings settings = settings_from(text);
 	struct sgen_error error;

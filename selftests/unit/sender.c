@@ -394,7 +394,7 @@ static void a_paced_driver_flow_is_smooth(void **state)
 static void a_path_without_room_is_refused(void **state)
 {
 	const struct sgen_settings settings = settings_from("protocol=dccp header=none bytes=100");
-	const struct sgen_path path = { .mtu = 1500, .dccp_mps = 0 };
+	const struct sgen_path path = { .mtu = 1500, .max_payload = 0 };
 	struct sgen_error error;
 	struct sgen_plan plan;
 

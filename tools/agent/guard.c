@@ -103,7 +103,7 @@ static int check_congestion(const char *name, struct sgen_error *error)
 /* In bit/s.  A message whose size is not yet known may be the largest. */
 static double rate_of(const struct sgen_settings *settings)
 {
-	double size = settings->protocol == SGEN_TCP ? SZ_256K : SGEN_UDP_IPV6_MAX;
+	double size = sgen_protocol_of(settings)->byte_stream ? SZ_256K : SGEN_UDP_IPV6_MAX;
 
 	if (!(settings->rate & SGEN_RATE_PPS))
 		return settings->rate;
@@ -140,7 +140,7 @@ static int check_pace(const struct guard *guard, const struct sgen_settings *set
 {
 	*rate += rate_of(settings);
 	/* A replier sends as fast as it is asked, which no cap can bound. */
-	if (guard->max_rate && settings->role != SGEN_SINK &&
+	if (guard->max_rate && sgen_role_of(settings)->sends &&
 	    (!settings->rate || *rate > guard->max_rate))
 		return refuse(settings->rate ? "the rate" : "unpaced traffic", "--max-rate",
 			      SGEN_UNIT_RATE, guard->max_rate, error);
@@ -162,11 +162,11 @@ static int check_memory(const struct guard *guard, struct sgen_settings *setting
 	if (asked > each)
 		return refuse("the socket buffer memory", "--max-memory", SGEN_UNIT_SIZE,
 			      guard->max_memory, error);
-	if (settings->rcvbuf == SGEN_AUTO && settings->protocol != SGEN_TCP &&
+	if (settings->rcvbuf == SGEN_AUTO && !sgen_protocol_of(settings)->reliable &&
 	    !sgen_initiates(settings))
 		settings->rcvbuf = clamp_t(u64, each - asked, 1, SGEN_DATAGRAM_RCVBUF);
-	if (settings->sndbuf == SGEN_AUTO && settings->protocol == SGEN_UDP &&
-	    settings->role == SGEN_SEND &&
+	if (settings->sndbuf == SGEN_AUTO && !sgen_protocol_of(settings)->connects &&
+	    !sgen_role_of(settings)->receives &&
 	    2 * (each - asked) * settings->streams < SGEN_UDP_SNDBUFS_MAX)
 		settings->sndbuf = max_t(u64, each - asked, 1);
 	return 0;

@@ -100,10 +100,10 @@ int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 				 sgen_protocol_name(settings->protocol), ports.first, ports.last);
 	if (err)
 		return err;
-	if (settings->protocol == SGEN_UDP)
-		expect_greetings(listener->fds[0]);
-	else
+	if (sgen_protocol_of(settings)->connects)
 		listen(listener->fds[0], settings->streams);
+	else
+		expect_greetings(listener->fds[0]);
 	return 0;
 }
 
@@ -191,22 +191,22 @@ static void promote(struct gathering *gathering, struct candidate *candidate, u3
 
 static void hear_candidate(struct gathering *gathering, struct candidate *candidate)
 {
-	enum sgen_protocol_id protocol = gathering->settings->protocol;
+	const struct sgen_protocol *protocol = sgen_protocol_of(gathering->settings);
 	int len, tries = SGEN_NOTICE_SIZE;
 	struct token token;
 
 	while (candidate->fd >= 0 && tries--) {
-		if (protocol == SGEN_TCP &&
+		if (protocol->byte_stream &&
 		    recv(candidate->fd, &token, sizeof(token), MSG_PEEK) != sizeof(token))
 			return;
 		len = recv(candidate->fd, &token, sizeof(token), 0);
 		if (len <= 0)
 			return;
-		if (protocol == SGEN_UDP && is_token(&token, len, TOKEN_JOIN, gathering->cookie))
+		if (!protocol->connects && is_token(&token, len, TOKEN_JOIN, gathering->cookie))
 			send_token(candidate->fd, TOKEN_CHALLENGE, 0, candidate->challenge);
-		else if (protocol == SGEN_UDP ?
-				 is_token(&token, len, TOKEN_ANSWER, candidate->challenge) :
-				 is_token(&token, len, TOKEN_JOIN, gathering->cookie))
+		else if (protocol->connects ?
+				 is_token(&token, len, TOKEN_JOIN, gathering->cookie) :
+				 is_token(&token, len, TOKEN_ANSWER, candidate->challenge))
 			promote(gathering, candidate, be32_to_cpu(token.stream));
 	}
 }
@@ -228,10 +228,10 @@ static int gather(struct gathering *gathering, struct channel *channel, struct s
 			continue;
 		if (event.data.ptr)
 			hear_candidate(gathering, event.data.ptr);
-		else if (settings->protocol == SGEN_UDP)
-			err = accept_datagram(gathering, error);
-		else
+		else if (sgen_protocol_of(settings)->connects)
 			err = accept_connection(gathering, error);
+		else
+			err = accept_datagram(gathering, error);
 		if (gathering->proved + gathering->candidate_count != before)
 			deadline = now_ns() + GATHER_PATIENCE_NS;
 	}
@@ -314,17 +314,17 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 int rendezvous_insist(const struct sgen_settings *settings, const u8 *cookie,
 		      const struct sockets *sockets, bool *answered, struct sgen_error *error)
 {
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
 	bool all_answered = !memchr(answered, false, sockets->count);
 	struct token token;
 	int result;
 	u32 i;
 
-	for (i = 0; settings->protocol != SGEN_TCP && i < sockets->count; i++) {
+	for (i = 0; !protocol->reliable && i < sockets->count; i++) {
 		int fd = sockets->fds[i];
 
-		result = settings->protocol == SGEN_UDP ?
-				 or_errno(recv(fd, &token, sizeof(token), 0)) :
-				 -EAGAIN;
+		result = protocol->connects ? -EAGAIN :
+					      or_errno(recv(fd, &token, sizeof(token), 0));
 		if (is_token(&token, result, TOKEN_CHALLENGE, NULL)) {
 			result = send_token(fd, TOKEN_ANSWER, i, token.secret);
 			answered[i] = true;

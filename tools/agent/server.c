@@ -17,7 +17,7 @@ int server_listen(struct server *server, struct sgen_settings *settings, struct 
 	if (dial_listen(settings, &sockets, error))
 		return error->code;
 	server->listener = sockets_take(&sockets);
-	server->datagrams = settings->protocol == SGEN_UDP;
+	server->datagrams = !sgen_protocol_of(settings)->connects;
 	if (server->datagrams)
 		expect_greetings(server->listener);
 	/* Losing its log is no reason to stop. */

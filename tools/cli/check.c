@@ -72,7 +72,7 @@ static int check_search(const struct options *options, struct sgen_error *error)
 {
 	const struct sgen_settings *settings = &options->test.settings;
 
-	if (settings->protocol == SGEN_TCP || settings->role == SGEN_REQUEST)
+	if (sgen_protocol_of(settings)->reliable || sgen_is_rr(settings))
 		return sgen_fail(error, -EINVAL,
 				 "--lossless is for a stream of datagrams: add -u, and leave out --rr");
 	if (settings->bytes != SGEN_NEVER || settings->count != SGEN_NEVER)
@@ -110,7 +110,7 @@ static int check_point(const struct options *options, const struct addresses *fo
 		    (found->count == 1 && found->list[0].family == SGEN_FAMILY_IPV6);
 	struct sgen_settings trial = test->settings;
 
-	if (!isnan(options->thresholds.max_p99_ns) && trial.role != SGEN_REQUEST)
+	if (!isnan(options->thresholds.max_p99_ns) && !sgen_role_of(&trial)->measures_latency)
 		return sgen_fail(error, -EINVAL, "--max-p99 needs --rr");
 	if (runs_until_stopped(&trial) &&
 	    (*options->sweeps || options->lossless || (matrix && !options->at_once)))
@@ -134,7 +134,7 @@ static int check_point(const struct options *options, const struct addresses *fo
 
 int check_sweep(struct sweep *sweep, struct sgen_error *error)
 {
-	bool datagrams = false;
+	bool lossy = false;
 	struct sgen_error cause;
 	struct addresses found;
 	size_t i;
@@ -147,10 +147,10 @@ int check_sweep(struct sweep *sweep, struct sgen_error *error)
 		if (check_point(options, &found, &cause))
 			return sgen_fail(error, cause.code, "%s%s",
 					 point_prefix(sweep->points[i].values).text, cause.text);
-		datagrams |= options->test.settings.protocol != SGEN_TCP;
+		lossy |= !sgen_protocol_of(&options->test.settings)->reliable;
 	}
-	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !datagrams)
-		return sgen_fail(error, -EINVAL,
-				 "--max-loss is for udp and dccp; tcp loses nothing");
+	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !lossy)
+		return sgen_fail(error, -EINVAL, "--max-loss is for udp and dccp; %s loses nothing",
+				 sgen_protocol_name(sweep->points->options.test.settings.protocol));
 	return 0;
 }

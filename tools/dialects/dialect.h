@@ -90,8 +90,9 @@ static inline u64 flow_stat(const struct meter *meter, enum sgen_stat id)
 /* The originals make a call for each datagram, and scripts work the loss out from that. */
 static inline u64 flow_calls(const struct meter *meter)
 {
-	return flow_stat(meter, meter->settings.protocol == SGEN_TCP ? SGEN_STAT_CALLS :
-								       SGEN_STAT_DATAGRAMS);
+	bool byte_stream = sgen_protocol_of(&meter->settings)->byte_stream;
+
+	return flow_stat(meter, byte_stream ? SGEN_STAT_CALLS : SGEN_STAT_DATAGRAMS);
 }
 
 static inline double to_seconds(u64 ns)

@@ -51,14 +51,14 @@ int iperf2_begin(struct iperf2 *iperf2, struct sgen_settings *settings, struct s
 		BPF_STMT(BPF_RET | BPF_A, 0),
 	};
 	const struct sock_fprog program = { ARRAY_SIZE(is_final), is_final };
-	bool sends = settings->role == SGEN_SEND;
+	bool sends = sgen_role_of(settings)->sends;
 	int err = 0;
 
 	*iperf2 = (struct iperf2){ -1, NO_DIVERSION };
 	if (settings->header != SGEN_HEADER_IPERF2)
 		return 0;
 	/* Its server reads a stream's first bytes as flags. */
-	if (settings->protocol == SGEN_TCP && sends)
+	if (sgen_protocol_of(settings)->byte_stream && sends)
 		settings->payload = SGEN_PAYLOAD_ZERO;
 	/* A group gets no report. */
 	if (settings->protocol != SGEN_UDP || sgen_address_is_multicast(&settings->listen))

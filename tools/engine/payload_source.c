@@ -46,7 +46,7 @@ static int payload_source_receive(struct sgen_fsm *fsm, u32 room)
 	len = or_errno(recvfrom(descriptor_of(fsm), payload_source->buffer,
 				datagrams ? payload_source->room : min(room, payload_source->room),
 				MSG_DONTWAIT, &from.any, &from_len));
-	if (len < 0 || (!len && fsm->run_state->settings.protocol != SGEN_UDP))
+	if (len < 0 || (!len && fsm->run_state->plan.connects))
 		return len;
 	if (payload_source->consume)
 		err = payload_source->consume(payload_source, payload_source->buffer, len);

@@ -72,10 +72,12 @@ static int check(const struct sgen_settings *settings, bool avoids_copies, struc
 
 static int best_check(const struct sgen_settings *settings, struct sgen_error *error)
 {
-	bool sends_datagrams = settings->protocol != SGEN_TCP && settings->role != SGEN_SINK;
-	bool reads_payload = settings->role != SGEN_SEND && (settings->verify || settings->gro);
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
+	const struct sgen_role_traits *role = sgen_role_of(settings);
+	bool copies_out = role->sends && !protocol->tcp_api;
+	bool copies_in = role->receives && user_reads_payload(settings);
 
-	return check(settings, !sends_datagrams && !reads_payload, error);
+	return check(settings, !copies_out && !copies_in, error);
 }
 
 static int plain_check(const struct sgen_settings *settings, struct sgen_error *error)
@@ -309,8 +311,9 @@ static enum sgen_origin origin_of(int fd, const struct sgen_settings *settings)
 
 	if (socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN) > 0)
 		return SGEN_ACCEPTED;
-	return settings->protocol == SGEN_UDP && socket_peer(fd, &peer) ? SGEN_UNCONNECTED :
-									  SGEN_CONNECTED;
+	if (sgen_protocol_of(settings)->connects || !socket_peer(fd, &peer))
+		return SGEN_CONNECTED;
+	return SGEN_UNCONNECTED;
 }
 
 static void take_sockets(struct user_flow *flow, struct sockets *sockets)

@@ -17,7 +17,7 @@ struct user_mode {
 	struct payload_source *payload_source; /* or NULL */
 	int file; /* -1 without one */
 	u64 file_size;
-	enum sgen_copy send_copy; /* why TCP cannot use sendfile(), if it cannot */
+	enum sgen_copy send_copy; /* why a byte stream cannot use sendfile(), if it cannot */
 };
 
 struct user_stream {
@@ -84,6 +84,8 @@ void user_worker_lock(struct user_worker *worker);
 void user_worker_unlock(struct user_worker *worker);
 
 /* user_io.c */
+/* Must a receiver copy the payload, even at its best? */
+bool user_reads_payload(const struct sgen_settings *settings);
 void user_buffers_init(struct user_buffers *buffers, const struct sgen_run_state *run_state,
 		       bool best);
 void user_buffers_free(struct user_buffers *buffers);

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user engine's UDP and DCCP.  At their best they use sendmmsg() and recvmmsg(). */
+/* The user engine's datagram protocols.  At its best it uses sendmmsg() and recvmmsg(). */
 #include <time.h>
 #include <linux/errqueue.h>
 
 #include "user_io.h"
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
-static void take_udp_errors(struct sgen_fsm *fsm)
+static void take_queued_errors(struct sgen_fsm *fsm)
 {
 	char control[256] __aligned(sizeof(long));
 	struct sock_extended_err report;
@@ -31,9 +31,8 @@ static void take_udp_errors(struct sgen_fsm *fsm)
 
 static int note_result(struct sgen_fsm *fsm, int sent)
 {
-	if (sent < 0 && sent != -EAGAIN && sent != -ENOBUFS &&
-	    fsm->run_state->settings.protocol == SGEN_UDP)
-		take_udp_errors(fsm);
+	if (sent < 0 && sent != -EAGAIN && sent != -ENOBUFS && !fsm->run_state->plan.connects)
+		take_queued_errors(fsm);
 	return sent;
 }
 
@@ -51,8 +50,8 @@ static int put_several(struct sgen_fsm *fsm, u8 *slots, u32 count)
 	}
 	sent = or_errno(sendmmsg(fd_of(fsm), messages, count, MSG_DONTWAIT | MSG_NOSIGNAL));
 	/* The error that cut it short is lost, but an ICMP report is still queued. */
-	if (sent > 0 && (u32)sent < count && fsm->run_state->settings.protocol == SGEN_UDP)
-		take_udp_errors(fsm);
+	if (sent > 0 && (u32)sent < count && !fsm->run_state->plan.connects)
+		take_queued_errors(fsm);
 	return sent < 0 ? sent : (int)(sent * size);
 }
 
@@ -86,7 +85,7 @@ static int datagram_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 	backlog->bytes = queued_bytes(fsm);
 	backlog->progress = backlog->bytes + (fsm->stats.value[SGEN_STAT_CALLS] << 32);
 	backlog->awaited = backlog->bytes;
-	if (fsm->run_state->settings.protocol == SGEN_UDP)
+	if (!fsm->run_state->plan.connects)
 		return 0;
 	return discard_input(fsm) ?: has_hung_up(fsm) ? -EPIPE : 0;
 }
@@ -139,8 +138,7 @@ static int datagram_receive(struct sgen_fsm *fsm, u32 room)
 		recvmmsg(fd_of(fsm), messages, buffers->messages, MSG_DONTWAIT | MSG_TRUNC, NULL));
 	for (i = 0; i < count; i++) {
 		/* In DCCP an empty packet, a Close and a Reset all read as 0. */
-		if (!messages[i].msg_len && fsm->run_state->settings.protocol == SGEN_DCCP &&
-		    has_hung_up(fsm))
+		if (!messages[i].msg_len && fsm->run_state->plan.connects && has_hung_up(fsm))
 			return -socket_option(fd_of(fsm), SOL_SOCKET, SO_ERROR);
 		deliver_message(fsm, &messages[i].msg_hdr, messages[i].msg_len);
 	}

@@ -15,7 +15,7 @@ static void prepare_output(struct user_buffers *buffers, const struct sgen_run_s
 			   bool best)
 {
 	const struct sgen_plan *plan = &run_state->plan;
-	/* A TCP send may begin anywhere in the image. */
+	/* A send on a byte stream may begin anywhere in the image. */
 	ssize_t size = SGEN_IMAGE_SIZE + (plan->datagrams ? 0 : plan->size);
 
 	buffers->out = allocate(size);
@@ -34,13 +34,13 @@ static void prepare_output(struct user_buffers *buffers, const struct sgen_run_s
 void user_buffers_init(struct user_buffers *buffers, const struct sgen_run_state *run_state,
 		       bool best)
 {
-	const struct sgen_settings *settings = &run_state->settings;
+	const struct sgen_role_traits *role = &run_state->plan.role;
 
 	buffers->pages = -1;
-	buffers->messages = best && settings->role == SGEN_SINK ? USER_MESSAGES : 1;
-	if (settings->role != SGEN_SINK)
+	buffers->messages = best && !role->sends ? USER_MESSAGES : 1;
+	if (role->sends)
 		prepare_output(buffers, run_state, best);
-	if (settings->role != SGEN_SEND)
+	if (role->receives)
 		buffers->in = allocate(run_state->plan.datagrams ?
 					       (u32)buffers->messages * SGEN_IMAGE_SIZE :
 					       run_state->plan.read_size);
@@ -70,13 +70,12 @@ int queued_bytes(struct sgen_fsm *fsm)
 int discard_input(struct sgen_fsm *fsm)
 {
 	int calls = SGEN_BATCH_CALLS, got;
-	bool tcp = !fsm->run_state->plan.datagrams;
+	size_t len = sgen_protocol_of(&fsm->run_state->settings)->tcp_api ? SGEN_SIZE_MAX : 0;
 
-	if (fsm->run_state->settings.role != SGEN_SEND)
+	if (fsm->run_state->plan.role.receives)
 		return -socket_option(fd_of(fsm), SOL_SOCKET, SO_ERROR);
 	do {
-		got = or_errno(
-			recv(fd_of(fsm), NULL, tcp ? SGEN_SIZE_MAX : 0, MSG_DONTWAIT | MSG_TRUNC));
+		got = or_errno(recv(fd_of(fsm), NULL, len, MSG_DONTWAIT | MSG_TRUNC));
 	} while (got > 0 && --calls);
 	if (got < 0)
 		return got == -EAGAIN ? 0 : got;
@@ -97,6 +96,7 @@ void describe_socket(struct sgen_fsm *fsm, struct sgen_stats *stats)
 static struct sgen_path find_path(struct user_stream *stream, enum sgen_protocol_id protocol)
 {
 	struct sgen_path path = {
+		.max_payload = U32_MAX,
 		.max_segments = GSO_SEGMENTS_MAX,
 		.max_messages = stream->mode->best ? USER_MESSAGES : 1,
 		.file_size = stream->mode->file_size,
@@ -108,7 +108,8 @@ static struct sgen_path find_path(struct user_stream *stream, enum sgen_protocol
 				   socket_option(fd, IPPROTO_IP, IP_MTU),
 		       0);
 	if (protocol == SGEN_DCCP)
-		path.dccp_mps = max(socket_option(fd, SOL_DCCP, SGEN_DCCP_SOCKOPT_GET_CUR_MPS), 0);
+		path.max_payload = max(socket_option(fd, SOL_DCCP, SGEN_DCCP_SOCKOPT_GET_CUR_MPS),
+				       0);
 	return path;
 }
 
@@ -120,7 +121,7 @@ static enum sgen_copy send_copy(const struct user_stream *stream,
 	struct sgen_settings route = *settings;
 	socklen_t len = sizeof(route.device);
 
-	if (!stream->mode->best)
+	if (!stream->mode->best || !sgen_protocol_of(settings)->tcp_api)
 		return SGEN_COPY_ENGINE;
 	if (settings->zerocopy == SGEN_ZEROCOPY_OFF)
 		return SGEN_COPY_SETTING;
@@ -131,10 +132,17 @@ static enum sgen_copy send_copy(const struct user_stream *stream,
 	return SGEN_COPY_NONE;
 }
 
+bool user_reads_payload(const struct sgen_settings *settings)
+{
+	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
+
+	return settings->verify || settings->gro || (protocol->byte_stream && !protocol->tcp_api);
+}
+
 static enum sgen_copy receive_copy(const struct user_mode *mode,
 				   const struct sgen_settings *settings)
 {
-	if (!mode->best || settings->verify || settings->gro)
+	if (!mode->best || user_reads_payload(settings))
 		return SGEN_COPY_ENGINE;
 	return settings->zerocopy == SGEN_ZEROCOPY_OFF ? SGEN_COPY_SETTING : SGEN_COPY_NONE;
 }
@@ -143,8 +151,8 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 		     struct sgen_error *error)
 {
 	const struct sgen_settings *settings = &run_state->settings;
-	const struct user_protocol *protocol = settings->protocol == SGEN_TCP ? &user_tcp :
-										&user_datagrams;
+	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
+	const struct user_protocol *protocol = byte_stream ? &user_byte_stream : &user_datagrams;
 	struct sgen_fsm *fsm = &stream->fsm;
 	struct sgen_path path;
 
@@ -154,7 +162,7 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 	socket_peer(stream->socket.fd, &fsm->peer);
 	if (protocol->begin)
 		protocol->begin(stream);
-	if (!run_state->joined && settings->protocol == SGEN_TCP && settings->role != SGEN_SINK)
+	if (!run_state->joined && byte_stream && sgen_role_of(settings)->sends)
 		stream->mode->send_copy = send_copy(stream, settings);
 	path = find_path(stream, settings->protocol);
 	if (sgen_run_state_join(run_state, fsm, &path, now_ns(), error))

@@ -13,7 +13,7 @@ struct user_protocol {
 	void (*begin)(struct user_stream *stream); /* optional */
 };
 
-extern const struct user_protocol user_tcp, user_datagrams;
+extern const struct user_protocol user_byte_stream, user_datagrams;
 
 static inline struct user_stream *to_stream(struct sgen_fsm *fsm)
 {

@@ -44,7 +44,7 @@ static struct sgen_wait drain(struct sgen_fsm *fsm)
 	/* A sink with the same duration may have closed just before the remainder came. */
 	if (!backlog.bytes || (err && err != -ETIME && backlog.bytes <= fsm->sender.remainder))
 		return stop_clock(fsm);
-	if (err && protocol_of(fsm) != SGEN_UDP)
+	if (err && fsm->run_state->plan.connects)
 		return sgen_sender_fail(fsm, err);
 	if (err || fsm->now >= give_up) {
 		fsm->undelivered = true;
@@ -74,7 +74,7 @@ static struct sgen_wait mark(struct sgen_fsm *fsm)
 	sgen_notice_write(wire, &marker);
 	err = fsm->ops->send_notice(fsm, wire);
 	if (err == -EAGAIN || err == -ENOBUFS ||
-	    (err < 0 && protocol_of(fsm) == SGEN_UDP &&
+	    (err < 0 && !fsm->run_state->plan.connects &&
 	     ++sender->errors_in_a_row < UDP_ERRORS_IN_A_ROW)) {
 		if (fsm->now < fsm->notice_ns + MARKER_PATIENCE_NS)
 			return retry_soon(fsm);
@@ -99,7 +99,7 @@ static struct sgen_wait close_down(struct sgen_fsm *fsm)
 	if (fsm->now < stop_by && fsm->phase == SGEN_MARKING)
 		return mark(fsm);
 	/* Closing a DCCP socket throws its queue away. */
-	if (fsm->now < give_up && protocol_of(fsm) == SGEN_DCCP &&
+	if (fsm->now < give_up && fsm->run_state->plan.connects &&
 	    !fsm->ops->backlog(fsm, &backlog) && backlog.bytes)
 		return sgen_sleep_until(fsm->now + MARKER_GAP_NS);
 	sgen_fsm_finish(fsm, fsm->end);

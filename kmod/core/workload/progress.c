@@ -85,7 +85,7 @@ u64 sgen_sender_next_check(const struct sgen_fsm *fsm)
 	bool may_wait = sender->stuck_ns ||
 			sender->checked_bytes != fsm->stats.value[SGEN_STAT_BYTES];
 
-	if (protocol_of(fsm) == SGEN_UDP)
+	if (!fsm->run_state->plan.connects)
 		return SGEN_NEVER;
 	return min(sender->checked_ns + (may_wait && sgen_sender_watches_backlog(fsm) ?
 						 sgen_sender_look_interval(fsm) :

@@ -37,7 +37,7 @@ void sgen_sender_init(struct sgen_fsm *fsm)
 
 	sgen_stats_set(&fsm->stats, SGEN_STAT_STREAMS, 1);
 	sgen_stats_set(&fsm->stats, SGEN_STAT_SIZE, plan->size);
-	if (settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
+	if (!plan->connects && settings->role == SGEN_SEND) {
 		sgen_stats_set(&fsm->stats, SGEN_STAT_REFUSED_SENDS, 0);
 		sgen_stats_set(&fsm->stats, SGEN_STAT_ICMP_ERRORS, 0);
 		sgen_stats_set(&fsm->stats, SGEN_STAT_OUTAGE_NS, 0);
@@ -45,6 +45,11 @@ void sgen_sender_init(struct sgen_fsm *fsm)
 	if (settings->datapath == SGEN_DATAPATH_DRIVER)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_QUEUE_WAIT_NS, 0);
 	sgen_fsm_enter(fsm, SGEN_RUNNING);
+}
+
+static bool can_segment(const struct sgen_fsm *fsm)
+{
+	return sgen_setting_applies(fsm->run_state->settings.protocol, SGEN_SETTING_gso);
 }
 
 static void set_segmenting(struct sgen_fsm *fsm, bool on)
@@ -88,7 +93,7 @@ static void begin(struct sgen_fsm *fsm)
 		fsm->deadline_ns = sgen_time_after(now, run_state->plan.duration_ns);
 	if (run_state->plan.rate)
 		start_pacer(fsm);
-	if (run_state->settings.protocol == SGEN_UDP)
+	if (can_segment(fsm))
 		set_segmenting(fsm, run_state->plan.gso);
 	if (run_state->plan.gso && !sender->segmenting)
 		sender->segments = 1;
@@ -113,7 +118,7 @@ static struct sgen_wait stop_sending(struct sgen_fsm *fsm, enum sgen_end end)
 		set_segmenting(fsm, false);
 	if (fsm->ops->shut)
 		fsm->ops->shut(fsm);
-	if (protocol_of(fsm) == SGEN_UDP)
+	if (!fsm->run_state->plan.connects)
 		fsm->progress_ns = fsm->now;
 	sgen_fsm_enter(fsm, SGEN_DRAINING);
 	return SGEN_AGAIN;
@@ -314,7 +319,7 @@ static struct sgen_wait send_failed(struct sgen_fsm *fsm, int err)
 		return await_file(fsm);
 	if (err == -ENOMSG)
 		return stop_sending(fsm, SGEN_END_FILE);
-	if (protocol_of(fsm) == SGEN_UDP)
+	if (!fsm->run_state->plan.connects)
 		return udp_send_failed(fsm, err);
 	if (err != -EAGAIN && err != -ENOBUFS && err != -ENOMEM)
 		return sgen_sender_fail(fsm, err);
@@ -394,7 +399,7 @@ static struct sgen_wait send_batch(struct sgen_fsm *fsm)
 	if (plan->header->len)
 		sgen_stamp_set_time(&sender->stamp, fsm->now + fsm->run_state->wall_offset_ns);
 	sent = send_calls(fsm);
-	if (protocol_of(fsm) == SGEN_UDP)
+	if (!fsm->run_state->plan.connects)
 		sgen_sender_watch(fsm, sent < 0, fsm->stats.value[SGEN_STAT_CALLS]);
 	if (sent < 0)
 		return send_failed(fsm, sent);
@@ -515,7 +520,7 @@ void sgen_sender_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *
 	sgen_request_report(fsm, stats);
 	if (fsm->run_state->plan.rate)
 		sgen_stats_set(stats, SGEN_STAT_STALLED_NS, fsm->sender.pacer.stalled_ns);
-	if (protocol_of(fsm) == SGEN_UDP)
+	if (can_segment(fsm))
 		sgen_stats_set(stats, SGEN_STAT_GSO_SEGMENTS,
 			       fsm->run_state->plan.gso ? fsm->sender.segments : 1);
 	if (fsm->sender.file_asked_ns && stats->end_ns > fsm->sender.file_asked_ns)

@@ -15,11 +15,6 @@
 /* About TCP's initial window */
 #define LONG_REQUEST 16384
 
-static inline enum sgen_protocol_id protocol_of(const struct sgen_fsm *fsm)
-{
-	return fsm->run_state->settings.protocol;
-}
-
 /* A requester goes by its replies, unless a request takes several round trips to leave. */
 static inline bool sgen_sender_watches_backlog(const struct sgen_fsm *fsm)
 {

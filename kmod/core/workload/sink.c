@@ -13,7 +13,7 @@ static bool greets(const struct sgen_fsm *fsm)
 {
 	const struct sgen_settings *settings = &fsm->run_state->settings;
 
-	if (settings->protocol != SGEN_UDP || !connected(fsm))
+	if (fsm->run_state->plan.connects || !connected(fsm))
 		return false;
 	return settings->hello == SGEN_AUTO ? settings->connect.family : settings->hello;
 }

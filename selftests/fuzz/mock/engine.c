@@ -70,7 +70,7 @@ static struct engine *start(const struct sgen_settings *settings, struct sockets
 	return mock ? &mock->engine : NULL;
 }
 
-static struct sgen_stats figures_of_stream(const struct mock_engine *mock)
+static struct sgen_stats stats_of_stream(const struct mock_engine *mock)
 {
 	const struct sgen_settings *settings = &mock->settings;
 	u64 elapsed_ns = min(mock_now, mock->end_ns) - mock->start_ns;
@@ -82,7 +82,7 @@ static struct sgen_stats figures_of_stream(const struct mock_engine *mock)
 	sgen_stats_set(&stats, SGEN_STAT_ELAPSED_NS, elapsed_ns);
 	sgen_stats_set(&stats, SGEN_STAT_CALLS, messages);
 	sgen_stats_set(&stats, SGEN_STAT_BYTES, bytes);
-	if (settings->protocol != SGEN_TCP)
+	if (!sgen_protocol_of(settings)->byte_stream)
 		sgen_stats_set(&stats, SGEN_STAT_DATAGRAMS, messages);
 	else if (sgen_initiates(settings))
 		sgen_stats_set(&stats, SGEN_STAT_ACKED_BYTES, bytes);
@@ -97,7 +97,7 @@ static int sample(struct engine *engine, struct sgen_stats *stats, struct sgen_e
 		  struct sgen_error *error)
 {
 	const struct mock_engine *mock = to_mock(engine);
-	const struct sgen_stats stream = figures_of_stream(mock);
+	const struct sgen_stats stream = stats_of_stream(mock);
 	u32 i;
 
 	*stats = (struct sgen_stats){};
@@ -112,7 +112,7 @@ static void rows(struct engine *engine, void (*visit)(const struct sgen_row *row
 		 void *context)
 {
 	const struct mock_engine *mock = to_mock(engine);
-	struct sgen_row row = { 0, mock->peer, figures_of_stream(mock) };
+	struct sgen_row row = { 0, mock->peer, stats_of_stream(mock) };
 
 	for (; row.index < mock->streams; row.index++, row.peer.port++)
 		visit(&row, context);

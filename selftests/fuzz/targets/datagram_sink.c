@@ -135,7 +135,7 @@ static void fuzz_datagram_sink(char *input, size_t len)
 	settings.role = SGEN_SINK;
 	while ((word = script_word()))
 		settings_from(&settings, word);
-	if (settings.protocol == SGEN_TCP || sgen_initiates(&settings) ||
+	if (sgen_protocol_of(&settings)->byte_stream || sgen_initiates(&settings) ||
 	    sgen_settings_check(&settings, true, &error))
 		return;
 	/* There is no socket to connect, so `gro` stands for that. */

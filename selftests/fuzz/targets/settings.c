@@ -5,9 +5,9 @@
 #include "fuzz.h"
 
 static const struct sgen_path paths[] = {
-	{ .mtu = 1500, .dccp_mps = 1440, .max_segments = 64, .max_messages = 32, .file_size = 1 },
-	{ .mtu = 68, .dccp_mps = 12, .max_segments = 1, .max_messages = 1, .ipv6 = true },
-	{ .mtu = 65536, .dccp_mps = 65000, .max_segments = 128, .file_size = BIT_ULL(40) },
+	{ .mtu = 1500, .max_payload = 1440, .max_segments = 64, .max_messages = 32, .file_size = 1 },
+	{ .mtu = 68, .max_payload = 12, .max_segments = 1, .max_messages = 1, .ipv6 = true },
+	{ .mtu = 65536, .max_payload = 65000, .max_segments = 128, .file_size = BIT_ULL(40) },
 };
 
 static void store(struct sgen_settings *settings, enum sgen_setting_id id, const char *value)
@@ -47,7 +47,7 @@ static void check_plan(const struct sgen_settings *settings, const struct sgen_p
 	struct sgen_plan plan;
 
 	if (explained(sgen_plan_make(&plan, settings, path, &error), &error) ||
-	    settings->role == SGEN_SINK)
+	    !sgen_role_of(settings)->sends)
 		return;
 	expect(plan.size && plan.size <= SGEN_SIZE_MAX && plan.size >= plan.header->len);
 	expect(plan.segments && (!plan.datagrams || plan.size * plan.segments <= SGEN_IMAGE_SIZE));

@@ -149,7 +149,7 @@ static int transmit(struct transfer *transfer, struct sgen_error *error)
 		return error->code;
 	attach_pattern(transfer);
 	begin(transfer, settings->connect.port);
-	if (settings->protocol == SGEN_TCP)
+	if (sgen_protocol_of(settings)->connects)
 		return local_host_run(local, meter, settings, sockets, error);
 
 	markers_send(sockets->fds[0], 1, 0);
@@ -197,7 +197,7 @@ static int receive(struct transfer *transfer, struct sgen_error *error)
 	settings->listen = transfer->local;
 	if (rendezvous_listen(settings, DATA_PORTS, sockets, error))
 		return error->code;
-	if (settings->protocol == SGEN_UDP)
+	if (!sgen_protocol_of(settings)->connects)
 		return receive_datagrams(transfer, error);
 	if (tell_port(transfer, error))
 		return error->code;

@@ -25,7 +25,7 @@ static int translate(struct ttcp *ttcp, struct sgen_error *error)
 	settings->header = SGEN_HEADER_NONE;
 	settings->duration = SGEN_NEVER;
 	/* As in the original, which lets a script give both ends the same flags */
-	settings->nodelay &= ttcp->transmits && settings->protocol == SGEN_TCP;
+	settings->nodelay &= ttcp->transmits && sgen_protocol_of(settings)->tcp_api;
 	if (ttcp->transmits)
 		settings->zerocopy = SGEN_ZEROCOPY_AUTO;
 	if (settings->size == SGEN_AUTO)
@@ -72,7 +72,7 @@ static int transmit(struct ttcp *ttcp, struct sgen_error *error)
 		return error->code;
 	ttcp_print_banner(ttcp, &settings->connect);
 	begin(ttcp, &sockets);
-	if (settings->protocol != SGEN_UDP)
+	if (sgen_protocol_of(settings)->connects)
 		return local_host_run(ttcp->local, &ttcp->meter, settings, &sockets, error);
 
 	if (ttcp->pattern)
@@ -118,7 +118,7 @@ static int receive(struct ttcp *ttcp, struct sgen_error *error)
 	if (local_host_place(ttcp->local, TTCP_PORT, settings, error) ||
 	    dial_listen(settings, &sockets, error))
 		return error->code;
-	if (settings->protocol == SGEN_UDP)
+	if (!sgen_protocol_of(settings)->connects)
 		return receive_datagrams(ttcp, &sockets, error);
 
 	ttcp_print_banner(ttcp, &settings->listen);

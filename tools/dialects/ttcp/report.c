@@ -27,7 +27,7 @@ void ttcp_print_banner(const struct ttcp *ttcp, const struct sgen_address *addre
 		fprintf(stderr, "%s: %s\n", ttcp->name, ttcp->transmits ? "sndbuf" : "rcvbuf");
 	if (settings->nodelay)
 		fprintf(stderr, "%s: nodelay\n", ttcp->name);
-	if (ttcp->transmits && settings->protocol != SGEN_UDP)
+	if (ttcp->transmits && sgen_protocol_of(settings)->connects)
 		fprintf(stderr, "%s: connect\n", ttcp->name);
 }
 

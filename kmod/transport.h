@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* What differs between the transports, and between UDP's datapaths; one file each in proto/ */
-#ifndef SGEN_PROTOCOL_H
-#define SGEN_PROTOCOL_H
+/* The module's operations for each protocol and each UDP datapath, one file each in proto/ */
+#ifndef SGEN_TRANSPORT_H
+#define SGEN_TRANSPORT_H
 
 #include "core/fsm.h"
 #include "endpoint.h"
 
 struct sgen_stream;
 
-struct sgen_protocol {
+struct sgen_transport {
 	struct sgen_io_ops io;
 	/* Why it copies what it sends on every route, if it does */
 	enum sgen_copy copies;
@@ -29,15 +29,16 @@ struct sgen_protocol {
 		      const struct sgen_settings *settings);
 };
 
-extern const struct sgen_protocol sgen_tcp, sgen_udp, sgen_dccp;
-extern const struct sgen_protocol sgen_udp_ip_sender, sgen_udp_ip_sink;
-extern const struct sgen_protocol sgen_udp_driver_sender, sgen_udp_driver_sink;
+#define SGEN_PROTOCOL(id, name, ...) extern const struct sgen_transport sgen_##name;
+#include "core/protocol_table.h"
+extern const struct sgen_transport sgen_udp_ip_sender, sgen_udp_ip_sink;
+extern const struct sgen_transport sgen_udp_driver_sender, sgen_udp_driver_sink;
 
 /* NULL if the module was built without it */
-const struct sgen_protocol *sgen_protocol_get(enum sgen_protocol_id id);
+const struct sgen_transport *sgen_transport_get(enum sgen_protocol_id id);
 /* Likewise, on the datapath and in the role that @settings have */
-const struct sgen_protocol *sgen_protocol_for(const struct sgen_settings *settings);
+const struct sgen_transport *sgen_transport_for(const struct sgen_settings *settings);
 /* The socket's enum sgen_protocol_id, or a negative errno */
-int sgen_protocol_of(const struct socket *sock);
+int sgen_socket_protocol(const struct socket *sock);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user engine's TCP.  At its best it uses sendfile() and MSG_TRUNC. */
+/* The user engine's byte streams.  At its best it uses sendfile() and MSG_TRUNC. */
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
@@ -25,7 +25,7 @@ static int read_cached(int file, void *data, size_t len, u64 offset)
 	return -EINPROGRESS;
 }
 
-static int lend(struct sgen_fsm *fsm, int file, off_t offset, u32 len)
+static int send_pages(struct sgen_fsm *fsm, int file, off_t offset, u32 len)
 {
 	return or_errno(sendfile(fd_of(fsm), file, &offset, len)) ?: -ENODATA;
 }
@@ -44,10 +44,10 @@ static int send_from_file(struct sgen_fsm *fsm, const struct sgen_send *send)
 	got = read_cached(file, data, 1, send->offset);
 	if (got > 0)
 		got = read_cached(file, data, 1, send->offset + send->len - 1);
-	return got < 0 ? got : lend(fsm, file, send->offset, send->len);
+	return got < 0 ? got : send_pages(fsm, file, send->offset, send->len);
 }
 
-static int tcp_send(struct sgen_fsm *fsm, struct sgen_send *send)
+static int stream_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	bool required = fsm->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
 	const struct user_mode *mode = to_stream(fsm)->mode;
@@ -73,17 +73,17 @@ static int tcp_send(struct sgen_fsm *fsm, struct sgen_send *send)
 		send->copied = SGEN_COPY_ENGINE;
 	if (send->copied)
 		return put(fsm, buffers->out + offset, send->len);
-	return lend(fsm, buffers->pages, offset, send->len);
+	return send_pages(fsm, buffers->pages, offset, send->len);
 }
 
-static void tcp_shut(struct sgen_fsm *fsm)
+static void stream_shut(struct sgen_fsm *fsm)
 {
 	struct user_stream *stream = to_stream(fsm);
 
 	stream->shut = !stream->mode->shared && !shutdown(fd_of(fsm), SHUT_WR);
 }
 
-static u64 tcp_unacked(struct sgen_fsm *fsm)
+static u64 unacked_bytes(struct sgen_fsm *fsm)
 {
 	/* The FIN takes a sequence number too. */
 	int bytes = queued_bytes(fsm) - to_stream(fsm)->shut;
@@ -91,17 +91,17 @@ static u64 tcp_unacked(struct sgen_fsm *fsm)
 	return min_t(u64, max(bytes, 0), sgen_fsm_sent(fsm));
 }
 
-static int tcp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
+static int stream_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
 	int err = discard_input(fsm);
 
-	backlog->bytes = tcp_unacked(fsm);
+	backlog->bytes = unacked_bytes(fsm);
 	backlog->progress = fsm->stats.value[SGEN_STAT_BYTES] - backlog->bytes;
 	backlog->awaited = backlog->bytes;
 	return err;
 }
 
-static int tcp_receive(struct sgen_fsm *fsm, u32 room)
+static int stream_receive(struct sgen_fsm *fsm, u32 room)
 {
 	struct user_buffers *buffers = buffers_of(fsm);
 	int flags = MSG_DONTWAIT | (fsm->receive_copy ? 0 : MSG_TRUNC);
@@ -112,6 +112,7 @@ static int tcp_receive(struct sgen_fsm *fsm, u32 room)
 	return got;
 }
 
+/* It fails for a protocol without TCP's options, whose statistics then stay absent. */
 static bool read_tcp_info(int fd, struct tcp_info *info)
 {
 	socklen_t len = sizeof(*info);
@@ -119,15 +120,15 @@ static bool read_tcp_info(int fd, struct tcp_info *info)
 	return !getsockopt(fd, IPPROTO_TCP, TCP_INFO, info, &len);
 }
 
-static void tcp_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
+static void stream_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 {
 	struct tcp_info info;
 
 	describe_socket(fsm, stats);
-	if (!sgen_initiates(&fsm->run_state->settings) || !read_tcp_info(fd_of(fsm), &info))
+	if (!fsm->run_state->plan.role.initiates || !read_tcp_info(fd_of(fsm), &info))
 		return;
 	sgen_stats_set(stats, SGEN_STAT_ACKED_BYTES,
-		       fsm->stats.value[SGEN_STAT_BYTES] - tcp_unacked(fsm));
+		       fsm->stats.value[SGEN_STAT_BYTES] - unacked_bytes(fsm));
 	sgen_stats_set(stats, SGEN_STAT_RETRANSMITS,
 		       info.tcpi_total_retrans - to_stream(fsm)->retransmits_before);
 	sgen_stats_set(stats, SGEN_STAT_MSS, info.tcpi_snd_mss);
@@ -135,7 +136,7 @@ static void tcp_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 	sgen_stats_set(stats, SGEN_STAT_RTT_NS, (u64)info.tcpi_rtt * NSEC_PER_USEC);
 }
 
-static void begin_tcp(struct user_stream *stream)
+static void stream_begin(struct user_stream *stream)
 {
 	char congestion[IFNAMSIZ + 1] = "";
 	socklen_t len = IFNAMSIZ;
@@ -147,12 +148,12 @@ static void begin_tcp(struct user_stream *stream)
 		sgen_stats_set_name(&stream->fsm.stats, SGEN_STAT_CONGESTION, congestion);
 }
 
-const struct user_protocol user_tcp = {
+const struct user_protocol user_byte_stream = {
 	.io.clock = now_ns,
-	.io.send = tcp_send,
-	.io.shut = tcp_shut,
-	.io.backlog = tcp_backlog,
-	.io.receive = tcp_receive,
-	.io.describe = tcp_describe,
-	.begin = begin_tcp,
+	.io.send = stream_send,
+	.io.shut = stream_shut,
+	.io.backlog = stream_backlog,
+	.io.receive = stream_receive,
+	.io.describe = stream_describe,
+	.begin = stream_begin,
 };

@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What each protocol and each role is like.  Code asks for a trait, not for a name. */
+#ifndef SGEN_CORE_TRAITS_H
+#define SGEN_CORE_TRAITS_H
+
+#include "base.h"
+
+enum sgen_protocol_id {
+#define SGEN_PROTOCOL(id, ...) SGEN_##id,
+#include "protocol_table.h"
+	SGEN_PROTOCOLS
+};
+
+struct sgen_protocol {
+	const char *name;
+	const char *acronym;
+	const char *modules; /* what to modprobe if the kernel lacks it, or NULL */
+	/* The arguments of socket() */
+	int type;
+	int number;
+	u8 header_len; /* of a data packet without options */
+	u8 overhead; /* the most that headers and options add to a datagram */
+	bool byte_stream; /* It has no message boundaries.  Otherwise it carries datagrams. */
+	bool reliable; /* All data arrives, in order, or the connection fails. */
+	bool connects; /* It has a handshake, accept() and acknowledgments. */
+	bool fragments; /* A datagram may exceed the path MTU. */
+	/* It takes TCP's settings and socket options, sendfile(), and MSG_TRUNC to discard. */
+	bool tcp_api;
+	bool unlimited_memory; /* No sysctl such as tcp_mem bounds the sum of its queues. */
+};
+
+enum sgen_role {
+#define SGEN_ROLE(id, ...) SGEN_##id,
+#include "role_table.h"
+	SGEN_ROLES
+};
+
+struct sgen_role_traits {
+	enum sgen_role peer; /* the role of the other end */
+	bool initiates; /* It sets the pace and ends the flow.  Otherwise it is a responder. */
+	/* Payload, not notices or acknowledgments */
+	bool sends;
+	bool receives;
+	bool replies; /* What it sends has reply_size, and counts as reply_bytes. */
+	bool measures_latency;
+};
+
+extern const struct sgen_protocol sgen_protocol_table[SGEN_PROTOCOLS];
+extern const struct sgen_role_traits sgen_role_table[SGEN_ROLES];
+
+static inline const char *sgen_protocol_name(enum sgen_protocol_id protocol)
+{
+	return sgen_protocol_table[protocol].name;
+}
+
+#endif
