@@ -9,7 +9,8 @@ obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 sockgen-core := address arrivals cpulist error fsm header histogram pacer \
 		payload placement plan run_state seq_window settings sockets \
 		sources stats traits unique units verify
-sockgen-workload := datagram_sink drain progress rr sender sink sndbuf
+sockgen-workload := drain progress replier requester rx rx_datagram sender sink \
+		    sndbuf tx tx_errors
 sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
 		 receive report run stream topology transport txbuf watch \
 		 worker worker_pool zerocopy

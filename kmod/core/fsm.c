@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What sending and sinking machines have in common */
-#include "fsm.h"
+/* What the streams of every workload have in common */
+#include "workload/workload.h"
 
-static bool sends(const struct sgen_fsm *fsm)
-{
-	return sgen_initiates(&fsm->run_state->settings);
-}
+static const struct sgen_workload *const workloads[SGEN_ROLES] = {
+#define SGEN_ROLE(id, name, ...) &sgen_##name##_workload,
+#include "role_table.h"
+};
 
 static void init_payload(struct sgen_fsm *fsm)
 {
@@ -14,7 +14,7 @@ static void init_payload(struct sgen_fsm *fsm)
 	/* At random, so that no other stream or run has the same bytes */
 	if (run_state->plan.unique)
 		fsm->key = (u32)get_random_u64() ?: 1;
-	if (fsm->key && sends(fsm))
+	if (fsm->key && run_state->plan.role.initiates)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_STREAM_KEY, fsm->key);
 	if (!run_state->settings.verify || !run_state->plan.role.receives)
 		return;
@@ -22,6 +22,7 @@ static void init_payload(struct sgen_fsm *fsm)
 	sgen_stats_set(&fsm->stats, SGEN_STAT_VERIFIED_BYTES, 0);
 	if (run_state->plan.datagrams && run_state->plan.unique)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_TRUNCATED, 0);
+	/* UDP leaves the checksum to its reader, except on the way to encap_rcv. */
 	if (run_state->settings.protocol == SGEN_UDP &&
 	    run_state->settings.datapath != SGEN_DATAPATH_IP)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_CHECKSUM_ERRORS, 0);
@@ -30,6 +31,7 @@ static void init_payload(struct sgen_fsm *fsm)
 void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now)
 {
 	fsm->run_state = run_state;
+	fsm->workload = workloads[run_state->settings.role];
 	fsm->index = index;
 	fsm->now = now;
 	fsm->joined_ns = now;
@@ -43,18 +45,13 @@ void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 i
 	if (run_state->plan.datagrams)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_DATAGRAMS, 0);
 	init_payload(fsm);
-	if (sgen_is_rr(&run_state->settings))
-		sgen_rr_init(fsm);
-	if (sends(fsm))
-		sgen_sender_init(fsm);
-	else
-		sgen_sink_init(fsm);
+	fsm->workload->init(fsm);
 }
 
 void sgen_fsm_free(struct sgen_fsm *fsm)
 {
-	if (fsm->run_state && !sends(fsm))
-		sgen_sources_free(&fsm->sink.sources);
+	if (fsm->workload && fsm->workload->free)
+		fsm->workload->free(fsm);
 }
 
 static void count_in_phase(struct sgen_run_state *run_state, enum sgen_phase phase, int change)
@@ -67,7 +64,7 @@ static void count_in_phase(struct sgen_run_state *run_state, enum sgen_phase pha
 
 void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase)
 {
-	/* In this order, so that a reader never finds the machine in no phase */
+	/* In this order, so that a reader never finds the stream in no phase */
 	count_in_phase(fsm->run_state, phase, 1);
 	count_in_phase(fsm->run_state, fsm->phase, -1);
 	fsm->phase = phase;
@@ -76,9 +73,9 @@ void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase)
 void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end)
 {
 	fsm->end = end;
+	if (fsm->workload->finish)
+		fsm->workload->finish(fsm);
 	fsm->ops->describe(fsm, &fsm->stats);
-	if (sends(fsm))
-		sgen_budget_resize(&fsm->sender.sndbuf.reserved, 0);
 	sgen_fsm_enter(fsm, SGEN_ENDED);
 }
 
@@ -92,7 +89,7 @@ void sgen_fsm_fail(struct sgen_fsm *fsm, int error)
 void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error)
 {
 	const struct sgen_settings *settings = &fsm->run_state->settings;
-	const char *action = sends(fsm) ? "sending to" : "receiving from";
+	const char *action = sgen_initiates(settings) ? "sending to" : "receiving from";
 	const char *protocol = sgen_protocol_name(settings->protocol);
 	char peer[SGEN_ADDRESS_TEXT], idle[SGEN_QUANTITY_TEXT];
 
@@ -125,7 +122,7 @@ bool sgen_fsm_run(struct sgen_fsm *fsm, u64 now, struct sgen_wait *wait)
 	if (fsm->phase == SGEN_ENDED)
 		return false;
 	fsm->now = now;
-	*wait = sends(fsm) ? sgen_sender_run(fsm) : sgen_sink_run(fsm);
+	*wait = fsm->workload->run(fsm);
 	return fsm->phase != SGEN_ENDED;
 }
 
@@ -134,10 +131,7 @@ static void snapshot(struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats)
 	*stats = fsm->stats;
 	if (fsm->phase != SGEN_ENDED)
 		fsm->ops->describe(fsm, stats);
-	if (sends(fsm))
-		sgen_sender_report(fsm, now, stats);
-	else
-		sgen_sink_report(fsm, now, stats);
+	fsm->workload->report(fsm, now, stats);
 }
 
 void sgen_fsm_report(struct sgen_fsm *fsm, u64 now, struct sgen_stats *total)
@@ -152,26 +146,15 @@ void sgen_fsm_rows(struct sgen_fsm *fsm, u64 now,
 		   void (*visit)(const struct sgen_row *row, void *context), void *context)
 {
 	struct sgen_row row = { .index = fsm->index, .peer = fsm->peer };
-	const struct sgen_source *source;
 
-	if (fsm->run_state->origin != SGEN_UNCONNECTED) {
-		snapshot(fsm, now, &row.stats);
-		row.stats.present[SGEN_STAT_STREAMS] = false;
-		sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
-		if (fsm->phase == SGEN_ENDED)
-			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, fsm->end);
-		visit(&row, context);
+	if (fsm->run_state->origin == SGEN_UNCONNECTED) {
+		fsm->workload->source_rows(fsm, now, visit, context);
 		return;
 	}
-	fsm->sink.sources.pinned = true;
-	for (source = fsm->sink.sources.first; source; source = source->next) {
-		row.index = source->index;
-		row.peer = source->peer;
-		sgen_sink_report_source(fsm, source, now, &row.stats);
-		sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
-		if (source->end)
-			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, source->end);
-		visit(&row, context);
-	}
-	fsm->sink.sources.pinned = false;
+	snapshot(fsm, now, &row.stats);
+	row.stats.present[SGEN_STAT_STREAMS] = false;
+	sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
+	if (fsm->phase == SGEN_ENDED)
+		sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, fsm->end);
+	visit(&row, context);
 }

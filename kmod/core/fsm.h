@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * One socket's part in a flow, as a state machine.  An engine calls
- * sgen_machine_run(), which does one bounded batch through the engine's
- * operations and says what to wait for.  Running it early does no harm.
+ * A stream's state machine.  An engine calls sgen_fsm_run(), which does one bounded
+ * batch through the engine's operations and says what to wait for.  Running it
+ * early does no harm.  What it does in a batch is up to its workload.
  *
- * The engine lets one thread at a time into a machine.
+ * The engine lets one thread at a time into a state machine.
  */
 #ifndef SGEN_CORE_FSM_H
 #define SGEN_CORE_FSM_H
@@ -21,10 +21,11 @@
 
 struct sgen_check;
 struct sgen_fsm;
+struct sgen_workload;
 
 struct sgen_send {
 	u32 len; /* for datagrams: cut at the plan's size */
-	u64 offset; /* TCP's, in the stream or the file */
+	u64 offset; /* in a byte stream, or in the file */
 	const struct sgen_address *to; /* NULL on a connected socket */
 	struct sgen_stamp stamp; /* the first datagram's */
 	u32 key; /* the stream's, for the unique payload; else 0 */
@@ -64,9 +65,9 @@ struct sgen_io_ops {
 	int (*backlog)(struct sgen_fsm *fsm, struct sgen_backlog *backlog);
 	/*
 	 * Take one datagram or GRO batch, and pass each datagram on to
-	 * sgen_sink_datagram(); or take at most @room bytes of TCP, and for `verify`
-	 * pass them on to sgen_verify_stream().  Returns 0 at the end of the stream,
-	 * else the bytes of TCP or any positive number.
+	 * sgen_sink_datagram(); or take at most @room bytes of a byte stream, and for
+	 * `verify` pass them on to sgen_verify_stream().  Returns 0 at the end of the
+	 * stream, else the number of those bytes, or any positive number for datagrams.
 	 */
 	int (*receive)(struct sgen_fsm *fsm, u32 room);
 	/* Set what only the socket knows. */
@@ -101,11 +102,13 @@ struct sgen_sndbuf {
 	u32 asked; /* 0 while it is as the socket came */
 };
 
+/* The state of an initiator: a sender or a requester */
 struct sgen_sender {
 	struct sgen_pacer pacer;
 	struct sgen_stamp stamp;
 	u64 left; /* bytes */
 	u64 progress;
+	u64 moved_ns; /* when a watched backlog was last seen to move */
 	u64 checked_ns;
 	u64 checked_bytes; /* sent by then */
 	u64 stuck_ns; /* since when it has waited, with @stuck_at for its progress; else 0 */
@@ -119,17 +122,19 @@ struct sgen_sender {
 	u32 doorbells; /* and the most calls that it had */
 	int outage; /* the errno of a route or link that is down */
 	struct sgen_sndbuf sndbuf;
-	u32 message_left; /* what TCP has not yet taken of the current call */
-	u32 remainder; /* bytes that a paced TCP stream sent at its deadline */
+	u32 message_left; /* what a byte stream has not yet taken of the current call */
+	u32 remainder; /* bytes that a paced byte stream sent at its deadline */
 	u32 segments;
 	u32 errors_in_a_row;
 	u32 refusals_in_a_row;
 	u32 markers_sent;
+	bool watches_backlog; /* Its stalls are those of its backlog, not of its replies. */
 	bool segmenting; /* UDP_SEGMENT is set on the socket */
 };
 
+/* The state of a responder: a sink or a replier */
 struct sgen_sink {
-	struct sgen_arrivals arrivals; /* TCP's */
+	struct sgen_arrivals arrivals; /* of a byte stream */
 	struct sgen_sources sources;
 	u64 begun; /* streams */
 	u32 open; /* sources that have not ended */
@@ -149,21 +154,23 @@ struct sgen_sink_cpu {
 	u64 heard_ns;
 };
 
-struct sgen_rr {
-	u32 left; /* of the reply that is coming, or going */
-
+struct sgen_requester {
 	bool awaiting;
+	u32 reply_left; /* bytes, on a byte stream */
 	u64 asked_ns;
 	u64 unanswered_ns; /* since when nothing has come back; else 0 */
+};
 
-	u32 request_part; /* bytes of a TCP request that is not yet whole */
+struct sgen_replier {
+	u32 request_part; /* bytes of a request that is not yet whole, on a byte stream */
 	u32 replies_owed;
+	u32 reply_left; /* bytes of a reply that the socket has taken in part */
 	struct sgen_stamp stamp;
 	struct sgen_address asker;
 };
 
 struct sgen_fsm {
-	/* Set by the engine before it joins the roster */
+	/* Set by the engine before it joins the run */
 	const struct sgen_io_ops *ops;
 	struct sgen_socket *socket;
 	struct sgen_address peer;
@@ -173,6 +180,7 @@ struct sgen_fsm {
 	u32 cpu; /* its worker's */
 
 	struct sgen_run_state *run_state;
+	const struct sgen_workload *workload;
 	u64 index;
 	enum sgen_phase phase;
 	enum sgen_end end;
@@ -184,32 +192,39 @@ struct sgen_fsm {
 	bool begun;
 
 	u64 now; /* when this batch began */
-	u64 position; /* TCP bytes received */
+	u64 position; /* bytes received on a byte stream */
 
 	/* For the unique payload */
 	u32 key; /* of what it sends */
-	u32 peer_key; /* of TCP or of replies; 0 until it is known */
-	u8 first_word[SGEN_TAG_SIZE]; /* of TCP, which tells that */
+	u32 peer_key; /* of a byte stream or of replies; 0 until it is known */
+	u8 first_word[SGEN_TAG_SIZE]; /* of a byte stream, which gives that key */
 
 	u64 joined_ns;
 	u64 deadline_ns;
 	u64 progress_ns;
 	u64 notice_ns; /* when the next hello or marker is due */
 	struct sgen_stats stats;
-	struct sgen_rr rr;
 	union {
 		struct sgen_sender sender;
 		struct sgen_sink sink;
 	};
+	union {
+		struct sgen_requester requester;
+		struct sgen_replier replier;
+	};
 };
 
-/* Returns false once the machine has ended. */
+/* For sgen_run_state_join() */
+void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now);
+/* Returns false once the stream has ended. */
 bool sgen_fsm_run(struct sgen_fsm *fsm, u64 now, struct sgen_wait *wait);
-/* End a machine that the engine cannot run. */
+/* End the stream with an error. */
 void sgen_fsm_fail(struct sgen_fsm *fsm, int error);
+/* Put the error of a failed stream into words. */
+void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error);
 void sgen_fsm_free(struct sgen_fsm *fsm);
 
-/* Merge the machine's figures into @total. */
+/* Merge the stream's statistics into @total. */
 void sgen_fsm_report(struct sgen_fsm *fsm, u64 now, struct sgen_stats *total);
 /* Call @visit for its stream, or for each source of an unconnected socket. */
 void sgen_fsm_rows(struct sgen_fsm *fsm, u64 now,
@@ -236,75 +251,14 @@ static inline void sgen_sink_checksum_error(struct sgen_fsm *fsm)
 
 /*
  * For an engine that counts in softirq.  Several CPUs may be in here at once, if
- * none is anywhere else in the machine.  It counts only the next datagram of a
+ * none is anywhere else in the state machine.  It counts only the next datagram of a
  * source that is @cpu's, and returns false for any other.
  */
 bool sgen_sink_datagram_on_cpu(const struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu,
 			       const struct sgen_datagram *datagram, u64 now);
 /* Give @cpu the source of the datagram that sgen_sink_datagram() has just had. */
 void sgen_sink_assign_source(struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu);
-/* Call this for each CPU that has counted, before anything else enters the machine. */
+/* Call this for each CPU that has counted, before anything else enters the state machine. */
 void sgen_sink_fold_cpu(struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu);
-
-/* The rest is for the core alone. */
-void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now);
-void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase);
-void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end);
-void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error);
-
-static inline void sgen_fsm_count(struct sgen_fsm *fsm, u64 bytes, enum sgen_copy copied)
-{
-	struct sgen_stats *stats = &fsm->stats;
-
-	stats->value[copied ? SGEN_STAT_COPIED_BYTES : SGEN_STAT_ZEROCOPY_BYTES] += bytes;
-	if (copied && !sgen_stats_has(stats, SGEN_STAT_COPY_REASON))
-		sgen_stats_set(stats, SGEN_STAT_COPY_REASON, copied);
-}
-
-void sgen_sender_init(struct sgen_fsm *fsm);
-struct sgen_wait sgen_sender_run(struct sgen_fsm *fsm);
-void sgen_sender_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats);
-
-/* For a UDP sender that has found its socket full */
-void sgen_sndbuf_grow(struct sgen_fsm *fsm);
-
-void sgen_sink_init(struct sgen_fsm *fsm);
-struct sgen_wait sgen_sink_run(struct sgen_fsm *fsm);
-void sgen_sink_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats);
-void sgen_sink_report_source(const struct sgen_fsm *fsm, const struct sgen_source *source, u64 now,
-			     struct sgen_stats *stats);
-
-void sgen_rr_init(struct sgen_fsm *fsm);
-/* A reply is due from @due_ns on. */
-void sgen_request_sent(struct sgen_fsm *fsm, u64 due_ns);
-void sgen_request_note_reply(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
-			     const struct sgen_stamp *stamp);
-void sgen_request_report(const struct sgen_fsm *fsm, struct sgen_stats *stats);
-struct sgen_wait sgen_request_wait(const struct sgen_fsm *fsm);
-void sgen_reply_note_bytes(struct sgen_fsm *fsm, u32 bytes);
-void sgen_reply_note_request(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
-			     const struct sgen_stamp *stamp);
-/* These return 0 when they are through, and -EBUSY at the end of a batch. */
-int sgen_request_collect(struct sgen_fsm *fsm);
-int sgen_reply_send(struct sgen_fsm *fsm);
-
-#define SGEN_AGAIN ((struct sgen_wait){ 0, SGEN_UNWATCHED })
-
-static inline struct sgen_wait sgen_sleep_until(u64 until_ns)
-{
-	return (struct sgen_wait){ until_ns, SGEN_UNWATCHED };
-}
-
-static inline struct sgen_wait sgen_read_until(const struct sgen_fsm *fsm, u64 until_ns)
-{
-	if (fsm->run_state->settings.busy_poll)
-		return SGEN_AGAIN;
-	return (struct sgen_wait){ until_ns, SGEN_READABLE };
-}
-
-static inline struct sgen_wait sgen_write_until(u64 until_ns)
-{
-	return (struct sgen_wait){ until_ns, SGEN_READABLE_OR_WRITABLE };
-}
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * Every role, declared once.  The includer defines SGEN_ROLE(ID, name, ...); the further
- * arguments initialise a struct sgen_role_traits.
+ * arguments initialise a struct sgen_role_traits.  A role's streams run
+ * sgen_NAME_workload, which has a file in workload/.
  */
 
 /* clang-format off */

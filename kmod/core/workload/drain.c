@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A sending machine at its end: drain, and tell a datagram sink the total */
-#include "sender.h"
+/* An initiator's last phases: it drains, and tells a datagram sink the total */
+#include "tx.h"
 
 /* After a stop: how long to drain, and to do anything at all */
 #define STOP_DRAIN_NS (300 * NSEC_PER_MSEC)
@@ -40,19 +40,19 @@ static struct sgen_wait drain(struct sgen_fsm *fsm)
 	struct sgen_backlog backlog;
 	int err;
 
-	err = sgen_sender_check_progress(fsm, &backlog);
+	err = sgen_tx_check_progress(fsm, &backlog);
 	/* A sink with the same duration may have closed just before the remainder came. */
 	if (!backlog.bytes || (err && err != -ETIME && backlog.bytes <= fsm->sender.remainder))
 		return stop_clock(fsm);
 	if (err && fsm->run_state->plan.connects)
-		return sgen_sender_fail(fsm, err);
+		return sgen_tx_fail(fsm, err);
 	if (err || fsm->now >= give_up) {
 		fsm->undelivered = true;
 		return stop_clock(fsm);
 	}
 	/* Look often enough to stop the clock within 0.05% of the run. */
 	elapsed = clamp_t(u64, elapsed >> 11, DRAIN_POLL_LEAST_NS, DRAIN_POLL_MOST_NS);
-	elapsed = min(elapsed, sgen_sender_look_interval(fsm));
+	elapsed = min(elapsed, sgen_tx_look_interval(fsm));
 	return sgen_sleep_until(min(fsm->now + elapsed, give_up));
 }
 
@@ -106,7 +106,7 @@ static struct sgen_wait close_down(struct sgen_fsm *fsm)
 	return SGEN_AGAIN;
 }
 
-struct sgen_wait sgen_sender_wind_up(struct sgen_fsm *fsm)
+struct sgen_wait sgen_tx_wind_up(struct sgen_fsm *fsm)
 {
 	return fsm->phase == SGEN_DRAINING ? drain(fsm) : close_down(fsm);
 }

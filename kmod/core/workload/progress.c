@@ -5,7 +5,7 @@
  * again.  A stall runs from one look to a later one that finds no progress; so a worker
  * that was itself held up never makes one up.
  */
-#include "sender.h"
+#include "tx.h"
 
 /* A stall is too short by up to two of these. */
 #define LOOK_NS (4 * NSEC_PER_MSEC)
@@ -21,7 +21,7 @@ static u64 check_interval(const struct sgen_fsm *fsm)
 	return min_t(u64, fsm->run_state->settings.idle_timeout / 16, NSEC_PER_SEC);
 }
 
-u64 sgen_sender_look_interval(const struct sgen_fsm *fsm)
+u64 sgen_tx_look_interval(const struct sgen_fsm *fsm)
 {
 	u32 groups = max(atomic_read(&fsm->run_state->sharers) / LOOK_STREAMS, 1);
 
@@ -36,7 +36,7 @@ static bool acks_may_wait(const struct sgen_fsm *fsm, u64 waiting)
 	       waiting < PROMPT_ACK_SEGMENTS * fsm->stats.value[SGEN_STAT_MSS];
 }
 
-void sgen_sender_watch(struct sgen_fsm *fsm, u64 waiting, u64 progress)
+void sgen_tx_watch(struct sgen_fsm *fsm, u64 waiting, u64 progress)
 {
 	struct sgen_sender *sender = &fsm->sender;
 
@@ -51,7 +51,7 @@ void sgen_sender_watch(struct sgen_fsm *fsm, u64 waiting, u64 progress)
 	}
 }
 
-int sgen_sender_check_progress(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
+int sgen_tx_check_progress(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
 	u64 idle_timeout = fsm->run_state->settings.idle_timeout;
 	struct sgen_sender *sender = &fsm->sender;
@@ -66,19 +66,17 @@ int sgen_sender_check_progress(struct sgen_fsm *fsm, struct sgen_backlog *backlo
 		fsm->progress_ns = max(fsm->progress_ns,
 				       now - min(now - sender->checked_ns, check_interval(fsm)));
 	}
-	/* No reply is due while its request is still on the way. */
-	if (backlog->progress != sender->progress && fsm->rr.unanswered_ns &&
-	    sgen_sender_watches_backlog(fsm))
-		fsm->rr.unanswered_ns = now;
+	if (backlog->progress != sender->progress && sender->watches_backlog)
+		sender->moved_ns = now;
 	sender->progress = backlog->progress;
 	sender->checked_ns = now;
 	sender->checked_bytes = fsm->stats.value[SGEN_STAT_BYTES];
-	if (sgen_sender_watches_backlog(fsm))
-		sgen_sender_watch(fsm, backlog->bytes, backlog->progress);
+	if (sender->watches_backlog)
+		sgen_tx_watch(fsm, backlog->bytes, backlog->progress);
 	return err ?: now >= sgen_time_after(fsm->progress_ns, idle_timeout) ? -ETIME : 0;
 }
 
-u64 sgen_sender_next_check(const struct sgen_fsm *fsm)
+u64 sgen_tx_next_check(const struct sgen_fsm *fsm)
 {
 	const struct sgen_settings *settings = &fsm->run_state->settings;
 	const struct sgen_sender *sender = &fsm->sender;
@@ -87,8 +85,17 @@ u64 sgen_sender_next_check(const struct sgen_fsm *fsm)
 
 	if (!fsm->run_state->plan.connects)
 		return SGEN_NEVER;
-	return min(sender->checked_ns + (may_wait && sgen_sender_watches_backlog(fsm) ?
-						 sgen_sender_look_interval(fsm) :
+	return min(sender->checked_ns + (may_wait && sender->watches_backlog ?
+						 sgen_tx_look_interval(fsm) :
 						 check_interval(fsm)),
 		   sgen_time_after(fsm->progress_ns, settings->idle_timeout));
+}
+
+int sgen_tx_check_progress_if_due(struct sgen_fsm *fsm)
+{
+	struct sgen_backlog backlog;
+
+	if (fsm->now < sgen_tx_next_check(fsm))
+		return 0;
+	return sgen_tx_check_progress(fsm, &backlog);
 }

@@ -5,7 +5,7 @@
  * in a slow link's qdisc, which would drop from it.  So the buffer follows the
  * rate that the stream has reached, as TCP's does.
  */
-#include "../fsm.h"
+#include "tx.h"
 
 /* Well above a NIC's completion delay, and well below CoDel's target */
 #define QUEUE_NS NSEC_PER_MSEC

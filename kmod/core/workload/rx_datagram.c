@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What a sink makes of each datagram: whose it is, whether it is new, and when its source ends */
+/* For each datagram received: whose it is, whether it is new, and when its source ends */
 #include "../verify.h"
-#include "sink.h"
+#include "rx.h"
 
 /* How long after an end marker a missing datagram may yet turn up */
 #define STRAGGLER_NS (500 * NSEC_PER_MSEC)
@@ -50,8 +50,8 @@ static void reject_leap(struct sgen_fsm *fsm, struct sgen_source *source)
 		source->late++;
 }
 
-void sgen_sink_report_source(const struct sgen_fsm *fsm, const struct sgen_source *source, u64 now,
-			     struct sgen_stats *stats)
+static void report_source(const struct sgen_fsm *fsm, const struct sgen_source *source, u64 now,
+			  struct sgen_stats *stats)
 {
 	memset(stats, 0, sizeof(*stats));
 	sgen_source_report(source, numbered(fsm), connected(fsm) ? fsm->joined_ns : 0, now, stats);
@@ -65,7 +65,7 @@ static void merge_source(const struct sgen_fsm *fsm, const struct sgen_source *s
 {
 	struct sgen_stats stats;
 
-	sgen_sink_report_source(fsm, source, now, &stats);
+	report_source(fsm, source, now, &stats);
 	sgen_stats_merge(total, &stats);
 	sgen_sources_yield(&fsm->sink.sources);
 }
@@ -140,8 +140,8 @@ static bool is_from_pktgen(const struct sgen_fsm *fsm, const struct sgen_datagra
 	const struct sgen_settings *settings = &fsm->run_state->settings;
 	u32 at = fsm->run_state->plan.header->len, end = min_t(u32, datagram->len, SGEN_HEAD_SIZE);
 
-	if (connected(fsm) || replies(fsm) || settings->header != SGEN_HEADER_PKTGEN ||
-	    settings->payload == SGEN_PAYLOAD_ZERO)
+	if (connected(fsm) || fsm->run_state->plan.role.replies ||
+	    settings->header != SGEN_HEADER_PKTGEN || settings->payload == SGEN_PAYLOAD_ZERO)
 		return false;
 	/* pktgen's usual packet has no payload at all; nor has sockgen's smallest. */
 	if (at == end)
@@ -320,17 +320,17 @@ static bool is_new(struct sgen_fsm *fsm, struct sgen_source *source,
 	return order == SGEN_REORDERED;
 }
 
-static void note_data(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
+bool sgen_rx_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagram,
 		      const struct sgen_stamp *stamp)
 {
 	struct sgen_source *source = source_of(fsm, datagram, stamp);
 	u32 key = 0;
 
 	if (!source)
-		return;
+		return false;
 	if (fsm->run_state->settings.verify && !is_intact(fsm, source, datagram, stamp, &key)) {
 		hear(fsm, source);
-		return;
+		return false;
 	}
 	if (stamp && restarts(source, stamp))
 		restart_source(fsm, source);
@@ -341,9 +341,8 @@ static void note_data(struct sgen_fsm *fsm, const struct sgen_datagram *datagram
 			open_source(fsm, source);
 		count_datagram(fsm, source, stamp, datagram->len, fsm->now);
 	}
-	if (stamp && replies(fsm))
-		sgen_reply_note_request(fsm, datagram, stamp);
 	hear(fsm, source);
+	return true;
 }
 
 /* With the unique payload, a sender is known to send nothing else. */
@@ -363,7 +362,6 @@ static void note_headless(struct sgen_fsm *fsm, const struct sgen_datagram *data
 
 void sgen_sink_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagram)
 {
-	bool requests = fsm->run_state->settings.role == SGEN_REQUEST;
 	const struct sgen_header *header = fsm->run_state->plan.header;
 	struct sgen_notice notice;
 	struct sgen_stamp stamp;
@@ -373,17 +371,16 @@ void sgen_sink_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagr
 		return;
 	if (datagram->len == SGEN_NOTICE_SIZE &&
 	    sgen_notice_read(datagram->head, datagram->len, &notice)) {
-		if (notice.kind == SGEN_NOTICE_END && !requests)
+		if (notice.kind == SGEN_NOTICE_END && !fsm->run_state->plan.role.initiates)
 			note_marker(fsm, datagram, &notice);
 	} else if (!header->len) {
-		note_data(fsm, datagram, NULL);
-	} else if (datagram->len >= header->len && header->read(datagram->head, &stamp)) {
-		if (requests)
-			sgen_request_note_reply(fsm, datagram, &stamp);
-		else
-			note_data(fsm, datagram, &stamp);
-	} else {
+		sgen_rx_datagram(fsm, datagram, NULL);
+	} else if (datagram->len < header->len || !header->read(datagram->head, &stamp)) {
 		note_headless(fsm, datagram);
+	} else if (fsm->workload->datagram) {
+		fsm->workload->datagram(fsm, datagram, &stamp);
+	} else {
+		sgen_rx_datagram(fsm, datagram, &stamp);
 	}
 }
 
@@ -452,7 +449,7 @@ void sgen_sink_fold_cpu(struct sgen_fsm *fsm, struct sgen_sink_cpu *cpu)
 	*cpu = (struct sgen_sink_cpu){};
 }
 
-void sgen_datagram_sink_review(struct sgen_fsm *fsm)
+void sgen_rx_review_sources(struct sgen_fsm *fsm)
 {
 	struct sgen_sink *sink = &fsm->sink;
 	struct sgen_source *source;
@@ -471,7 +468,7 @@ void sgen_datagram_sink_review(struct sgen_fsm *fsm)
 	}
 }
 
-void sgen_datagram_sink_end(struct sgen_fsm *fsm, enum sgen_end end)
+void sgen_rx_end_sources(struct sgen_fsm *fsm, enum sgen_end end)
 {
 	struct sgen_source *source;
 
@@ -479,10 +476,29 @@ void sgen_datagram_sink_end(struct sgen_fsm *fsm, enum sgen_end end)
 		end_source(fsm, source, end);
 }
 
-void sgen_datagram_sink_report(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats)
+void sgen_rx_report_sources(const struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats)
 {
 	const struct sgen_source *source;
 
 	for (source = fsm->sink.sources.first; source; source = source->next)
 		merge_source(fsm, source, now, stats);
+}
+
+void sgen_rx_source_rows(struct sgen_fsm *fsm, u64 now,
+			 void (*visit)(const struct sgen_row *row, void *context), void *context)
+{
+	const struct sgen_source *source;
+	struct sgen_row row;
+
+	fsm->sink.sources.pinned = true;
+	for (source = fsm->sink.sources.first; source; source = source->next) {
+		row.index = source->index;
+		row.peer = source->peer;
+		report_source(fsm, source, now, &row.stats);
+		sgen_stats_set(&row.stats, SGEN_STAT_CPU, fsm->cpu);
+		if (source->end)
+			sgen_stats_set(&row.stats, SGEN_STAT_END_REASON, source->end);
+		visit(&row, context);
+	}
+	fsm->sink.sources.pinned = false;
 }
