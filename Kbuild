@@ -8,12 +8,12 @@ obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
 sockgen-core := address arrivals cpulist error fsm header histogram pacer \
 		payload placement plan run_state seq_window settings sockets \
-		sources stats traits unique units verify
+		sources stats supervisor traits unique units verify
 sockgen-workload := drain progress replier requester rx rx_datagram sender sink \
 		    sndbuf tx tx_errors
 sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
-		 receive report run stream topology transport txbuf watch \
-		 worker worker_pool zerocopy
+		 receive report run run_ops stream topology transport txbuf \
+		 watch worker zerocopy
 
 # The rows of kmod/core/protocol_table.h that this kernel can serve
 sockgen-protocols := tcp udp

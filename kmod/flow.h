@@ -12,7 +12,7 @@
 struct sgen_flow {
 	char name[32]; /* for the names of its threads */
 	struct sgen_netns netns;
-	/* The supervisor, which alone advances the run */
+	/* This alone advances the run's supervisor. */
 	struct delayed_work work;
 	wait_queue_head_t ended;
 

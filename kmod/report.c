@@ -6,6 +6,8 @@
 
 /* configfs keeps a copy for each open file, which no limit of the reader's counts. */
 #define SGEN_PUBLIC_TABLE_MAX SZ_1M
+/* A reader lets a worker run again after this many streams. */
+#define SGEN_VISIT_BATCH 256
 
 struct sgen_table {
 	char *text; /* NULL once it could not grow */
@@ -14,6 +16,28 @@ struct sgen_table {
 	size_t room;
 	struct sgen_intake *held; /* of the stream whose rows are being added */
 };
+
+/* Call @visit for each stream that a worker has, while that worker stands still. */
+static void sgen_report_visit(struct sgen_run *run,
+			      void (*visit)(struct sgen_fsm *fsm, void *context), void *context)
+{
+	struct sgen_worker *worker;
+	struct sgen_fsm *fsm;
+	u32 visited = 0;
+
+	list_for_each_entry(worker, &run->supervisor.workers, member.link) {
+		mutex_lock(&worker->lock);
+		list_for_each_entry(fsm, &worker->member.streams, link) {
+			visit(fsm, context);
+			if (++visited % SGEN_VISIT_BATCH)
+				continue;
+			mutex_unlock(&worker->lock);
+			cond_resched();
+			mutex_lock(&worker->lock);
+		}
+		mutex_unlock(&worker->lock);
+	}
+}
 
 static void sgen_report_add_fsm(struct sgen_fsm *fsm, void *total)
 {
@@ -25,14 +49,14 @@ static void sgen_report_add_fsm(struct sgen_fsm *fsm, void *total)
 int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
 {
 	struct sgen_stats stats = {};
+	struct sgen_worker *worker;
 
 	sgen_stats_set(&stats, SGEN_STAT_STATE, SGEN_STATE_IDLE);
 	if (run) {
-		sgen_run_state_report(&run->run_state, &stats);
-		sgen_worker_pool_visit(&run->pool, sgen_report_add_fsm, &stats);
-		sgen_stats_set(&stats, SGEN_STAT_WORKERS, run->pool.hired);
-		sgen_stats_set(&stats, SGEN_STAT_WORKER_CPU_NS,
-			       sgen_worker_pool_cpu_ns(&run->pool));
+		sgen_supervisor_report(&run->supervisor, &stats);
+		sgen_report_visit(run, sgen_report_add_fsm, &stats);
+		list_for_each_entry(worker, &run->supervisor.workers, member.link)
+			sgen_stats_add(&stats, SGEN_STAT_WORKER_CPU_NS, sgen_worker_cpu_ns(worker));
 	}
 	return sgen_stats_format(&stats, text);
 }
@@ -113,12 +137,12 @@ static void sgen_table_add_fsm(struct sgen_fsm *fsm, void *context)
 ssize_t sgen_report_rows(struct sgen_run *run, char **text)
 {
 	struct sgen_table table = sgen_table_create();
-	struct sgen_stream *stream;
+	struct sgen_fsm *fsm;
 
 	if (run) {
-		list_for_each_entry(stream, &run->ended, link)
-			sgen_table_add_fsm(&stream->fsm, &table);
-		sgen_worker_pool_visit(&run->pool, sgen_table_add_fsm, &table);
+		list_for_each_entry(fsm, &run->supervisor.ended, link)
+			sgen_table_add_fsm(fsm, &table);
+		sgen_report_visit(run, sgen_table_add_fsm, &table);
 	}
 	return sgen_table_finish(&table, text);
 }

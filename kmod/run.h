@@ -7,11 +7,14 @@
 #define SGEN_RUN_H
 
 #include "adopt.h"
-#include "worker_pool.h"
+#include "topology.h"
+#include "worker.h"
 
 struct sgen_run {
 	struct sgen_run_state run_state;
+	struct sgen_supervisor supervisor;
 	struct sgen_worker_pool pool;
+	struct sgen_placement placement;
 	const struct sgen_transport *transport;
 	u64 file_size;
 	u64 reserved; /* its share of the memory budget */
@@ -19,12 +22,6 @@ struct sgen_run {
 	struct sgen_endpoint listener;
 	/* On the listener, or on the first stream that is still connecting */
 	struct sgen_watch watch;
-	u64 connected_ns; /* when the last connection was made */
-	struct list_head connecting;
-	struct list_head connected; /* senders wait here for one another */
-	struct list_head ended; /* kept for their rows */
-	u32 ended_count;
-	bool winding_up;
 };
 
 struct sgen_run_request {
@@ -47,5 +44,10 @@ void sgen_run_destroy(struct sgen_run *run);
 /* Can this kernel do what the one setting asks for? */
 int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setting_id id,
 			   struct sgen_error *error);
+
+/* run_ops.c */
+extern const struct sgen_supervisor_ops sgen_run_ops;
+/* The memory that the run may take with this many open sockets */
+u64 sgen_run_cost(const struct sgen_run *run, u32 sockets);
 
 #endif

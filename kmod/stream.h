@@ -19,11 +19,9 @@ struct sgen_stream {
 	struct sgen_fsm fsm;
 	struct sgen_endpoint endpoint;
 	const struct sgen_transport *transport;
-	/* On one of its run's lists, or its worker's; under the flow's lock */
-	struct list_head link;
 
 	/* From here on, its worker's */
-	struct sgen_worker *worker;
+	struct sgen_worker *worker; /* the one that holds fsm.worker */
 	struct sgen_watch watch;
 	enum sgen_readiness watching;
 	struct timerqueue_node timer;
@@ -76,7 +74,7 @@ void sgen_streams_exit(void);
 
 struct sgen_stream *sgen_stream_create(const struct sgen_transport *transport);
 void sgen_stream_destroy(struct sgen_stream *stream);
-/* Give a stream whose socket is ready its machine. */
+/* Start the state machine of a stream whose socket is ready. */
 int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_state, u64 file_size,
 		     struct sgen_error *error);
 /* Under RCU; NULL if it is not known */

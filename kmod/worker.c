@@ -6,7 +6,6 @@
 #include "proto/intake.h"
 #include "txbuf.h"
 #include "worker.h"
-#include "worker_pool.h"
 
 /* Whoever wins this puts the stream on a list, so it is never on two. */
 static bool sgen_worker_claim(struct sgen_stream *stream)
@@ -171,7 +170,7 @@ static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 {
 	struct sgen_run_state *run_state = worker->pool->run_state;
 
-	if (sgen_run_state_add_histogram(run_state, node, &worker->latency))
+	if (sgen_run_state_add_histogram(run_state, node, &worker->member.latency))
 		return -ENOMEM;
 	if (run_state->plan.role.receives &&
 	    sgen_rxbuf_init(&worker->rxbuf, &run_state->settings, node))
@@ -192,14 +191,10 @@ struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu)
 	if (!worker)
 		return ERR_PTR(-ENOMEM);
 	worker->pool = pool;
-	worker->cpu = cpu;
+	worker->member.cpu = cpu;
 	/* The first takes its CPU's queue, to differ from other flows; the rest follow. */
-	worker->tx_queue =
-		pool->hired ?
-			list_last_entry(&pool->workers, struct sgen_worker, link)->tx_queue + 1 :
-			cpu;
+	worker->tx_queue = pool->next_tx_queue ?: cpu;
 	mutex_init(&worker->lock);
-	INIT_LIST_HEAD(&worker->streams);
 	INIT_LIST_HEAD(&worker->ready);
 	timerqueue_init_head(&worker->timers);
 
@@ -216,6 +211,7 @@ struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu)
 	kthread_bind(worker->task, cpu);
 	get_task_struct(worker->task);
 	wake_up_process(worker->task);
+	pool->next_tx_queue = worker->tx_queue + 1;
 	return worker;
 
 free_worker:

@@ -1,27 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A kthread on one CPU, which runs the machines of its streams as they are ready */
+/* A kthread on one CPU, which runs its streams as they become ready */
 #ifndef SGEN_WORKER_H
 #define SGEN_WORKER_H
 
 #include <linux/mutex.h>
 
+#include "core/supervisor.h"
+#include "file.h"
 #include "receive.h"
 #include "stream.h"
 
-struct sgen_worker_pool;
+/* What the workers of one run share */
+struct sgen_worker_pool {
+	struct sgen_run_state *run_state;
+	const char *name;
+	struct sgen_file *file; /* the flow's, or NULL */
+	/* Called by a worker when a stream has changed its phase, or ended */
+	void (*notify)(void *context);
+	void *context;
+	struct llist_head ended; /* streams that the workers have finished with */
+	u32 next_tx_queue; /* 0 before the first worker; under the flow's lock */
+};
 
 struct sgen_worker {
 	/* Under the flow's lock */
+	struct sgen_pool_worker member;
 	struct sgen_worker_pool *pool;
 	struct task_struct *task;
-	struct list_head link;
-	struct list_head streams;
-	u32 stream_count;
-	int cpu;
 	u32 tx_queue; /* for the driver datapath, modulo the device's number */
 
 	struct llist_head woken ____cacheline_aligned;
-	/* Held for each batch, so that a reader finds its machines at rest */
+	/* Held for each batch, so that a reader finds its streams at rest */
 	struct mutex lock ____cacheline_aligned;
 
 	/* The thread's own */
@@ -29,8 +38,12 @@ struct sgen_worker {
 	struct timerqueue_head timers;
 	struct sgen_txbuf *txbuf;
 	struct sgen_rxbuf rxbuf;
-	struct sgen_histogram *latency;
 };
+
+static inline struct sgen_worker *to_worker(struct sgen_pool_worker *member)
+{
+	return container_of(member, struct sgen_worker, member);
+}
 
 struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu);
 /* Only once it has handed back every stream.  Returns its CPU time. */

@@ -15,6 +15,7 @@
 #include <linux/in6.h>
 #include <linux/inet.h>
 #include <linux/kernel.h>
+#include <linux/list.h>
 #include <linux/math64.h>
 #include <linux/netdevice.h>
 #include <linux/overflow.h>

@@ -21,6 +21,7 @@
 
 struct sgen_check;
 struct sgen_fsm;
+struct sgen_pool_worker;
 struct sgen_workload;
 
 struct sgen_send {
@@ -175,9 +176,12 @@ struct sgen_fsm {
 	struct sgen_socket *socket;
 	struct sgen_address peer;
 	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
-	/* And before it runs: its worker's, for a requester */
-	struct sgen_histogram *latency;
-	u32 cpu; /* its worker's */
+
+	/* The supervisor's */
+	struct list_head link; /* on one of its lists, or on a worker's */
+	struct sgen_pool_worker *worker; /* NULL unless it is with one */
+	struct sgen_histogram *latency; /* that worker's, for a requester */
+	u32 cpu; /* likewise; it stays when the stream has ended */
 
 	struct sgen_run_state *run_state;
 	const struct sgen_workload *workload;

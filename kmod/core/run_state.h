@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * What the streams of one run of a flow have in common, and when that run is
- * over.  An engine calls these functions one at a time, from outside its
- * workers; the workers touch only the atomic fields, and the constant ones.
+ * over.  These functions are called one at a time, from outside the workers.
+ * The workers touch only the atomic fields, and the constant ones.
  */
 #ifndef SGEN_CORE_RUN_STATE_H
 #define SGEN_CORE_RUN_STATE_H
@@ -56,19 +56,19 @@ struct sgen_run_state {
 void sgen_run_state_init(struct sgen_run_state *run_state, const struct sgen_settings *settings,
 			 enum sgen_origin origin, u64 wall_offset_ns);
 void sgen_run_state_free(struct sgen_run_state *run_state);
-/* For a new worker's machines, if the role needs one.  It lasts as long as the roster. */
+/* For a new worker's streams, if the role needs one.  It lasts as long as the run state. */
 int sgen_run_state_add_histogram(struct sgen_run_state *run_state, int node,
 				 struct sgen_histogram **added);
 /* Only the first stream's @path is used.  After success, leaving is a must. */
 int sgen_run_state_join(struct sgen_run_state *run_state, struct sgen_fsm *fsm,
 			const struct sgen_path *path, u64 now, struct sgen_error *error);
-/* For a machine that has ended, or that never ran */
+/* For a stream that has ended, or that never ran */
 void sgen_run_state_leave(struct sgen_run_state *run_state, struct sgen_fsm *fsm, u64 now);
 /* A stream failed.  That ends the run, unless it persists. */
 void sgen_run_state_stream_failed(struct sgen_run_state *run_state, const struct sgen_error *error,
 				  u64 now);
 
-/* After either, the engine must run every machine once more. */
+/* After either, every stream must run once more. */
 void sgen_run_state_stop(struct sgen_run_state *run_state, enum sgen_end reason, u64 now);
 void sgen_run_state_fail(struct sgen_run_state *run_state, const struct sgen_error *error, u64 now);
 
@@ -78,7 +78,7 @@ void sgen_run_state_fail(struct sgen_run_state *run_state, const struct sgen_err
  */
 u64 sgen_run_state_review(struct sgen_run_state *run_state, u64 now);
 enum sgen_state sgen_run_state_state(const struct sgen_run_state *run_state);
-/* The flow's figures, but for the live machines' part */
+/* The flow's statistics, except those of the streams that have not left */
 void sgen_run_state_report(const struct sgen_run_state *run_state, struct sgen_stats *stats);
 
 static inline u64 sgen_run_state_stopped_at(const struct sgen_run_state *run_state)

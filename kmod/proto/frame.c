@@ -14,7 +14,7 @@
 int sgen_frame_open(struct sgen_stream *stream, struct sgen_error *error)
 {
 	stream->frame = kzalloc_node(sizeof(*stream->frame), GFP_KERNEL,
-				     cpu_to_node(stream->worker->cpu));
+				     cpu_to_node(stream->worker->member.cpu));
 	if (!stream->frame)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
 	stream->frame->image = sgen_txbuf_image(stream->worker->txbuf);

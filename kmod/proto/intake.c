@@ -10,7 +10,6 @@
 #include <linux/hashtable.h>
 
 #include "../worker.h"
-#include "../worker_pool.h"
 #include "intake.h"
 
 /* Under a flood, the socket may never be empty. */

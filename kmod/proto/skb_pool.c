@@ -47,7 +47,7 @@ static bool sgen_skb_pool_grow(struct sgen_stream *stream, struct sgen_skb_slot 
 {
 	struct sgen_frame *frame = stream->frame;
 	struct sgen_skb_pool *pool = &frame->pool;
-	u32 neighbours = max(READ_ONCE(stream->worker->stream_count), 1U);
+	u32 neighbours = max(READ_ONCE(stream->worker->member.stream_count), 1U);
 	u64 each = sizeof(struct sk_buff) + sizeof(*previous) +
 		   roundup_pow_of_two(SKB_DATA_ALIGN(sizeof(struct skb_shared_info)) +
 				      frame->layout.headroom + frame->payload_offset +

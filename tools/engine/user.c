@@ -6,28 +6,7 @@
 #include <sys/stat.h>
 
 #include "core/cpulist.h"
-#include "engine.h"
 #include "user.h"
-#include "user_topology.h"
-
-struct user_flow {
-	struct engine engine;
-	pthread_t supervisor;
-	int notify_fd;
-	struct user_mode mode;
-
-	pthread_mutex_t lock; /* over all that follows */
-	int listener;
-	struct user_topology topology;
-	struct user_worker *workers[CPU_SETSIZE];
-	u32 worker_count;
-	u32 hired;
-	u64 cpu_ns; /* of the workers that have gone */
-	struct user_streams ended;
-	u32 ended_count;
-	bool winding_up;
-	struct sgen_run_state run_state;
-};
 
 static struct user_flow *to_flow(struct engine *engine)
 {
@@ -85,166 +64,32 @@ static int plain_check(const struct sgen_settings *settings, struct sgen_error *
 	return check(settings, false, error);
 }
 
-static struct user_worker *choose_worker(struct user_flow *flow, int fd, struct sgen_error *error)
-{
-	struct user_worker *worker = NULL;
-	int cpu;
-	u32 i;
-
-	for (i = 0; i < flow->worker_count; i++)
-		if (!worker || flow->workers[i]->stream_count < worker->stream_count)
-			worker = flow->workers[i];
-	if (worker && !worker->stream_count)
-		return worker;
-
-	cpu = user_topology_claim(&flow->topology, fd);
-	if (cpu < 0) {
-		if (!worker)
-			sgen_fail(error, cpu, "none of the CPUs in cpus is online");
-		return worker;
-	}
-	worker = user_worker_start(&flow->run_state, flow->mode.best, cpu, flow->notify_fd, error);
-	if (worker) {
-		flow->workers[flow->worker_count++] = worker;
-		flow->hired++;
-	}
-	return worker;
-}
-
-static void forget_oldest(struct user_flow *flow)
-{
-	struct user_stream *stream = TAILQ_FIRST(&flow->ended);
-
-	TAILQ_REMOVE(&flow->ended, stream, link);
-	flow->ended_count--;
-	sgen_fsm_free(&stream->fsm);
-	free(stream);
-}
-
-static void retire(struct user_flow *flow, struct user_stream *stream)
-{
-	sgen_run_state_leave(&flow->run_state, &stream->fsm, now_ns());
-	socket_set_abort(stream->socket.fd, stream->fsm.undelivered || flow->mode.shared);
-	close(stream->socket.fd);
-	if (stream->timer_fd >= 0)
-		close(stream->timer_fd);
-	TAILQ_INSERT_TAIL(&flow->ended, stream, link);
-	if (++flow->ended_count > sgen_run_state_rows_kept(&flow->run_state))
-		forget_oldest(flow);
-}
-
-/* Takes the descriptor.  Returns the stream, if it is now with a worker. */
-static struct user_stream *enlist(struct user_flow *flow, int fd)
-{
-	struct user_stream *stream = allocate(sizeof(*stream));
-	struct user_worker *worker;
-	struct sgen_error error;
-
-	fd_socket_init(&stream->socket, fd);
-	stream->mode = &flow->mode;
-	stream->timer_fd = -1;
-	/* If this process is killed, its sockets must not go on sending. */
-	socket_set_abort(fd, true);
-	/* Put back what the last flow on a shared socket took off at its end. */
-	if (flow->run_state.settings.cork)
-		sgen_socket_set_int(&stream->socket.socket, IPPROTO_TCP, TCP_CORK, 1);
-	if (user_stream_join(stream, &flow->run_state, &error)) {
-		sgen_run_state_stream_failed(&flow->run_state, &error, now_ns());
-		close(fd);
-		free(stream);
-		return NULL;
-	}
-	worker = choose_worker(flow, fd, &error);
-	if (worker && !user_worker_add(worker, stream, &error))
-		return stream;
-	sgen_run_state_fail(&flow->run_state, &error, now_ns());
-	sgen_fsm_fail(&stream->fsm, error.code);
-	retire(flow, stream);
-	return NULL;
-}
-
-/* Call @visit for each stream that a worker has, while that stands still. */
-static void visit_live(struct user_flow *flow,
-		       void (*visit)(struct user_stream *stream, void *context), void *context)
-{
-	struct user_stream *stream;
-	u32 i;
-
-	for (i = 0; i < flow->worker_count; i++) {
-		user_worker_lock(flow->workers[i]);
-		TAILQ_FOREACH(stream, &flow->workers[i]->streams, link)
-			visit(stream, context);
-		user_worker_unlock(flow->workers[i]);
-	}
-}
-
-static void wake(struct user_stream *stream, void *unused)
-{
-	user_worker_wake(stream);
-}
-
+/* The streams are closed after the worker has been let go. */
 static void reap(struct user_flow *flow, struct user_worker *worker)
 {
-	struct user_streams finished = TAILQ_HEAD_INITIALIZER(finished);
 	struct user_stream *stream;
+	struct list_head finished;
 
+	INIT_LIST_HEAD(&finished);
 	user_worker_lock(worker);
-	TAILQ_CONCAT(&finished, &worker->finished, turn);
+	while (!list_empty(&worker->finished))
+		list_move_tail(worker->finished.next, &finished);
 	user_worker_unlock(worker);
-	while ((stream = TAILQ_FIRST(&finished))) {
-		TAILQ_REMOVE(&finished, stream, turn);
-		TAILQ_REMOVE(&worker->streams, stream, link);
-		worker->stream_count--;
-		retire(flow, stream);
-	}
-}
-
-static bool takes_peers(const struct user_flow *flow)
-{
-	return flow->listener >= 0 && !sgen_run_state_stopped_at(&flow->run_state) &&
-	       flow->run_state.live < SGEN_STREAMS_MAX;
-}
-
-static void accept_peers(struct user_flow *flow)
-{
-	int tries = SGEN_BATCH_CALLS, fd;
-	struct user_stream *stream;
-	struct sgen_error error;
-
-	while (tries-- && takes_peers(flow)) {
-		fd = or_errno(accept4(flow->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC));
-		if (fd == -EAGAIN)
-			return;
-		if (fd < 0 && fd != -ECONNABORTED) {
-			sgen_fail_errno(&error, fd, "cannot accept a peer");
-			sgen_run_state_fail(&flow->run_state, &error, now_ns());
-		}
-		stream = fd < 0 ? NULL : enlist(flow, fd);
-		/* Its worker has not seen it yet, so need not be held. */
-		if (stream)
-			user_worker_wake(stream);
+	while (!list_empty(&finished)) {
+		stream = list_first_entry(&finished, struct user_stream, turn);
+		list_del(&stream->turn);
+		sgen_supervisor_retire(&flow->supervisor, &stream->fsm);
 	}
 }
 
 static u64 advance(struct user_flow *flow)
 {
+	struct user_worker *worker;
 	u64 again;
-	u32 i;
 
-	for (i = 0; i < flow->worker_count; i++)
-		reap(flow, flow->workers[i]);
-	accept_peers(flow);
-	again = sgen_run_state_review(&flow->run_state, now_ns());
-	if (sgen_run_state_stopped_at(&flow->run_state) && !flow->winding_up) {
-		flow->winding_up = true;
-		visit_live(flow, wake, NULL);
-	}
-	if ((flow->winding_up || flow->run_state.over) && flow->listener >= 0) {
-		close(flow->listener);
-		flow->listener = -1;
-	}
-	while (flow->run_state.over && flow->worker_count)
-		flow->cpu_ns += user_worker_stop(flow->workers[--flow->worker_count]);
+	list_for_each_entry(worker, &flow->supervisor.workers, member.link)
+		reap(flow, worker);
+	again = sgen_supervisor_advance(&flow->supervisor);
 	if (flow->run_state.over)
 		user_topology_free(&flow->topology);
 	return again;
@@ -263,7 +108,7 @@ static void *supervise(void *context)
 		pthread_mutex_lock(&flow->lock);
 		again = advance(flow);
 		state = sgen_run_state_state(&flow->run_state);
-		fds[1].fd = takes_peers(flow) ? flow->listener : -1;
+		fds[1].fd = flow->supervisor.awaits_peers ? flow->listener : -1;
 		pthread_mutex_unlock(&flow->lock);
 
 		if (state != told)
@@ -287,8 +132,7 @@ static void user_stop(struct engine *engine)
 
 static void flow_free(struct user_flow *flow)
 {
-	while (flow->ended_count)
-		forget_oldest(flow);
+	sgen_supervisor_free(&flow->supervisor);
 	if (flow->mode.file >= 0)
 		close(flow->mode.file);
 	user_topology_free(&flow->topology);
@@ -301,7 +145,7 @@ static void flow_free(struct user_flow *flow)
 static void user_destroy(struct engine *engine)
 {
 	user_stop(engine);
-	pthread_join(to_flow(engine)->supervisor, NULL);
+	pthread_join(to_flow(engine)->thread, NULL);
 	flow_free(to_flow(engine));
 }
 
@@ -331,11 +175,12 @@ static void take_sockets(struct user_flow *flow, struct sockets *sockets)
 	}
 	if (run_state->origin == SGEN_CONNECTED)
 		run_state->settings.streams = sockets->count;
-	for (i = 0; i < sockets->count && !sgen_run_state_stopped_at(run_state); i++) {
-		enlist(flow, sockets->fds[i]);
+	for (i = 0; i < sockets->count; i++) {
+		sgen_supervisor_add(&flow->supervisor, user_stream_create(flow, sockets->fds[i]));
 		sockets->fds[i] = -1;
 	}
-	visit_live(flow, wake, NULL);
+	/* They have their workers when the start returns. */
+	sgen_supervisor_advance(&flow->supervisor);
 }
 
 static int open_file(struct user_mode *mode, const char *path, struct sgen_error *error)
@@ -356,7 +201,7 @@ static int open_file(struct user_mode *mode, const char *path, struct sgen_error
 static struct engine *user_start(const struct engine_ops *ops, const struct sgen_settings *settings,
 				 struct sockets *sockets, struct sgen_error *error)
 {
-	/* The roster keeps some of its fields on cache lines of their own. */
+	/* The run state keeps some of its fields on cache lines of their own. */
 	struct user_flow *flow = allocate_aligned(sizeof(*flow), __alignof__(*flow));
 	cpu_set_t cpus;
 	int err = 0;
@@ -370,10 +215,10 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 					 .payload_source = sockets->payload_source,
 					 .file = -1 };
 	flow->listener = -1;
-	TAILQ_INIT(&flow->ended);
 	pthread_mutex_init(&flow->lock, NULL);
 	sgen_run_state_init(&flow->run_state, settings, origin_of(sockets->fds[0], settings),
 			    clock_ns(CLOCK_REALTIME) - now_ns());
+	sgen_supervisor_init(&flow->supervisor, &user_supervisor_ops, &flow->run_state);
 
 	pthread_mutex_lock(&flow->lock);
 	if (!err)
@@ -382,7 +227,7 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 		err = user_topology_init(&flow->topology, &flow->run_state.settings, &cpus, error);
 	if (!err)
 		err = open_file(&flow->mode, settings->file, error);
-	if (!err && pthread_create(&flow->supervisor, NULL, supervise, flow))
+	if (!err && pthread_create(&flow->thread, NULL, supervise, flow))
 		err = sgen_fail(error, -EAGAIN, "cannot start a thread");
 	if (!err)
 		take_sockets(flow, sockets);
@@ -406,25 +251,37 @@ static struct engine *plain_start(const struct sgen_settings *settings, struct s
 	return user_start(&plain_engine, settings, sockets, error);
 }
 
-static void add_figures(struct user_stream *stream, void *total)
+/* Call @visit for each stream that a worker has, while that worker stands still. */
+static void visit_live(struct user_flow *flow, void (*visit)(struct sgen_fsm *fsm, void *context),
+		       void *context)
 {
-	sgen_fsm_report(&stream->fsm, now_ns(), total);
+	struct user_worker *worker;
+	struct sgen_fsm *fsm;
+
+	list_for_each_entry(worker, &flow->supervisor.workers, member.link) {
+		user_worker_lock(worker);
+		list_for_each_entry(fsm, &worker->member.streams, link)
+			visit(fsm, context);
+		user_worker_unlock(worker);
+	}
+}
+
+static void add_stats(struct sgen_fsm *fsm, void *total)
+{
+	sgen_fsm_report(fsm, now_ns(), total);
 }
 
 static int user_sample(struct engine *engine, struct sgen_stats *stats, struct sgen_error *failure,
 		       struct sgen_error *error)
 {
 	struct user_flow *flow = to_flow(engine);
-	u32 i;
+	struct user_worker *worker;
 
 	pthread_mutex_lock(&flow->lock);
-	sgen_run_state_report(&flow->run_state, stats);
-	visit_live(flow, add_figures, stats);
-	sgen_stats_set(stats, SGEN_STAT_WORKERS, flow->hired);
-	sgen_stats_set(stats, SGEN_STAT_WORKER_CPU_NS, flow->cpu_ns);
-	for (i = 0; i < flow->worker_count; i++)
-		sgen_stats_add(stats, SGEN_STAT_WORKER_CPU_NS,
-			       user_worker_cpu_ns(flow->workers[i]));
+	sgen_supervisor_report(&flow->supervisor, stats);
+	visit_live(flow, add_stats, stats);
+	list_for_each_entry(worker, &flow->supervisor.workers, member.link)
+		sgen_stats_add(stats, SGEN_STAT_WORKER_CPU_NS, user_worker_cpu_ns(worker));
 	if (stats->value[SGEN_STAT_STATE] == SGEN_STATE_FAILED)
 		*failure = flow->run_state.error;
 	pthread_mutex_unlock(&flow->lock);
@@ -436,11 +293,11 @@ struct row_visitor {
 	void *context;
 };
 
-static void visit_rows(struct user_stream *stream, void *context)
+static void visit_rows(struct sgen_fsm *fsm, void *context)
 {
 	struct row_visitor *visitor = context;
 
-	sgen_fsm_rows(&stream->fsm, now_ns(), visitor->visit, visitor->context);
+	sgen_fsm_rows(fsm, now_ns(), visitor->visit, visitor->context);
 }
 
 static void user_rows(struct engine *engine,
@@ -448,11 +305,11 @@ static void user_rows(struct engine *engine,
 {
 	struct row_visitor visitor = { visit, context };
 	struct user_flow *flow = to_flow(engine);
-	struct user_stream *stream;
+	struct sgen_fsm *fsm;
 
 	pthread_mutex_lock(&flow->lock);
-	TAILQ_FOREACH(stream, &flow->ended, link)
-		visit_rows(stream, &visitor);
+	list_for_each_entry(fsm, &flow->supervisor.ended, link)
+		visit_rows(fsm, &visitor);
 	visit_live(flow, visit_rows, &visitor);
 	pthread_mutex_unlock(&flow->lock);
 }

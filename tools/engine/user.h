@@ -4,11 +4,11 @@
 #define SGEN_ENGINE_USER_H
 
 #include <pthread.h>
-#include <sys/queue.h>
 
-#include "core/fsm.h"
+#include "core/supervisor.h"
+#include "engine.h"
 #include "lib/os.h"
-#include "socket.h"
+#include "user_topology.h"
 
 /* How a flow does its I/O; constant once its first stream has joined */
 struct user_mode {
@@ -26,11 +26,8 @@ struct user_stream {
 	struct user_mode *mode;
 	struct user_worker *worker;
 
-	TAILQ_ENTRY(user_stream)
-	link; /* its worker's, or the flow's ended ones */
-
 	/* Its worker's */
-	TAILQ_ENTRY(user_stream) turn; /* ready, or finished with */
+	struct list_head turn; /* ready, or finished with */
 	int timer_fd;
 	u64 timer_ns; /* 0 if it is not set */
 	bool queued;
@@ -38,8 +35,6 @@ struct user_stream {
 	bool shut;
 	u32 retransmits_before;
 };
-
-TAILQ_HEAD(user_streams, user_stream);
 
 struct user_buffers {
 	u8 *out;
@@ -49,26 +44,49 @@ struct user_buffers {
 };
 
 struct user_worker {
+	struct sgen_pool_worker member; /* under the flow's lock */
 	const struct sgen_run_state *run_state;
 	int notify_fd; /* an eventfd, for a stream's change of phase or end */
 	pthread_t thread;
-	int cpu;
 	int epoll_fd;
 	int wake_fd;
 	atomic_bool quit;
 	struct user_buffers buffers;
-	struct sgen_histogram *latency;
-	struct user_streams ready;
-
-	/* Under the flow's lock */
-	struct user_streams streams;
-	u32 stream_count;
+	struct list_head ready;
 
 	/* The lock is held for each batch; the turnstile lets others get at it. */
 	pthread_mutex_t turnstile;
 	pthread_mutex_t lock;
-	struct user_streams finished;
+	struct list_head finished;
 };
+
+struct user_flow {
+	struct engine engine;
+	pthread_t thread; /* the supervisor's */
+	int notify_fd;
+	struct user_mode mode;
+
+	pthread_mutex_t lock; /* over all that follows */
+	int listener;
+	struct user_topology topology;
+	struct sgen_supervisor supervisor;
+	struct sgen_run_state run_state;
+};
+
+static inline struct user_stream *to_stream(struct sgen_fsm *fsm)
+{
+	return container_of(fsm, struct user_stream, fsm);
+}
+
+static inline struct user_worker *to_worker(struct sgen_pool_worker *member)
+{
+	return container_of(member, struct user_worker, member);
+}
+
+/* user_ops.c */
+extern const struct sgen_supervisor_ops user_supervisor_ops;
+/* The stream takes the descriptor. */
+struct sgen_fsm *user_stream_create(struct user_flow *flow, int fd);
 
 /* user_worker.c */
 struct user_worker *user_worker_start(struct sgen_run_state *run_state, bool best, int cpu,

@@ -15,11 +15,6 @@ struct user_protocol {
 
 extern const struct user_protocol user_byte_stream, user_datagrams;
 
-static inline struct user_stream *to_stream(struct sgen_fsm *fsm)
-{
-	return container_of(fsm, struct user_stream, fsm);
-}
-
 static inline int fd_of(struct sgen_fsm *fsm)
 {
 	return to_stream(fsm)->socket.fd;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A thread that runs the machines of its streams as they become ready */
+/* A thread that runs its streams as they become ready */
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -33,7 +33,7 @@ static int watch(struct user_worker *worker, int fd, u32 events, struct user_str
 static void enqueue(struct user_worker *worker, struct user_stream *stream)
 {
 	if (!stream->queued)
-		TAILQ_INSERT_TAIL(&worker->ready, stream, turn);
+		list_add_tail(&stream->turn, &worker->ready);
 	stream->queued = true;
 }
 
@@ -77,7 +77,7 @@ static void serve(struct user_worker *worker, struct user_stream *stream)
 	u64 now = now_ns();
 	bool alive;
 
-	TAILQ_REMOVE(&worker->ready, stream, turn);
+	list_del(&stream->turn);
 	stream->queued = false;
 	if (stream->timer_ns <= now)
 		stream->timer_ns = 0;
@@ -86,7 +86,7 @@ static void serve(struct user_worker *worker, struct user_stream *stream)
 	set_watched(stream, alive ? wait.for_socket : SGEN_UNWATCHED);
 	if (!alive) {
 		epoll_ctl(worker->epoll_fd, EPOLL_CTL_DEL, stream->timer_fd, NULL);
-		TAILQ_INSERT_TAIL(&worker->finished, stream, turn);
+		list_add_tail(&stream->turn, &worker->finished);
 	} else if (wait.until_ns <= now) {
 		enqueue(worker, stream);
 	} else if (wait.until_ns < (stream->timer_ns ?: SGEN_NEVER)) {
@@ -111,14 +111,14 @@ static void *work(void *context)
 
 	while (!worker->quit) {
 		count = epoll_wait(worker->epoll_fd, events, ARRAY_SIZE(events),
-				   TAILQ_EMPTY(&worker->ready) ? -1 : 0);
+				   list_empty(&worker->ready) ? -1 : 0);
 		for (i = 0; i < count; i++)
 			if (events[i].data.ptr)
 				enqueue(worker, events[i].data.ptr);
-		if (TAILQ_EMPTY(&worker->ready))
+		if (list_empty(&worker->ready))
 			continue;
 		user_worker_lock(worker);
-		serve(worker, TAILQ_FIRST(&worker->ready));
+		serve(worker, list_first_entry(&worker->ready, struct user_stream, turn));
 		user_worker_unlock(worker);
 	}
 	return NULL;
@@ -158,19 +158,18 @@ struct user_worker *user_worker_start(struct sgen_run_state *run_state, bool bes
 
 	worker->run_state = run_state;
 	worker->notify_fd = notify_fd;
-	TAILQ_INIT(&worker->ready);
-	TAILQ_INIT(&worker->streams);
-	TAILQ_INIT(&worker->finished);
+	INIT_LIST_HEAD(&worker->ready);
+	INIT_LIST_HEAD(&worker->finished);
 	pthread_mutex_init(&worker->turnstile, NULL);
 	pthread_mutex_init(&worker->lock, NULL);
 	user_buffers_init(&worker->buffers, run_state, best);
 
-	worker->cpu = cpu;
+	worker->member.cpu = cpu;
 	worker->epoll_fd = epoll_create1(EPOLL_CLOEXEC);
 	worker->wake_fd = eventfd(0, EFD_CLOEXEC);
 	if (worker->epoll_fd < 0 || worker->wake_fd < 0)
 		err = -errno;
-	else if (sgen_run_state_add_histogram(run_state, -1, &worker->latency))
+	else if (sgen_run_state_add_histogram(run_state, -1, &worker->member.latency))
 		err = -ENOMEM;
 	else
 		err = watch(worker, worker->wake_fd, EPOLLIN, NULL) ?: start_thread(worker, cpu);
@@ -186,16 +185,9 @@ int user_worker_add(struct user_worker *worker, struct user_stream *stream,
 {
 	int err;
 
-	stream->timer_fd = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-	err = stream->timer_fd < 0 ? -errno : watch(worker, stream->timer_fd, EPOLLIN, stream);
-	if (err)
-		return sgen_fail_errno(error, err, "cannot make a timer for a stream");
 	stream->worker = worker;
-	stream->fsm.latency = worker->latency;
-	stream->fsm.cpu = worker->cpu;
-	TAILQ_INSERT_TAIL(&worker->streams, stream, link);
-	worker->stream_count++;
-	return 0;
+	err = watch(worker, stream->timer_fd, EPOLLIN, stream);
+	return err ? sgen_fail_errno(error, err, "cannot make a timer for a stream") : 0;
 }
 
 u64 user_worker_cpu_ns(const struct user_worker *worker)

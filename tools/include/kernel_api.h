@@ -22,6 +22,8 @@
 #include <string.h>
 #include <sys/random.h>
 
+#include "kernel_list.h"
+
 typedef __u8 u8;
 typedef __u16 u16;
 typedef __u32 u32;
