@@ -50,7 +50,7 @@ static struct sgen_flow *sgen_lock_flow(struct config_item *item)
 /* Returns the written text, trimmed; @copy is for the caller to free. */
 static char *sgen_take_text(const char *page, size_t count, char **copy, struct sgen_error *error)
 {
-	/* Kthreads are the whole machine's, so a namespace's own root will not do. */
+	/* Kthreads belong to the whole host, so a namespace's own root will not do. */
 	if (!capable(CAP_NET_ADMIN))
 		sgen_fail(error, -EPERM, "only a holder of CAP_NET_ADMIN may change a flow");
 	/* The rest of a longer write would come back as a write of its own. */

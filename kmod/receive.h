@@ -24,7 +24,7 @@ void sgen_rxbuf_free(struct sgen_rxbuf *rxbuf);
 void sgen_receive_copy(const struct sgen_rxbuf *rxbuf, struct sk_buff *skb, u32 offset, u32 len);
 void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
 
-/* Copy and verify @len bytes of TCP, as the settings ask.  They belong at @position. */
+/* Copy and verify @len bytes of a byte stream, as the settings ask.  They belong at @position. */
 void sgen_receive_stream(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf, struct sk_buff *skb,
 			 u32 offset, u32 len, u64 position);
 
@@ -45,7 +45,7 @@ static inline bool sgen_receive_inspect(struct sgen_skb_datagram *found,
 	return head;
 }
 
-/* Hand the datagram at @offset in @skb to the machine. */
+/* Hand the datagram at @offset in @skb to the stream's state machine. */
 void sgen_receive_datagram(struct sgen_fsm *fsm, const struct sgen_rxbuf *rxbuf,
 			   const struct sgen_address *source, struct sk_buff *skb, u32 offset,
 			   u32 len);

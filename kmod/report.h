@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A run's figures as text.  Called under the flow's lock; @run may be NULL. */
+/* A run's statistics as text.  Called under the flow's lock; @run may be NULL. */
 #ifndef SGEN_REPORT_H
 #define SGEN_REPORT_H
 

@@ -122,10 +122,10 @@ static void sgen_stream_inspect(struct sgen_stream *stream, bool ipv6)
 				  (ipv6 ? sizeof(struct ipv6hdr) : sizeof(struct iphdr));
 	}
 	rcu_read_unlock();
-	stream->surveyed_ns = stream->fsm.now;
+	stream->inspected_ns = stream->fsm.now;
 }
 
-/* UDP takes a loan only for a datagram, or a GSO batch, that goes out whole. */
+/* UDP takes a ubuf only for a datagram, or a GSO batch, that goes out whole. */
 static bool sgen_stream_must_splice(const struct sgen_stream *stream, u32 len)
 {
 	const struct sgen_plan *plan = &stream->fsm.run_state->plan;
@@ -135,7 +135,7 @@ static bool sgen_stream_must_splice(const struct sgen_stream *stream, u32 len)
 		min(len, plan->size) + sizeof(struct udphdr) > (stream->ip_room ?: U32_MAX));
 }
 
-/* What stands in the way of lending, if anything */
+/* What stands in the way of zero-copy transmit, if anything */
 static enum sgen_copy sgen_stream_obstacle(struct sgen_stream *stream, const struct sgen_send *send,
 					   struct msghdr *msg)
 {
@@ -145,7 +145,7 @@ static enum sgen_copy sgen_stream_obstacle(struct sgen_stream *stream, const str
 		return SGEN_COPY_SETTING;
 	if (stream->transport->copies)
 		return stream->transport->copies;
-	if (stream->surveyed_ns != fsm->now || send->to)
+	if (stream->inspected_ns != fsm->now || send->to)
 		sgen_stream_inspect(stream, (send->to ?: &fsm->peer)->family == SGEN_FAMILY_IPV6);
 	if (stream->route_copies)
 		return SGEN_COPY_DEVICE;

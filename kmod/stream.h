@@ -30,10 +30,10 @@ struct sgen_stream {
 	unsigned long queued; /* bit 0: on @ready or @handover, or has ended */
 
 	/* Of the last known route */
-	u64 surveyed_ns;
-	u32 ip_room; /* for a packet's contents; 0 before the first survey */
+	u64 inspected_ns;
+	u32 ip_room; /* for a packet's contents; 0 until a route has been inspected */
 	bool route_copies;
-	bool zerocopy_refused; /* for a reason that the survey cannot see, such as IP options */
+	bool zerocopy_refused; /* for a reason that the route does not show, such as IP options */
 
 	/* Of the ip and driver datapaths; else NULL */
 	struct sgen_frame *frame; /* a sender's */

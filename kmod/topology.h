@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The kernel's view of its CPUs and cards, for the core's placement of workers */
+/* The kernel's view of its CPUs and NICs, for the core's placement of workers */
 #ifndef SGEN_TOPOLOGY_H
 #define SGEN_TOPOLOGY_H
 

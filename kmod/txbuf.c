@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Payload is sent by lending pages to the stack, which says nothing when it has
- * finished with them.  That suits a chunk that never changes, which is all that
- * TCP usually needs.  Datagrams each carry a stamp, and to stamp a page that is
- * still in flight would fake loss and duplicates.  So they, and the unique payload,
+ * In zero-copy transmit the stack takes references to our pages, and says nothing
+ * when it has finished with them.  That suits a chunk that never changes, which is
+ * all that TCP usually needs.  Datagrams each carry a stamp, and to stamp a page that
+ * is still in flight would fake loss and duplicates.  So they, and the unique payload,
  * are laid end to end in a queue of chunks, and a chunk is used again only when
  * ours is the last reference to it.
  */
@@ -28,7 +28,7 @@ struct sgen_txbuf {
 	const struct sgen_run_state *run_state;
 	struct sgen_file *file;
 	int node;
-	/* Lent out if nothing is stamped; else only ever copied from */
+	/* Sent by reference if nothing is stamped; else only ever copied from */
 	struct page *base;
 	struct bio_vec pieces[SGEN_PIECES_MAX];
 

@@ -18,8 +18,8 @@ void sgen_txbuf_destroy(struct sgen_txbuf *txbuf);
 struct page *sgen_txbuf_image(const struct sgen_txbuf *txbuf);
 
 /*
- * @msg gets its data here; its flags say whether lending has to be by splicing.
- * @send->copied comes in as what stands in the way of lending pages, if
+ * @msg gets its data here; its flags say whether zero-copy has to be by splicing.
+ * @send->copied comes in as what stands in the way of zero-copy, if
  * anything, and goes out as why the payload was copied, if it was.
  */
 int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,

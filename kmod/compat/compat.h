@@ -34,7 +34,7 @@ static const struct ubuf_info_ops sgen_ubuf_ops __maybe_unused = { .complete = s
 #define SGEN_UBUF_IGNORE_COMPLETION .callback = sgen_ubuf_ignore
 #endif
 
-/* loan.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
+/* zerocopy.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
 int sgen_zerocopy_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
 
 #ifdef SGEN_HAVE_SG_FROM_ITER_SOCKET

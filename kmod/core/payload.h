@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * The bytes that are sent.  Each kind is one fixed image: a TCP stream repeats
+ * The bytes that are sent.  Each kind is one fixed image: a byte stream repeats
  * it, and a datagram is its beginning, with the header written over that.  The
  * unique payload then puts a mask over the image; see unique.h.
  */

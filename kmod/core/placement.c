@@ -65,11 +65,11 @@ static void find_candidates(struct sgen_placement *placement, int node)
 static u32 oddness(const struct sgen_placement *placement, u32 number)
 {
 	u32 core = placement->cpus[number].core;
-	bool leaders_core = placement->cpus[core].core_ordinal % 2;
-	bool leaders_thread = number == core;
+	bool initiator_core = placement->cpus[core].core_ordinal % 2;
+	bool initiator_thread = number == core;
 
-	return 2 * (leaders_core != placement->initiates) +
-	       (leaders_thread != placement->initiates);
+	return 2 * (initiator_core != placement->initiates) +
+	       (initiator_thread != placement->initiates);
 }
 
 static bool is_better(const struct sgen_placement *placement, u32 number, u32 other)
@@ -91,7 +91,7 @@ int sgen_placement_choose(struct sgen_placement *placement, const struct sgen_ni
 	int best = -ENXIO;
 	u32 i;
 
-	/* Without a card there is no interrupt: a packet arrives on its sender's CPU. */
+	/* Without a NIC there is no interrupt: a packet arrives on its sender's CPU. */
 	if (nics->count && (u32)incoming_cpu < placement->count)
 		placement->cpus[incoming_cpu].interrupted = true;
 	find_candidates(placement, nics->count ? nics->node : SGEN_NO_NODE);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Which CPU a flow's next worker takes.  Each engine says what it knows of the machine. */
+/* Which CPU a flow's next worker takes.  Each engine says what it knows of the host. */
 #ifndef SGEN_CORE_PLACEMENT_H
 #define SGEN_CORE_PLACEMENT_H
 
@@ -31,7 +31,7 @@ struct sgen_placement {
 	bool initiates;
 };
 
-/* The cards that may carry a stream: its device, or those under that */
+/* The NICs that may carry a stream: its device, or those under that */
 struct sgen_nics {
 	u32 count;
 	int node; /* SGEN_NO_NODE unless all are on one */

@@ -17,7 +17,7 @@ enum sgen_order {
 };
 
 struct sgen_seq_window {
-	u64 *seen; /* a ring of @window bits, which ends just before @next */
+	u64 *seen; /* a ring of @size bits, which ends just before @next */
 	u32 size; /* a power of two, at least 64 */
 	u32 first;
 	s64 lowest; /* below 0 if the sender began earlier than expected */

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The senders that one datagram socket hears, each with a ledger of its own */
+/* The senders that one datagram socket hears, each with a sequence window of its own */
 #ifndef SGEN_CORE_SOURCES_H
 #define SGEN_CORE_SOURCES_H
 

@@ -75,7 +75,7 @@ struct sgen_stats {
 	u64 first_bytes;
 };
 
-/* One stream's figures */
+/* One stream's statistics */
 struct sgen_row {
 	u64 index;
 	struct sgen_address peer;

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Every figure that a flow reports, declared once.  The includer defines
+ * Every statistic that a flow reports, declared once.  The includer defines
  * SGEN_STAT(ID, key, kind); the kind says how streams add up.  The names come
  * first, because their numbers index sgen_stats.name.
  */

@@ -2,7 +2,7 @@
 /*
  * The unique payload is the random image, with an 8-byte mask XORed over it again
  * and again.  The mask is a salt XOR a tag.  The salt is a hash of the place: a
- * datagram's header, or the number of a TCP stream's block.  The tag holds the
+ * datagram's header, or the number of a byte stream's block.  The tag holds the
  * stream's key and a datagram's length, with enough redundancy that a receiver can
  * read both from any intact word.  So the ends need agree on nothing beforehand.
  */

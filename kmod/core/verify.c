@@ -61,7 +61,7 @@ static void set_length(struct sgen_stats *stats, enum sgen_stat id, u32 len)
 	sgen_stats_set_name(stats, id, text);
 }
 
-/* Of all the flow's machines, only the one that finds the first damage describes it. */
+/* Of all the flow's streams, only the one that finds the first damage describes it. */
 static bool claim_first_damage(struct sgen_fsm *fsm, u64 stream, u64 offset)
 {
 	atomic64_t *damaged = &fsm->run_state->damaged;

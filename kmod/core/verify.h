@@ -24,7 +24,7 @@ struct sgen_check {
 
 /* For an engine: @data belongs at @offset in the datagram that it is scanning. */
 void sgen_check_bytes(struct sgen_check *check, u64 offset, const u8 *data, u32 len);
-/* For an engine: check and count bytes that belong at @position in a TCP stream. */
+/* For an engine: check and count bytes that belong at @position in a byte stream. */
 void sgen_verify_stream(struct sgen_fsm *fsm, u64 position, const u8 *data, u32 len);
 
 /* Is a datagram with a header intact?  @key is its stream's, or 0 if that is not known. */

@@ -331,7 +331,7 @@ int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layo
 	struct sgen_frame *frame = stream->frame;
 	int err = 0;
 
-	stream->surveyed_ns = fsm->now;
+	stream->inspected_ns = fsm->now;
 	if (!memcmp(layout, &frame->layout, sizeof(*layout)))
 		return 0;
 	memcpy(&frame->layout, layout, sizeof(*layout));

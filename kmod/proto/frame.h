@@ -64,7 +64,7 @@ void sgen_frame_describe(struct sgen_fsm *fsm, struct sgen_stats *stats);
 /* Is the template too old for this send?  Routes are looked at once in each batch. */
 static inline bool sgen_frame_is_stale(const struct sgen_stream *stream, u32 size)
 {
-	return stream->surveyed_ns != stream->fsm.now || stream->frame->layout.size != size;
+	return stream->inspected_ns != stream->fsm.now || stream->frame->layout.size != size;
 }
 
 /* The socket's route, looked up again if need be; with a reference, or an ERR_PTR() */

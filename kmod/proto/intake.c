@@ -3,8 +3,8 @@
  * Nearly every datagram is the next one of a source that RSS keeps on one CPU.  That
  * CPU counts it in its own lane, under a lock that no other CPU touches.  Anything
  * else takes the intake's lock and closes the lanes, which folds their counters into
- * the machine, and then has the machine to itself.  A lane opens again at its next
- * ordinary datagram.
+ * the stream's state machine, and then has that to itself.  A lane opens again at its
+ * next ordinary datagram.
  */
 #include <linux/filter.h>
 #include <linux/hashtable.h>
@@ -36,7 +36,7 @@ struct sgen_intake {
 	struct sgen_lane __percpu *lanes; /* NULL if it is connected, and so has one source */
 	struct rcu_head rcu;
 
-	spinlock_t lock ____cacheline_aligned; /* over the rest, and the stream's machine */
+	spinlock_t lock ____cacheline_aligned; /* over the rest, and the stream's fsm */
 	struct sgen_stream *stream; /* NULL once it has ended */
 	struct sgen_lane *open;
 	struct sgen_lane only_lane;

@@ -29,7 +29,7 @@ bool sgen_intake_count(struct sgen_intake *intake, const struct sgen_packet *pac
 void __sgen_intake_hold(struct sgen_intake *intake);
 void __sgen_intake_resume(struct sgen_intake *intake);
 
-/* Keep softirqs out of the stream's machine, if it has an @intake.  This is a spinlock. */
+/* Keep softirqs out of the stream's state machine, if it has an @intake.  This is a spinlock. */
 static inline void sgen_intake_hold(struct sgen_intake *intake)
 {
 	if (intake)

@@ -15,7 +15,7 @@ int sgen_udp_sent(struct sgen_fsm *fsm, int result);
 int sgen_udp_send_notice(struct sgen_fsm *fsm, const u8 *wire);
 int sgen_udp_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog);
 
-/* The two halves of a receive operation, of which only the second enters the machine */
+/* The two halves of a receive operation, of which only the second enters the state machine */
 struct sk_buff *sgen_udp_dequeue(struct sgen_stream *stream, int *result);
 int sgen_udp_take(struct sgen_stream *stream, struct sk_buff *skb, int result);
 void sgen_udp_address(struct sgen_address *address, const struct sk_buff *skb, bool source);

@@ -36,7 +36,7 @@ static int sgen_ip_output(struct sock *sk, struct sk_buff *skb, bool ipv6)
 {
 	struct dst_entry *dst = __sk_dst_get(sk);
 
-	/* The route has gone since the survey, or an owner has changed the socket. */
+	/* The route has gone since it was inspected, or an owner has changed the socket. */
 	if (!dst || dst->ops->family != (ipv6 ? AF_INET6 : AF_INET)) {
 		kfree_skb(skb);
 		return -ENETUNREACH;

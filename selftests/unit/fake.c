@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "unit.h"
 
-/* Time passes even when a machine does not wait. */
+/* Time passes even when a stream does not wait. */
 #define BATCH_NS 1000
 
 u64 fake_now;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Made-up machines of 256 CPUs: 128 cores of two threads, on four nodes */
+/* Made-up hosts of 256 CPUs: 128 cores of two threads, on four nodes */
 #include "core/cpulist.h"
 #include "core/placement.h"
 #include "unit.h"

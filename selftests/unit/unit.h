@@ -48,7 +48,7 @@ struct fake_datagram {
 	u64 time_ns;
 };
 
-/* A machine on a made-up socket, with a made-up clock */
+/* A stream's state machine on a made-up socket, with a made-up clock */
 struct fake {
 	struct sgen_run_state run_state;
 	struct sgen_fsm fsm;
@@ -83,7 +83,7 @@ struct fake {
 extern u64 fake_now;
 
 struct fake *fake_start(const char *settings, enum sgen_origin origin);
-/* Run until the machine ends or waits past @span_ns from now; true if it ended. */
+/* Run until the stream ends or waits past @span_ns from now; true if it ended. */
 bool fake_run(struct fake *fake, u64 span_ns);
 void fake_append(struct fake *fake, const struct fake_datagram *datagram);
 void fake_free(struct fake *fake);

@@ -8,7 +8,7 @@
 /* For each next connection, and for each next stream to prove itself */
 #define CONNECT_PATIENCE_NS (8ULL * NSEC_PER_SEC)
 #define GATHER_PATIENCE_NS (10ULL * NSEC_PER_SEC)
-/* Room for strangers, where the near end's address is not known */
+/* Room for strangers, where the client's address is not known */
 #define SPARE_CANDIDATES 16
 #define DCCP_TOKEN_SIZE 1024
 
@@ -298,7 +298,7 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 	int err;
 	u32 i;
 
-	/* Sooner than the far end gives up, since this end can say more about why */
+	/* Sooner than the remote host gives up, since this end can say more about why */
 	hurried.idle_timeout = CONNECT_PATIENCE_NS;
 	err = dial(&hurried, sockets, error);
 	for (i = 0; !err && i < sockets->count; i++)

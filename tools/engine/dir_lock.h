@@ -2,8 +2,8 @@
 /*
  * A flow directory that goes when this process does, however it dies.  The
  * kernel cannot remove a user's directory, so a reaper process waits to do it.
- * If that is killed too, the directory is no longer locked, and the next lease
- * sweeps it up.
+ * If that is killed too, the directory is no longer locked, and the next
+ * dir_lock_take() removes it.
  */
 #ifndef SGEN_ENGINE_DIR_LOCK_H
 #define SGEN_ENGINE_DIR_LOCK_H

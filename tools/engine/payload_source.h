@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Payload that only this process has, or wants: a pipe's, say.  A conduit stands in
- * for the plain engine's buffers, on one stream without a header.  The pacing, the
- * clocks and the counters stay the engine's.
+ * Payload that only this process has or wants, such as a pipe's.  A payload source
+ * stands in for the plain engine's buffers, on one stream without a header.  The
+ * engine still does the pacing, the timing and the counting.
  */
 #ifndef SGEN_ENGINE_PAYLOAD_SOURCE_H
 #define SGEN_ENGINE_PAYLOAD_SOURCE_H
@@ -23,7 +23,7 @@ struct payload_source {
 	u32 end;
 };
 
-/* Returns @ops with the conduit's payload; or as they are, for a NULL @conduit. */
+/* Returns @ops with the source's payload, or unchanged if @payload_source is NULL. */
 const struct sgen_io_ops *payload_source_over(struct payload_source *payload_source,
 					      const struct sgen_io_ops *ops);
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reading the figures that the module has written */
+/* Reading the statistics that the module has written */
 #include "configfs.h"
 
 static void parse_value(struct sgen_stats *stats, enum sgen_stat id, const char *text)

@@ -153,7 +153,7 @@ static struct sgen_nics find_nics(const char *name)
 }
 
 /* While a flow listens, CPUs may go offline or leave its cpuset. */
-static void snapshot(struct user_topology *topology, int fd)
+static void refresh(struct user_topology *topology, int fd)
 {
 	struct sgen_placement *placement = &topology->placement;
 	char device[IFNAMSIZ] = "";
@@ -176,7 +176,7 @@ int user_topology_claim(struct user_topology *topology, int fd)
 	struct sgen_placement *placement = &topology->placement;
 
 	if (placement->automatic)
-		snapshot(topology, fd);
+		refresh(topology, fd);
 	/* Most streams of a large flow find no CPU to spare, whatever other flows hold. */
 	if (sgen_placement_choose(placement, &topology->nics, incoming_cpu) < 0)
 		return -ENXIO;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A process's view of the CPUs and cards, for the core's placement of workers */
+/* A process's view of the CPUs and NICs, for the core's placement of workers */
 #ifndef SGEN_ENGINE_USER_TOPOLOGY_H
 #define SGEN_ENGINE_USER_TOPOLOGY_H
 
