@@ -139,6 +139,36 @@ the_file_limit_is_raised_or_named()
 	exits 1 'the limit is 256 (ulimit -Hn)' with_files 64 256 "${far[@]}" -P 100 -O 0.1
 }
 
+# Sets PORT to the one that the last command listens on.
+find_port()
+{
+	PORT=$(ss -Hltnp | sed -n "s/.* 127.0.0.1:\([0-9]*\) .*pid=$PID,.*/\1/p")
+	[[ $PORT ]]
+}
+
+no_peer_is_left()
+{
+	[[ ! $(ss -Htn "sport = $PORT") ]]
+}
+
+a_persistent_sink_outlasts_the_file_limit()
+{
+	begin sink 127.0.0.1:0 --persist --engine user -J
+	eventually find_port
+	# Once this peer has been served, the engine has made all its own descriptors.
+	echo 1234 >"/dev/tcp/127.0.0.1/$PORT"
+	eventually no_peer_is_left
+	prlimit --pid "$PID" --nofile=4:
+	echo 1234 >"/dev/tcp/127.0.0.1/$PORT"
+	sleep 0.5
+	prlimit --pid "$PID" --nofile=256:
+	eventually no_peer_is_left
+	kill -INT "$PID"
+	ended "$PID" 0
+	is bytes "$(of_direction .receiver.bytes)" 10
+	is "an accept failed" "$(of_direction '.receiver.failed_streams > 0')" true
+}
+
 # The server would give up after 2 s, while the runner waits for a login.
 a_slow_login_keeps_the_other_end_alive()
 {
@@ -162,4 +192,5 @@ run_cases text_keeps_nothing json_lines_are_whole_and_their_summary_is_thinned \
 	round_trips_have_a_line_for_each_time a_held_up_end_still_lines_up \
 	'a_held_up_end_still_lines_up -u -R' an_older_agent_is_not_told_of_the_start \
 	plots_show_empty_intervals closed_standard_descriptors the_file_limit_is_raised_or_named \
+	a_persistent_sink_outlasts_the_file_limit \
 	a_slow_login_keeps_the_other_end_alive too_many_runs_for_a_file_are_told_at_once
