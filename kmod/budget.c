@@ -71,7 +71,7 @@ static u64 sgen_socket_cost(const struct sgen_settings *settings)
 	return SGEN_SOCKET_COST + sgen_buffer_cost(settings->sndbuf, SGEN_SNDBUF_COST);
 }
 
-/* A file's pages cannot be reclaimed while packets refer to them, and tcp_mem does not count them. */
+/* A file's pages cannot be reclaimed while they are in flight, and tcp_mem does not count them. */
 static u64 sgen_file_cost(const struct sgen_settings *settings, u32 sockets, u64 file_size)
 {
 	u64 queued = sockets * sgen_buffer_cost(settings->sndbuf, SGEN_TCP_QUEUE_COST);

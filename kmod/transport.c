@@ -3,7 +3,8 @@
 
 /* Kbuild defines SGEN_BUILT_name for each protocol that it compiles. */
 static const struct sgen_transport *const sgen_transports[SGEN_PROTOCOLS] = {
-#define SGEN_PROTOCOL(id, name, ...) PTR_IF(IS_BUILTIN(SGEN_BUILT_##name), &sgen_##name),
+#define SGEN_PROTOCOL(id, name, ...) \
+	[SGEN_##id] = PTR_IF(IS_BUILTIN(SGEN_BUILT_##name), &sgen_##name),
 #include "core/protocol_table.h"
 };
 

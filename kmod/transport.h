@@ -29,8 +29,7 @@ struct sgen_transport {
 		      const struct sgen_settings *settings);
 };
 
-#define SGEN_PROTOCOL(id, name, ...) extern const struct sgen_transport sgen_##name;
-#include "core/protocol_table.h"
+extern const struct sgen_transport sgen_tcp, sgen_udp, sgen_dccp;
 extern const struct sgen_transport sgen_udp_ip_sender, sgen_udp_ip_sink;
 extern const struct sgen_transport sgen_udp_driver_sender, sgen_udp_driver_sink;
 

@@ -2,11 +2,6 @@
 /* What the streams of every workload have in common */
 #include "workload/workload.h"
 
-static const struct sgen_workload *const workloads[SGEN_ROLES] = {
-#define SGEN_ROLE(id, name, ...) &sgen_##name##_workload,
-#include "role_table.h"
-};
-
 static void init_payload(struct sgen_fsm *fsm)
 {
 	const struct sgen_run_state *run_state = fsm->run_state;
@@ -31,7 +26,7 @@ static void init_payload(struct sgen_fsm *fsm)
 void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 index, u64 now)
 {
 	fsm->run_state = run_state;
-	fsm->workload = workloads[run_state->settings.role];
+	fsm->workload = run_state->plan.role.workload;
 	fsm->index = index;
 	fsm->now = now;
 	fsm->joined_ns = now;

@@ -22,7 +22,6 @@
 struct sgen_check;
 struct sgen_fsm;
 struct sgen_pool_worker;
-struct sgen_workload;
 
 struct sgen_send {
 	u32 len; /* for datagrams: cut at the plan's size */

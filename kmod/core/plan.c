@@ -62,7 +62,8 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 	return check_scope(settings, SGEN_SETTING_bind, error);
 }
 
-u32 sgen_least_datagram(const struct sgen_settings *settings)
+/* The smallest datagram that holds the header, and what the payload needs after that */
+static u32 least_datagram(const struct sgen_settings *settings)
 {
 	return sgen_header_table[settings->header].len +
 	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_LEAST : 0);
@@ -88,9 +89,9 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 		return sgen_fail(error, -EINVAL, "%s %llu cannot hold the %u-byte header%s", name,
 				 size, least,
 				 sgen_is_rr(settings) ? "" : "; raise it, or set header none");
-	if (size < sgen_least_datagram(settings))
+	if (size < least_datagram(settings))
 		return sgen_fail(error, -EINVAL, "%s %llu is too small; payload unique needs %u",
-				 name, size, sgen_least_datagram(settings));
+				 name, size, least_datagram(settings));
 	return 0;
 }
 
@@ -98,7 +99,7 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 static int check_last_datagram(const struct sgen_settings *settings, u64 size,
 			       struct sgen_error *error)
 {
-	u32 least = sgen_least_datagram(settings);
+	u32 least = least_datagram(settings);
 	u64 whole, rest;
 
 	if (settings->bytes == SGEN_NEVER)
@@ -300,7 +301,7 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.datagrams = !protocol->byte_stream,
 		.connects = protocol->connects,
 		.unique = settings->payload == SGEN_PAYLOAD_UNIQUE && !*settings->file,
-		.least_size = sgen_least_datagram(settings),
+		.least_size = least_datagram(settings),
 		.segments = 1,
 		.read_size = role->sends ? STREAM_SIZE_UNPACED : size,
 		.request_size = size,

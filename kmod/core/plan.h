@@ -44,9 +44,7 @@ struct sgen_plan {
 	enum sgen_end bytes_end; /* the limit that @bytes stands for */
 };
 
-/* The smallest datagram that holds the header, and what the payload needs after that */
-u32 sgen_least_datagram(const struct sgen_settings *settings);
-/* The smallest that also says which stream it belongs to, if the payload can */
+/* The smallest datagram that holds the header, and its stream's key if the payload has one */
 u32 sgen_keyed_datagram(const struct sgen_settings *settings);
 /* Refuse what cannot work on any path.  @adopted: the sockets exist already. */
 int sgen_settings_check(const struct sgen_settings *settings, bool adopted,

@@ -5,6 +5,8 @@
 
 #include "base.h"
 
+struct sgen_workload;
+
 enum sgen_protocol_id {
 #define SGEN_PROTOCOL(id, ...) SGEN_##id,
 #include "protocol_table.h"
@@ -36,6 +38,8 @@ enum sgen_role {
 };
 
 struct sgen_role_traits {
+	const char *name;
+	const struct sgen_workload *workload;
 	enum sgen_role peer; /* the role of the other end */
 	bool initiates; /* It sets the pace and ends the flow.  Otherwise it is a responder. */
 	/* Payload, not notices or acknowledgments */

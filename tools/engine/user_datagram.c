@@ -134,8 +134,8 @@ static int datagram_receive(struct sgen_fsm *fsm, u32 room)
 			.msg_controllen = sizeof(control[i]),
 		};
 	}
-	count = or_errno(
-		recvmmsg(fd_of(fsm), messages, buffers->messages, MSG_DONTWAIT | MSG_TRUNC, NULL));
+	count = recvmmsg(fd_of(fsm), messages, buffers->messages, MSG_DONTWAIT | MSG_TRUNC, NULL);
+	count = or_errno(count);
 	for (i = 0; i < count; i++) {
 		/* In DCCP an empty packet, a Close and a Reset all read as 0. */
 		if (!messages[i].msg_len && fsm->run_state->plan.connects && has_hung_up(fsm))

@@ -42,10 +42,10 @@ static inline void list_move_tail(struct list_head *entry, struct list_head *hea
 
 #define list_first_entry(head, type, member) container_of((head)->next, type, member)
 
-/* The end is found by the link, since the head is in no entry and may be aligned otherwise. */
-#define list_for_each_entry(entry, head, member)                                             \
-	for (struct list_head *_at = (head)->next;                                           \
-	     _at != (head) && ((entry) = container_of(_at, typeof(*(entry)), member), true); \
+/* It ends by the link, since the head is in no entry and may be less aligned than one. */
+#define list_for_each_entry(entry, head, member)                                                  \
+	for (struct list_head *_head = (head), *_at = _head->next;                                \
+	     _at != _head && ((entry) = container_of(_at, typeof(*(typeof(entry))NULL), member)); \
 	     _at = _at->next)
 
 #endif

@@ -104,7 +104,7 @@ static void replier_finish(struct sgen_fsm *fsm)
 	fsm->undelivered = backlog.bytes;
 }
 
-const struct sgen_workload sgen_reply_workload = {
+const struct sgen_workload sgen_replier_workload = {
 	.init = replier_init,
 	.run = replier_run,
 	.report = sgen_rx_report,

@@ -203,7 +203,7 @@ static void requester_report(const struct sgen_fsm *fsm, u64 now, struct sgen_st
 				      fsm->error ? fsm->now : stats->end_ns);
 }
 
-const struct sgen_workload sgen_request_workload = {
+const struct sgen_workload sgen_requester_workload = {
 	.init = requester_init,
 	.run = requester_run,
 	.report = requester_report,

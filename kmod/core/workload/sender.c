@@ -69,7 +69,7 @@ static struct sgen_wait sender_run(struct sgen_fsm *fsm)
 	return sgen_tx_limit_wait(fsm, send_batch(fsm));
 }
 
-const struct sgen_workload sgen_send_workload = {
+const struct sgen_workload sgen_sender_workload = {
 	.init = sender_init,
 	.run = sender_run,
 	.report = sgen_tx_report,

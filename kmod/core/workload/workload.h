@@ -25,8 +25,8 @@ struct sgen_workload {
 	void (*free)(struct sgen_fsm *fsm);
 };
 
-#define SGEN_ROLE(id, name, ...) extern const struct sgen_workload sgen_##name##_workload;
-#include "../role_table.h"
+extern const struct sgen_workload sgen_sender_workload, sgen_sink_workload;
+extern const struct sgen_workload sgen_requester_workload, sgen_replier_workload;
 
 void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase);
 void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end);

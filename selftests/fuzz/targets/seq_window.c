@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Steps between sequence numbers, judged by the sequence window and by a plain list of what has come */
+/* Steps between sequence numbers, judged by the sequence window and by a plain list */
 #include "core/seq_window.h"
 #include "fuzz.h"
 

@@ -5,7 +5,13 @@
 #include "fuzz.h"
 
 static const struct sgen_path paths[] = {
-	{ .mtu = 1500, .max_payload = 1440, .max_segments = 64, .max_messages = 32, .file_size = 1 },
+	{
+		.mtu = 1500,
+		.max_payload = 1440,
+		.max_segments = 64,
+		.max_messages = 32,
+		.file_size = 1,
+	},
 	{ .mtu = 68, .max_payload = 12, .max_segments = 1, .max_messages = 1, .ipv6 = true },
 	{ .mtu = 65536, .max_payload = 65000, .max_segments = 128, .file_size = BIT_ULL(40) },
 };

@@ -154,8 +154,9 @@ static int run_ttcp(struct local_host *local, int argc, char **argv)
 	if (ttcp_parse(&ttcp, argc, argv, &error) || local_host_check_unguarded(local, &error) ||
 	    translate(&ttcp, &error))
 		return local_host_complain(local, &error);
-	err = local_host_check(local, &error) ?:
-						(ttcp.transmits ? transmit : receive)(&ttcp, &error);
+	err = local_host_check(local, &error);
+	if (!err)
+		err = ttcp.transmits ? transmit(&ttcp, &error) : receive(&ttcp, &error);
 	/* What was cut short gets no "+++" line, unless a person cut it. */
 	if (ttcp.meter.engine && (!err || err == -EINTR) && !ttcp.pipe.error.code)
 		ttcp_report(&ttcp);
