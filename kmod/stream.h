@@ -8,7 +8,7 @@
 #include <net/busy_poll.h>
 #include <net/tcp_states.h>
 
-#include "protocol.h"
+#include "transport.h"
 #include "watch.h"
 
 struct sgen_frame;
@@ -18,12 +18,10 @@ struct sgen_worker;
 struct sgen_stream {
 	struct sgen_fsm fsm;
 	struct sgen_endpoint endpoint;
-	const struct sgen_protocol *protocol;
-	/* On one of its run's lists, or its worker's; under the flow's lock */
-	struct list_head link;
+	const struct sgen_transport *transport;
 
 	/* From here on, its worker's */
-	struct sgen_worker *worker;
+	struct sgen_worker *worker; /* the one that holds fsm.worker */
 	struct sgen_watch watch;
 	enum sgen_readiness watching;
 	struct timerqueue_node timer;
@@ -32,10 +30,10 @@ struct sgen_stream {
 	unsigned long queued; /* bit 0: on @ready or @handover, or has ended */
 
 	/* Of the last known route */
-	u64 surveyed_ns;
-	u32 ip_room; /* for a packet's contents; 0 before the first survey */
+	u64 inspected_ns;
+	u32 ip_room; /* for a packet's contents; 0 until a route has been inspected */
 	bool route_copies;
-	bool zerocopy_refused; /* for a reason that the survey cannot see, such as IP options */
+	bool zerocopy_refused; /* for a reason that the route does not show, such as IP options */
 
 	/* Of the ip and driver datapaths; else NULL */
 	struct sgen_frame *frame; /* a sender's */
@@ -74,9 +72,9 @@ static inline bool sgen_stream_is_quiet(const struct sgen_stream *stream)
 int sgen_streams_init(void);
 void sgen_streams_exit(void);
 
-struct sgen_stream *sgen_stream_create(const struct sgen_protocol *protocol);
+struct sgen_stream *sgen_stream_create(const struct sgen_transport *transport);
 void sgen_stream_destroy(struct sgen_stream *stream);
-/* Give a stream whose socket is ready its machine. */
+/* Start the state machine of a stream whose socket is ready. */
 int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_state, u64 file_size,
 		     struct sgen_error *error);
 /* Under RCU; NULL if it is not known */

@@ -6,7 +6,6 @@
 #include "proto/intake.h"
 #include "txbuf.h"
 #include "worker.h"
-#include "worker_pool.h"
 
 /* Whoever wins this puts the stream on a list, so it is never on two. */
 static bool sgen_worker_claim(struct sgen_stream *stream)
@@ -83,6 +82,7 @@ static void sgen_worker_hand_back(struct sgen_worker *worker, struct sgen_stream
 static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 {
 	struct sgen_stream *stream = list_first_entry(&worker->ready, struct sgen_stream, ready);
+	const struct sgen_role_traits *role = &stream->fsm.run_state->plan.role;
 	struct sgen_fsm *fsm = &stream->fsm;
 	enum sgen_phase phase;
 	struct sgen_wait wait;
@@ -123,7 +123,8 @@ static u64 sgen_worker_serve(struct sgen_worker *worker, u64 now)
 		sgen_worker_requeue(worker, stream);
 	else
 		sgen_worker_set_timer(worker, stream, wait.until_ns);
-	return ended_ns != now && !sgen_is_rr(&fsm->run_state->settings) ? ended_ns : 0;
+	/* An end of a request/response test sends after it has read the clock. */
+	return ended_ns != now && !(role->sends && role->receives) ? ended_ns : 0;
 }
 
 static void sgen_worker_sleep(struct sgen_worker *worker)
@@ -169,12 +170,12 @@ static int sgen_worker_get_buffers(struct sgen_worker *worker, int node)
 {
 	struct sgen_run_state *run_state = worker->pool->run_state;
 
-	if (sgen_run_state_add_histogram(run_state, node, &worker->latency))
+	if (sgen_run_state_add_histogram(run_state, node, &worker->member.latency))
 		return -ENOMEM;
-	if (run_state->settings.role != SGEN_SEND &&
+	if (run_state->plan.role.receives &&
 	    sgen_rxbuf_init(&worker->rxbuf, &run_state->settings, node))
 		return -ENOMEM;
-	if (run_state->settings.role == SGEN_SINK)
+	if (!run_state->plan.role.sends)
 		return 0;
 	worker->txbuf = sgen_txbuf_create(run_state, worker->pool->file, node);
 	return worker->txbuf ? 0 : -ENOMEM;
@@ -190,14 +191,10 @@ struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu)
 	if (!worker)
 		return ERR_PTR(-ENOMEM);
 	worker->pool = pool;
-	worker->cpu = cpu;
+	worker->member.cpu = cpu;
 	/* The first takes its CPU's queue, to differ from other flows; the rest follow. */
-	worker->tx_queue =
-		pool->hired ?
-			list_last_entry(&pool->workers, struct sgen_worker, link)->tx_queue + 1 :
-			cpu;
+	worker->tx_queue = pool->next_tx_queue ?: cpu;
 	mutex_init(&worker->lock);
-	INIT_LIST_HEAD(&worker->streams);
 	INIT_LIST_HEAD(&worker->ready);
 	timerqueue_init_head(&worker->timers);
 
@@ -214,6 +211,7 @@ struct sgen_worker *sgen_worker_start(struct sgen_worker_pool *pool, int cpu)
 	kthread_bind(worker->task, cpu);
 	get_task_struct(worker->task);
 	wake_up_process(worker->task);
+	pool->next_tx_queue = worker->tx_queue + 1;
 	return worker;
 
 free_worker:

@@ -14,7 +14,7 @@
 int sgen_frame_open(struct sgen_stream *stream, struct sgen_error *error)
 {
 	stream->frame = kzalloc_node(sizeof(*stream->frame), GFP_KERNEL,
-				     cpu_to_node(stream->worker->cpu));
+				     cpu_to_node(stream->worker->member.cpu));
 	if (!stream->frame)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make a stream");
 	stream->frame->image = sgen_txbuf_image(stream->worker->txbuf);
@@ -331,7 +331,7 @@ int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layo
 	struct sgen_frame *frame = stream->frame;
 	int err = 0;
 
-	stream->surveyed_ns = fsm->now;
+	stream->inspected_ns = fsm->now;
 	if (!memcmp(layout, &frame->layout, sizeof(*layout)))
 		return 0;
 	memcpy(&frame->layout, layout, sizeof(*layout));

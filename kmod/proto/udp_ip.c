@@ -36,7 +36,7 @@ static int sgen_ip_output(struct sock *sk, struct sk_buff *skb, bool ipv6)
 {
 	struct dst_entry *dst = __sk_dst_get(sk);
 
-	/* The route has gone since the survey, or an owner has changed the socket. */
+	/* The route has gone since it was inspected, or an owner has changed the socket. */
 	if (!dst || dst->ops->family != (ipv6 ? AF_INET6 : AF_INET)) {
 		kfree_skb(skb);
 		return -ENETUNREACH;
@@ -94,7 +94,7 @@ static int sgen_ip_send(struct sgen_fsm *fsm, struct sgen_send *send)
 	return sent < 0 ? sgen_udp_sent(fsm, sent) : sent;
 }
 
-const struct sgen_protocol sgen_udp_ip_sender = {
+const struct sgen_transport sgen_udp_ip_sender = {
 	.io.clock = ktime_get_ns,
 	.io.send = sgen_ip_send,
 	.io.send_notice = sgen_udp_send_notice,
@@ -106,7 +106,7 @@ const struct sgen_protocol sgen_udp_ip_sender = {
 	.accept = sgen_udp_accept,
 };
 
-const struct sgen_protocol sgen_udp_ip_sink = {
+const struct sgen_transport sgen_udp_ip_sink = {
 	SGEN_INTAKE_OPERATIONS,
 	.check = sgen_intake_check,
 	.open = sgen_intake_open,

@@ -13,12 +13,7 @@ struct user_protocol {
 	void (*begin)(struct user_stream *stream); /* optional */
 };
 
-extern const struct user_protocol user_tcp, user_datagrams;
-
-static inline struct user_stream *to_stream(struct sgen_fsm *fsm)
-{
-	return container_of(fsm, struct user_stream, fsm);
-}
+extern const struct user_protocol user_byte_stream, user_datagrams;
 
 static inline int fd_of(struct sgen_fsm *fsm)
 {
