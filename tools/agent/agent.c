@@ -208,7 +208,7 @@ static void discard_leftovers(const struct agent_flow *flow)
 {
 	u32 i;
 
-	for (i = 0; flow->settings.protocol == SGEN_TCP && i < flow->sockets.count; i++)
+	for (i = 0; sgen_protocol_of(&flow->settings)->tcp_api && i < flow->sockets.count; i++)
 		recv(flow->sockets.fds[i], NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
 }
 
@@ -219,7 +219,7 @@ static json_t *result_message(struct meter *meter, int flow, const struct sgen_e
 	struct histogram histogram = {};
 	json_t *message;
 
-	if (meter->settings.role == SGEN_REQUEST)
+	if (sgen_role_of(&meter->settings)->measures_latency)
 		histogram = meter_histogram(meter);
 	message = json_pack("{s:s, s:i, s:o, s:o, s:o, s:o*}", "type", "result", "flow", flow,
 			    "error", text_to_json(failure->code ? failure->text : NULL), "figures",

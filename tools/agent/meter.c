@@ -16,7 +16,7 @@ static void settings_for_engine(struct sgen_settings *settings)
 {
 	unsigned int id;
 
-	if (settings->hello == SGEN_AUTO && settings->protocol == SGEN_UDP &&
+	if (settings->hello == SGEN_AUTO && !sgen_protocol_of(settings)->connects &&
 	    settings->connect.family)
 		settings->hello = 1;
 	for (id = 0; id < SGEN_SETTINGS; id++)

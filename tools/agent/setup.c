@@ -43,7 +43,7 @@ static int read_settings(json_t *object, bool stranger, struct sgen_settings *se
 		if (sgen_setting_parse(settings, id, json_string_value(value) ?: "?", error))
 			return error->code;
 	}
-	if (settings->protocol == SGEN_UDP)
+	if (!sgen_protocol_of(settings)->connects)
 		settings->hello = 0;
 	return 0;
 }

@@ -83,7 +83,7 @@ static struct stall settle_stream(struct stream_row *stream, const struct sgen_s
 	correct_dead_start(sender, receiver);
 	stall = (struct stall){ dead_time(sender, receiver, sent_ns),
 				amount(receiver->elapsed_ns) };
-	if (settings->protocol == SGEN_TCP) {
+	if (sgen_protocol_of(settings)->reliable) {
 		stretch(receiver, stall.ns);
 		return (struct stall){};
 	}
@@ -113,13 +113,14 @@ static struct stall settle(struct direction *direction, const struct sgen_settin
 	arrivals = stall_of(receiver);
 	dead_ns = dead_time(sender, receiver, time_due(sender, settings));
 	/* TCP delivers in the end, so what its receiver has missed is the start. */
-	if (settings->protocol == SGEN_TCP && !text_is(sender->state, "failed"))
+	if (sgen_protocol_of(settings)->reliable && !text_is(sender->state, "failed"))
 		arrivals.start_ns += dead_ns;
 	keep_longer(&longest, arrivals);
 	for_each_item(stream, &direction->streams)
 		keep_longer(&longest, settle_stream(stream, settings));
 	/* If all of it came, in less time than it took to send, then its start was held back. */
-	if (settings->protocol != SGEN_TCP && receiver->lost.present && !amount(receiver->lost))
+	if (!sgen_protocol_of(settings)->reliable && receiver->lost.present &&
+	    !amount(receiver->lost))
 		keep_longer(&longest, (struct stall){ dead_ns, 0 });
 	stretch(receiver, dead_ns);
 	return longest;
@@ -145,7 +146,7 @@ static bool stalls_were_watched(const struct direction *direction,
 
 	if (sender->present && !sender->longest_stall_ns.present)
 		return false;
-	if (settings->protocol == SGEN_TCP || sgen_is_rr(settings))
+	if (sgen_protocol_of(settings)->reliable || sgen_is_rr(settings))
 		return sender->present || receiver->longest_stall_ns.present;
 	return receiver->longest_stall_ns.present;
 }

@@ -182,7 +182,7 @@ struct finding cpu_quota(const struct path *path)
 {
 	struct finding finding = blame_quota(path->sender, sender_had_room(path), "");
 
-	if (finding.cause || path->settings->protocol != SGEN_TCP || sender_had_room(path))
+	if (finding.cause || !path->protocol->reliable || sender_had_room(path))
 		return finding;
 	return blame_quota(path->receiver, left_data_unread(path), "");
 }
@@ -224,8 +224,7 @@ bool busy_sender(const struct path *path)
 struct finding busy_worker(const struct path *path)
 {
 	/* A datagram receiver that lost nothing has held nobody up. */
-	if (path->settings->protocol == SGEN_TCP &&
-	    worker_load(path, path->receiver) >= SATURATED &&
+	if (path->protocol->reliable && worker_load(path, path->receiver) >= SATURATED &&
 	    (!busy_sender(path) || left_data_unread(path)))
 		return blame_cpu(path, path->receiver, NULL, "");
 	return busy_sender(path) ? blame_cpu(path, path->sender, NULL, "") : no_finding;
@@ -237,7 +236,7 @@ struct finding slow_reader(const struct path *path)
 	double unread = share_of_samples(receiver, unread_ns);
 	const struct cpu_times *cpu = saturated_softirq_cpu(path, receiver);
 
-	if (path->settings->protocol != SGEN_TCP || sender_had_room(path))
+	if (!path->protocol->reliable || sender_had_room(path))
 		return no_finding;
 	if (left_data_unread(path) && worker_cpu_was_saturated(path, receiver))
 		return blame_cpu(path, receiver, NULL,
@@ -285,7 +284,7 @@ struct finding send_buffer(const struct path *path)
 	double share = share_of_samples(sender, buffer_limited_ns);
 
 	/* A datagram socket is full whenever the path is slow, so only a small one is to blame. */
-	if (path->settings->protocol == SGEN_UDP && is_small(sender->result->sndbuf))
+	if (!path->protocol->connects && is_small(sender->result->sndbuf))
 		share = share_of_samples(sender, path_limited_ns);
 	if (share < MOSTLY)
 		return no_finding;

@@ -13,10 +13,7 @@
 #define IPV6_FRAGMENT_HEADER 8
 #define FRAGMENT_STEP 8
 #define MTU_LEAST 68
-#define TCP_HEADER 20
 #define TCP_TIMESTAMPS 12
-#define UDP_HEADER 8
-#define DCCP_DATA_HEADER 16
 
 /* The sender's, since that is where packets are cut; 0 if it is not known */
 static double find_mtu(const struct path *path, const struct host *end)
@@ -34,7 +31,7 @@ static struct packing pack_segment(const struct path *path, const struct host *e
 				   double mtu)
 {
 	bool timestamps = !end->sockets->timestamps.present || end->sockets->timestamps.value;
-	double headers = ip + TCP_HEADER + (timestamps ? TCP_TIMESTAMPS : 0);
+	double headers = ip + path->protocol->header_len + (timestamps ? TCP_TIMESTAMPS : 0);
 	double mss = amount(path->sender->result->mss) ?: fmax(mtu - headers, 0);
 
 	return (struct packing){ mss, 1, .last_bytes = mss + headers };
@@ -42,14 +39,13 @@ static struct packing pack_segment(const struct path *path, const struct host *e
 
 static struct packing pack_datagram(const struct path *path, double ip, double mtu)
 {
-	bool udp = path->settings->protocol == SGEN_UDP;
 	double received = amount(path->receiver->result->datagrams);
 	double size = amount(path->sender->result->size);
 	double carried, piece, packets;
 
 	if (!size && received)
 		size = round(path->bytes / received);
-	carried = size + (udp ? UDP_HEADER : DCCP_DATA_HEADER);
+	carried = size + path->protocol->header_len;
 	if (ip + carried <= mtu)
 		return (struct packing){ size, 1, .last_bytes = ip + carried };
 
@@ -119,7 +115,7 @@ void find_line_rate(struct path *path)
 
 	if (!mtu)
 		return;
-	if (path->settings->protocol == SGEN_TCP)
+	if (path->protocol->byte_stream)
 		path->packing = pack_segment(path, end, ip, mtu);
 	else
 		path->packing = pack_datagram(path, ip, mtu);

@@ -41,7 +41,7 @@ double missing_packets(const struct path *path)
 {
 	const struct hop *hop;
 
-	if (path->settings->protocol == SGEN_TCP)
+	if (path->protocol->reliable)
 		return amount(path->sender->result->retransmits);
 	if (path->receiver->result->present)
 		return amount(path->receiver->result->lost);
@@ -55,7 +55,7 @@ double missing_share(const struct path *path)
 	const struct flow_result *sender = path->sender->result;
 	double missing = missing_packets(path), sent = amount(sender->datagrams);
 
-	if (path->settings->protocol == SGEN_TCP)
+	if (path->protocol->reliable)
 		sent = missing + path->bytes / fmax(amount(sender->mss), 1);
 	else if (!sender->present)
 		sent = missing + amount(path->receiver->result->datagrams);
@@ -64,14 +64,14 @@ double missing_share(const struct path *path)
 
 bool much_was_lost(const struct path *path)
 {
-	return path->settings->protocol != SGEN_TCP && missing_share(path) >= MUCH_LOST;
+	return !path->protocol->reliable && missing_share(path) >= MUCH_LOST;
 }
 
 static bool is_always_recovering(const struct path *path)
 {
 	const struct host *sender = path->sender;
 
-	if (path->settings->protocol == SGEN_UDP || !missing_packets(path))
+	if (!path->protocol->connects || !missing_packets(path))
 		return false;
 	if (share_of_samples(sender, recovering_ns) >= LONG_RECOVERY)
 		return true;
@@ -87,7 +87,7 @@ static bool keeps_cwnd_small(const struct path *path)
 	double flying = path->rate / 8e9 / path->streams * amount(sender->rtt_ns) /
 			fmax(path->packing.payload, 1);
 
-	if (path->settings->protocol == SGEN_UDP || missing_packets(path) < LOSSES_LEAST ||
+	if (!path->protocol->connects || missing_packets(path) < LOSSES_LEAST ||
 	    share_of_samples(path->sender, path_limited_ns) < MOSTLY)
 		return false;
 	/* DCCP's CCID 2 tells no RTT, so its cwnd is not known. */
@@ -107,7 +107,7 @@ static const struct hop *dropping_hop(const struct path *path)
 	const struct hop *hop = worst_hop(path);
 	double batch = fmax(amount(path->sender->result->gso_segments), 1);
 
-	if (path->settings->protocol == SGEN_TCP)
+	if (path->protocol->reliable)
 		batch = TCP_BATCH;
 	return hop && 2 * batch * hop_drops(path, hop) >= missing_packets(path) ? hop : NULL;
 }
@@ -129,7 +129,7 @@ static struct finding blame_loss(const struct path *path)
 {
 	const char *advice = "look along the path with --observe, and at the firewall of each end";
 	const struct drops *drops = &path->direction->drops;
-	bool tcp = path->settings->protocol == SGEN_TCP;
+	bool resends = path->protocol->reliable;
 	const struct hop *hop = dropping_hop(path);
 	const struct cpu_times *cpu = hop ? saturated_softirq_cpu(path, hop->host) : NULL;
 	struct human where = {};
@@ -158,7 +158,7 @@ static struct finding blame_loss(const struct path *path)
 		advice = "look along the path with --observe, or pace the sender (-b)";
 	}
 	return blame("loss", advice, "%.0f %s (%.3g%%)%s", missing_packets(path),
-		     tcp ? "segments were sent again" : "datagrams were lost",
+		     resends ? "segments were sent again" : "datagrams were lost",
 		     100 * missing_share(path), where.text);
 }
 

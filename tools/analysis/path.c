@@ -41,6 +41,7 @@ void path_init(struct path *path, const struct direction *direction,
 
 	*path = (struct path){
 		.settings = settings,
+		.protocol = sgen_protocol_of(settings),
 		.direction = direction,
 		.sender = &path->hosts[0],
 		.receiver = &path->hosts[1],

@@ -42,6 +42,7 @@ struct packing {
 
 struct path {
 	const struct sgen_settings *settings;
+	const struct sgen_protocol *protocol;
 	const struct direction *direction;
 	struct host hosts[HOSTS_MAX];
 	const struct host *sender;

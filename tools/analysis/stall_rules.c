@@ -14,7 +14,7 @@
 static double mean_stall_ns(const struct path *path)
 {
 	const struct stream_list *streams = &path->direction->streams;
-	bool sender_knows = path->settings->protocol == SGEN_TCP;
+	bool sender_knows = path->protocol->reliable;
 	const struct stream_row *stream;
 	double sum_ns = 0;
 

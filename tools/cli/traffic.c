@@ -146,7 +146,7 @@ static void announce(const struct traffic *traffic, const struct engine_ops *eng
 static int start(struct traffic *traffic, const struct engine_ops *engine, struct sgen_error *error)
 {
 	struct sgen_settings *settings = traffic->settings;
-	bool awaits_hellos = settings->listen.family && settings->protocol == SGEN_UDP &&
+	bool awaits_hellos = settings->listen.family && !sgen_protocol_of(settings)->connects &&
 			     settings->role == SGEN_SEND;
 	struct sockets sockets;
 	int err;
@@ -177,7 +177,8 @@ static int check(struct traffic *traffic, struct sgen_error *error)
 	if (place_operand(traffic->options, error) || find_addresses(traffic, error) ||
 	    fit_frame(traffic, error) || sgen_settings_check(settings, false, error))
 		return error->code == -EHOSTUNREACH ? EXIT_FAILED : EXIT_USAGE;
-	if (settings->persist && settings->protocol == SGEN_UDP && settings->role == SGEN_SEND) {
+	if (settings->persist && !sgen_protocol_of(settings)->connects &&
+	    settings->role == SGEN_SEND) {
 		sgen_fail(error, -EINVAL,
 			  "a udp sender can persist only as a flow made in configfs");
 		return EXIT_USAGE;

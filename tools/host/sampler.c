@@ -28,8 +28,8 @@ enum wait {
  * socket, and DCCP tells its rates only to a descriptor, so those are held.
  */
 struct sampler {
-	enum sgen_protocol_id protocol;
-	enum sgen_role role;
+	const struct sgen_protocol *protocol;
+	bool round_trips;
 	bool sends;
 	int fds[WATCHED_MAX];
 	u32 fd_count;
@@ -47,11 +47,6 @@ struct sampler {
 	u64 waited_ns[WAITS];
 	struct socket_state last;
 };
-
-static int ip_protocol(const struct sampler *sampler)
-{
-	return sampler->protocol == SGEN_TCP ? IPPROTO_TCP : IPPROTO_DCCP;
-}
 
 static bool read_memory(int fd, struct socket_state *state)
 {
@@ -85,16 +80,16 @@ struct sampler *sampler_create(const struct sgen_settings *settings, const int *
 	struct sampler *sampler = allocate(sizeof(*sampler));
 	u32 i, most = settings->protocol == SGEN_DCCP ? 1 : WATCHED_MAX;
 
-	sampler->protocol = settings->protocol;
-	sampler->role = settings->role;
+	sampler->protocol = sgen_protocol_of(settings);
+	sampler->round_trips = sgen_is_rr(settings);
 	sampler->sends = sgen_initiates(settings);
 	sampler->stop_fd = -1;
 	for (i = 0; i < min(count, most); i++) {
 		/* A listener is not watched, but those that it accepts will be. */
-		if (settings->protocol != SGEN_UDP &&
-		    !diag_identify(fds[i], ip_protocol(sampler), &sampler->ids[sampler->id_count]))
+		if (sampler->protocol->connects && !diag_identify(fds[i], sampler->protocol->number,
+								  &sampler->ids[sampler->id_count]))
 			continue;
-		if (settings->protocol == SGEN_TCP)
+		if (sampler->protocol->tcp_api)
 			sampler->id_count++;
 		else
 			hold(sampler, fds[i]);
@@ -122,7 +117,7 @@ static enum wait tcp_sender_waits_for(const struct socket_state *state)
 static enum wait waits_for(const struct sampler *sampler, const struct socket_state *state)
 {
 	const u32 *memory = state->memory;
-	bool tcp = sampler->protocol == SGEN_TCP;
+	bool tcp = sampler->protocol->tcp_api;
 
 	if (sampler->sends && tcp)
 		return tcp_sender_waits_for(state);
@@ -175,7 +170,7 @@ static void *sample_until_stopped(void *context)
 	struct pollfd fds[] = { { sampler->stop_fd, POLLIN }, { -1, POLLIN | POLLRDHUP } };
 	u64 began = now_ns(), last = began, due = began + GAP_LEAST_NS, turn = 0, now;
 
-	if (sampler->protocol == SGEN_DCCP && sampler->role == SGEN_SEND && sampler->fd_count)
+	if (sampler->protocol->unlimited_memory && sampler->sends && sampler->fd_count)
 		fds[1].fd = sampler->fds[0];
 	while (poll_until(fds, ARRAY_SIZE(fds), due) >= 0 && !fds[0].revents) {
 		discard_input(&fds[1]);
@@ -205,15 +200,15 @@ static void let_go(struct sampler *sampler)
 void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus)
 {
 	sampler->cpus = cpus;
-	if (port && sampler->protocol != SGEN_UDP)
-		sampler->id_count = diag_find(ip_protocol(sampler), port, sampler->ids,
+	if (port && sampler->protocol->connects)
+		sampler->id_count = diag_find(sampler->protocol->number, port, sampler->ids,
 					      WATCHED_MAX);
 	if (!sampler->fd_count && !sampler->id_count)
 		return;
 	/* However short the run, this one tells whether TCP has timestamps. */
 	take_sample(sampler, 0, 0);
 	/* Round trips have no queue to look at, and a look would delay one of them. */
-	if (sampler->role == SGEN_REQUEST || sampler->role == SGEN_REPLY)
+	if (sampler->round_trips)
 		return;
 	sampler->stop_fd = eventfd(0, EFD_CLOEXEC);
 	if (sampler->stop_fd < 0 ||
@@ -226,7 +221,7 @@ struct dccp_sample sampler_read_dccp(struct sampler *sampler)
 	struct dccp_sample fresh = {};
 	struct socket_state state;
 
-	if (!sampler || sampler->protocol != SGEN_DCCP)
+	if (!sampler || sampler->protocol->number != IPPROTO_DCCP)
 		return fresh;
 	if (sampler->fd_count)
 		fresh = dccp_read(sampler->fds[0], sampler->sends);
@@ -248,7 +243,7 @@ static void report_waits(const struct sampler *sampler, struct socket_samples *s
 	}
 	seen->path_limited_ns = count_of(waited_ns[WAIT_PATH]);
 	seen->in_device_ns = count_of(waited_ns[WAIT_DEVICE]);
-	if (sampler->protocol != SGEN_TCP)
+	if (!sampler->protocol->tcp_api)
 		return;
 	seen->window_limited_ns = count_of(waited_ns[WAIT_WINDOW]);
 	seen->buffer_limited_ns = count_of(waited_ns[WAIT_BUFFER]);
@@ -268,7 +263,7 @@ struct socket_samples sampler_finish(struct sampler *sampler)
 	seen.sampled_ns = count_of(sampler->sampled_ns);
 	if (sampler->sampled_ns)
 		report_waits(sampler, &seen);
-	if (sampler->protocol == SGEN_TCP && sampler->samples)
+	if (sampler->protocol->tcp_api && sampler->samples)
 		seen.timestamps = boolean_of(sampler->last.timestamps);
 	if (sampler->sends && sampler->last.has_peer_window)
 		seen.peer_window_bytes = count_of(sampler->last.peer_window_bytes);

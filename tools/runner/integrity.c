@@ -41,7 +41,7 @@ void integrity_choose_payload(struct runner *runner, const struct test *test, st
 			  known ? "these settings do not allow payload unique" :
 				  "one end is too old for payload unique",
 			  "stale data or a damaged header");
-	if (settings->protocol != SGEN_TCP && settings->streams > 1 &&
+	if (!sgen_protocol_of(settings)->byte_stream && settings->streams > 1 &&
 	    settings->size != SGEN_AUTO && settings->size < sgen_keyed_datagram(settings))
 		warn_once(runner, "the datagrams are too short to name their stream",
 			  "those that were swapped between streams");
@@ -94,7 +94,7 @@ int integrity_check(const struct direction *direction, const struct sgen_setting
 					 receiver->lost.value);
 		if (has_all_bytes(sender, receiver))
 			continue;
-		if (settings->protocol == SGEN_TCP)
+		if (sgen_protocol_of(settings)->byte_stream)
 			return sgen_fail(error, -EBADMSG,
 					 "stream %zu sent %lld bytes, but %lld arrived", i,
 					 sender->bytes.value, receiver->bytes.value);

@@ -55,7 +55,7 @@ static int measure(struct execution *execution, struct matrix *matrix, struct sg
 		return EXIT_USAGE;
 	execution_repeat(execution, run_cells, matrix);
 	status = execution_judge(execution, error);
-	if (plan->at_once && plan->points->test.flows->settings.role != SGEN_REQUEST)
+	if (plan->at_once && !sgen_is_rr(&plan->points->test.flows->settings))
 		document->matrix.totals = total_by_receiver(&document->runs);
 	if (!prints_text(execution))
 		return status;

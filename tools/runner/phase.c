@@ -125,7 +125,7 @@ static void note_report(struct phase *phase, struct running_flow *running, enum 
 		cut_short(phase, &cause);
 
 	/* Nothing ends a TCP warm-up in band, and its data has all arrived. */
-	if (running->flow->settings.protocol == SGEN_TCP && !cause.code)
+	if (sgen_protocol_of(&running->flow->settings)->reliable && !cause.code)
 		grace = phase->warming_up ? 0 : TCP_GRACE_NS;
 	if (initiates && other->give_up_ns == SGEN_NEVER)
 		other->stop_ns = min(other->stop_ns, now_ns() + grace);

@@ -13,8 +13,8 @@ static void make_responder(struct sgen_settings *settings)
 
 	for (i = 0; i < ARRAY_SIZE(initiators_own); i++)
 		sgen_setting_reset(settings, initiators_own[i]);
-	settings->role = settings->role == SGEN_REQUEST ? SGEN_REPLY : SGEN_SINK;
-	if (settings->role == SGEN_SINK) {
+	settings->role = sgen_role_of(settings)->peer;
+	if (!sgen_role_of(settings)->sends) {
 		sgen_setting_reset(settings, SGEN_SETTING_size);
 		sgen_setting_reset(settings, SGEN_SETTING_congestion);
 		sgen_setting_reset(settings, SGEN_SETTING_copybreak);
