@@ -121,7 +121,7 @@ static void drop_unsuited(struct sweep_point *point, unsigned int protocols)
 	for (id = 0; id < SGEN_SETTINGS; id++) {
 		unsigned int only = sgen_setting_table[id].only;
 
-		if ((only & protocols) && !(only & BIT(settings->protocol))) {
+		if ((only & protocols) && !sgen_setting_applies(settings->protocol, id)) {
 			sgen_setting_reset(settings, id);
 			forget(&point->values, sgen_setting_table[id].name);
 		}
