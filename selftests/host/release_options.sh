@@ -49,6 +49,21 @@ word_for()
 	return 1
 }
 
+# keeps_abbreviations COMMAND   a new option must not make one ambiguous
+keeps_abbreviations()
+{
+	local option
+
+	for option in $(comm -13 old.options new.options | grep '^--'); do
+		while option=${option%?} && [[ $option != -- ]]; do
+			[[ $(grep -c -- "^$option" old.options) == 1 ]] || continue
+			word_for "$1" "$option" || continue
+			accepts new "$1" "$WORD" || fail "$1 $WORD: $COMPLAINT"
+			echo "$1 $option" >>abbreviations
+		done
+	done
+}
+
 # keeps_options COMMAND   adds to the file "kept", or "unused" if the release refuses one
 keeps_options()
 {
@@ -78,6 +93,7 @@ keeps_options()
 			echo "$1 $option" >>unused
 		fi
 	done < <(sort -u old.options unlisted | grep -vxE -- '-h|--help')
+	keeps_abbreviations "$1"
 }
 
 every_command_takes_its_options()
@@ -93,6 +109,7 @@ every_command_takes_its_options()
 		keeps_options "$command"
 	done
 	has_lines kept 500
+	has_lines abbreviations 10
 	# The three programs of lmbench share one help.
 	is "options that were never tried" "$(xargs <unused)" 'lat_tcp -M lat_udp -M'
 	note "$(wc -l <kept) options of $(wc -l <commands) commands"

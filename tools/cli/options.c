@@ -93,7 +93,27 @@ struct grammar {
 	char dashed[SGEN_SETTINGS][NAME_ROOM];
 };
 
-static void build_grammar(const struct command *command, struct grammar *grammar)
+/*
+ * These came after options with the same beginning, whose abbreviations must go on working.
+ * So getopt_long() hears of one only if the command line has it in full.
+ */
+static bool stays_hidden(const char *name, int argc, char **argv)
+{
+	static const char *const latecomers[] = { "allow-driver", "datapath", "peer-datapath" };
+	size_t len = strlen(name), i;
+	bool late = false;
+
+	for (i = 0; i < ARRAY_SIZE(latecomers); i++)
+		late |= !strcmp(name, latecomers[i]);
+	while (late && argc--)
+		if (!strncmp(argv[argc], "--", 2) && strcspn(argv[argc] + 2, "=") == len &&
+		    !strncmp(argv[argc] + 2, name, len))
+			return false;
+	return late;
+}
+
+static void build_grammar(const struct command *command, int argc, char **argv,
+			  struct grammar *grammar)
 {
 	/* Operands come back in order, and a missing value is told apart. */
 	char *letter = stpcpy(grammar->letters, "-:");
@@ -107,7 +127,7 @@ static void build_grammar(const struct command *command, struct grammar *grammar
 			continue;
 		if (flag->letter)
 			letter += sprintf(letter, flag->value ? "%c:" : "%c", flag->letter);
-		if (flag->name)
+		if (flag->name && !stays_hidden(flag->name, argc, argv))
 			*name++ = (struct option){ flag->name,
 						   flag->value ? required_argument : no_argument,
 						   NULL, FIRST_FLAG + i };
@@ -117,7 +137,7 @@ static void build_grammar(const struct command *command, struct grammar *grammar
 					 is_boolean(i) ? optional_argument : required_argument,
 					 NULL, FIRST_SETTING + i };
 
-		if (!takes_setting(command, i))
+		if (!takes_setting(command, i) || stays_hidden(option.name, argc, argv))
 			continue;
 		*name++ = option;
 		option.name = dashed(option.name, grammar->dashed[i]);
@@ -202,7 +222,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.operands = allocate(argc * sizeof(*options->operands)),
 	};
 	sgen_settings_init(&options->test.settings);
-	build_grammar(command, &grammar);
+	build_grammar(command, argc, argv, &grammar);
 
 	/* Go on after a mistake: a later -J says how to report it. */
 	while ((key = getopt_long(argc, argv, grammar.letters, grammar.names, NULL)) != -1)
