@@ -93,7 +93,7 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 	F(pcie, pcie_link)                   \
 	F(index, integer, .internal = true)  \
 	F(master, integer, .internal = true) \
-	F(link, integer, .internal = true) \
+	F(link, integer, .internal = true)   \
 	F(has_htb, boolean, .internal = true)
 DECLARE_RECORD(device, DEVICE_FIELDS);
 DECLARE_LIST(device_list, device);
