@@ -34,13 +34,14 @@ files()
 	git ls-files --cached --others --exclude-standard "$@"
 }
 
+# checkpatch IGNORED-TYPES PATHSPEC...
 checkpatch()
 {
 	local script
 
 	script=$(cached source prepare_source)/scripts/checkpatch.pl || return
-	files "$1/*.[ch]" | xargs -n 8 -P "$(nproc)" "$script" --no-tree --strict --terse \
-		--no-summary --show-types ${2:+--ignore "$2"} --file
+	files "${@:2}" | xargs -n 8 -P "$(nproc)" "$script" --no-tree --strict --terse \
+		--no-summary --show-types ${1:+--ignore "$1"} --file
 }
 
 # Debian's sparse is older than its kernels, and stumbles in their headers.
@@ -72,14 +73,19 @@ tests_no_version()
 
 # These rules are about interfaces that exist only inside the kernel.
 userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
+# It takes a macro for an expression, and these files have macros of fields and types.
+field_lists=('tools/model/*.h' tools/model/flow_result.c tools/analysis/path.h selftests/unit/codec.c)
+macros=COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE,TRAILING_SEMICOLON
+macros+=,SPACING,LINE_SPACING
 
 mapfile -t sources < <(files '*.[ch]')
 mapfile -t scripts < <(files '*.sh' .ci/run selftests/run selftests/vm/init tools/sockgen-bisect)
 check clang-format clang-format --dry-run -Werror "${sources[@]}"
 check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
-check "checkpatch: module" checkpatch kmod
-check "checkpatch: tool" checkpatch tools $userspace
-check "checkpatch: tests" checkpatch selftests $userspace,CAMELCASE
+check "checkpatch: module" checkpatch '' 'kmod/*.[ch]'
+check "checkpatch: tool" checkpatch $userspace 'tools/*.[ch]' "${field_lists[@]/#/:!}"
+check "checkpatch: field lists" checkpatch $userspace,$macros "${field_lists[@]}"
+check "checkpatch: tests" checkpatch $userspace,CAMELCASE 'selftests/*.[ch]' "${field_lists[@]/#/:!}"
 for kernel in $kernels; do
 	# Fetched apart, since a word about a download would pass for a warning
 	selftests/vm/kernel.sh "$kernel" >/dev/null || exit

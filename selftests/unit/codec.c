@@ -304,8 +304,8 @@ static bool same_type(const json_t *a, const json_t *b)
 
 static bool is_checked(const char *path)
 {
-	static const char checked[] =
-		" .bytes .datagrams .lost .elapsed_ns .bits_per_second .host_cpu_ns .driver .kernel ";
+	static const char checked[] = " .bytes .datagrams .lost .elapsed_ns .bits_per_second"
+				      " .host_cpu_ns .driver .kernel ";
 
 	return strstr(checked, human_format(" %s ", path).text);
 }

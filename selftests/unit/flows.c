@@ -14,7 +14,7 @@ static void each_flow_has_its_own_settings_and_direction(void **state)
 	const struct test test = {
 		.flows = {
 			{ "bulk", NEAR, settings_from("streams=3 duration=2 bind=127.0.0.1:7000") },
-			{ "probe", FAR, settings_from("role=request duration=5 bind=127.0.0.1:7000") },
+			{ "rr", FAR, settings_from("role=request duration=5 bind=127.0.0.1:7000") },
 		},
 		.flow_count = 2,
 		.warm_up_ns = SECOND,
