@@ -36,11 +36,18 @@ a_setting_goes_to_the_protocols_that_have_it()
 	exits 2 'dccp_ccid does not apply to tcp' run --sweep protocol=tcp,udp --dccp-ccid 3
 }
 
+allowed_cpu()
+{
+	sed -n 's/^Cpus_allowed_list:\s*\([0-9]*\).*/\1/p' /proc/self/status
+}
+
 flags_can_be_swept()
 {
 	exits 0 '' run -k 2 -l 100 --sweep parallel=1,2 --sweep engine=user,plain -J
 	is "-b is for each stream" "$(query '[.runs[] | .settings.rate + .directions[0].sender.engine]')" \
 		'["1000000user","1000000plain","2000000user","2000000plain"]'
+	exits 0 '' run -k 1 -l 100 --sweep peer-device=lo --sweep "peer-cpus=$(allowed_cpu)" -J
+	is "the peer's CPU" "$(query '.runs[0].directions[0].receiver.facts.worker_cpus')" "[$(allowed_cpu)]"
 	exits 0 '' run -k 1 -l 100 --sweep bind=127.0.0.2,127.0.0.3 -J
 	is sources "$(query '[.runs[].directions[0].streams[0].receiver.peer | split(":")[0]]')" \
 		'["127.0.0.2","127.0.0.3"]'

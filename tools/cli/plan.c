@@ -41,28 +41,28 @@ struct test test_of(const struct options *options)
 	return test;
 }
 
-static int add_points(struct plan *plan, const struct options *options, struct sgen_error *error)
+static int add_points(struct plan *plan, struct sweep *sweep, const struct options *options,
+		      struct sgen_error *error)
 {
-	struct sweep sweep;
-	int err = sweep_make(&sweep, options, error) ?: check_sweep(&sweep, error);
+	int err = sweep_make(sweep, options, error) ?: check_sweep(sweep, error);
 	size_t i;
 
-	plan->points = allocate(sweep.count * sizeof(*plan->points));
-	for (i = 0; !err && i < sweep.count; i++)
+	plan->points = allocate(sweep->count * sizeof(*plan->points));
+	for (i = 0; !err && i < sweep->count; i++)
 		plan->points[plan->point_count++] = (struct point){
-			.values = move_out(&sweep.points[i].values),
-			.test = test_of(&sweep.points[i].options),
-			.family = sweep.points[i].options.family,
+			.values = move_out(&sweep->points[i].values),
+			.test = test_of(&sweep->points[i].options),
+			.family = sweep->points[i].options.family,
 		};
-	plan->path_varies = sweep_varies(&sweep, SGEN_SETTING_bind) ||
-			    sweep_varies(&sweep, SGEN_SETTING_device) ||
-			    sweep_varies(&sweep, SGEN_SETTING_mark);
-	sweep_free(&sweep);
+	plan->path_varies = sweep_varies(sweep, SGEN_SETTING_bind) ||
+			    sweep_varies(sweep, SGEN_SETTING_device) ||
+			    sweep_varies(sweep, SGEN_SETTING_mark);
 	return err;
 }
 
 /* This finds what mistakes can be found before any peer is troubled. */
-static int complete(struct plan *plan, struct options *options, struct sgen_error *error)
+static int complete(struct plan *plan, struct sweep *sweep, struct options *options,
+		    struct sgen_error *error)
 {
 	int end;
 
@@ -89,19 +89,22 @@ static int complete(struct plan *plan, struct options *options, struct sgen_erro
 		options->test.engines[end] = options->test.engines[end] ?: ENGINE_KERNEL;
 	if ((options->command->kind & FOR_ONE_PEER) && check_peer_flags(options, error))
 		return error->code;
-	return add_points(plan, options, error) ?:
+	return add_points(plan, sweep, options, error) ?:
 		       key_load(&plan->peers.key, options->key_file, error);
 }
 
 int run_plan(struct plan *plan, struct options *options, struct document *document,
 	     struct sgen_error *error)
 {
+	/* The plan points into the text of the swept values. */
+	struct sweep sweep = {};
 	int status;
 
-	if (complete(plan, options, error))
+	if (complete(plan, &sweep, options, error))
 		status = error->code == -EHOSTUNREACH ? EXIT_FAILED : EXIT_USAGE;
 	else
 		status = plan_execute(plan, document, error);
 	plan_free(plan);
+	sweep_free(&sweep);
 	return status;
 }

@@ -96,9 +96,16 @@ size_t value_count(struct value value)
 
 bool value_equal(struct value a, struct value b)
 {
-	json_t *first = value_encode(a), *second = value_encode(b);
-	bool equal = json_equal(first, second);
+	const struct any_list *first_list = a.data, *second_list = b.data;
+	json_t *first, *second;
+	bool equal;
 
+	/* One long list must not be encoded again for each of many short ones. */
+	if (has_items(a.schema) && a.schema == b.schema && first_list->count != second_list->count)
+		return false;
+	first = value_encode(a);
+	second = value_encode(b);
+	equal = json_equal(first, second);
 	json_decref(first);
 	json_decref(second);
 	return equal;
