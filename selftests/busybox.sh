@@ -9,7 +9,7 @@ if [ -z "$BUSYBOX" ]; then
 		export BUSYBOX
 		PATH=/nowhere exec "$BUSYBOX" sh "$0"
 	fi
-	printf 'KTAP version 1\n1..1\nok 1 busybox # SKIP it needs root, the module and busybox\n'
+	printf 'TAP version 13\n1..1\nok 1 busybox # SKIP it needs root, the module and busybox\n'
 	exit 4
 fi
 
@@ -46,7 +46,7 @@ transfer()
 		[ "$(figure $rx state)" = "done" ] && [ "$(figure $rx elapsed_ns)" -gt 0 ]
 }
 
-echo "KTAP version 1"
+echo "TAP version 13"
 echo "1..2"
 number=0 status=0
 for protocol in tcp udp; do

@@ -316,6 +316,12 @@ end_jobs()
 	done 2>/dev/null
 }
 
+# kselftest's runner sends SIGTERM more than once, and a later one must not end the clean-up.
+outlast_sigterm()
+{
+	trap 'trap "" TERM; exit 143' TERM
+}
+
 clean_up()
 {
 	local flows=("$ROOT/test$$"-*)
@@ -358,7 +364,7 @@ run_cases()
 	for name; do
 		[[ ! $name =~ ${CASES:-.} ]] || cases+=("$name")
 	done
-	echo "KTAP version 1"
+	echo "TAP version 13"
 	missing=$(missing_requirement)
 	if [[ $missing ]]; then
 		printf '1..1\nok 1 %s # SKIP %s\n' "${0##*/}" "${missing//$'\n'/; }"
@@ -368,12 +374,14 @@ run_cases()
 	TMP=$(mktemp -d)
 	chmod 755 "$TMP"
 	trap 'clean_up; rm -rf "$TMP"' EXIT
+	outlast_sigterm
 
 	for name in "${cases[@]}"; do
 		number=$((number + 1))
 		rm -f "$TMP"/*
 		(
 			trap end_jobs EXIT
+			outlast_sigterm
 			read -ra words <<<"$name"
 			network_up
 			"${words[@]}"

@@ -18,7 +18,7 @@ run_release_cases()
 {
 	[[ ! -x $HERE/vm/release.sh ]] || "$HERE/vm/release.sh" || exit 1
 	if [[ ! -x ${TOOL[old]} ]]; then
-		printf 'KTAP version 1\n1..1\nok 1 %s # SKIP %s; %s\n' "${0##*/}" \
+		printf 'TAP version 13\n1..1\nok 1 %s # SKIP %s; %s\n' "${0##*/}" \
 			"release 82b2a5a can only be built in a git checkout that has that commit" \
 			"an x86-64 guest gets it with WITH_RELEASE=1"
 		exit "$KSFT_SKIP"

@@ -103,6 +103,7 @@ path_up()
 	[[ -d $ROOT ]] || modprobe -q sockgen || fail "the module is not loaded"
 	TMP=$(mktemp -d)
 	trap 'end_jobs; undo_all; rm -rf "$TMP"' EXIT
+	outlast_sigterm
 	if [[ $REMOTE ]]; then
 		reach_remote
 	else

@@ -56,7 +56,7 @@ for subject in unmeasurable unbuildable; do
 	statuses+=" $?"
 done
 
-printf 'KTAP version 1\n1..1\n'
+printf 'TAP version 13\n1..1\n'
 if [[ $culprit$statuses != 'culprit 125 125' ]]; then
 	sed 's/^/# /' ../bisect
 	echo "not ok 1 git_bisect_run: $culprit$statuses"

@@ -64,5 +64,5 @@ in_guest()
 	succeeds make -C "$TOP" guest-programs
 	FOLDER=$PWD/folder succeeds "$HERE/vm/run.sh" "$KERNEL_NAME" bash /folder/enter.sh "${@:2}"
 	is "cases passed in: $(<"$TMP/command.out")" \
-		"$(tac "$TMP/command.out" | sed '/^KTAP/q' | grep -c '^ok [^#]*$')" $(($# - 1))
+		"$(tac "$TMP/command.out" | sed '/^TAP/q' | grep -c '^ok [^#]*$')" $(($# - 1))
 }
