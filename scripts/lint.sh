@@ -49,8 +49,10 @@ sparse_on_module()
 {
 	local output
 
-	output=$(selftests/vm/module.sh "$1" "build/lint-$1" C=2 2>&1) || echo "$output"
-	grep -E '/kmod/[^:]*:[0-9]+:[0-9]+: (warning|error)' <<<"$output"
+	output=$(selftests/vm/module.sh "$1" "build/lint-$1" C=2 2>&1 &&
+		MODULE_NAME=testnic selftests/vm/module.sh "$1" "build/lint-$1/testnic" C=2 2>&1) ||
+		echo "$output"
+	grep -E '/(kmod|testnic)/[^:]*:[0-9]+:[0-9]+: (warning|error)' <<<"$output"
 	return 0
 }
 
@@ -68,7 +70,7 @@ coccinelle()
 
 tests_no_version()
 {
-	! git grep -nE 'LINUX_VERSION_|KERNEL_VERSION' -- kmod Kbuild ':!kmod/compat'
+	! git grep -nE 'LINUX_VERSION_|KERNEL_VERSION' -- kmod Kbuild selftests/testnic ':!kmod/compat'
 }
 
 # These rules are about interfaces that exist only inside the kernel.
@@ -83,14 +85,19 @@ mapfile -t scripts < <(files '*.sh' .ci/run selftests/run selftests/vm/init tool
 check clang-format clang-format --dry-run -Werror "${sources[@]}"
 check shellcheck shellcheck --external-sources --source-path=SCRIPTDIR "${scripts[@]}"
 check "checkpatch: module" checkpatch '' 'kmod/*.[ch]'
+# Its list of bugs is a macro of declarations.
+check "checkpatch: testnic" checkpatch MACRO_ARG_REUSE,MACRO_ARG_UNUSED 'selftests/testnic/*.[ch]'
 check "checkpatch: tool" checkpatch $userspace 'tools/*.[ch]' "${field_lists[@]/#/:!}"
 check "checkpatch: field lists" checkpatch $userspace,$macros "${field_lists[@]}"
-check "checkpatch: tests" checkpatch $userspace,CAMELCASE 'selftests/*.[ch]' "${field_lists[@]/#/:!}"
+check "checkpatch: tests" checkpatch $userspace,CAMELCASE 'selftests/*.[ch]' ':!selftests/testnic' \
+	"${field_lists[@]/#/:!}"
 for kernel in $kernels; do
 	# Fetched apart, since a word about a download would pass for a warning
 	selftests/vm/kernel.sh "$kernel" >/dev/null || exit
 	check "W=1 on $kernel" silent selftests/vm/module.sh "$kernel" "build/lint-$kernel" \
 		W=1 KCFLAGS=-Werror
+	check "testnic, W=1 on $kernel" silent env MODULE_NAME=testnic selftests/vm/module.sh \
+		"$kernel" "build/lint-$kernel/testnic" W=1 KCFLAGS=-Werror
 done
 check "sparse on ${kernels%% *}" silent sparse_on_module "${kernels%% *}"
 check Coccinelle silent coccinelle

@@ -328,6 +328,7 @@ clean_up()
 
 	[[ ! -d ${flows[0]} ]] || rmdir "${flows[@]}"
 	return_cards
+	unload_testnic
 	ip -force -batch - <<<"netns delete $A"$'\n'"netns delete $B" 2>/dev/null
 }
 

@@ -64,6 +64,10 @@ nic_ports()
 
 	[[ " $NICS " == *" $1 "* ]] || return
 	modprobe -qa "$1" virtio_pci
+	if [[ $1 == testnic ]]; then
+		[[ -d /sys/class/net/testnic0 ]] && echo testnic0 testnic1
+		return
+	fi
 	for card in /sys/class/net/*; do
 		[[ $(realpath "$card/device/driver" 2>/dev/null) != */"$1" ]] || ports+=("${card##*/}")
 	done
@@ -92,6 +96,30 @@ use_nic()
 	host_up "$B" b0 2 1
 	# A carrier is not enough: QEMU's e1000 receives nothing in its first second.
 	eventually b_answers
+}
+
+# plant BUG...   switches on bugs of testnic's first port, until the case ends
+plant()
+{
+	local bug
+
+	[[ -e $TMP/.planted ]] || cat /proc/sys/kernel/panic_on_warn >"$TMP/.planted"
+	echo 0 >/proc/sys/kernel/panic_on_warn
+	echo '<4>testnic: bugs on' >/dev/kmsg
+	for bug; do
+		echo 1 >"/sys/module/testnic/parameters/$bug" || fail "testnic has no bug named $bug"
+	done
+}
+
+# Loading it again also undoes whatever a case has done to its ports.
+unload_testnic()
+{
+	[[ $NICS == *testnic* && -d /sys/module/testnic ]] || return 0
+	rmmod testnic
+	[[ -e $TMP/.planted ]] || return 0
+	echo '<4>testnic: bugs off' >/dev/kmsg
+	cat "$TMP/.planted" >/proc/sys/kernel/panic_on_warn
+	rm "$TMP/.planted"
 }
 
 # A deleted namespace would give them back too, but only later, and under our names.

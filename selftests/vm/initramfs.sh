@@ -35,7 +35,7 @@ modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_i
 	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp tcp_diag udp_diag veth vrf
 	authenc crypto_null drbg dummy ecb echainiv esp4 esp6 hmac jitterentropy_rng sha3_generic
 	sha512_generic xfrm_user
-	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci)
+	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci vmxnet3)
 
 root=$(mktemp -d)
 trap 'rm -rf "$root"' EXIT
@@ -131,6 +131,7 @@ add_modules()
 		*) cp "$file" "$to" ;;
 		esac
 	done
+	[[ ${NICS-} != *testnic* ]] || strip --strip-debug -o "$to/testnic.ko" "$build/testnic/testnic.ko"
 	cp "$kernel/lib/modules/$release"/modules.{builtin,builtin.modinfo,order} "$to"
 	depmod -b "$root" "$release"
 }

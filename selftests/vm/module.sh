@@ -5,6 +5,7 @@
 #
 # Build FOLDER/sockgen.ko for a guest kernel.  kbuild writes beside the source,
 # so each build gets a tree of links to it.  MODULE_SOURCE names another checkout.
+# With MODULE_NAME=testnic it builds FOLDER/testnic.ko instead.
 set -eu
 
 here=$(dirname "$(realpath "$0")")
@@ -15,9 +16,11 @@ kernel=$("$here/kernel.sh" "$1")
 triplet=${triplets[$1]-}
 folder=$(realpath -m "$2")
 shift 2
+sources=(Kbuild kmod)
+[[ ${MODULE_NAME-} != testnic ]] || top+=/selftests/testnic sources=(.)
 
 mkdir -p "$folder"
-(cd "$top" && find Kbuild kmod -name Kbuild -o -name '*.[ch]') | while read -r file; do
+(cd "$top" && find "${sources[@]}" -name Kbuild -o -name '*.[ch]') | while read -r file; do
 	[[ -L $folder/$file ]] && continue
 	mkdir -p "$(dirname "$folder/$file")"
 	ln -sr "$top/$file" "$folder/$file"

@@ -7,7 +7,8 @@
 # guest has no network and no disk.  An oops, a warning, a leak or a hang fails.
 #
 # ACCEL=kvm uses KVM in place of emulation; TIME_LIMIT is in seconds.  NICS lists
-# drivers: the guest gets two cards for each, cabled to one another.  PEERS is a
+# drivers: the guest gets two cards for each, cabled to one another.  One of
+# them is testnic, which is a module of ours and needs no emulated card.  PEERS is a
 # folder of further programs, PROGRAMS names some of this machine's, and FOLDER
 # is copied to /folder.  With ICOUNT=1 the guest has one CPU, on which an
 # instruction takes a nanosecond.  With NUMA=1 each CPU is a node, and the cards
@@ -38,8 +39,10 @@ tcg) machine=(-accel "tcg,thread=$threads" -cpu "qemu64,+rdrand") ;;
 kvm) machine=(-accel kvm -cpu host) ;;
 *) die "ACCEL is '$accel'; it can be tcg or kvm" ;;
 esac
+cards=${NICS-}
+cards=${cards//testnic/}
 if [[ $name == uml ]]; then
-	[[ ! ${NICS-}${ICOUNT-}${NUMA-} ]] || die "NICS, ICOUNT and NUMA need QEMU, so they cannot go with uml"
+	[[ ! ${cards// /}${ICOUNT-}${NUMA-} ]] || die "NICS, ICOUNT and NUMA need QEMU, so they cannot go with uml"
 	accel=uml
 fi
 [[ $(uname -m) == x86_64 ]] || die "the guests are built from this machine's programs, so it must be x86-64"
@@ -65,10 +68,10 @@ fi
 
 # Each driver's card, as QEMU calls it
 declare -A models=([8139cp]=rtl8139 [e100]=i82557b [e1000]=e1000 [e1000e]=e1000e [pcnet32]=pcnet
-	[tulip]=tulip [virtio_net]=virtio-net-pci)
+	[tulip]=tulip [virtio_net]=virtio-net-pci [vmxnet3]=vmxnet3)
 hub=0
-for driver in ${NICS-}; do
-	[[ ${models[$driver]-} ]] || die "NICS names '$driver'; the drivers are: ${!models[*]}"
+for driver in $cards; do
+	[[ ${models[$driver]-} ]] || die "NICS names '$driver'; the drivers are: ${!models[*]} testnic"
 	hub=$((hub + 1))
 	for port in 1 2; do
 		machine+=(-netdev "hubport,id=port$hub.$port,hubid=$hub" -device
@@ -81,6 +84,7 @@ if [[ $name == i386 ]]; then
 else
 	"$here/module.sh" "$name" "$build" >&2
 fi
+[[ ${NICS-} != *testnic* ]] || MODULE_NAME=testnic "$here/module.sh" "$name" "$build/testnic" >&2
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 {
@@ -175,6 +179,10 @@ complaint+='|leak detector disabled'
 # While faults.sh makes allocations fail, the allocator's report of one is no complaint.
 sed -i -E '/faults.sh: begin/,/faults.sh: end/ {
 	/vmalloc error|page allocation failure/,/Call Trace/ s/Call Trace/Injected at/
+}' "$console"
+# So are the warnings that testnic's bugs cause, while a test has them switched on.
+sed -i -E '/testnic: bugs on/,/testnic: bugs off/ {
+	/WARNING:.*(testnic_change_mtu|dev_watchdog)/,/Call Trace/ s/WARNING:|Call Trace/Planted/
 }' "$console"
 if grep -qE "$complaint" "$console"; then
 	verdict="the kernel complained"
