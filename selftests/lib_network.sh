@@ -260,7 +260,7 @@ dccp_path()
 receive_on_one_cpu()
 {
 	(($(nproc) == 1)) || set_in_sysfs "$B" b0/queues/rx-0/rps_cpus 1 ||
-		skip "without RPS, DCCP discards packets that two CPUs have reordered"
+		skip "without RPS, two CPUs reorder the packets"
 }
 
 # need PROTOCOL

@@ -99,6 +99,7 @@ a_duplicate_never_cancels_a_loss()
 # netem holds the pages long after the socket has let go of them.
 pages_in_flight_are_not_restamped()
 {
+	receive_on_one_cpu
 	through_netem rate=0 delay 400ms
 	expect rx lost=0 duplicates=0 reordered=0
 }
