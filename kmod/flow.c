@@ -40,11 +40,10 @@ static void sgen_flow_advance(struct sgen_flow *flow)
 	} else if (again <= now) {
 		sgen_flow_notify(flow);
 	} else if (again != SGEN_NEVER) {
+		u64 sleep_ns = min_t(u64, again - now, SGEN_LONGEST_SLEEP_NS);
+
 		/* Not mod_delayed_work(): that could put off a notification. */
-		queue_delayed_work(sgen_supervisors, &flow->work,
-				   nsecs_to_jiffies(
-					   min_t(u64, again - now, SGEN_LONGEST_SLEEP_NS)) +
-					   1);
+		queue_delayed_work(sgen_supervisors, &flow->work, nsecs_to_jiffies(sleep_ns) + 1);
 	}
 }
 

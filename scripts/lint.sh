@@ -75,8 +75,10 @@ tests_no_version()
 
 # These rules are about interfaces that exist only inside the kernel.
 userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
-# It takes a macro for an expression, and these files have macros of fields and types.
-field_lists=('tools/model/*.h' tools/model/flow_result.c tools/analysis/path.h selftests/unit/codec.c)
+# It takes a macro for an expression, and these files have macros of fields, types and loops.
+mapfile -t field_lists < <(files 'tools/*.[ch]' 'selftests/*.[ch]' |
+	xargs grep -lE '^#define (\w+_FIELDS\(F\)|for_each_)')
+field_lists+=('tools/model/*.h' tools/model/flow_result.c)
 macros=COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE,TRAILING_SEMICOLON
 macros+=,SPACING,LINE_SPACING
 
@@ -88,7 +90,7 @@ check "checkpatch: module" checkpatch '' 'kmod/*.[ch]'
 # Its list of bugs is a macro of declarations.
 check "checkpatch: testnic" checkpatch MACRO_ARG_REUSE,MACRO_ARG_UNUSED 'selftests/testnic/*.[ch]'
 check "checkpatch: tool" checkpatch $userspace 'tools/*.[ch]' "${field_lists[@]/#/:!}"
-check "checkpatch: field lists" checkpatch $userspace,$macros "${field_lists[@]}"
+check "checkpatch: field lists" checkpatch $userspace,$macros,CAMELCASE "${field_lists[@]}"
 check "checkpatch: tests" checkpatch $userspace,CAMELCASE 'selftests/*.[ch]' ':!selftests/testnic' \
 	"${field_lists[@]/#/:!}"
 for kernel in $kernels; do

@@ -304,10 +304,15 @@ static bool same_type(const json_t *a, const json_t *b)
 
 static bool is_checked(const char *path)
 {
-	static const char checked[] = " .bytes .datagrams .lost .elapsed_ns .bits_per_second"
-				      " .host_cpu_ns .driver .kernel ";
+	static const char *const checked[] = {
+		".bytes",	    ".datagrams",   ".lost",   ".elapsed_ns",
+		".bits_per_second", ".host_cpu_ns", ".driver", ".kernel",
+	};
 
-	return strstr(checked, human_format(" %s ", path).text);
+	for (size_t i = 0; i < ARRAY_SIZE(checked); i++)
+		if (!strcmp(checked[i], path))
+			return true;
+	return false;
 }
 
 /* The bad value at @key in @object, which is a part of @end, reads as if it were not there. */

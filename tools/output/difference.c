@@ -16,7 +16,8 @@ static const struct measure *measure_of(const struct shift *shift)
 static struct human series_name(const struct heading *heading)
 {
 	return human_format("%.120s%.130s", point_prefix(&heading->sweep).text,
-			    *text_of(heading->to) ? route_of(heading).text : "one end alone");
+			    *text_of(heading->to) ? route_between(heading->from, heading->to).text :
+						    "one end alone");
 }
 
 /* As a share of A's mean; or in points for loss, which is a share already */

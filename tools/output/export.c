@@ -221,7 +221,7 @@ void print_ktap(const struct document *document, int status)
 	printf("KTAP version 1\n1..%zu\n", 1 + document->thresholds.count);
 	for_each_item(summary, &document->summary)
 		printf("# %s%s: %s\n", point_prefix(&summary->heading.sweep).text,
-		       route_of(&summary->heading).text,
+		       route_between(summary->heading.from, summary->heading.to).text,
 		       human_bits(summary->bits_per_second.median.value).text);
 	print_bypassed_in_any(&document->runs, "# ");
 	if (status == EXIT_MEASURED || status == EXIT_MISSED)

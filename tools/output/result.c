@@ -40,7 +40,8 @@ struct human describe_threshold(const struct threshold *threshold)
 
 	return human_format("%s %.20s, %.130s: %.20s",
 			    value_text(threshold_name_value(&threshold->name)),
-			    show(threshold->limit.value).text, route_of(&threshold->heading).text,
+			    show(threshold->limit.value).text,
+			    route_between(threshold->heading.from, threshold->heading.to).text,
 			    threshold->value.present ? show(threshold->value.value).text :
 						       "not measured");
 }
@@ -177,8 +178,8 @@ static void print_headline(const struct direction *direction)
 
 static void print_direction(const struct run *run, const struct direction *direction)
 {
-	printf("%s (%s, %s): ", route_of(direction).text, text_at(&run->settings, "protocol"),
-	       shown(run->peer_address).text);
+	printf("%s (%s, %s): ", route_between(direction->from, direction->to).text,
+	       text_at(&run->settings, "protocol"), shown(run->peer_address).text);
 	print_headline(direction);
 }
 
@@ -215,7 +216,8 @@ void print_last_findings(const struct run_list *runs)
 	const struct direction *direction;
 
 	for_each_item(direction, &run_list_at(runs, runs->count - 1)->directions) {
-		printf("\n%s, in the last run:\n", route_of(direction).text);
+		printf("\n%s, in the last run:\n",
+		       route_between(direction->from, direction->to).text);
 		print_findings(direction);
 	}
 }

@@ -5,8 +5,7 @@
 
 #include "text.h"
 
-/* "from -> to", of a direction or a heading */
-#define route_of(named) route_between((named)->from, (named)->to)
+/* "from -> to" */
 struct human route_between(struct text from, struct text to);
 /* "protocol=udp size=512"; and the same with ": " after it, unless it is empty */
 struct human point_name(const struct text_map *point);

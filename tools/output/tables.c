@@ -23,7 +23,8 @@ void print_spreads(const struct summary_list *summaries)
 	const struct summary *summary;
 
 	for_each_item(summary, summaries) {
-		printf("\n%s, median of %lld runs:\n", route_of(&summary->heading).text,
+		printf("\n%s, median of %lld runs:\n",
+		       route_between(summary->heading.from, summary->heading.to).text,
 		       summary->runs.value);
 		print_spread("received", &summary->bits_per_second, human_bits);
 		print_spread("ceiling", &summary->line_rate, human_bits);
@@ -94,7 +95,8 @@ static void add_sweep_row(struct grid *grid, const struct index *names,
 
 		grid_name(grid, setting_as_typed(names->keys[i], value).text);
 	}
-	grid_name(grid, with_route ? route_of(&summary->heading).text : "");
+	grid_name(grid,
+		  with_route ? route_between(summary->heading.from, summary->heading.to).text : "");
 	grid_number(grid, show_median(summary, main_measure(summary)).text);
 	grid_number(grid, show_range(summary, main_measure(summary)).text);
 	for (i = 0; i < ARRAY_SIZE(sweep_columns); i++) {
@@ -121,7 +123,7 @@ void print_sweep(const struct summary_list *summaries, const char *title)
 		one_route &= text_is(summary->heading.to, text_of(first->heading.to));
 	}
 	printf("\n%s%s%s", title, one_route ? ", " : "",
-	       one_route ? route_of(&first->heading).text : "");
+	       one_route ? route_between(first->heading.from, first->heading.to).text : "");
 	printf(first->runs.value > 1 ? ", median of %lld:\n" : ":\n", first->runs.value);
 	add_sweep_heading(&grid, &names, first);
 	for_each_item(summary, summaries)
@@ -248,7 +250,7 @@ void print_failures(const struct failure_list *failures)
 
 		printf("  %s%s%s", point_name(&first->sweep).text,
 		       first->sweep.present && first->from.chars ? " " : "",
-		       first->from.chars ? route_of(first).text : "");
+		       first->from.chars ? route_between(first->from, first->to).text : "");
 		if (alike[i].more)
 			printf(" and %zu more", alike[i].more);
 		printf(": %s\n", human_name(causes.keys[i]).text);

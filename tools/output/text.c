@@ -7,8 +7,10 @@
 #define SAME_SPAN 0.9
 
 /* What a TCP sender has only queued has not been transferred. */
-#define transferred(end) \
-	((end)->acked_bytes.present ? (end)->acked_bytes.value : (end)->bytes.value)
+static s64 transferred(struct integer acked, struct integer bytes)
+{
+	return acked.present ? acked.value : bytes.value;
+}
 
 static struct human as_throughput(struct real bits_per_second)
 {
@@ -41,7 +43,8 @@ void print_interval(const char *label, const struct end_interval *interval, u64 
 	if (interval->transactions.present)
 		printf("  %9.0f round trips/s", interval->transactions_per_second.value);
 	else
-		printf("  %9s  %12s", human_bytes(transferred(interval)).text,
+		printf("  %9s  %12s",
+		       human_bytes(transferred(interval->acked_bytes, interval->bytes)).text,
 		       as_throughput(interval->bits_per_second).text);
 	if (interval->retransmits.present)
 		printf("  %lld retransmits  window %s  rtt %s", interval->retransmits.value,
@@ -194,7 +197,7 @@ void print_summary(const struct flow_result *result, bool sent)
 	/* A datagram sender cannot know what arrived. */
 	if (sent)
 		verb = result->datagrams.present ? "offered" : "acknowledged";
-	printf("%s %lld bytes", verb, transferred(result));
+	printf("%s %lld bytes", verb, transferred(result->acked_bytes, result->bytes));
 	if (result->elapsed_ns.present)
 		printf(" in %s: %s", human_time(result->elapsed_ns.value).text,
 		       as_throughput(result->bits_per_second).text);
@@ -231,7 +234,7 @@ void print_flow_line(const struct shown_flow *flow, bool first)
 		       "BYTES", "RATE");
 	printf("%-22s %-5s %-7s %-10s %15lld %12s\n", shown(flow->name).text,
 	       text_at(&flow->settings, "protocol"), text_at(&flow->settings, "role"),
-	       text_of(flow->stats.state), transferred(&flow->stats),
+	       text_of(flow->stats.state), transferred(flow->stats.acked_bytes, flow->stats.bytes),
 	       as_throughput(flow->stats.bits_per_second).text);
 }
 
