@@ -15,6 +15,7 @@ PAGES = {
     "datapaths": ("sockgen-datapaths", 7, "send and receive UDP below the socket layer"),
     "accounting": ("sockgen-figures", 7, "sockgen's statistics and how they are measured"),
     "faults": ("sockgen-faults", 7, "detect stalls and data corruption"),
+    "queues": ("sockgen-queues", 7, "packet rates and sizes, queues, and stall snapshots"),
     "reading": ("sockgen-reading", 7, "bottleneck, line rate, drops and host counters"),
 }
 

@@ -97,7 +97,8 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 	flow->warming_up = warm_up_ns;
 	if (!warm_up_ns)
 		return meter_start_with_snapshot(&flow->meter, flow->engine, &settings,
-						 &flow->sockets, session->interval_ns, error);
+						 &flow->sockets, session->interval_ns,
+						 !session->hosting, error);
 
 	settings.duration = sgen_initiates(&settings) ?
 				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :
@@ -332,7 +333,7 @@ static int serve(struct session *session, struct sgen_error *error)
 				continue;
 			if (!meter_is_over(meter))
 				fds[2 + i].fd = meter->engine->wake_fd;
-			due = min(due, meter->settled_ns ?: interval_clock_due(&meter->clock));
+			due = min(due, meter->settled_ns ?: meter_due(meter));
 		}
 		err = err ?: check_time(session, idle_since, error);
 		if (!err && poll_until(fds, ARRAY_SIZE(fds), due) > 0 && fds[1].revents)

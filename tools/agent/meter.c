@@ -7,6 +7,7 @@
 #include "host/snapshot.h"
 #include "lib/os.h"
 #include "meter.h"
+#include "stall_watch.h"
 
 /* After a longer wait for a peer, the counters hold too much that is not the run's. */
 #define STALE_SNAPSHOT_NS NSEC_PER_SEC
@@ -110,6 +111,7 @@ static void end_snapshot(struct meter *meter)
 	find_device(meter, device);
 	*host = snapshot_of_end(meter->snapshot, device, sgen_initiates(&meter->settings));
 	host->sockets = meter->sockets;
+	host->stall = stall_watch_finish(meter->stall_watch);
 	host->worker_cpus = worker_cpus(meter);
 	if (knows_peer(meter))
 		host->ip_version = integer_of(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4);
@@ -149,9 +151,10 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 
 int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
 			      const struct sgen_settings *settings, struct sockets *sockets,
-			      u64 period_ns, struct sgen_error *error)
+			      u64 period_ns, bool shows_log, struct sgen_error *error)
 {
 	*meter = (struct meter){ .settings = *settings };
+	meter->stall_watch = stall_watch_create(settings, shows_log);
 	socket_peer(sockets->fds[0], &meter->peer);
 	begin_snapshot(meter);
 	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
@@ -167,6 +170,7 @@ void meter_destroy(struct meter *meter)
 	if (meter->engine)
 		meter->engine->ops->destroy(meter->engine);
 	snapshot_free(meter->snapshot);
+	stall_watch_free(move_out(&meter->stall_watch));
 	host_snapshot_free(&meter->host);
 	meter->engine = NULL;
 	meter->sampler = NULL;
@@ -178,8 +182,26 @@ void meter_stop(struct meter *meter)
 	meter->engine->ops->stop(meter->engine);
 }
 
+u64 meter_due(const struct meter *meter)
+{
+	return min(interval_clock_due(&meter->clock),
+		   meter->stall_watch ? meter->stall_watch->due_ns : SGEN_NEVER);
+}
+
+static void watch_for_stall(struct meter *meter, u64 cost_ns)
+{
+	bool awaited = meter->clock.source == TIME_OF_PEER && meter->clock.origin_ns;
+	char device[IFNAMSIZ];
+
+	if (!stall_watch_sample(meter->stall_watch, &meter->stats, awaited, cost_ns))
+		return;
+	find_device(meter, device);
+	stall_watch_read(meter->stall_watch, &meter->stats, device);
+}
+
 int meter_sample(struct meter *meter, struct sgen_error *error)
 {
+	u64 cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
 	struct engine *engine = meter->engine;
 	struct sgen_stats stats;
 	char news[64];
@@ -188,6 +210,7 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 		;
 	if (engine->ops->sample(engine, &stats, &meter->failure, error))
 		return error->code;
+	cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - cost_ns;
 	/* The traffic's span begins and ends near a change of state. */
 	if (meter->snapshot && !meter->sockets.present &&
 	    stats.value[SGEN_STAT_STATE] != meter->stats.value[SGEN_STAT_STATE])
@@ -202,6 +225,8 @@ int meter_sample(struct meter *meter, struct sgen_error *error)
 	}
 	if (meter_is_over(meter))
 		stop_snapshot(meter);
+	if (meter->stall_watch)
+		watch_for_stall(meter, cost_ns);
 	return 0;
 }
 

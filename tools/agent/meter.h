@@ -16,7 +16,8 @@ struct meter {
 	u64 started_ns; /* when traffic was first seen; 0 before that */
 	struct interval_clock clock;
 	struct sgen_address peer; /* one of the peers, once any is known */
-	/* These two are NULL unless host counters are wanted. */
+	/* These three are NULL unless host counters are wanted. */
+	struct stall_watch *stall_watch;
 	struct sampler *sampler;
 	struct snapshot *snapshot;
 	u64 snapshot_began_ns;
@@ -31,12 +32,14 @@ struct meter {
 int meter_start(struct meter *meter, const struct engine_ops *engine,
 		const struct sgen_settings *settings, struct sockets *sockets, u64 period_ns,
 		struct sgen_error *error);
-/* The same, and the result then has a snapshot of this host. */
+/* The same, and the result then has a snapshot of this host, and of any stall. */
 int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
 			      const struct sgen_settings *settings, struct sockets *sockets,
-			      u64 period_ns, struct sgen_error *error);
+			      u64 period_ns, bool shows_log, struct sgen_error *error);
 void meter_destroy(struct meter *meter);
 int meter_sample(struct meter *meter, struct sgen_error *error);
+/* When the next sample is wanted, on the monotonic clock */
+u64 meter_due(const struct meter *meter);
 void meter_stop(struct meter *meter);
 
 static inline bool meter_is_over(const struct meter *meter)

@@ -47,10 +47,12 @@ static struct finding unknown(const struct path *path)
 /*
  * The first rule that holds names the bottleneck.  A limit that was reached comes before
  * a fault, and each cause before those that are its symptoms: a shaper drops
- * packets, loss fills a window, and so does a receiver that has no CPU.
+ * packets, loss fills a window, and so does a receiver that has no CPU.  Only a broken
+ * offload comes before all, since it can hide behind any throughput.
  */
 static struct finding (*const rules[])(const struct path *path) = {
 	/* clang-format off */
+	fragmented_tso,
 	requested_rate,
 	at_line_rate,
 	mtu_mismatch,

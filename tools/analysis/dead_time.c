@@ -156,6 +156,11 @@ void dead_time_add(struct direction *direction, const struct sgen_settings *sett
 	struct stall longest = sgen_is_rr(settings) ? settle_round_trips(direction, settings) :
 						      settle(direction, settings);
 
+	/* An end takes a slow sender for a stall, and reads its log in any case. */
+	if (longest.ns < STALL_SHOWN_NS) {
+		stall_snapshot_free(&direction->sender.host.stall);
+		stall_snapshot_free(&direction->receiver.host.stall);
+	}
 	if (!stalls_were_watched(direction, settings))
 		return;
 	direction->longest_stall_ns = integer_of(fmin(longest.ns, TIME_MAX_NS));

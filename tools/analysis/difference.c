@@ -45,6 +45,7 @@ static enum weight weight_of(enum measure_id id, const struct series *a, const s
 	case MEASURE_P50:
 	case MEASURE_SENDER_COST:
 	case MEASURE_RECEIVER_COST:
+	case MEASURE_SENDER_PACKETS ... MEASURE_SLOWEST_STREAM:
 		return SHOWN;
 	default:
 		return LEFT_OUT;

@@ -131,6 +131,26 @@ static void add_repeats(struct finished_series *finished, const struct series *s
 	}
 }
 
+static struct direction most_stalled(const struct series *series)
+{
+	const struct direction *worst = series->items->direction;
+	const struct repeat *repeat;
+	struct direction shown;
+
+	for_each_item(repeat, series)
+		if (repeat->direction->longest_stall_ns.value > worst->longest_stall_ns.value)
+			worst = repeat->direction;
+	if (worst->longest_stall_ns.value < STALL_SHOWN_NS)
+		return (struct direction){};
+	shown = (struct direction){
+		.sender.host.stall = worst->sender.host.stall,
+		.receiver.host.stall = worst->receiver.host.stall,
+		.longest_stall_ns = worst->longest_stall_ns,
+		.stall_start_ns = worst->stall_start_ns,
+	};
+	return direction_copy(&shown);
+}
+
 static void finish(struct finished_series *finished, const struct series *series)
 {
 	const struct repeat *first = series->items;
@@ -143,6 +163,7 @@ static void finish(struct finished_series *finished, const struct series *series
 		.headline = text_new(measure_key(headline_of(series))),
 		.summary = summary_of(series),
 		.latency = median_latency(series),
+		.stalled = most_stalled(series),
 	};
 	if (first->direction->drops.present)
 		add_up_drops(finished, series);

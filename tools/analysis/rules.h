@@ -33,6 +33,9 @@ struct finding shaper(const struct path *path);
 /* mtu_rules.c */
 struct finding mtu_mismatch(const struct path *path);
 
+/* offload_rules.c */
+struct finding fragmented_tso(const struct path *path);
+
 /* stall_rules.c */
 struct finding stall(const struct path *path);
 

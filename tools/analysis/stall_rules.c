@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Time in which the path passed nothing */
 #include "rules.h"
+#include "stuck.h"
 
 /* TCP's shortest retransmission timeout */
 #define STALL_LEAST_NS (200 * NSEC_PER_MSEC)
@@ -9,6 +10,11 @@
 #define LONG_STALL 0.1
 /* Of the time that TCP spent recovering: more is one outage, and not steady loss. */
 #define ONE_OUTAGE 0.75
+
+static const char advice[] =
+	"look in dmesg at both ends for a transmit timeout or a reset, and at the path's firewalls";
+static const char stuck_advice[] =
+	"see that queue's state and the kernel's log with -v, and suspect what should wake it";
 
 /* Over all streams, since one of many that waits costs the flow little */
 static double mean_stall_ns(const struct path *path)
@@ -58,7 +64,7 @@ struct finding stall(const struct path *path)
 {
 	double longest_ns = amount(path->direction->longest_stall_ns);
 	double share = mean_stall_ns(path) / fmax(path->elapsed_ns, 1);
-	struct human when = {};
+	struct human when = {}, stuck = describe_stuck_queue(path->direction);
 
 	if (longest_ns < STALL_LEAST_NS ||
 	    longest_ns < ROUND_TRIPS_LEAST * amount(path->sender->result->rtt_ns) ||
@@ -67,9 +73,7 @@ struct finding stall(const struct path *path)
 	if (path->direction->stall_start_ns.present)
 		when = human_format(", beginning %.2f s into the run",
 				    amount(path->direction->stall_start_ns) / 1e9);
-	return blame("stall",
-		     "look in dmesg at both ends for a transmit timeout or a reset, and at the firewalls on the path",
-		     "%s for %s%s",
+	return blame("stall", *stuck.text ? stuck_advice : advice, "%s for %s%s%s%s",
 		     path->streams > 1 ? "a stream made no progress" : "no data got through",
-		     human_time(longest_ns).text, when.text);
+		     human_time(longest_ns).text, when.text, *stuck.text ? "; " : "", stuck.text);
 }

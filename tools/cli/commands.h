@@ -31,6 +31,12 @@ enum format {
 	FORMAT_KTAP,
 };
 
+enum text_form {
+	FORM_BY_OUTPUT,
+	FORM_BRIEF,
+	FORM_FULL,
+};
+
 #define SWEEPS_MAX 6
 
 struct test_options {
@@ -81,6 +87,7 @@ struct options {
 	struct guard guard;
 	struct text_map labels;
 	enum format format;
+	enum text_form form;
 	bool help;
 	char **operands;
 	int operand_count;
@@ -106,6 +113,12 @@ extern const struct command *const all_commands[];
 static inline bool keeps_details(const struct options *options)
 {
 	return options->format == FORMAT_JSON || options->format == FORMAT_LINES || options->save;
+}
+
+/* Scripts may read the full form, so it stays the default for a pipe or a file. */
+static inline bool is_brief(const struct options *options)
+{
+	return options->form ? options->form == FORM_BRIEF : isatty(STDOUT_FILENO);
 }
 
 /* Parse, run, and report the outcome.  Returns the exit status. */

@@ -82,6 +82,13 @@ static int take_format(struct options *options, const struct flag *flag, const c
 	return 0;
 }
 
+static int take_form(struct options *options, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	options->form = flag->target;
+	return 0;
+}
+
 static int take_label(struct options *options, const struct flag *flag, const char *text,
 		      struct sgen_error *error)
 {
@@ -283,6 +290,10 @@ const struct flag flags[] = {
 	  take_label },
 	{ 0, "save", "FILE", FOR_TRAFFIC, "save the results as JSON, for diff and report",
 	  take_text, AT(save) },
+	{ 0, "brief", NULL, FOR_ALONE | FOR_RUN,
+	  "print the result in six lines (default on a terminal)", take_form, FORM_BRIEF },
+	{ 'v', "verbose", NULL, FOR_ALONE | FOR_RUN,
+	  "print the result in full (default in a pipe or a file)", take_form, FORM_FULL },
 	{ 'J', "json", NULL, FOR_TRAFFIC | FOR_SHOW | FOR_DIFF,
 	  "print the results as one JSON document", take_format, FORMAT_JSON },
 	{ 0, "json-stream", NULL, FOR_ONE_PEER,

@@ -76,6 +76,29 @@ static void add_row(const struct sgen_row *row, void *streams)
 								    flow_result_of_row(row) };
 }
 
+static void note_peer(const struct sgen_row *row, void *peer)
+{
+	if (!((struct sgen_address *)peer)->family)
+		*(struct sgen_address *)peer = row->peer;
+}
+
+/* A flow that listens, or was given its sockets, has its peers only in its streams' rows. */
+static struct human peer_of(const struct flow_dir *flow, const struct sgen_settings *settings,
+			    s64 streams)
+{
+	struct sgen_address peer = settings->connect;
+	char text[SGEN_ADDRESS_TEXT];
+	struct sgen_error unheeded;
+
+	if (peer.family)
+		return human_name(sgen_address_format(&peer, text));
+	flow_dir_read_rows(flow, note_peer, &peer, &unheeded);
+	if (!peer.family)
+		return human_name("-");
+	sgen_address_format(&peer, text);
+	return streams > 1 ? human_format("%s,+%lld", text, streams - 1) : human_name(text);
+}
+
 static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sgen_error *error)
 {
 	struct sgen_settings settings;
@@ -97,7 +120,8 @@ static int show_flow(struct visit *visit, const struct flow_dir *flow, struct sg
 	else if (visit->named)
 		print_flow(shown, &settings);
 	else
-		print_flow_line(shown, visit->list->count == 1);
+		print_flow_line(shown, peer_of(flow, &settings, shown->stats.streams.value).text,
+				visit->list->count == 1);
 	return error->code;
 }
 

@@ -70,6 +70,7 @@ static int complete(struct plan *plan, struct sweep *sweep, struct options *opti
 	plan->labels = text_map_copy(&options->labels);
 	plan->thresholds = options->thresholds;
 	plan->keeps_details = keeps_details(options);
+	plan->brief = is_brief(options);
 	plan->save = options->save;
 	if (options->format == FORMAT_TEXT)
 		plan->output = OUTPUT_TEXT;

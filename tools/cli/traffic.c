@@ -5,10 +5,12 @@
 #include "analysis/bottleneck.h"
 #include "analysis/datapath.h"
 #include "analysis/dead_time.h"
+#include "analysis/packets.h"
 #include "commands.h"
 #include "core/plan.h"
 #include "dialects/iperf2.h"
 #include "model/thinning.h"
+#include "output/brief.h"
 #include "output/diagnosis.h"
 #include "output/text.h"
 
@@ -114,7 +116,7 @@ static int follow(struct traffic *traffic, struct sgen_error *error)
 		note_intervals(traffic);
 		if (meter_is_over(meter))
 			return 0;
-		poll_until(fds, ARRAY_SIZE(fds), interval_clock_due(&meter->clock));
+		poll_until(fds, ARRAY_SIZE(fds), meter_due(meter));
 		if (fds[2].revents)
 			iperf2_answer(&traffic->iperf2, meter);
 		if (fds[1].revents) {
@@ -164,7 +166,7 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 		err = iperf2_begin(&traffic->iperf2, settings, &sockets, error);
 	if (!err)
 		err = meter_start_with_snapshot(&traffic->meter, engine, settings, &sockets,
-						traffic->options->test.interval_ns, error);
+						traffic->options->test.interval_ns, true, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;
@@ -186,8 +188,9 @@ static int check(struct traffic *traffic, struct sgen_error *error)
 	return 0;
 }
 
-static void measure(struct traffic *traffic, struct direction *direction, struct sgen_error *error)
+static void measure(struct traffic *traffic, struct run *run, struct sgen_error *error)
 {
+	struct direction *direction = direction_list_append(&run->directions);
 	struct flow_result *own = traffic->sends ? &direction->sender : &direction->receiver;
 	struct flow_result reported;
 
@@ -202,11 +205,16 @@ static void measure(struct traffic *traffic, struct direction *direction, struct
 	direction->streams = meter_streams(&traffic->meter);
 	datapath_describe(direction);
 	dead_time_add(direction, traffic->settings);
+	packets_describe(direction);
 	if (reported.present)
 		direction->receiver = reported;
 	bottleneck_add(direction, traffic->settings);
 	if (traffic->options->format != FORMAT_TEXT)
 		return;
+	if (is_brief(traffic->options)) {
+		print_brief(run, NULL, error->code);
+		return;
+	}
 	print_summary(own, traffic->sends);
 	print_span(own, &direction->streams);
 	print_stall("  ", direction, "\n");
@@ -243,7 +251,7 @@ static int run_traffic(struct options *options, struct document *document, struc
 	run = run_list_append(&document->runs);
 	run->settings = settings_as_text(traffic.settings);
 	run->labels = text_map_copy(&options->labels);
-	measure(&traffic, direction_list_append(&run->directions), error);
+	measure(&traffic, run, error);
 	meter_destroy(&traffic.meter);
 	return error->code ? EXIT_FAILED : EXIT_MEASURED;
 }

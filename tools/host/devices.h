@@ -5,6 +5,8 @@
 
 #include "model/host_snapshot.h"
 
+struct nlattr;
+
 /* devices.c.  Every device, in the order of their indexes, with its counters and qdiscs */
 struct device_list read_devices(void);
 /* These return NULL if there is no such device.  The first needs that order. */
@@ -13,12 +15,22 @@ struct device *device_named(const struct device_list *devices, const char *name)
 
 /* qdiscs.c */
 void add_qdiscs(struct device_list *devices);
+/* The backlog and the counters, from TCA_STATS2 */
+void add_qdisc_statistics(struct qdisc *qdisc, const struct nlattr *nest);
 /* Turn the counters into changes, and keep the root and the qdiscs that saw packets. */
 void keep_active_qdiscs(struct qdisc_list *qdiscs, const struct qdisc_list *before);
 
 /* ethtool.c.  The first adds the driver, the bus, the link's speed and the offloads. */
 void add_ethtool_info(struct device *device);
 struct count_map read_driver_counters(const char *name);
+/* Returns false if the driver does not tell how many queues it uses. */
+bool read_queue_counts(const char *name, u32 *rx, u32 *tx);
+
+/* queues.c.  Both need the device's `driver` and `driver_counters`; the second uses only those. */
+void add_queues(struct device *device);
+void add_queues_by_name(struct device *device);
+/* Turn the queues' counters into changes, once the device's own are. */
+void subtract_queues(struct device *device, const struct device *before);
 
 /* pci.c.  These need the device's `bus`. */
 void add_pci_info(struct device *device);

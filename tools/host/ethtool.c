@@ -98,6 +98,16 @@ struct count_map read_driver_counters(const char *name)
 	return counters;
 }
 
+bool read_queue_counts(const char *name, u32 *rx, u32 *tx)
+{
+	struct ethtool_channels channels = { .cmd = ETHTOOL_GCHANNELS };
+
+	ask_ethtool(name, &channels);
+	*rx = channels.combined_count + channels.rx_count;
+	*tx = channels.combined_count + channels.tx_count;
+	return *rx && *tx;
+}
+
 static struct text_list read_offloads(const char *name)
 {
 	struct ethtool_gstrings *names = read_strings(name, ETH_SS_FEATURES, 0);

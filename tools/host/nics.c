@@ -15,6 +15,7 @@ static void add_details(struct device *device)
 	add_ethtool_info(device);
 	add_interrupts(device);
 	device->driver_counters = read_driver_counters(text_of(device->name));
+	add_queues(device);
 }
 
 /* In mlx5, ice, i40e and ixgbe, rtnetlink's counters are as old as the last `ethtool -S`. */
@@ -104,6 +105,7 @@ static void complete(struct device *device, const struct device *before)
 	device->interrupts = counter_change(device->interrupts, before->interrupts);
 	counters_keep_changes(&device->interrupts_by_cpu, &before->interrupts_by_cpu);
 	counters_keep_changes(&device->driver_counters, &before->driver_counters);
+	subtract_queues(device, before);
 	keep_active_qdiscs(&device->qdiscs, &before->qdiscs);
 }
 

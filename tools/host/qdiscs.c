@@ -73,7 +73,7 @@ static struct shape shape_of(const char *kind, const struct nlattr *nest, u32 pa
 	return (struct shape){};
 }
 
-static void add_statistics(struct qdisc *qdisc, const struct nlattr *nest)
+void add_qdisc_statistics(struct qdisc *qdisc, const struct nlattr *nest)
 {
 	const struct attributes statistics = netlink_parse_nested(nest, 0);
 	u64 packets = netlink_number(statistics.at[TCA_STATS_PKT64]);
@@ -133,7 +133,7 @@ static int add_qdisc(const struct nlmsghdr *message, void *devices)
 		qdisc->overhead_bytes = integer_of(shape.overhead);
 		qdisc->per_stream = boolean_of(shape.per_stream);
 	}
-	add_statistics(qdisc, tc.at[TCA_STATS2]);
+	add_qdisc_statistics(qdisc, tc.at[TCA_STATS2]);
 	return MNL_CB_OK;
 }
 

@@ -12,11 +12,18 @@ static const struct {
 } counters[] = {
 	{ "Ip", "InReceives", AT(ip_received) },
 	{ "Ip", "InDelivers", AT(ip_delivered) },
+	{ "Ip", "InOctets", AT(ip_received_bytes) },
+	{ "IpExt", "InOctets", AT(ip_received_bytes) },
+	{ "Ip", "OutRequests", AT(ip_requests) },
+	{ "Ip", "OutTransmits", AT(ip_sent) },
+	{ "Ip", "OutOctets", AT(ip_sent_bytes) },
+	{ "IpExt", "OutOctets", AT(ip_sent_bytes) },
 	{ "Ip", "ForwDatagrams", AT(ip_forwarded) },
 	{ "Ip", "OutForwDatagrams", AT(ip_forwarded) },
 	{ "Ip", "ReasmReqds", AT(fragments_received) },
 	{ "Ip", "ReasmOKs", AT(reassembled) },
 	{ "Ip", "ReasmFails", AT(reassembly_failures) },
+	{ "Udp", "InDatagrams", AT(udp_received) },
 	{ "Udp", "RcvbufErrors", AT(udp_buffer_drops) },
 	{ "Udp", "MemErrors", AT(udp_buffer_drops) },
 	{ "Udp", "InErrors", AT(udp_errors) },
@@ -38,9 +45,9 @@ static void add(struct stack_counters *stack, const char *group, const char *nam
 }
 
 /* A line "Ip: Forwarding DefaultTTL ..." is followed by "Ip: 2 64 ...". */
-static void read_ipv4(struct stack_counters *stack)
+static void read_ipv4(struct stack_counters *stack, const char *path)
 {
-	FILE *file = fopen("/proc/net/snmp", "re");
+	FILE *file = fopen(path, "re");
 	char *lines[2] = {}, *names, *values;
 	size_t rooms[2] = {};
 	const char *group;
@@ -77,8 +84,9 @@ static struct stack_counters read_stack(void)
 {
 	struct stack_counters stack = { .present = true };
 
-	read_ipv4(&stack);
+	read_ipv4(&stack, "/proc/net/snmp");
 	read_ipv6(&stack);
+	read_ipv4(&stack, "/proc/net/netstat");
 	return stack;
 }
 

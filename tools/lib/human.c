@@ -53,6 +53,11 @@ struct human human_whole(double value)
 	return human_format("%.0f", value);
 }
 
+struct human human_tenths(double value)
+{
+	return human_format("%.1f", value);
+}
+
 struct human human_percent(double percent)
 {
 	return human_format("%.3g%%", percent);

@@ -14,6 +14,7 @@ struct human human_bits(double bits_per_second);
 struct human human_bytes(double bytes);
 struct human human_time(double ns);
 struct human human_whole(double value);
+struct human human_tenths(double value);
 struct human human_percent(double percent);
 /* Someone else's text, with nothing left in it that a terminal would obey */
 struct human human_name(const char *name);

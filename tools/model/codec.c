@@ -8,6 +8,7 @@ const struct schema real_schema = { SCHEMA_REAL, sizeof(struct real) };
 const struct schema boolean_schema = { SCHEMA_BOOLEAN, sizeof(struct boolean) };
 const struct schema text_schema = { SCHEMA_TEXT, sizeof(struct text) };
 DEFINE_LIST(integer_list, integer);
+DEFINE_LIST(real_list, real);
 DEFINE_LIST(text_list, text);
 DEFINE_MAP(count_map, integer);
 DEFINE_MAP(text_map, text);

@@ -367,6 +367,7 @@ DECLARE_SCHEMA(real);
 DECLARE_SCHEMA(boolean);
 DECLARE_SCHEMA(text);
 DECLARE_LIST(integer_list, integer);
+DECLARE_LIST(real_list, real);
 DECLARE_LIST(text_list, text);
 DECLARE_MAP(count_map, integer);
 DECLARE_MAP(text_map, text);

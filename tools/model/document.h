@@ -39,6 +39,16 @@ DECLARE_RECORD(spread, SPREAD_FIELDS);
 	F(line_rate, spread, .key = "ceiling_bits_per_second") \
 	F(line_rate_percent, spread, .key = "ceiling_percent") \
 	F(longest_stall_ns, spread)                            \
+	F(sender_packets_per_second, spread)                   \
+	F(receiver_packets_per_second, spread)                 \
+	F(sender_packets_per_interrupt, spread)                \
+	F(receiver_packets_per_interrupt, spread)              \
+	F(gso_packet_bytes, spread)                            \
+	F(sender_packet_bytes, spread)                         \
+	F(gro_packet_bytes, spread)                            \
+	F(sender_busiest_queue_percent, spread)                \
+	F(receiver_busiest_queue_percent, spread)              \
+	F(slowest_stream_bits_per_second, spread)              \
 	F(bottleneck, text, .key = "limit")
 DECLARE_RECORD(summary, SUMMARY_FIELDS);
 DECLARE_LIST(summary_list, summary);

@@ -41,6 +41,14 @@ DECLARE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 	F(driver, text, .checked = true)          \
 	F(kernel, text, .checked = true)          \
 	F(cycles_per_byte, real)                  \
+	F(device_packets_per_second, real)        \
+	F(device_packet_bytes, real)              \
+	F(packets_per_interrupt, real)            \
+	F(gso_packet_bytes, real)                 \
+	F(gro_packet_bytes, real)                 \
+	F(queue_packets, integer_list)            \
+	F(active_queues, integer)                 \
+	F(busiest_queue_percent, real)            \
 	F(host, host_snapshot, .key = "facts")    \
 	F(bypassed, text_list)
 

@@ -3,7 +3,7 @@
 #ifndef SGEN_MODEL_HOST_SNAPSHOT_H
 #define SGEN_MODEL_HOST_SNAPSHOT_H
 
-#include "codec.h"
+#include "queues.h"
 
 /* The first 21 are the members of struct rtnl_link_stats64, in their order. */
 #define LINK_COUNTERS_FIELDS(F)         \
@@ -89,6 +89,8 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 	F(interrupts, integer)               \
 	F(interrupts_by_cpu, count_map)      \
 	F(driver_counters, count_map)        \
+	F(queues, queue_list)                \
+	F(tso_packets, integer)              \
 	F(module, boolean)                   \
 	F(pcie, pcie_link)                   \
 	F(index, integer, .internal = true)  \
@@ -119,9 +121,14 @@ DECLARE_LIST(cpu_quota_list, cpu_quota);
 	F(ip_received, integer)         \
 	F(ip_forwarded, integer)        \
 	F(ip_delivered, integer)        \
+	F(ip_received_bytes, integer)   \
+	F(ip_requests, integer)         \
+	F(ip_sent, integer)             \
+	F(ip_sent_bytes, integer)       \
 	F(fragments_received, integer)  \
 	F(reassembled, integer)         \
 	F(reassembly_failures, integer) \
+	F(udp_received, integer)        \
 	F(udp_no_port, integer)         \
 	F(udp_errors, integer)          \
 	F(udp_buffer_drops, integer)    \
@@ -143,7 +150,7 @@ DECLARE_RECORD(stack_counters, STACK_COUNTERS_FIELDS);
 	F(drops, integer)
 DECLARE_RECORD(socket_samples, SOCKET_SAMPLES_FIELDS);
 
-/* The CPU times cover `cpu_span_ns`.  An observer has none of the last four fields. */
+/* The CPU times cover `cpu_span_ns`.  An observer has none of the fields from `sockets` on. */
 #define HOST_SNAPSHOT_FIELDS(F)      \
 	F(cycles, integer)           \
 	F(cpu_quota, cpu_quota)      \
@@ -156,6 +163,7 @@ DECLARE_RECORD(socket_samples, SOCKET_SAMPLES_FIELDS);
 	F(stack, stack_counters)     \
 	F(devices, device_list)      \
 	F(sockets, socket_samples)   \
+	F(stall, stall_snapshot)     \
 	F(worker_cpus, integer_list) \
 	F(ip_version, integer)       \
 	F(path_mtu, integer)

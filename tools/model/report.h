@@ -10,6 +10,7 @@
  * the key of its main measure.  `latency` has the medians of its repeats, and all
  * their round trips in one histogram.  `sent` and `drops` are sums.  `repeats` are the
  * first few directions, among which `typical` is the place of the median one.
+ * `stalled` is the one with the longest stall, if any had one to speak of.
  */
 #define FINISHED_SERIES_FIELDS(F)         \
 	F(file, text)                     \
@@ -21,7 +22,8 @@
 	F(sent, integer)                  \
 	F(drops, drops)                   \
 	F(repeats, direction_list)        \
-	F(typical, integer)
+	F(typical, integer)               \
+	F(stalled, direction)
 DECLARE_RECORD(finished_series, FINISHED_SERIES_FIELDS);
 DECLARE_LIST(finished_series_list, finished_series);
 

@@ -64,6 +64,8 @@ DECLARE_RECORD(bottleneck, BOTTLENECK_FIELDS);
 	F(sender, flow_result, .checked = true)                               \
 	F(receiver, flow_result, .checked = true)                             \
 	F(streams, stream_list)                                               \
+	F(stream_bits_per_second, real_list)                                  \
+	F(slowest_stream_bits_per_second, real)                               \
 	F(longest_stall_ns, integer, .checked = true)                         \
 	F(stall_start_ns, integer)                                            \
 	F(latency, latency, .checked = true)                                  \

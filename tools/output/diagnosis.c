@@ -3,6 +3,7 @@
 #include "analysis/datapath.h"
 #include "diagnosis.h"
 #include "host/drivers.h"
+#include "queues.h"
 #include "text.h"
 
 #define CPUS_SHOWN 4
@@ -125,6 +126,8 @@ static void print_device(const struct device *device)
 	if (counters->tx_packets.present)
 		printf("\n      %lld packets out, %lld in", counters->tx_packets.value,
 		       counters->rx_packets.value);
+	if (device->tso_packets.present)
+		printf(", %lld by TSO", device->tso_packets.value);
 	if (device->interrupts.present)
 		printf(", %lld interrupts", device->interrupts.value);
 	if (counters->collisions.present && device->ethernet_port.value)
@@ -245,6 +248,9 @@ void print_findings(const struct direction *direction)
 			       shown(observer->error).text);
 	}
 	print_host("receiver", &receiver->host, receiver->cycles_per_byte, elapsed_ns);
+	print_queues(direction);
+	print_streams(direction);
+	print_stall_snapshots(direction);
 	print_bypassed(uses_driver(sender), uses_driver(receiver), "  ");
 	print_line_rate(direction);
 	print_drops(&direction->drops);

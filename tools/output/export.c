@@ -61,6 +61,22 @@ static const size_t columns[] = {
 	IN_DIRECTION(receiver.corrupt),
 	IN_DIRECTION(receiver.truncated),
 	IN_DIRECTION(receiver.checksum_errors),
+	IN_DIRECTION(receiver.device_packets_per_second),
+	IN_DIRECTION(receiver.device_packet_bytes),
+	IN_DIRECTION(receiver.packets_per_interrupt),
+	IN_DIRECTION(receiver.gro_packet_bytes),
+	IN_DIRECTION(receiver.active_queues),
+	IN_DIRECTION(receiver.busiest_queue_percent),
+	IN_DIRECTION(receiver.queue_packets),
+	IN_DIRECTION(sender.device_packets_per_second),
+	IN_DIRECTION(sender.device_packet_bytes),
+	IN_DIRECTION(sender.packets_per_interrupt),
+	IN_DIRECTION(sender.gso_packet_bytes),
+	IN_DIRECTION(sender.active_queues),
+	IN_DIRECTION(sender.busiest_queue_percent),
+	IN_DIRECTION(sender.queue_packets),
+	IN_DIRECTION(slowest_stream_bits_per_second),
+	IN_DIRECTION(stream_bits_per_second),
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
@@ -79,10 +95,23 @@ static void print_text_cell(const char *text)
 	putchar('"');
 }
 
+/* Spaces part the numbers, so that a row has as many cells for any number of queues. */
+static void print_list_cell(struct value list)
+{
+	struct value item;
+	size_t i;
+
+	putchar(',');
+	for (i = 0; (item = value_find(list, human_format("%zu", i).text)).schema; i++)
+		printf("%s%.0f", i ? " " : "", value_number(item));
+}
+
 static void print_cell(struct value value)
 {
 	if (!value_is_present(value))
 		putchar(',');
+	else if (value.schema->kind == SCHEMA_LIST)
+		print_list_cell(value);
 	else if (value_text(value))
 		print_text_cell(value_text(value));
 	else if (value.schema == &integer_schema)

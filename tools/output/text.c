@@ -2,8 +2,6 @@
 #include "lib/os.h"
 #include "text.h"
 
-/* A shorter one may be no more than a round trip, or a busy host. */
-#define STALL_SHOWN_NS (200 * NSEC_PER_MSEC)
 #define SAME_SPAN 0.9
 
 /* What a TCP sender has only queued has not been transferred. */
@@ -151,6 +149,12 @@ void print_remarks(const struct flow_result *result)
 		printf("  waited %s for the file\n", human_time(result->file_wait_ns.value).text);
 }
 
+static void print_measure(struct real measure, const char *meaning)
+{
+	if (measure.present)
+		printf("  %.*f %s\n", measure.value < 100, measure.value, meaning);
+}
+
 static void print_details(const struct flow_result *result)
 {
 	if (result->datagrams.present)
@@ -159,6 +163,10 @@ static void print_details(const struct flow_result *result)
 		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", result->retransmits.value,
 		       human_time(result->rtt_ns.value).text, result->mss.value,
 		       shown(result->congestion).text);
+	print_measure(result->device_packets_per_second, "device packets/s");
+	print_measure(result->packets_per_interrupt, "packets per interrupt");
+	print_measure(result->gso_packet_bytes, "bytes per GSO packet");
+	print_measure(result->gro_packet_bytes, "bytes per GRO packet");
 	if (result->ccid.present) {
 		print_dccp(flow_result_value(result));
 		putchar('\n');
@@ -227,15 +235,33 @@ void warn_of_thinning(const struct run_list *runs)
 		warn("to keep the result small, it leaves out the statistics of single streams");
 }
 
-void print_flow_line(const struct shown_flow *flow, bool first)
+static struct human as_loss(const struct flow_result *stats)
 {
+	double lost = stats->lost.value;
+	/* A requester counts the datagrams that it sent, and a sink those that came. */
+	double sent = stats->datagrams.value + (stats->transactions.present ? 0 : lost);
+
+	if (stats->lost.present)
+		return human_format("%.0f(%s)", lost,
+				    human_percent(lost ? 100 * lost / sent : 0).text);
+	if (stats->retransmits.present)
+		return human_format("%lld(retr)", stats->retransmits.value);
+	return human_name("-");
+}
+
+void print_flow_line(const struct shown_flow *flow, const char *peer, bool first)
+{
+	struct integer elapsed_ns = flow->stats.elapsed_ns;
+
 	if (first)
-		printf("%-22s %-5s %-7s %-10s %15s %12s\n", "FLOW", "PROTO", "ROLE", "STATE",
-		       "BYTES", "RATE");
-	printf("%-22s %-5s %-7s %-10s %15lld %12s\n", shown(flow->name).text,
+		printf("%-22s %-5s %-7s %-10s %15s %12s %9s %14s %s\n", "FLOW", "PROTO", "ROLE",
+		       "STATE", "BYTES", "RATE", "ELAPSED", "LOSS", "PEER");
+	printf("%-22s %-5s %-7s %-10s %15lld %12s %9s %14s %s\n", shown(flow->name).text,
 	       text_at(&flow->settings, "protocol"), text_at(&flow->settings, "role"),
 	       text_of(flow->stats.state), transferred(flow->stats.acked_bytes, flow->stats.bytes),
-	       as_throughput(flow->stats.bits_per_second).text);
+	       as_throughput(flow->stats.bits_per_second).text,
+	       elapsed_ns.present ? human_format("%.2fs", elapsed_ns.value / 1e9).text : "-",
+	       as_loss(&flow->stats).text, peer);
 }
 
 void print_flow(const struct shown_flow *flow, const struct sgen_settings *settings)

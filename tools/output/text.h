@@ -23,7 +23,7 @@ void print_remarks(const struct flow_result *result);
 /* Say on standard error what has been thinned. */
 void warn_of_thinning(const struct run_list *runs);
 
-void print_flow_line(const struct shown_flow *flow, bool first);
+void print_flow_line(const struct shown_flow *flow, const char *peer, bool first);
 void print_flow(const struct shown_flow *flow, const struct sgen_settings *settings);
 
 #endif

@@ -9,6 +9,8 @@ import grids
 import latency
 import layers
 import losses
+import packets
+import stalls
 import sweeps
 import tables
 import timeline
@@ -70,6 +72,8 @@ def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]
         "Over time": timeline.draw(series),
         "Round trips": latency.draw(series),
         "Lost datagrams": losses.draw(series),
+        "Stalls": stalls.draw(series),
+        "Packets": packets.draw(series),
         "Limits": tables.limits(series),
         "Cost": tables.costs(series),
         "Machines": tables.machines(series),

@@ -2,6 +2,7 @@
 /* Two ends' reports become one direction. */
 #include "analysis/datapath.h"
 #include "analysis/dead_time.h"
+#include "analysis/packets.h"
 #include "phase.h"
 
 /* With the sender's count at hand, the tail is known even without end markers. */
@@ -42,6 +43,7 @@ void join_ends(struct direction *direction, struct end_report *initiator,
 	join_streams(&direction->streams, &responder->streams);
 	settle_loss(sender, &direction->receiver);
 	dead_time_add(direction, settings);
+	packets_describe(direction);
 	if (initiator->histogram.present) {
 		direction->latency.present = true;
 		codec_update(&latency_schema, &direction->latency, flow_result_value(sender));

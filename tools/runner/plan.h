@@ -50,6 +50,7 @@ struct plan {
 	bool path_varies; /* so the peer is called anew for each point */
 
 	enum plan_output output;
+	bool brief; /* Text ends in the short form of a result. */
 	bool keeps_details; /* Something will show the intervals and the streams afterwards. */
 	const char *save; /* Checkpoints go beside this file, if there is one. */
 

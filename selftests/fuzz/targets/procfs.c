@@ -2,6 +2,7 @@
 /* The parts are the files of /proc, in the order in which a snapshot reads them. */
 #include "fuzz.h"
 #include "host/devices.h"
+#include "host/kernel_log.h"
 #include "host/snapshot.h"
 
 /* Whatever the kernel said, the other end must be able to read what is sent of it. */
@@ -11,6 +12,7 @@ static void fuzz_procfs(char *input, size_t len)
 	struct snapshot *snapshot;
 	struct sgen_error error;
 	struct device *device;
+	char *record;
 	json_t *json;
 
 	mock_system.has_proc = true;
@@ -20,6 +22,13 @@ static void fuzz_procfs(char *input, size_t len)
 	device = device_list_append(&host.devices);
 	*device = (struct device){ .name = text_new("eth0"), .bus = text_new("0000:00:02.0") };
 	add_interrupts(device);
+	/* The whole input also serves as a record of the log, and as a counter's name. */
+	record = strndup(input, len);
+	*count_map_append(&device->driver_counters) = (struct count_map_entry){ text_mended(record),
+										count_of(len) };
+	add_queues_by_name(device);
+	kernel_log_add(&host.stall.log, record);
+	free(record);
 	json = host_snapshot_encode(&host);
 	expect(!host_snapshot_decode(&decoded, json, &error));
 	json_decref(json);
