@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Queues by their drivers' names, stopped queues, the kernel's log, and broken TSO */
 #include <fcntl.h>
+#include <unistd.h>
 
 #include "analysis/packets.h"
 #include "analysis/stuck.h"
@@ -40,26 +41,31 @@ static void assert_queues(const struct device *device, const char *wanted)
 
 static void names_of_each_driver(void **state)
 {
-	static const char *const drivers[][2] = {
-		{ "ice",
-		  "tx_queue_10_packets=3,tx_queue_10_bytes=4,rx_queue_2_packets=1,rx_queue_2_bytes=2,rx_queue_2_xdp_packets=9,rx_64_bytes=9" },
-		{ "mlx5_core", "rx2_packets=1,rx2_bytes=2,tx10_packets=3,tx10_bytes=4,"
-			       "rx_prio0_packets=9,rx2_lro_packets=9,rx_packets=9" },
-		{ "i40e", "tx-10.packets=3,tx-10.bytes=4,rx-2.packets=1,rx-2.bytes=2" },
-		{ "idpf", "tx_q-10_pkts=3,tx_q-10_bytes=4,rx_q-2_pkts=1,rx_q-2_bytes=2" },
-		{ "ena",
-		  "queue_10_tx_cnt=3,queue_10_tx_bytes=4,queue_2_rx_cnt=1,queue_2_rx_bytes=2,queue_3_xdp_tx_cnt=9" },
-		{ "bnxt_en", "[2]: rx_ucast_packets=1,[2]: rx_ucast_bytes=2,"
-			     "[10]: tx_ucast_packets=3,[10]: tx_ucast_bytes=4" },
-		{ "mana", "rx_2_packets=1,rx_2_bytes=2,tx_10_packets=3,tx_10_bytes=4" },
-		{ "vmxnet3", "Tx Queue#=10,ucast pkts tx=3,ucast bytes tx=4,"
-			     "Rx Queue#=2,ucast pkts rx=1,ucast bytes rx=2" },
+	/* The last counters of a row only look like a queue's. */
+	static const char *const drivers[][4] = {
+		{ "ice", "tx_queue_10_packets=3,tx_queue_10_bytes=4",
+		  "rx_queue_2_packets=1,rx_queue_2_bytes=2",
+		  "rx_queue_2_xdp_packets=9,rx_64_bytes=9" },
+		{ "mlx5_core", "tx10_packets=3,tx10_bytes=4", "rx2_packets=1,rx2_bytes=2",
+		  "rx_prio0_packets=9,rx2_lro_packets=9" },
+		{ "i40e", "tx-10.packets=3,tx-10.bytes=4", "rx-2.packets=1,rx-2.bytes=2" },
+		{ "idpf", "tx_q-10_pkts=3,tx_q-10_bytes=4", "rx_q-2_pkts=1,rx_q-2_bytes=2" },
+		{ "ena", "queue_10_tx_cnt=3,queue_10_tx_bytes=4",
+		  "queue_2_rx_cnt=1,queue_2_rx_bytes=2", "queue_3_xdp_tx_cnt=9" },
+		{ "bnxt_en", "[10]: tx_ucast_packets=3,[10]: tx_ucast_bytes=4",
+		  "[2]: rx_ucast_packets=1,[2]: rx_ucast_bytes=2" },
+		{ "mana", "tx_10_packets=3,tx_10_bytes=4", "rx_2_packets=1,rx_2_bytes=2" },
+		{ "vmxnet3", "Tx Queue#=10,ucast pkts tx=3,ucast bytes tx=4",
+		  "Rx Queue#=2,ucast pkts rx=1,ucast bytes rx=2" },
 	};
 	struct device device;
 	unsigned int i;
 
 	for (i = 0; i < ARRAY_SIZE(drivers); i++) {
-		device = device_with(drivers[i][0], drivers[i][1]);
+		device = device_with(drivers[i][0],
+				     human_format("%s,%s,%s", drivers[i][1], drivers[i][2],
+						  drivers[i][3] ?: "rx_packets=9")
+					     .text);
 		assert_queues(&device, "rx-2:1/2 tx-10:3/4 ");
 		device_free(&device);
 	}
@@ -213,4 +219,4 @@ static const struct CMUnitTest tests[] = {
 	TEST(only_tsos_fragments_are_blamed_on_it),
 };
 
-GROUP(queues)
+GROUP(nic_queues)
