@@ -6,9 +6,10 @@ sockgen-top := $(dir $(lastword $(MAKEFILE_LIST)))
 # Outside a kernel's tree, nothing reads Kconfig.
 obj-$(if $(KBUILD_EXTMOD),m,$(CONFIG_SOCKGEN)) := sockgen.o
 
-sockgen-core := address arrivals cpulist error fsm header histogram pacer \
-		payload placement plan run_state seq_window settings sockets \
-		sources stats supervisor traits unique units verify
+sockgen-core := address arrivals cpulist craft error fsm header histogram \
+		pacer payload placement plan run_state seq_window settings \
+		size_counts sizes sockets sources stats supervisor traits \
+		unique units verify
 sockgen-workload := drain progress replier requester rx rx_datagram sender sink \
 		    sndbuf tx tx_errors
 sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
@@ -19,7 +20,7 @@ sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
 sockgen-protocols := tcp udp
 sockgen-protocols += $(if $(filter y m,$(CONFIG_IP_DCCP)),dccp)
 ccflags-y += $(sockgen-protocols:%=-DSGEN_BUILT_%)
-sockgen-proto := $(sockgen-protocols) frame ingress intake skb_pool \
+sockgen-proto := $(sockgen-protocols) crafted frame ingress intake skb_pool \
 		 udp_driver udp_ip
 
 sockgen-y := $(sockgen-core:%=kmod/core/%.o) $(sockgen-parts:%=kmod/%.o) \

@@ -86,11 +86,12 @@ u64 sgen_budget_estimate(const struct sgen_run_state *run_state, u32 sockets, u3
 {
 	const struct sgen_settings *settings = &run_state->settings;
 	u64 workers = min(sockets, num_online_cpus());
+	u64 table = sgen_counts_by_size(settings) ? sgen_size_counts_cost(settings->size) : 0;
 	u64 stream = sizeof(struct sgen_stream);
 
 	if (!sgen_protocol_of(settings)->byte_stream && !sgen_initiates(settings))
 		stream += sgen_source_cost(settings->streams);
-	return sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
+	return table + sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
 	       workers * SGEN_WORKER_COST + sgen_file_cost(settings, sockets, file_size);
 }
 

@@ -14,7 +14,7 @@
 /* What configfs gives a text file, whatever the page size */
 #define SGEN_FILE_SIZE 4096
 
-static_assert(SGEN_STATS_TEXT <= SGEN_FILE_SIZE);
+static_assert(SGEN_REPORT_TEXT <= SGEN_FILE_SIZE);
 
 struct sgen_directory {
 	struct config_item item;
@@ -267,6 +267,11 @@ static ssize_t sgen_histogram_read(struct config_item *item, void *buffer, size_
 	return sgen_read_table(item, buffer, room, sgen_report_histogram);
 }
 
+static ssize_t sgen_size_stats_read(struct config_item *item, void *buffer, size_t room)
+{
+	return sgen_read_table(item, buffer, room, sgen_report_sizes);
+}
+
 CONFIGFS_ATTR(sgen_, fds);
 CONFIGFS_ATTR(sgen_, owner_fd);
 CONFIGFS_ATTR_WO(sgen_, control);
@@ -276,6 +281,7 @@ CONFIGFS_ATTR_RO(sgen_, write_error);
 CONFIGFS_ATTR_RO(sgen_, stats);
 CONFIGFS_BIN_ATTR_RO(sgen_, stream_stats, NULL, 0);
 CONFIGFS_BIN_ATTR_RO(sgen_, histogram, NULL, 0);
+CONFIGFS_BIN_ATTR_RO(sgen_, size_stats, NULL, 0);
 
 static struct configfs_attribute *sgen_flow_attrs[] = {
 	/* The settings come first; sgen_configfs_init() fills them in. */
@@ -292,6 +298,7 @@ static struct configfs_attribute *sgen_flow_attrs[] = {
 static struct configfs_bin_attribute *sgen_flow_bin_attrs[] = {
 	&sgen_attr_stream_stats,
 	&sgen_attr_histogram,
+	&sgen_attr_size_stats,
 	NULL,
 };
 
@@ -361,6 +368,8 @@ static ssize_t sgen_features_show(struct config_item *item, char *page)
 	len += sgen_format_protocols(page + len, "zerocopy_send", true);
 	len += sprintf(page + len,
 		       "datapaths socket ip driver\npayloads pattern zero random unique\n");
+	len += sprintf(page + len, "sizes range list imix\nchecksums normal zero bad\n");
+	len += sprintf(page + len, "max_frags %d\n", SGEN_FRAGS_MAX);
 	len += sprintf(page + len, "max_flows %d\nmax_streams %d\nmax_size %d\n", SGEN_FLOWS_MAX,
 		       SGEN_STREAMS_MAX, SGEN_SIZE_MAX);
 	return len + sprintf(page + len, "max_memory %llu\nreserved_memory %llu\n",

@@ -187,6 +187,18 @@ void sgen_endpoint_peer(const struct sgen_endpoint *endpoint, struct sgen_addres
 #endif
 }
 
+void sgen_endpoint_local(const struct sgen_endpoint *endpoint, enum sgen_family family,
+			 struct sgen_address *local)
+{
+	struct sock *sk = endpoint->sock->sk;
+
+	sgen_address_set_ipv4(local, &inet_sk(sk)->inet_saddr, sgen_endpoint_port(endpoint));
+#if IS_ENABLED(CONFIG_IPV6)
+	if (family == SGEN_FAMILY_IPV6 && sk->sk_family == AF_INET6)
+		sgen_address_set_ipv6(local, &inet6_sk(sk)->saddr, local->port, 0);
+#endif
+}
+
 u16 sgen_endpoint_port(const struct sgen_endpoint *endpoint)
 {
 	return ntohs(inet_sk(endpoint->sock->sk)->inet_sport);

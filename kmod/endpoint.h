@@ -41,6 +41,9 @@ void sgen_socket_put(struct socket *sock);
 /* Returns 0 once connected, -EINPROGRESS, or why it never will be. */
 int sgen_endpoint_connected(struct sgen_endpoint *endpoint);
 void sgen_endpoint_peer(const struct sgen_endpoint *endpoint, struct sgen_address *peer);
+/* The source of what it sends to a peer of that @family */
+void sgen_endpoint_local(const struct sgen_endpoint *endpoint, enum sgen_family family,
+			 struct sgen_address *local);
 /* Of its route, or of the last one that it had; else 0 */
 u32 sgen_endpoint_mtu(struct sgen_endpoint *endpoint);
 u16 sgen_endpoint_port(const struct sgen_endpoint *endpoint);

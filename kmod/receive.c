@@ -39,11 +39,11 @@ void sgen_receive_scan(const struct sgen_datagram *datagram, struct sgen_check *
 {
 	const struct sgen_skb_datagram *found = container_of(datagram, struct sgen_skb_datagram,
 							     datagram);
-	u32 done, part, len = datagram->len - offset;
+	u32 done, part, len = check->end - offset;
 	struct skb_seq_state state;
 	const u8 *data;
 
-	skb_prepare_seq_read(found->skb, found->offset + offset, found->offset + datagram->len,
+	skb_prepare_seq_read(found->skb, found->offset + offset, found->offset + check->end,
 			     &state);
 	for (done = 0; (part = sgen_receive_piece(&state, done, len, &data)); done += part)
 		sgen_check_bytes(check, offset + done, data, part);

@@ -46,10 +46,11 @@ static void sgen_report_add_fsm(struct sgen_fsm *fsm, void *total)
 	sgen_intake_resume(to_stream(fsm)->intake);
 }
 
-int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
+int sgen_report_stats(struct sgen_run *run, char text[SGEN_REPORT_TEXT])
 {
 	struct sgen_stats stats = {};
 	struct sgen_worker *worker;
+	int len;
 
 	sgen_stats_set(&stats, SGEN_STAT_STATE, SGEN_STATE_IDLE);
 	if (run) {
@@ -58,7 +59,10 @@ int sgen_report_stats(struct sgen_run *run, char text[SGEN_STATS_TEXT])
 		list_for_each_entry(worker, &run->supervisor.workers, member.link)
 			sgen_stats_add(&stats, SGEN_STAT_WORKER_CPU_NS, sgen_worker_cpu_ns(worker));
 	}
-	return sgen_stats_format(&stats, text);
+	len = sgen_stats_format(&stats, text);
+	if (run && run->run_state.size_counts)
+		len += sgen_size_counts_format(run->run_state.size_counts, text + len);
+	return len;
 }
 
 /* Returns where SGEN_STATS_TEXT more bytes fit, or NULL. */
@@ -121,6 +125,25 @@ ssize_t sgen_report_histogram(struct sgen_run *run, char **text)
 
 	if (run)
 		sgen_histogram_walk(run->run_state.latency, sgen_table_add_bucket, &table);
+	return sgen_table_finish(&table, text);
+}
+
+static void sgen_table_add_size(const struct sgen_size_count *count, void *context)
+{
+	struct sgen_table *table = context;
+	char *end = sgen_table_end(table);
+
+	if (end)
+		table->len += sprintf(end, "%u %llu %llu\n", count->size, count->lost,
+				      count->damaged);
+}
+
+ssize_t sgen_report_sizes(struct sgen_run *run, char **text)
+{
+	struct sgen_table table = sgen_table_create();
+
+	if (run && run->run_state.size_counts)
+		sgen_size_counts_walk(run->run_state.size_counts, sgen_table_add_size, &table);
 	return sgen_table_finish(&table, text);
 }
 

@@ -6,6 +6,7 @@
 #include <net/tcp_states.h>
 
 #include "compat/compat.h"
+#include "core/craft.h"
 #include "stream.h"
 #include "txbuf.h"
 #include "worker.h"
@@ -50,6 +51,7 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 		     struct sgen_error *error)
 {
 	struct sgen_fsm *fsm = &stream->fsm;
+	struct sgen_address local;
 	struct sgen_path path;
 	int err;
 
@@ -66,6 +68,10 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 		return err;
 	if (run_state->settings.zerocopy == SGEN_ZEROCOPY_OFF)
 		fsm->receive_copy = SGEN_COPY_SETTING;
+	if (run_state->plan.crafted) {
+		sgen_endpoint_local(&stream->endpoint, fsm->peer.family, &local);
+		fsm->sender.address_sum = sgen_craft_address_sum(&local, &fsm->peer);
+	}
 	/* A socket that fails forgets its route. */
 	fsm->ops->describe(fsm, &fsm->stats);
 	return 0;
@@ -167,7 +173,8 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 		return -EOPNOTSUPP;
 	}
 	send->copied = obstacle;
-	sent = sgen_txbuf_send(stream->worker->txbuf, stream->endpoint.sock, send, msg);
+	sent = sgen_txbuf_send(stream->worker->txbuf, &stream->fsm, stream->endpoint.sock,
+			       send, msg);
 	/* An unconnected socket's next peer may be on another route. */
 	if (!obstacle && send->copied == SGEN_COPY_KERNEL && !send->to)
 		stream->zerocopy_refused = true;

@@ -8,9 +8,11 @@
  * ours is the last reference to it.
  */
 #include <linux/mm.h>
+#include <linux/prandom.h>
 
 #include "budget.h"
 #include "compat/compat.h"
+#include "core/craft.h"
 #include "core/payload.h"
 #include "txbuf.h"
 #include "zerocopy.h"
@@ -22,6 +24,8 @@
 #define SGEN_CHUNKS_ASSURED 2
 /* Chunks come back nearly in order, so look at few before making another. */
 #define SGEN_CHUNKS_TRIED 4
+/* The longest gap before a fragment, which gives every alignment and keeps it from merging */
+#define SGEN_FRAG_GAP 8
 #define SGEN_PIECES_MAX (SGEN_SIZE_MAX / SGEN_CHUNK_SIZE + 1)
 
 struct sgen_txbuf {
@@ -39,6 +43,7 @@ struct sgen_txbuf {
 	u32 head;
 	u32 queued;
 	u64 reserved;
+	struct rnd_state random; /* for the lengths and places of fragments */
 };
 
 /* Compound, so that all its pages share one reference count */
@@ -66,6 +71,7 @@ struct sgen_txbuf *sgen_txbuf_create(const struct sgen_run_state *run_state, str
 	txbuf->run_state = run_state;
 	txbuf->file = file;
 	txbuf->node = node;
+	prandom_seed_state(&txbuf->random, 1);
 	txbuf->base = sgen_chunk_create(txbuf, __GFP_RETRY_MAYFAIL);
 	if (!txbuf->base) {
 		kvfree(txbuf);
@@ -128,20 +134,23 @@ static struct page *sgen_txbuf_idle_chunk(struct sgen_txbuf *txbuf)
 	return sgen_txbuf_reserve_chunk(txbuf) ? sgen_chunk_create(txbuf, __GFP_NORETRY) : NULL;
 }
 
+static bool sgen_txbuf_next_chunk(struct sgen_txbuf *txbuf)
+{
+	if (txbuf->chunk)
+		sgen_txbuf_push(txbuf, txbuf->chunk);
+	txbuf->chunk = sgen_txbuf_idle_chunk(txbuf);
+	txbuf->used = 0;
+	return txbuf->chunk;
+}
+
 /* Point @piece at slots that no packet refers to. */
 static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piece)
 {
 	const struct sgen_plan *plan = &txbuf->run_state->plan;
 	u32 room = plan->datagrams ? roundup(piece->bv_len, plan->size) : piece->bv_len;
 
-	if (!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) {
-		if (txbuf->chunk)
-			sgen_txbuf_push(txbuf, txbuf->chunk);
-		txbuf->chunk = sgen_txbuf_idle_chunk(txbuf);
-		txbuf->used = 0;
-		if (!txbuf->chunk)
-			return false;
-	}
+	if ((!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) && !sgen_txbuf_next_chunk(txbuf))
+		return false;
 	piece->bv_page = txbuf->chunk;
 	piece->bv_offset = txbuf->used;
 	/* Even a send that fails may leave a clone behind, so they are spent. */
@@ -176,14 +185,21 @@ static int sgen_txbuf_lay_unique(struct sgen_txbuf *txbuf, struct sgen_send *sen
 	return 1;
 }
 
+static void sgen_txbuf_apply_copybreak(const struct sgen_txbuf *txbuf, struct sgen_send *send)
+{
+	const struct sgen_settings *settings = &txbuf->run_state->settings;
+
+	if (!send->copied && settings->zerocopy != SGEN_ZEROCOPY_REQUIRE &&
+	    send->len <= settings->copybreak)
+		send->copied = SGEN_COPY_SMALL;
+}
+
 static int sgen_txbuf_lay_datagrams(struct sgen_txbuf *txbuf, struct sgen_send *send)
 {
-	bool required = txbuf->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
 	u8 *slots;
 
 	*txbuf->pieces = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = send->len };
-	if (!send->copied && !required && send->len <= txbuf->run_state->settings.copybreak)
-		send->copied = SGEN_COPY_SMALL;
+	sgen_txbuf_apply_copybreak(txbuf, send);
 	if (!txbuf->run_state->plan.header->len)
 		return 1;
 	slots = sgen_txbuf_lay_fresh(txbuf, send);
@@ -223,6 +239,12 @@ static __always_inline int sgen_txbuf_transmit(struct socket *sock, struct sgen_
 	return sent;
 }
 
+static void sgen_txbuf_put_pieces(struct sgen_txbuf *txbuf, int count)
+{
+	while (count--)
+		put_page(txbuf->pieces[count].bv_page);
+}
+
 static int sgen_txbuf_send_file(struct sgen_txbuf *txbuf, struct socket *sock,
 				struct sgen_send *send, struct msghdr *msg)
 {
@@ -237,19 +259,110 @@ static int sgen_txbuf_send_file(struct sgen_txbuf *txbuf, struct socket *sock,
 		len += txbuf->pieces[i].bv_len;
 	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
 	sent = sgen_txbuf_transmit(sock, send, msg);
-	for (i = 0; i < count; i++)
-		put_page(txbuf->pieces[i].bv_page);
+	sgen_txbuf_put_pieces(txbuf, count);
 	return sent;
 }
 
-int sgen_txbuf_send(struct sgen_txbuf *txbuf, struct socket *sock, struct sgen_send *send,
-		    struct msghdr *msg)
+u8 *sgen_txbuf_scratch(const struct sgen_txbuf *txbuf)
+{
+	return page_address(txbuf->base);
+}
+
+/* A fragment that crossed a multiple of @unit would be split in two, so none does if it fits. */
+static bool sgen_txbuf_place_fragment(struct sgen_txbuf *txbuf, struct bio_vec *piece, u32 unit)
+{
+	u32 len = piece->bv_len, gap = 1 + prandom_u32_state(&txbuf->random) % SGEN_FRAG_GAP;
+	u32 offset = txbuf->used + gap;
+
+	if (offset % unit + len > unit)
+		offset = round_up(txbuf->used, unit) + gap;
+	if (!txbuf->chunk || offset + len > SGEN_CHUNK_SIZE) {
+		if (!sgen_txbuf_next_chunk(txbuf))
+			return false;
+		offset = min_t(u32, gap, SGEN_CHUNK_SIZE - len);
+	}
+	/* Or its chunk would seem idle to the next fragment. */
+	get_page(txbuf->chunk);
+	piece->bv_page = txbuf->chunk;
+	piece->bv_offset = offset;
+	txbuf->used = offset + len;
+	return true;
+}
+
+/* Copy the scratch into pieces, each with a reference.  Returns their number, or -ENOMEM. */
+static int sgen_txbuf_scatter(struct sgen_txbuf *txbuf, u32 len, u32 unit)
+{
+	u32 count = min3(txbuf->run_state->plan.frags, len, (u32)MAX_SKB_FRAGS), i;
+	const u8 *data = sgen_txbuf_scratch(txbuf);
+
+	for (i = 0; i < count; i++) {
+		struct bio_vec *piece = &txbuf->pieces[i];
+
+		piece->bv_len = sgen_craft_fragment(len, count - i, SGEN_FRAG_MAX - SGEN_FRAG_GAP - 1,
+						    prandom_u32_state(&txbuf->random));
+		if (!sgen_txbuf_place_fragment(txbuf, piece, unit)) {
+			sgen_txbuf_put_pieces(txbuf, i);
+			return -ENOMEM;
+		}
+		memcpy(page_address(piece->bv_page) + piece->bv_offset, data, piece->bv_len);
+		data += piece->bv_len;
+		len -= piece->bv_len;
+	}
+	return count;
+}
+
+int sgen_txbuf_attach_scratch(struct sgen_txbuf *txbuf, struct sk_buff *skb, u32 len)
+{
+	int count = sgen_txbuf_scatter(txbuf, len, SGEN_FRAG_MAX), err = 0;
+	const struct bio_vec *piece;
+
+	if (count < 0)
+		return count;
+	for (piece = txbuf->pieces; !err && piece < txbuf->pieces + count; piece++)
+		err = sgen_zerocopy_attach(skb, piece->bv_page, piece->bv_offset, piece->bv_len);
+	sgen_txbuf_put_pieces(txbuf, count);
+	return err;
+}
+
+static noinline int sgen_txbuf_send_crafted(struct sgen_txbuf *txbuf, const struct sgen_fsm *fsm,
+					    struct socket *sock, struct sgen_send *send,
+					    struct msghdr *msg)
+{
+	u32 unit = msg->msg_flags & SGEN_MSG_SPLICE_PAGES ? PAGE_SIZE : SGEN_FRAG_MAX;
+	u32 len = min_t(u32, send->len, SGEN_CHUNK_SIZE);
+	bool scatters = txbuf->run_state->plan.frags && !send->copied;
+	u8 *data = sgen_txbuf_scratch(txbuf);
+	int count = 1, sent;
+
+	if (!scatters) {
+		*txbuf->pieces = (struct bio_vec){ .bv_page = txbuf->base, .bv_len = len };
+		sgen_txbuf_apply_copybreak(txbuf, send);
+		data = sgen_txbuf_lay_fresh(txbuf, send);
+		if (!data)
+			return -ENOMEM;
+	}
+	sgen_craft_send(fsm, send, data, len);
+	if (scatters)
+		count = sgen_txbuf_scatter(txbuf, len, unit);
+	if (count < 0)
+		return count;
+	iov_iter_bvec(&msg->msg_iter, WRITE, txbuf->pieces, count, len);
+	sent = sgen_txbuf_transmit(sock, send, msg);
+	if (scatters)
+		sgen_txbuf_put_pieces(txbuf, count);
+	return sent;
+}
+
+int sgen_txbuf_send(struct sgen_txbuf *txbuf, const struct sgen_fsm *fsm, struct socket *sock,
+		    struct sgen_send *send, struct msghdr *msg)
 {
 	u32 len = send->len;
 	int count;
 
 	if (txbuf->file)
 		return sgen_txbuf_send_file(txbuf, sock, send, msg);
+	if (txbuf->run_state->plan.crafted)
+		return sgen_txbuf_send_crafted(txbuf, fsm, sock, send, msg);
 	if (txbuf->run_state->plan.datagrams)
 		count = sgen_txbuf_lay_datagrams(txbuf, send);
 	else if (send->key)

@@ -15,9 +15,6 @@
 #include "compat/compat.h"
 #include "zerocopy.h"
 
-/* Some drivers put a fragment's length in 16 bits, and do not split it. */
-#define SGEN_FRAG_MAX ((u32)SZ_32K)
-
 struct sgen_zerocopy {
 	struct ubuf_info ubuf;
 	bool taken;

@@ -5,6 +5,9 @@
 
 #include <net/tcp.h>
 
+/* Some drivers put a fragment's length in 16 bits, and do not split it. */
+#define SGEN_FRAG_MAX ((u32)SZ_32K)
+
 /* Add fragments to @skb, for as long as it has room for them; then -EMSGSIZE. */
 int sgen_zerocopy_attach(struct sk_buff *skb, struct page *page, u32 offset, u32 len);
 

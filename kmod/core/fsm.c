@@ -15,10 +15,11 @@ static void init_payload(struct sgen_fsm *fsm)
 		return;
 	sgen_stats_set(&fsm->stats, SGEN_STAT_CORRUPT, 0);
 	sgen_stats_set(&fsm->stats, SGEN_STAT_VERIFIED_BYTES, 0);
-	if (run_state->plan.datagrams && run_state->plan.unique)
+	if (run_state->plan.datagrams && (run_state->plan.unique || run_state->size_counts))
 		sgen_stats_set(&fsm->stats, SGEN_STAT_TRUNCATED, 0);
 	/* UDP leaves the checksum to its reader, except on the way to encap_rcv. */
 	if (run_state->settings.protocol == SGEN_UDP &&
+	    run_state->settings.checksum != SGEN_CHECKSUM_BAD &&
 	    run_state->settings.datapath != SGEN_DATAPATH_IP)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_CHECKSUM_ERRORS, 0);
 }
@@ -39,6 +40,11 @@ void sgen_fsm_init(struct sgen_fsm *fsm, struct sgen_run_state *run_state, u64 i
 	sgen_stats_set(&fsm->stats, SGEN_STAT_LONGEST_STALL_NS, 0);
 	if (run_state->plan.datagrams)
 		sgen_stats_set(&fsm->stats, SGEN_STAT_DATAGRAMS, 0);
+	if (run_state->settings.checksum == SGEN_CHECKSUM_BAD)
+		sgen_stats_set(&fsm->stats,
+			       run_state->plan.role.sends ? SGEN_STAT_BAD_CHECKSUMS_SENT :
+							    SGEN_STAT_BAD_CHECKSUMS_ACCEPTED,
+			       0);
 	init_payload(fsm);
 	fsm->workload->init(fsm);
 }

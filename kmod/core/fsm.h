@@ -24,7 +24,7 @@ struct sgen_fsm;
 struct sgen_pool_worker;
 
 struct sgen_send {
-	u32 len; /* for datagrams: cut at the plan's size */
+	u32 len; /* for datagrams: cut at the plan's size, or by sgen_craft_size() */
 	u64 offset; /* in a byte stream, or in the file */
 	const struct sgen_address *to; /* NULL on a connected socket */
 	struct sgen_stamp stamp; /* the first datagram's */
@@ -43,7 +43,7 @@ struct sgen_datagram {
 	const struct sgen_address *source;
 	const u8 *head; /* SGEN_HEAD_SIZE bytes, or all of it */
 	u32 len;
-	/* For `verify`, unless @head is all of it: call sgen_check_bytes() from @offset on. */
+	/* For `verify`, unless @head is all of it: check from @offset to @check->end. */
 	void (*scan)(const struct sgen_datagram *datagram, struct sgen_check *check, u32 offset);
 };
 
@@ -128,6 +128,7 @@ struct sgen_sender {
 	u32 errors_in_a_row;
 	u32 refusals_in_a_row;
 	u32 markers_sent;
+	u32 address_sum; /* for checksum zero; the engine sets it once the stream has joined */
 	bool watches_backlog; /* Its stalls are those of its backlog, not of its replies. */
 	bool segmenting; /* UDP_SEGMENT is set on the socket */
 };
@@ -240,6 +241,8 @@ static inline u64 sgen_fsm_sent(const struct sgen_fsm *fsm)
 	return fsm->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
 }
 
+/* With several sizes: that of a sender's message after the next @ahead, which have @bytes */
+u32 sgen_sender_size(const struct sgen_fsm *fsm, u32 ahead, u32 bytes);
 /* For the engine's send operation: write what varies in the datagrams that lie in @slots. */
 void sgen_send_stamp(const struct sgen_run_state *run_state, const struct sgen_send *send,
 		     u8 *slots);
@@ -248,6 +251,9 @@ void sgen_sink_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagr
 
 static inline void sgen_sink_checksum_error(struct sgen_fsm *fsm)
 {
+	/* It is taken for a decoy.  If it was not one, it counts as lost. */
+	if (fsm->run_state->settings.checksum == SGEN_CHECKSUM_BAD)
+		return;
 	sgen_stats_add(&fsm->stats, SGEN_STAT_CORRUPT, 1);
 	sgen_stats_add(&fsm->stats, SGEN_STAT_CHECKSUM_ERRORS, 1);
 }

@@ -2,6 +2,7 @@
 #include "header.h"
 
 #define PKTGEN_MAGIC 0xbe9be955
+#define DECOY_MAGIC 0xbadc5a11
 #define NOTICE_MAGIC 0x736f636b67656e31ULL /* "sockgen1" */
 
 struct pktgen_wire {
@@ -141,6 +142,16 @@ void sgen_stamp_set_time(struct sgen_stamp *stamp, u64 wall_ns)
 
 	stamp->seconds = div64_u64_rem(wall_ns, NSEC_PER_SEC, &rest);
 	stamp->microseconds = (u32)rest / NSEC_PER_USEC;
+}
+
+void sgen_decoy_mark(u8 *head)
+{
+	put_word(head, 0, DECOY_MAGIC);
+}
+
+bool sgen_is_decoy(const u8 *head, size_t len)
+{
+	return len >= sizeof(struct pktgen_wire) && get_word(head, 0) == DECOY_MAGIC;
 }
 
 void sgen_notice_write(u8 wire[SGEN_NOTICE_SIZE], const struct sgen_notice *notice)

@@ -8,6 +8,8 @@
 /* A sink looks at no more of a datagram than this, unless it verifies. */
 #define SGEN_HEAD_SIZE 32
 #define SGEN_NOTICE_SIZE 32
+/* With checksum zero, this much at the end of a datagram is no part of the payload. */
+#define SGEN_TRAILER_SIZE 2
 /* Beyond this, a header is the same in every datagram. */
 #define SGEN_STAMP_SIZE 16
 
@@ -67,6 +69,10 @@ static inline u64 sgen_stamp_us(const struct sgen_stamp *stamp)
 {
 	return (u64)stamp->seconds * USEC_PER_SEC + stamp->microseconds;
 }
+
+/* A decoy is a datagram whose pktgen magic was replaced after its checksum had been made. */
+void sgen_decoy_mark(u8 *head);
+bool sgen_is_decoy(const u8 *head, size_t len);
 
 void sgen_notice_write(u8 wire[SGEN_NOTICE_SIZE], const struct sgen_notice *notice);
 bool sgen_notice_read(const u8 *head, size_t len, struct sgen_notice *notice);

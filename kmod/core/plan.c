@@ -62,33 +62,55 @@ static int check_endpoints(const struct sgen_settings *settings, struct sgen_err
 	return check_scope(settings, SGEN_SETTING_bind, error);
 }
 
+static u32 trailer_size(const struct sgen_settings *settings)
+{
+	return settings->checksum == SGEN_CHECKSUM_ZERO ? SGEN_TRAILER_SIZE : 0;
+}
+
+/* A datagram without any payload */
+static u32 bare_datagram(const struct sgen_settings *settings)
+{
+	return sgen_header_table[settings->header].len + trailer_size(settings);
+}
+
 /* The smallest datagram that holds the header, and what the payload needs after that */
 static u32 least_datagram(const struct sgen_settings *settings)
 {
-	return sgen_header_table[settings->header].len +
+	return bare_datagram(settings) +
 	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_LEAST : 0);
 }
 
 u32 sgen_keyed_datagram(const struct sgen_settings *settings)
 {
-	return sgen_header_table[settings->header].len +
+	return bare_datagram(settings) +
 	       (settings->payload == SGEN_PAYLOAD_UNIQUE ? SGEN_TAG_SIZE : 0);
+}
+
+bool sgen_counts_by_size(const struct sgen_settings *settings)
+{
+	return settings->sizes.count && !sgen_protocol_of(settings)->byte_stream &&
+	       !sgen_initiates(settings) && settings->header != SGEN_HEADER_NONE;
 }
 
 static int check_datagram_size(const struct sgen_settings *settings, const char *name, u64 size,
 			       bool ipv6, struct sgen_error *error)
 {
 	u32 most = ipv6 ? SGEN_UDP_IPV6_MAX : SGEN_UDP_IPV4_MAX;
+	u64 smallest = settings->sizes.count ? settings->sizes.smallest : size;
 	u32 least = sgen_header_table[settings->header].len;
 
 	if (size > most)
 		return sgen_fail(error, -EMSGSIZE,
 				 "%s %llu is above %u, the largest datagram over %s", name, size,
 				 most, ipv6 ? "IPv6" : "IPv4");
-	if (size < least)
+	if (smallest < least)
 		return sgen_fail(error, -EINVAL, "%s %llu cannot hold the %u-byte header%s", name,
-				 size, least,
+				 smallest, least,
 				 sgen_is_rr(settings) ? "" : "; raise it, or set header none");
+	if (smallest < bare_datagram(settings))
+		return sgen_fail(error, -EINVAL, "%s %llu is too small; checksum zero needs %u", name,
+				 smallest, bare_datagram(settings));
+	/* Among several sizes, its number vouches for the length of one that is too small. */
 	if (size < least_datagram(settings))
 		return sgen_fail(error, -EINVAL, "%s %llu is too small; payload unique needs %u",
 				 name, size, least_datagram(settings));
@@ -104,6 +126,13 @@ static int check_last_datagram(const struct sgen_settings *settings, u64 size,
 
 	if (settings->bytes == SGEN_NEVER)
 		return 0;
+	if (settings->sizes.count && size < 2 * least)
+		return sgen_fail(error, -EINVAL,
+				 "bytes needs a size of at least %u among the several; use count",
+				 2 * least);
+	if (settings->sizes.count && settings->verify && settings->payload != SGEN_PAYLOAD_UNIQUE)
+		return sgen_fail(error, -EINVAL,
+				 "bytes cuts the last of several sizes short, which verify would take for damage; use count, or payload unique");
 	whole = div64_u64_rem(settings->bytes, size, &rest);
 	if (rest && rest < least && whole < settings->count && (!whole || size + rest < 2 * least))
 		return sgen_fail(error, -EINVAL,
@@ -162,6 +191,29 @@ static int check_datapath(const struct sgen_settings *settings, struct sgen_erro
 	return 0;
 }
 
+static int check_crafting(const struct sgen_settings *settings, struct sgen_error *error)
+{
+	bool frags = settings->frags != SGEN_AUTO, several = settings->sizes.count;
+	bool sends = sgen_role_of(settings)->sends;
+
+	if (sgen_is_rr(settings) && (several || frags || settings->checksum))
+		return sgen_fail(error, -EINVAL,
+				 "several sizes, frags and checksum do not go with round trips");
+	if (*settings->file && (several || frags))
+		return sgen_fail(error, -EINVAL, "several sizes and frags do not go with file");
+	if (sends && several && settings->gso != 1)
+		return sgen_fail(error, -EINVAL, "gso needs one size, since its segments are equal");
+	if (sends && frags && settings->zerocopy == SGEN_ZEROCOPY_OFF)
+		return sgen_fail(error, -EINVAL, "frags needs zerocopy, since a copy would join them");
+	if (settings->checksum != SGEN_CHECKSUM_BAD)
+		return 0;
+	if (sends && settings->datapath != SGEN_DATAPATH_DRIVER)
+		return sgen_fail(error, -EINVAL, "checksum bad needs datapath driver at the sender");
+	if (settings->header != SGEN_HEADER_PKTGEN)
+		return sgen_fail(error, -EINVAL, "checksum bad needs header pktgen");
+	return 0;
+}
+
 int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 			struct sgen_error *error)
 {
@@ -186,7 +238,10 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	err = adopted ? 0 : check_endpoints(settings, error);
 	if (err)
 		return err;
-	err = check_role(settings, error) ?: check_datapath(settings, error);
+	err = check_role(settings, error) ?: check_datapath(settings, error) ?:
+						check_crafting(settings, error);
+	if (!err && sgen_counts_by_size(settings))
+		return check_datagram_size(settings, "size", settings->size, ipv6, error);
 	if (err || sgen_protocol_of(settings)->byte_stream || !sgen_role_of(settings)->sends)
 		return err;
 
@@ -219,6 +274,8 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 {
 	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
 
+	if (settings->sizes.count)
+		return sgen_sizes_over(&settings->sizes, path->ipv6)->largest;
 	if (settings->size != SGEN_AUTO)
 		return settings->size;
 	if (sgen_is_rr(settings))
@@ -273,7 +330,14 @@ static void choose_limits(struct sgen_plan *plan, const struct sgen_settings *se
 {
 	u64 counted = product_or(settings->count, plan->size, SGEN_NEVER);
 
-	if (counted < plan->bytes) {
+	if (plan->sizes && settings->count != SGEN_NEVER) {
+		u64 each = div64_u64(settings->count, settings->streams);
+
+		plan->count = settings->count;
+		if (product_or(sgen_sizes_bytes(plan->sizes, each), settings->streams,
+			       SGEN_NEVER - 1) < plan->bytes)
+			plan->bytes_end = SGEN_END_COUNT;
+	} else if (counted < plan->bytes) {
 		plan->bytes = counted;
 		plan->bytes_end = SGEN_END_COUNT;
 	}
@@ -284,6 +348,7 @@ static void choose_limits(struct sgen_plan *plan, const struct sgen_settings *se
 	if (settings->duration == SGEN_AUTO && plan->bytes == SGEN_NEVER &&
 	    settings->count == SGEN_NEVER)
 		plan->duration_ns = SGEN_DEFAULT_DURATION_NS;
+	plan->paces_messages = plan->sizes && (plan->rate & SGEN_RATE_PPS);
 	if (plan->rate & SGEN_RATE_PPS)
 		plan->rate = product_or(plan->rate & ~SGEN_RATE_PPS, 8ULL * plan->size,
 					SGEN_RATE_MAX);
@@ -302,6 +367,10 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.connects = protocol->connects,
 		.unique = settings->payload == SGEN_PAYLOAD_UNIQUE && !*settings->file,
 		.least_size = least_datagram(settings),
+		.trailer = trailer_size(settings),
+		.frags = settings->frags == SGEN_AUTO ? 0 : settings->frags,
+		.sizes = settings->sizes.count ? sgen_sizes_over(&settings->sizes, path->ipv6) : NULL,
+		.count = SGEN_NEVER,
 		.segments = 1,
 		.read_size = role->sends ? STREAM_SIZE_UNPACED : size,
 		.request_size = size,
@@ -316,6 +385,7 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 	if (!role->sends)
 		return 0;
 
+	plan->crafted = plan->frags || settings->checksum || (plan->sizes && plan->datagrams);
 	if (!plan->size)
 		return sgen_fail(error, -EMSGSIZE, "this path has no room for a payload");
 	if (plan->datagrams && !protocol->fragments && plan->size > unfragmented(settings, path))
@@ -330,7 +400,7 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		choose_limits(plan, settings, path);
 	if (settings->datapath == SGEN_DATAPATH_DRIVER)
 		choose_doorbell_batch(plan, settings);
-	else if (plan->datagrams && !role->receives)
+	else if (plan->datagrams && !role->receives && !plan->sizes)
 		choose_segments(plan, settings, path);
 	return 0;
 }
@@ -348,7 +418,14 @@ u64 sgen_plan_offset(const struct sgen_plan *plan, u32 index, u32 streams)
 
 u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams)
 {
+	u64 counted = SGEN_NEVER, each, odd;
+
+	if (plan->count != SGEN_NEVER) {
+		each = div64_u64_rem(plan->count, streams, &odd);
+		counted = index < streams ? sgen_sizes_bytes(plan->sizes, each + (index < odd)) : 0;
+	}
 	if (plan->bytes == SGEN_NEVER)
-		return SGEN_NEVER;
-	return sgen_plan_offset(plan, index + 1, streams) - sgen_plan_offset(plan, index, streams);
+		return counted;
+	return min(counted, sgen_plan_offset(plan, index + 1, streams) -
+				    sgen_plan_offset(plan, index, streams));
 }

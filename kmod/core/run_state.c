@@ -29,6 +29,8 @@ void sgen_run_state_free(struct sgen_run_state *run_state)
 	}
 	kvfree(run_state->image);
 	run_state->image = NULL;
+	kvfree(run_state->size_counts);
+	run_state->size_counts = NULL;
 }
 
 int sgen_run_state_add_histogram(struct sgen_run_state *run_state, int node,
@@ -51,13 +53,21 @@ static void count_sharers(struct sgen_run_state *run_state)
 
 static int make_image(struct sgen_run_state *run_state, struct sgen_error *error)
 {
-	if (!run_state->settings.verify && !run_state->plan.unique)
+	if (!run_state->settings.verify && !run_state->plan.unique && !run_state->plan.crafted)
 		return 0;
 	run_state->image = kvzalloc(SGEN_IMAGE_SIZE, GFP_KERNEL);
 	if (!run_state->image)
 		return sgen_fail_errno(error, -ENOMEM, "cannot make the payload");
 	sgen_payload_fill(run_state->settings.payload, run_state->image, SGEN_IMAGE_SIZE);
 	return 0;
+}
+
+static int make_size_counts(struct sgen_run_state *run_state, struct sgen_error *error)
+{
+	if (run_state->size_counts || !sgen_counts_by_size(&run_state->settings))
+		return 0;
+	run_state->size_counts = sgen_size_counts_create(run_state->settings.size);
+	return run_state->size_counts ? 0 : sgen_fail_errno(error, -ENOMEM, "cannot count by size");
 }
 
 int sgen_run_state_join(struct sgen_run_state *run_state, struct sgen_fsm *fsm,
@@ -67,7 +77,7 @@ int sgen_run_state_join(struct sgen_run_state *run_state, struct sgen_fsm *fsm,
 
 	if (!run_state->joined) {
 		err = sgen_plan_make(&run_state->plan, &run_state->settings, path, error) ?:
-			      make_image(run_state, error);
+			      make_size_counts(run_state, error) ?: make_image(run_state, error);
 		if (err)
 			return err;
 	}

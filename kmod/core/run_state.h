@@ -9,6 +9,7 @@
 
 #include "histogram.h"
 #include "plan.h"
+#include "size_counts.h"
 
 struct sgen_fsm;
 
@@ -27,7 +28,8 @@ struct sgen_run_state {
 	struct sgen_plan plan;
 	enum sgen_origin origin;
 	u64 wall_offset_ns; /* wall clock minus monotonic clock */
-	u8 *image; /* of the payload, if that is unique or is verified; else NULL */
+	u8 *image; /* of the payload, if that is unique, crafted or verified; else NULL */
+	struct sgen_size_counts *size_counts; /* NULL unless sgen_counts_by_size() */
 
 	/* Read for each batch, and seldom written */
 	atomic64_t start_ns;

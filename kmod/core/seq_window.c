@@ -7,12 +7,6 @@ void sgen_seq_window_init(struct sgen_seq_window *window, u64 first, u64 *seen, 
 	memset(seen, 0, size / 8);
 }
 
-/* Of all positions with this sequence number, the nearest to the next one */
-static s64 position_of(const struct sgen_seq_window *window, u32 sequence)
-{
-	return window->next + sgen_seq_window_ahead(window, sequence);
-}
-
 static u64 *word_of(const struct sgen_seq_window *window, s64 position)
 {
 	return &window->seen[((u32)position & (window->size - 1)) / 64];
@@ -25,7 +19,7 @@ static u64 bit_of(s64 position)
 
 enum sgen_order sgen_seq_window_judge(const struct sgen_seq_window *window, u32 sequence)
 {
-	s64 position = position_of(window, sequence);
+	s64 position = sgen_seq_window_position(window, sequence);
 
 	if (position >= window->next || !window->received)
 		return SGEN_IN_ORDER;
@@ -52,7 +46,7 @@ static void clear_gap(struct sgen_seq_window *window, s64 end)
 
 void sgen_seq_window_enter(struct sgen_seq_window *window, u32 sequence)
 {
-	s64 position = position_of(window, sequence);
+	s64 position = sgen_seq_window_position(window, sequence);
 
 	if (position >= window->next || !window->received) {
 		clear_gap(window, position);
@@ -66,7 +60,7 @@ void sgen_seq_window_enter(struct sgen_seq_window *window, u32 sequence)
 void sgen_seq_window_repeat(struct sgen_seq_window *window, u32 sequence)
 {
 	window->repeats++;
-	if (position_of(window, sequence) + 1 != window->next)
+	if (sgen_seq_window_position(window, sequence) + 1 != window->next)
 		return;
 	window->top_repeats = window->top_next == window->next ? window->top_repeats + 1 : 1;
 	window->top_next = window->next;

@@ -37,6 +37,12 @@ static inline s32 sgen_seq_window_ahead(const struct sgen_seq_window *window, u3
 	return sequence - window->first - (u32)window->next;
 }
 
+/* Of all positions with this sequence number, the nearest to the next one */
+static inline s64 sgen_seq_window_position(const struct sgen_seq_window *window, u32 sequence)
+{
+	return window->next + sgen_seq_window_ahead(window, sequence);
+}
+
 /* Would this number, if it were wrong, make all that follow it late? */
 static inline bool sgen_seq_window_leaps(const struct sgen_seq_window *window, u32 sequence)
 {

@@ -30,6 +30,13 @@ static const struct sgen_word zerocopy_modes[] = {
 	{},
 };
 
+static const struct sgen_word checksums[] = {
+	{ "normal", SGEN_CHECKSUM_NORMAL },
+	{ "zero", SGEN_CHECKSUM_ZERO },
+	{ "bad", SGEN_CHECKSUM_BAD },
+	{},
+};
+
 static const struct sgen_word headers[] = {
 	{ "pktgen", SGEN_HEADER_PKTGEN },
 	{ "iperf3", SGEN_HEADER_IPERF3 },
@@ -172,6 +179,34 @@ static int parse_number(const struct sgen_setting *setting, const char *text, u6
 	return 0;
 }
 
+static noinline int parse_size(const char *text, struct sgen_settings *settings,
+			       struct sgen_error *error)
+{
+	char shown[SGEN_SETTING_TEXT];
+	struct sgen_sizes sizes;
+
+	if (sgen_sizes_meant(text)) {
+		if (sgen_sizes_parse(&sizes, text, error))
+			return error->code;
+		if (sgen_sizes_format(&sizes, shown, sizeof(shown)) == sizeof(shown) - 1)
+			return sgen_fail(error, -E2BIG, "the list is too long when written in full");
+		settings->size = sizes.largest;
+		if (sizes.smallest < sizes.largest) {
+			settings->sizes = sizes;
+			return 0;
+		}
+	} else if (strchr(text, ',')) {
+		return sgen_fail(error, -EINVAL,
+				 "'%.40s': write one size without commas, or several with weights, as in 64:1,512:1",
+				 text);
+	} else if (parse_number(&sgen_setting_table[SGEN_SETTING_size], text, &settings->size,
+				error)) {
+		return error->code;
+	}
+	memset(&settings->sizes, 0, sizeof(settings->sizes));
+	return 0;
+}
+
 static int parse_address(enum sgen_setting_id id, const char *text, struct sgen_address *field,
 			 struct sgen_error *error)
 {
@@ -212,6 +247,8 @@ static int parse_value(enum sgen_setting_id id, const char *text, void *field,
 	bool unset = !strcasecmp(text, setting->initial);
 	int err;
 
+	if (id == SGEN_SETTING_size)
+		return parse_size(text, container_of((u64 *)field, struct sgen_settings, size), error);
 	switch (setting->type) {
 	case SGEN_ADDRESS:
 		if (!unset)
@@ -265,6 +302,10 @@ char *sgen_setting_format(const struct sgen_settings *settings, enum sgen_settin
 	const struct sgen_address *address;
 	const u64 *number;
 
+	if (id == SGEN_SETTING_size && settings->sizes.count) {
+		sgen_sizes_format(&settings->sizes, text, SGEN_SETTING_TEXT);
+		return text;
+	}
 	switch (setting->type) {
 	case SGEN_ADDRESS:
 		address = field;

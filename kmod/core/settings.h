@@ -4,16 +4,18 @@
 #define SGEN_CORE_SETTINGS_H
 
 #include "address.h"
+#include "sizes.h"
 #include "traits.h"
 #include "units.h"
 
 /* Left to sockgen or to the kernel */
 #define SGEN_AUTO (U64_MAX - 1)
 
-#define SGEN_SIZE_MAX SZ_16M
 #define SGEN_STREAMS_MAX 65536
 #define SGEN_SEGMENTS_MAX 128
 #define SGEN_DOORBELL_BATCH_MAX 256
+/* The least that MAX_SKB_FRAGS can be configured to */
+#define SGEN_FRAGS_MAX 17
 #define SGEN_LIMIT_MAX BIT_ULL(62)
 #define SGEN_RATE_MAX 10000000000000ULL
 #define SGEN_TIME_MAX (3650ULL * 86400 * NSEC_PER_SEC)
@@ -41,6 +43,12 @@ enum sgen_zerocopy {
 	SGEN_ZEROCOPY_OFF,
 };
 
+enum sgen_checksum {
+	SGEN_CHECKSUM_NORMAL,
+	SGEN_CHECKSUM_ZERO, /* Each datagram ends with a trailer that makes it compute to 0. */
+	SGEN_CHECKSUM_BAD, /* A decoy with a wrong one goes before each datagram. */
+};
+
 /* A limit that is not set is SGEN_NEVER; a text that is not set is empty. */
 struct sgen_settings {
 	u64 protocol;
@@ -49,7 +57,8 @@ struct sgen_settings {
 	struct sgen_address listen;
 	struct sgen_address bind;
 	char device[IFNAMSIZ];
-	u64 size;
+	u64 size; /* the largest, if there are several */
+	struct sgen_sizes sizes;
 	u64 reply_size;
 	u64 reply_timeout;
 	u64 busy_poll;
@@ -66,6 +75,8 @@ struct sgen_settings {
 	u64 batch;
 	u64 zerocopy;
 	u64 copybreak;
+	u64 frags;
+	u64 checksum;
 	u64 gso;
 	u64 gro;
 	u64 header;

@@ -20,7 +20,7 @@ SGEN_SETTING(device, .type = SGEN_NAME, .initial = "none", .at_creation = true,
 	     .local = true, .help = "interface or VRF to bind to")
 SGEN_SETTING(size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 	     .words = automatic, .initial = "auto",
-	     .help = "bytes per send call, datagram or request")
+	     .help = "bytes per send, datagram or request; also 16-1472, 18:7,548:4 or imix")
 SGEN_SETTING(reply_size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 	     .words = automatic, .initial = "auto",
 	     .help = "bytes per reply; auto is the request size")
@@ -61,6 +61,11 @@ SGEN_SETTING(zerocopy, .words = zerocopy_modes, .initial = "auto",
 	     .help = "zero-copy data transfer: auto, require or off")
 SGEN_SETTING(copybreak, SGEN_QUANTITY(SIZE, 0, SZ_64K), .initial = "256",
 	     .help = "largest datagram that is copied instead of zero-copy")
+SGEN_SETTING(frags, SGEN_QUANTITY(COUNT, 1, SGEN_FRAGS_MAX),
+	     .words = automatic, .initial = "auto", .only = BIT(SGEN_TCP) | BIT(SGEN_UDP),
+	     .help = "page fragments of odd lengths that each send is cut into")
+SGEN_SETTING(checksum, .words = checksums, .initial = "normal", .only = BIT(SGEN_UDP),
+	     .help = "UDP checksums: normal, zero (all compute to 0) or bad (add wrong ones)")
 SGEN_SETTING(gso, SGEN_QUANTITY(COUNT, 1, SGEN_SEGMENTS_MAX),
 	     .words = segmentations, .initial = "off", .only = BIT(SGEN_UDP),
 	     .help = "UDP GSO segments per send call: off, auto or a number")

@@ -234,6 +234,28 @@ static noinline void note_gap(struct sgen_source *source, const struct sgen_stam
 	sgen_arrivals_note_gap(&source->arrivals, now, sent_gap_ns);
 }
 
+void sgen_source_account(struct sgen_source *source, u64 position)
+{
+	if (!source->sizes || position <= source->accounted)
+		return;
+	sgen_size_counts_lose(source->size_counts, source->sizes, source->accounted,
+			      position - source->accounted);
+	source->accounted = position;
+}
+
+static noinline void count_by_size(struct sgen_source *source, u32 sequence)
+{
+	s64 position = sgen_seq_window_position(&source->window, sequence);
+
+	if (position < 0)
+		return;
+	sgen_source_account(source, position);
+	if ((u64)position == source->accounted)
+		source->accounted++;
+	else
+		sgen_size_counts_find(source->size_counts, sgen_sizes_at(source->sizes, position));
+}
+
 bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stamp, u32 len, u64 now)
 {
 	if (sgen_arrivals_have_gap(&source->arrivals, now))
@@ -244,6 +266,8 @@ bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stam
 		return false;
 	if (!source->window.received)
 		source->first_position = sgen_seq_window_ahead(&source->window, stamp->sequence);
+	if (source->sizes)
+		count_by_size(source, stamp->sequence);
 	sgen_seq_window_enter(&source->window, stamp->sequence);
 	return note_transit(source, stamp, now);
 }

@@ -6,6 +6,7 @@
 #include "arrivals.h"
 #include "header.h"
 #include "seq_window.h"
+#include "size_counts.h"
 
 struct sgen_sink_cpu;
 
@@ -31,6 +32,11 @@ struct sgen_source {
 	u32 leap_len;
 	u64 leap_ns;
 	struct sgen_stamp leap;
+
+	/* With several sizes; else NULL */
+	const struct sgen_sizes *sizes;
+	struct sgen_size_counts *size_counts;
+	u64 accounted; /* Each position below this has come, or is in @size_counts. */
 
 	struct sgen_arrivals arrivals;
 	u64 datagrams;
@@ -94,6 +100,8 @@ void sgen_source_reset(struct sgen_source *source, const struct sgen_sources *so
  */
 bool sgen_source_count(struct sgen_source *source, const struct sgen_stamp *stamp, u32 len,
 		       u64 now);
+/* Its datagrams before @position were sent, so count those that have not come by size. */
+void sgen_source_account(struct sgen_source *source, u64 position);
 /* For one that has ended: count the time of datagrams that were lost at its start and end. */
 void sgen_source_report_dead_time(const struct sgen_source *source, u64 earliest_ns,
 				  struct sgen_stats *stats);

@@ -117,31 +117,46 @@ void sgen_verify_stream(struct sgen_fsm *fsm, u64 position, const u8 *data, u32 
 		show_bytes(&fsm->stats, &check);
 }
 
-bool sgen_check_datagram(struct sgen_check *check, const struct sgen_run_state *run_state,
-			 const struct sgen_datagram *datagram, u32 key)
+/* Returns false, for sgen_check_datagram(). */
+static bool was_resized(struct sgen_check *check, u32 sent_len, u32 len)
 {
-	u32 header_len = run_state->plan.header->len, len = datagram->len, sent_len = 0;
+	*check = (struct sgen_check){ .key = check->key,
+				      .sent_len = sent_len,
+				      .offset = min(len, sent_len) };
+	return false;
+}
 
-	*check = (struct sgen_check){ .image = run_state->image, .offset = len };
-	if (len < run_state->plan.least_size || len > SGEN_IMAGE_SIZE)
+bool sgen_check_datagram(struct sgen_check *check, const struct sgen_run_state *run_state,
+			 const struct sgen_datagram *datagram, u32 key, u32 size)
+{
+	const struct sgen_plan *plan = &run_state->plan;
+	u32 header_len = plan->header->len, len = datagram->len, end = len - plan->trailer;
+	bool resized = size && size != len;
+	u32 sent_end = 0;
+
+	*check = (struct sgen_check){ .image = run_state->image, .end = end, .offset = len };
+	/* The unique payload knows better, since a byte limit may have cut the datagram. */
+	if (resized && (!plan->unique || len < plan->least_size))
+		return was_resized(check, size, len);
+	if ((len < plan->least_size && !size) || len > SGEN_IMAGE_SIZE)
 		return false;
-	if (run_state->plan.unique) {
-		if (len >= header_len + SGEN_TAG_SIZE)
+	if (plan->unique) {
+		if (end >= header_len + SGEN_TAG_SIZE)
 			check->key = sgen_unique_datagram_key(run_state->image, datagram->head,
-							      header_len, &sent_len);
-		if (check->key && check->key == (key ?: check->key) && sent_len != len &&
-		    sent_len >= header_len + SGEN_TAG_SIZE) {
-			check->sent_len = sent_len;
-			check->offset = min(len, sent_len);
-			return false;
-		}
+							      header_len, &sent_end);
+		if (check->key && check->key == (key ?: check->key) && sent_end != end &&
+		    sent_end >= header_len + SGEN_TAG_SIZE)
+			return was_resized(check, sent_end + plan->trailer, len);
 		check->mask = sgen_unique_datagram_mask(key ?: check->key, datagram->head,
-							header_len, len);
+							header_len, end);
 	}
 	if (datagram->scan)
 		datagram->scan(datagram, check, header_len);
 	else
-		sgen_check_bytes(check, header_len, datagram->head + header_len, len - header_len);
+		sgen_check_bytes(check, header_len, datagram->head + header_len, end - header_len);
+	/* One of the two lengths has no room for a whole tag, which would have told. */
+	if (check->wrong && resized && min(len, size) - plan->trailer < header_len + SGEN_TAG_SIZE)
+		return was_resized(check, size, len);
 	return !check->wrong;
 }
 

@@ -172,7 +172,7 @@ void sgen_frame_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 }
 
 /* Small heads are cut from the worker's page, which is used again once they have all gone. */
-static struct sk_buff *sgen_frame_allocate(u32 room)
+static __always_inline struct sk_buff *sgen_frame_allocate(u32 room)
 {
 	u32 size = SKB_DATA_ALIGN(room) + SKB_DATA_ALIGN(sizeof(struct skb_shared_info));
 	struct page_frag *frag = &current->task_frag;
@@ -192,11 +192,11 @@ static struct sk_buff *sgen_frame_allocate(u32 room)
 	return skb;
 }
 
-struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
+static __always_inline struct sk_buff *__sgen_frame_begin(struct sgen_stream *stream, u32 linear)
 {
 	const struct sgen_frame *frame = stream->frame;
 	const struct sgen_layout *layout = &frame->layout;
-	u32 len = frame->payload_offset + frame->linear;
+	u32 len = frame->payload_offset + linear;
 	struct sk_buff *skb = sgen_frame_allocate(layout->headroom + len + layout->tailroom);
 
 	if (!skb)
@@ -204,14 +204,6 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 	skb_reserve(skb, layout->headroom);
 	/* A copy of a fixed size is a few moves, and the tailroom takes what is too much. */
 	memcpy(__skb_put(skb, len), frame->bytes, sizeof(frame->bytes));
-	if (frame->linear > SGEN_HEAD_SIZE && !stream->fsm.key)
-		memcpy(skb->data + frame->payload_offset + SGEN_HEAD_SIZE,
-		       page_address(frame->image) + SGEN_HEAD_SIZE, frame->linear - SGEN_HEAD_SIZE);
-	if (frame->linear < layout->size) {
-		sgen_zerocopy_attach(skb, frame->image, frame->linear,
-				     layout->size - frame->linear);
-		skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
-	}
 
 	skb_reset_mac_header(skb);
 	skb_set_network_header(skb, layout->link_len);
@@ -234,13 +226,37 @@ struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
 	return skb;
 }
 
-static __wsum sgen_frame_pseudo_sum(const struct sgen_layout *layout)
+struct sk_buff *sgen_frame_begin(struct sgen_stream *stream, u32 linear)
 {
-	u32 address_bytes = 2 * (layout->ipv6 ? sizeof(struct in6_addr) : sizeof(__be32));
+	return __sgen_frame_begin(stream, linear);
+}
+
+struct sk_buff *sgen_frame_build(struct sgen_stream *stream)
+{
+	const struct sgen_frame *frame = stream->frame;
+	const struct sgen_layout *layout = &frame->layout;
+	struct sk_buff *skb = __sgen_frame_begin(stream, frame->linear);
+
+	if (!skb)
+		return NULL;
+	if (frame->linear > SGEN_HEAD_SIZE && !stream->fsm.key)
+		memcpy(skb->data + frame->payload_offset + SGEN_HEAD_SIZE,
+		       page_address(frame->image) + SGEN_HEAD_SIZE, frame->linear - SGEN_HEAD_SIZE);
+	if (frame->linear < layout->size) {
+		sgen_zerocopy_attach(skb, frame->image, frame->linear,
+				     layout->size - frame->linear);
+		skb_shinfo(skb)->flags |= SKBFL_SHARED_FRAG;
+	}
+	return skb;
+}
+
+__wsum sgen_frame_pseudo_sum(const u8 *udp, bool ipv6, u32 size)
+{
+	u32 address_bytes = 2 * (ipv6 ? sizeof(struct in6_addr) : sizeof(__be32));
 
 	/* Both families' headers end with their addresses, and sum up alike. */
-	return csum_partial(layout->headers + layout->udp_offset - address_bytes, address_bytes,
-			    csum_tcpudp_nofold(0, 0, sizeof(struct udphdr) + layout->size,
+	return csum_partial(udp - address_bytes, address_bytes,
+			    csum_tcpudp_nofold(0, 0, sizeof(struct udphdr) + size,
 					       IPPROTO_UDP, 0));
 }
 
@@ -257,7 +273,7 @@ static enum sgen_copy sgen_frame_choose_copy(const struct sgen_layout *layout,
 		return SGEN_COPY_SETTING;
 	if (!(features & NETIF_F_SG))
 		return SGEN_COPY_DEVICE;
-	if (layout->stack_copies || required)
+	if (layout->stack_copies || required || settings->frags != SGEN_AUTO)
 		return layout->stack_copies;
 	return layout->size <= max_t(u64, settings->copybreak, SGEN_HEAD_SIZE) ? SGEN_COPY_SMALL :
 										 SGEN_COPY_NONE;
@@ -272,7 +288,8 @@ static void sgen_frame_settle(struct sgen_stream *stream, netdev_features_t feat
 	struct udphdr *udp = (struct udphdr *)(frame->bytes + layout->udp_offset);
 	u32 head = min_t(u32, layout->size, SGEN_HEAD_SIZE);
 	u32 fixed = header->len ? min_t(u32, head, SGEN_STAMP_SIZE) : 0;
-	__wsum sum = sgen_frame_pseudo_sum(layout);
+	__wsum sum = sgen_frame_pseudo_sum(layout->headers + layout->udp_offset, layout->ipv6,
+					   layout->size);
 	u8 *payload = (u8 *)(udp + 1);
 
 	frame->payload_offset = payload - frame->bytes;

@@ -44,6 +44,7 @@ struct sgen_frame {
 	__wsum sum; /* without offload: of all that is the same in every packet */
 
 	struct sgen_skb_pool pool; /* the driver datapath's */
+	bool decoy_sent; /* likewise: that of the next datagram */
 	struct sgen_error refusal;
 };
 
@@ -75,6 +76,10 @@ void sgen_frame_lay_out(struct sgen_layout *layout, struct sgen_stream *stream,
 /* Make the template fit @layout.  Returns 1 if that changed it, 0 if not, or an error. */
 int sgen_frame_update(struct sgen_stream *stream, const struct sgen_layout *layout);
 
+/* Of the pseudo-header of a packet with @size bytes of payload, whose UDP header is at @udp */
+__wsum sgen_frame_pseudo_sum(const u8 *udp, bool ipv6, u32 size);
+/* Like the next, but with the template's headers alone, and then room for @linear bytes */
+struct sk_buff *sgen_frame_begin(struct sgen_stream *stream, u32 linear);
 /* An unstamped packet that nobody owns; NULL without memory.  It may sleep. */
 struct sk_buff *sgen_frame_build(struct sgen_stream *stream);
 /* Returns how many of @count packets can be numbered from @stamp. */

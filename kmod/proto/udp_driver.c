@@ -8,8 +8,9 @@
 #include <net/lwtunnel.h>
 #include <net/neighbour.h>
 
+#include "../core/craft.h"
 #include "../worker.h"
-#include "frame.h"
+#include "crafted.h"
 #include "ingress.h"
 #include "intake.h"
 
@@ -48,13 +49,16 @@ static int sgen_driver_check_route(struct dst_entry *dst, u32 size, struct sgen_
 static int sgen_driver_check_sender(struct sock *sk, const struct sgen_run_state *run_state,
 				    struct sgen_error *error)
 {
-	u64 size = run_state->settings.size;
+	const struct sgen_settings *settings = &run_state->settings;
+	u64 size = settings->size;
 	struct dst_entry *dst;
 	int err;
 
 	err = sgen_frame_check_socket(sk, run_state, error);
 	rcu_read_lock();
 	dst = __sk_dst_get(sk);
+	if (dst && settings->sizes.count)
+		size = sgen_sizes_over(&settings->sizes, dst->ops->family == AF_INET6)->largest;
 	if (!err && dst && READ_ONCE(dst->dev)->ifindex)
 		err = sgen_driver_check_route(dst, size == SGEN_AUTO ? 0 : size, error);
 	rcu_read_unlock();
@@ -119,6 +123,7 @@ static int sgen_driver_lay_out(struct sgen_layout *layout, struct sgen_stream *s
 	}
 	layout->queue = stream->worker->tx_queue % READ_ONCE(layout->dev->real_num_tx_queues);
 	layout->recycles = fsm->run_state->settings.zerocopy != SGEN_ZEROCOPY_OFF &&
+			   !fsm->run_state->plan.crafted &&
 			   sgen_driver_may_recycle(layout->dev);
 	return sgen_driver_lay_ethernet(layout, dst, &fsm->peer);
 }
@@ -250,6 +255,14 @@ static void sgen_driver_run_batch(struct sgen_batch *batch)
 	} while (!batch->rung && !netif_tx_queue_stopped(batch->queue));
 }
 
+/* Under RCU: is the device of the template still there to take packets? */
+static __always_inline bool sgen_driver_is_ready(const struct sgen_layout *layout,
+						 const struct dst_entry *dst)
+{
+	return dst && READ_ONCE(dst->dev) == layout->dev && sgen_driver_is_up(layout->dev) &&
+	       layout->queue < READ_ONCE(layout->dev->real_num_tx_queues);
+}
+
 /* Under RCU, with bottom halves off.  Returns the packets taken, or why there were none. */
 static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
 {
@@ -257,8 +270,7 @@ static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
 	struct net_device *dev = layout->dev;
 	u32 sent, first = batch->stamp.sequence;
 
-	if (!dst || READ_ONCE(dst->dev) != dev || !sgen_driver_is_up(dev) ||
-	    layout->queue >= READ_ONCE(dev->real_num_tx_queues))
+	if (!sgen_driver_is_ready(layout, dst))
 		return -EBUSY;
 	batch->dev = dev;
 	batch->ops = dev->netdev_ops;
@@ -276,6 +288,125 @@ static int sgen_driver_transmit(struct sgen_batch *batch, struct dst_entry *dst)
 	return sent ?: batch->dropped ? -ENOBUFS : -EBUSY;
 }
 
+/* Make the packets of @send in order, as far as the socket has room.  Says why it stopped. */
+static int sgen_driver_craft(struct sgen_stream *stream, const struct sgen_send *send,
+			     struct sk_buff_head *packets)
+{
+	bool decoys = stream->fsm.run_state->settings.checksum == SGEN_CHECKSUM_BAD;
+	bool decoy = decoys && !stream->frame->decoy_sent;
+	struct sock *sk = sgen_stream_sk(stream);
+	u32 index = 0, done = 0, size;
+	struct sk_buff *skb;
+
+	for (; done < send->len; decoy = decoys && !decoy) {
+		if (sk_wmem_alloc_get(sk) >= READ_ONCE(sk->sk_sndbuf))
+			return -EAGAIN;
+		size = sgen_craft_size(&stream->fsm, send, index, done);
+		skb = sgen_crafted_build(stream, send, index, size, decoy);
+		if (!skb)
+			return -ENOMEM;
+		skb_set_owner_w(skb, sk);
+		__skb_queue_tail(packets, skb);
+		if (!decoy) {
+			index++;
+			done += size;
+		}
+	}
+	return 0;
+}
+
+/* No two are alike, so the driver is asked about each, as the stack would ask. */
+static void sgen_driver_validate(struct sk_buff_head *packets, struct net_device *dev,
+				 struct dst_entry *dst)
+{
+	struct sk_buff_head unchecked;
+	struct sk_buff *skb;
+	bool again = false;
+
+	__skb_queue_head_init(&unchecked);
+	skb_queue_splice_init(packets, &unchecked);
+	while ((skb = __skb_dequeue(&unchecked)) &&
+	       (skb = validate_xmit_skb_list(skb, dev, &again))) {
+		if (!(dev->priv_flags & IFF_XMIT_DST_RELEASE))
+			skb_dst_set_noref(skb, dst);
+		__skb_queue_tail(packets, skb);
+	}
+	/* Those behind one that was dropped would leave a gap. */
+	__skb_queue_purge(&unchecked);
+}
+
+/*
+ * Under RCU, with bottom halves off.  The packets have their numbers already, so the
+ * first that does not go ends the batch.  Returns the bytes taken, or why there were none.
+ */
+static int sgen_driver_transmit_crafted(struct sgen_stream *stream, struct sk_buff_head *packets,
+					struct dst_entry *dst)
+{
+	bool decoys = stream->fsm.run_state->settings.checksum == SGEN_CHECKSUM_BAD;
+	u64 *counters = stream->fsm.stats.value;
+	struct sgen_frame *frame = stream->frame;
+	struct net_device *dev = frame->layout.dev;
+	int status = NETDEV_TX_OK, sent = 0, size;
+	struct netdev_queue *queue;
+	struct sk_buff *skb;
+	bool dropped, open;
+
+	if (!sgen_driver_is_ready(&frame->layout, dst))
+		return -EBUSY;
+	sgen_driver_validate(packets, dev, dst);
+	queue = netdev_get_tx_queue(dev, frame->layout.queue);
+
+	HARD_TX_LOCK(dev, queue, smp_processor_id());
+	for (open = !netif_xmit_frozen_or_stopped(queue); open && (skb = __skb_dequeue(packets));
+	     open = !netif_tx_queue_stopped(queue)) {
+		size = skb->len - frame->payload_offset;
+		status = netdev_start_xmit(skb, dev, queue, !skb_queue_empty(packets));
+		if (!dev_xmit_complete(status))
+			__skb_queue_head(packets, skb);
+		if (net_xmit_eval(status))
+			break;
+		frame->decoy_sent = decoys && !frame->decoy_sent;
+		if (frame->decoy_sent)
+			counters[SGEN_STAT_BAD_CHECKSUMS_SENT]++;
+		else
+			sent += size;
+	}
+	HARD_TX_UNLOCK(dev, queue);
+
+	dropped = net_xmit_eval(status) && dev_xmit_complete(status);
+	/* The caller counts a send that failed as a whole. */
+	counters[SGEN_STAT_REFUSED_SENDS] += dropped && sent;
+	return sent ?: dropped ? -ENOBUFS : -EBUSY;
+}
+
+static noinline int sgen_driver_send_crafted(struct sgen_stream *stream, struct sgen_send *send)
+{
+	u32 largest = stream->fsm.run_state->plan.size;
+	struct sk_buff_head packets;
+	struct sk_buff *skb;
+	int result = 0;
+
+	if (sgen_frame_is_stale(stream, largest))
+		result = sgen_driver_inspect(stream, largest);
+	if (result)
+		return result;
+	__skb_queue_head_init(&packets);
+	result = sgen_driver_craft(stream, send, &packets);
+	if (skb_queue_empty(&packets))
+		return result;
+
+	rcu_read_lock();
+	local_bh_disable();
+	result = sgen_driver_transmit_crafted(stream, &packets,
+					      __sk_dst_get(sgen_stream_sk(stream)));
+	while ((skb = __skb_dequeue(&packets)))
+		consume_skb(skb);
+	local_bh_enable();
+	rcu_read_unlock();
+	send->copied = stream->frame->copied;
+	return result;
+}
+
 static int sgen_driver_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	const struct sgen_plan *plan = &fsm->run_state->plan;
@@ -286,6 +417,8 @@ static int sgen_driver_send(struct sgen_fsm *fsm, struct sgen_send *send)
 	struct sgen_batch batch;
 	int result;
 
+	if (unlikely(plan->crafted))
+		return sgen_driver_send_crafted(stream, send);
 	if (sgen_frame_is_stale(stream, size)) {
 		result = sgen_driver_inspect(stream, size);
 		if (result)

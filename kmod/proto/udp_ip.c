@@ -6,7 +6,7 @@
 #include <net/ip.h>
 #include <net/ipv6.h>
 
-#include "frame.h"
+#include "crafted.h"
 #include "intake.h"
 
 static noinline int sgen_ip_inspect(struct sgen_stream *stream, u32 size)
@@ -48,11 +48,32 @@ static int sgen_ip_output(struct sock *sk, struct sk_buff *skb, bool ipv6)
 	return ip_local_out(sock_net(sk), sk, skb);
 }
 
+static struct sk_buff *sgen_ip_build(struct sgen_stream *stream, const struct sgen_send *send)
+{
+	const struct sgen_plan *plan = &stream->fsm.run_state->plan;
+	const struct sgen_frame *frame = stream->frame;
+	struct sgen_frame_stamp stamp;
+	struct sk_buff *skb;
+
+	if (unlikely(plan->crafted))
+		return sgen_crafted_build(stream, send, 0, send->len, false);
+	skb = sgen_frame_build(stream);
+	if (!skb)
+		return NULL;
+	if (plan->header->len) {
+		sgen_frame_prepare_stamp(stream, send, 1, &stamp);
+		sgen_frame_stamp(skb->data + frame->payload_offset, &stamp, stamp.sequence,
+				 frame->ip_summed == CHECKSUM_NONE);
+	}
+	if (send->key)
+		sgen_frame_fill_unique(stream, skb->data + frame->payload_offset);
+	return skb;
+}
+
 static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 {
 	const struct sgen_frame *frame = stream->frame;
 	struct sock *sk = sgen_stream_sk(stream);
-	struct sgen_frame_stamp stamp;
 	struct sk_buff *skb;
 	int err;
 
@@ -63,17 +84,10 @@ static int sgen_ip_send_one(struct sgen_stream *stream, struct sgen_send *send)
 	}
 	if (sk_wmem_alloc_get(sk) >= READ_ONCE(sk->sk_sndbuf))
 		return -EAGAIN;
-	skb = sgen_frame_build(stream);
+	skb = sgen_ip_build(stream, send);
 	if (!skb)
 		return -ENOMEM;
 	skb_set_owner_w(skb, sk);
-	if (stream->fsm.run_state->plan.header->len) {
-		sgen_frame_prepare_stamp(stream, send, 1, &stamp);
-		sgen_frame_stamp(skb->data + frame->payload_offset, &stamp, stamp.sequence,
-				 frame->ip_summed == CHECKSUM_NONE);
-	}
-	if (send->key)
-		sgen_frame_fill_unique(stream, skb->data + frame->payload_offset);
 
 	rcu_read_lock();
 	err = sgen_ip_output(sk, skb, frame->layout.ipv6);

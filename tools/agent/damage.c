@@ -7,7 +7,8 @@ void damage_add_checksum_errors(struct sgen_stats *stats, const struct sgen_sett
 {
 	const u64 *value = stats->value;
 
-	if (settings->protocol != SGEN_UDP || !sgen_stats_has(stats, SGEN_STAT_LOST))
+	if (settings->protocol != SGEN_UDP || settings->checksum == SGEN_CHECKSUM_BAD ||
+	    !sgen_stats_has(stats, SGEN_STAT_LOST))
 		return;
 	/* The module adds its own to the stack's, unless it took them before the stack. */
 	if (settings->datapath != SGEN_DATAPATH_DRIVER)

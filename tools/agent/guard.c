@@ -115,15 +115,18 @@ static double rate_of(const struct sgen_settings *settings)
 double expected_ns(const struct sgen_settings *settings)
 {
 	double ns = settings->duration == SGEN_AUTO ? SGEN_NEVER : settings->duration;
+	double size = settings->size == SGEN_AUTO ? 1 : settings->size;
+	const struct sgen_sizes *sizes = &settings->sizes;
 	double bytes = settings->bytes;
 
 	if (runs_until_stopped(settings))
 		return 0;
 	if (settings->bytes == SGEN_NEVER && settings->count == SGEN_NEVER)
 		return settings->duration == SGEN_AUTO ? SGEN_DEFAULT_DURATION_NS : ns;
+	if (sizes->count && !(settings->rate & SGEN_RATE_PPS))
+		size = (double)sgen_sizes_bytes(sizes, sizes->period) / sizes->period;
 	if (settings->count != SGEN_NEVER)
-		bytes = min(bytes, (double)settings->count *
-					   (settings->size == SGEN_AUTO ? 1 : settings->size));
+		bytes = min(bytes, settings->count * size);
 	return settings->rate ? min(ns, 8e9 * bytes / rate_of(settings)) : 0;
 }
 
@@ -138,7 +141,8 @@ int guard_check_duration(const struct guard *guard, double ns, struct sgen_error
 static int check_pace(const struct guard *guard, const struct sgen_settings *settings, double *rate,
 		      struct sgen_error *error)
 {
-	*rate += rate_of(settings);
+	/* Each datagram has a decoy, which the rate leaves out. */
+	*rate += rate_of(settings) * (settings->checksum == SGEN_CHECKSUM_BAD ? 2 : 1);
 	/* A replier sends as fast as it is asked, which no cap can bound. */
 	if (guard->max_rate && sgen_role_of(settings)->sends &&
 	    (!settings->rate || *rate > guard->max_rate))

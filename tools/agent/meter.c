@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <sched.h>
 
+#include "core/plan.h"
 #include "damage.h"
 #include "host/host.h"
 #include "host/sampler.h"
@@ -239,6 +240,9 @@ int meter_judge(struct meter *meter, struct sgen_error *error)
 		name_file_limit(error);
 		return error->code = -EIO;
 	}
+	if (value[SGEN_STAT_BAD_CHECKSUMS_ACCEPTED])
+		return sgen_fail(error, -EBADMSG, "%llu datagrams with wrong checksums were accepted",
+				 value[SGEN_STAT_BAD_CHECKSUMS_ACCEPTED]);
 	if (meter->settings.verify) {
 		end_snapshot(meter);
 		if (value[SGEN_STAT_CORRUPT])
@@ -261,6 +265,26 @@ bool meter_interval(struct meter *meter, struct end_interval *interval)
 	return true;
 }
 
+static void add_size(const struct sgen_size_count *count, void *losses)
+{
+	*size_loss_list_append(losses) = (struct size_loss){
+		.present = true,
+		.size = count_of(count->size),
+		.lost = count_of(count->lost),
+		.damaged = count_of(count->damaged),
+	};
+}
+
+static struct size_loss_list losses_by_size(const struct meter *meter)
+{
+	struct size_loss_list losses = { .present = true };
+
+	if (!sgen_counts_by_size(&meter->settings) ||
+	    !meter->engine->ops->sizes(meter->engine, add_size, &losses))
+		size_loss_list_free(&losses);
+	return losses;
+}
+
 struct flow_result meter_result(struct meter *meter)
 {
 	struct flow_result result;
@@ -274,6 +298,7 @@ struct flow_result meter_result(struct meter *meter)
 	result = flow_result_of_stats(&meter->stats);
 	dccp = sampler_read_dccp(meter->sampler);
 	codec_update(&flow_result_schema, &result, dccp_sample_value(&dccp));
+	result.lost_by_size = losses_by_size(meter);
 	result.engine = text_new(meter->engine->ops->name);
 	result.driver = probe_driver(text_of(result.device));
 	result.kernel = probe_kernel();

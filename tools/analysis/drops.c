@@ -237,6 +237,9 @@ static bool is_whole(const struct path *path, double received)
 {
 	const struct stack_counters *stack = &path->receiver->snapshot->stack;
 
+	/* The counters have the decoys too. */
+	if (path->settings->checksum == SGEN_CHECKSUM_BAD)
+		return false;
 	/* A router may have cut them. */
 	return path->packing.packets == 1 && amount(path->sender->result->gso_segments) <= 1 &&
 	       amount(stack->fragments_received) < fmax(received, 1);

@@ -22,7 +22,10 @@ struct finding requested_rate(const struct path *path)
 	double wanted = path->settings->rate & ~SGEN_RATE_PPS, share;
 	bool kept_up;
 
-	if (path->settings->rate & SGEN_RATE_PPS)
+	if ((path->settings->rate & SGEN_RATE_PPS) && path->settings->sizes.count)
+		wanted *= 8 * amount(sender->bytes) /
+			  fmax(amount(sender->datagrams) ?: amount(sender->calls), 1);
+	else if (path->settings->rate & SGEN_RATE_PPS)
 		wanted *= 8 * amount(sender->size);
 	if (!wanted || !sender->present)
 		return no_finding;

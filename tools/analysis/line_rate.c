@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The most payload that the narrowest known link can carry */
 #include "path.h"
+#include "sizes.h"
 
 /* Preamble, header, checksum and the gap between frames */
 #define FRAME_OVERHEAD 38
@@ -37,15 +38,10 @@ static struct packing pack_segment(const struct path *path, const struct host *e
 	return (struct packing){ mss, 1, .last_bytes = mss + headers };
 }
 
-static struct packing pack_datagram(const struct path *path, double ip, double mtu)
+static struct packing pack_size(const struct path *path, double size, double ip, double mtu)
 {
-	double received = amount(path->receiver->result->datagrams);
-	double size = amount(path->sender->result->size);
-	double carried, piece, packets;
+	double carried = size + path->protocol->header_len, piece, packets;
 
-	if (!size && received)
-		size = round(path->bytes / received);
-	carried = size + path->protocol->header_len;
 	if (ip + carried <= mtu)
 		return (struct packing){ size, 1, .last_bytes = ip + carried };
 
@@ -54,6 +50,43 @@ static struct packing pack_datagram(const struct path *path, double ip, double m
 	/* Only the last fragment need not be a multiple of the step. */
 	packets = 1 + ceil((carried - (mtu - ip)) / piece);
 	return (struct packing){ size, packets, ip + piece, ip + carried - (packets - 1) * piece };
+}
+
+/* The mean size would hide the padding of the small ones, and the fragments of the large. */
+static struct packing pack_mix(const struct path *path, double ip, double mtu)
+{
+	u64 *sent = sizes_count_sent(path->direction, path->settings), size;
+	struct packing mean = {}, one;
+	double count = 0;
+
+	for (size = 1; size <= path->settings->size; size++) {
+		if (!sent[size])
+			continue;
+		one = pack_size(path, size, ip, mtu);
+		count += sent[size];
+		mean.payload += one.payload * sent[size];
+		mean.packets += one.packets * sent[size];
+		mean.last_bytes += fmax(one.last_bytes, FRAME_LEAST_PAYLOAD) * sent[size];
+		mean.full_bytes = one.full_bytes;
+		mean.longest = fmax(mean.longest, fmax(one.full_bytes, one.last_bytes));
+	}
+	free(sent);
+	mean.payload /= fmax(count, 1);
+	mean.packets /= fmax(count, 1);
+	mean.last_bytes /= fmax(count, 1);
+	return mean;
+}
+
+static struct packing pack_datagram(const struct path *path, double ip, double mtu)
+{
+	double received = amount(path->receiver->result->datagrams);
+	double size = amount(path->sender->result->size);
+
+	if (path->settings->sizes.count && path->settings->size <= U16_MAX)
+		return pack_mix(path, ip, mtu);
+	if (!size && received)
+		size = round(path->bytes / received);
+	return pack_size(path, size, ip, mtu);
 }
 
 static const struct hop *upper_of(const struct path *path, const struct hop *lower)
@@ -75,11 +108,12 @@ static bool is_a(const struct hop *hop, const char *kind)
 double wire_factor(const struct path *path, const struct hop *hop)
 {
 	const struct packing *packing = &path->packing;
+	int copies = path->settings->checksum == SGEN_CHECKSUM_BAD ? 2 : 1;
 	int tags = 0, depth;
 
 	for (depth = 0; hop && depth < STACKING_MAX; depth++, hop = upper_of(path, hop))
 		tags += is_a(hop, "vlan") ? VLAN_TAG : 0;
-	return ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
+	return copies * ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
 		fmax(packing->last_bytes + tags, FRAME_LEAST_PAYLOAD) + FRAME_OVERHEAD) /
 	       packing->payload;
 }

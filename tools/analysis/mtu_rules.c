@@ -44,8 +44,10 @@ static const struct hop *senders_device(const struct path *path)
 
 struct finding mtu_mismatch(const struct path *path)
 {
-	double packet = fmax(path->packing.full_bytes, path->packing.last_bytes), mtu, oversize;
+	const struct packing *packing = &path->packing;
+	double packet = packing->longest ?: fmax(packing->full_bytes, packing->last_bytes);
 	const struct hop *first = senders_device(path), *hop;
+	double mtu, oversize;
 
 	for (hop = path->hops; hop < path->hops_end; hop++) {
 		if (hop->host == path->sender || !hop->lowest)

@@ -32,12 +32,13 @@ struct hop {
 	bool fed_directly; /* by a driver sender, past its qdiscs */
 };
 
-/* How a datagram, or a full TCP segment, becomes IP packets */
+/* How a datagram, or a full TCP segment, becomes IP packets; on average, if sizes differ */
 struct packing {
 	double payload; /* 0 if it is not known */
 	double packets;
 	double full_bytes; /* of each packet but the last */
 	double last_bytes;
+	double longest; /* with several sizes, the longest packet of all; else 0 */
 };
 
 struct path {

@@ -95,6 +95,11 @@ static int check_point(const struct options *options, const struct addresses *fo
 	trial.connect = found->list[0];
 	/* What a datapath allows depends on the role, so each end's is checked by itself. */
 	trial.datapath = SGEN_DATAPATH_SOCKET;
+	if (trial.checksum == SGEN_CHECKSUM_BAD)
+		trial.checksum = SGEN_CHECKSUM_NORMAL;
+	/* The runner has yet to choose a payload that suits them. */
+	if (trial.sizes.count && !options->test.payload_given)
+		trial.verify = false;
 	if (fit_frame_size(options->frame_size, &trial, ipv6, error) ||
 	    sgen_settings_check(&trial, false, error) || check_datapath(&test, NEAR, error) ||
 	    check_datapath(&test, FAR, error) ||

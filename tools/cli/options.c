@@ -99,8 +99,8 @@ struct grammar {
  */
 static bool stays_hidden(const char *name, int argc, char **argv)
 {
-	static const char *const latecomers[] = { "allow-driver", "datapath", "peer-datapath",
-						  "verbose" };
+	static const char *const latecomers[] = { "allow-driver", "checksum",	   "datapath",
+						  "frags",	  "peer-datapath", "verbose" };
 	size_t len = strlen(name), i;
 	bool late = false;
 

@@ -6,6 +6,7 @@
 #include "analysis/datapath.h"
 #include "analysis/dead_time.h"
 #include "analysis/packets.h"
+#include "analysis/sizes.h"
 #include "commands.h"
 #include "core/plan.h"
 #include "dialects/iperf2.h"
@@ -203,6 +204,7 @@ static void measure(struct traffic *traffic, struct run *run, struct sgen_error 
 		meter_judge(&traffic->meter, error);
 	*own = meter_result(&traffic->meter);
 	direction->streams = meter_streams(&traffic->meter);
+	sizes_add_losses(direction, &direction->streams, traffic->settings);
 	datapath_describe(direction);
 	dead_time_add(direction, traffic->settings);
 	packets_describe(direction);

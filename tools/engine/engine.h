@@ -4,6 +4,7 @@
 #define SGEN_ENGINE_ENGINE_H
 
 #include "core/histogram.h"
+#include "core/size_counts.h"
 #include "socket.h"
 
 enum engine_choice {
@@ -37,6 +38,10 @@ struct engine_ops {
 	/* The flow ends within a second. */
 	void (*stop)(struct engine *engine);
 	void (*destroy)(struct engine *engine);
+	/* Returns false if the flow has not counted by size, or if that cannot be read. */
+	bool (*sizes)(struct engine *engine,
+		      void (*visit)(const struct sgen_size_count *count, void *context),
+		      void *context);
 };
 
 extern const struct engine_ops kernel_engine, user_engine, plain_engine;

@@ -26,6 +26,10 @@ static int kernel_check(const struct sgen_settings *settings, struct sgen_error 
 	if (root < 0)
 		return root;
 	close(root);
+	if ((settings->sizes.count || settings->frags != SGEN_AUTO || settings->checksum) &&
+	    module_lacks("imix"))
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "the loaded module is too old for several sizes, frags and checksum");
 	return 0;
 }
 
@@ -152,6 +156,24 @@ static void kernel_histogram(struct engine *engine,
 	fclose(file);
 }
 
+static bool kernel_sizes(struct engine *engine,
+			 void (*visit)(const struct sgen_size_count *count, void *context),
+			 void *context)
+{
+	int fd = openat(dir_of(engine)->fd, "size_stats", O_RDONLY | O_CLOEXEC);
+	FILE *file = fd < 0 ? NULL : fdopen(fd, "r");
+	struct sgen_size_count count;
+	bool whole;
+
+	if (!file)
+		return false;
+	while (fscanf(file, "%u %llu %llu", &count.size, &count.lost, &count.damaged) == 3)
+		visit(&count, context);
+	whole = !ferror(file);
+	fclose(file);
+	return whole;
+}
+
 /* If the flow has gone, the next sample says so. */
 static void kernel_stop(struct engine *engine)
 {
@@ -167,6 +189,7 @@ const struct engine_ops kernel_engine = {
 	.sample = kernel_sample,
 	.rows = kernel_rows,
 	.histogram = kernel_histogram,
+	.sizes = kernel_sizes,
 	.stop = kernel_stop,
 	.destroy = kernel_destroy,
 };

@@ -43,6 +43,8 @@ static int check(const struct sgen_settings *settings, bool avoids_copies, struc
 	if (settings->datapath != SGEN_DATAPATH_SOCKET)
 		return sgen_fail(error, -EOPNOTSUPP, "datapath %s needs the kernel engine",
 				 sgen_datapath_name(settings->datapath));
+	if (settings->frags != SGEN_AUTO && sgen_role_of(settings)->sends)
+		return sgen_fail(error, -EOPNOTSUPP, "frags needs the kernel engine");
 	if (settings->zerocopy == SGEN_ZEROCOPY_REQUIRE && !avoids_copies)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(SGEN_COPY_ENGINE));
@@ -325,9 +327,24 @@ static void user_histogram(struct engine *engine,
 	pthread_mutex_unlock(&flow->lock);
 }
 
+static bool user_sizes(struct engine *engine,
+		       void (*visit)(const struct sgen_size_count *count, void *context),
+		       void *context)
+{
+	struct user_flow *flow = to_flow(engine);
+	const struct sgen_size_counts *counts;
+
+	pthread_mutex_lock(&flow->lock);
+	counts = flow->run_state.size_counts;
+	if (counts)
+		sgen_size_counts_walk(counts, visit, context);
+	pthread_mutex_unlock(&flow->lock);
+	return counts;
+}
+
 #define USER_OPERATIONS                                                                           \
 	.sample = user_sample, .rows = user_rows, .histogram = user_histogram, .stop = user_stop, \
-	.destroy = user_destroy
+	.destroy = user_destroy, .sizes = user_sizes
 
 const struct engine_ops user_engine = { "user", best_check, best_start, USER_OPERATIONS };
 const struct engine_ops plain_engine = { "plain", plain_check, plain_start, USER_OPERATIONS };

@@ -3,6 +3,7 @@
 #include <time.h>
 #include <linux/errqueue.h>
 
+#include "core/craft.h"
 #include "user_io.h"
 
 /* IP_RECVERR is on, so errors pile up in a queue unless they are taken. */
@@ -61,7 +62,10 @@ static int datagram_send(struct sgen_fsm *fsm, struct sgen_send *send)
 	u8 *slots = buffers_of(fsm)->out;
 
 	send->copied = SGEN_COPY_ENGINE;
-	sgen_send_stamp(fsm->run_state, send, slots);
+	if (plan->crafted)
+		sgen_craft_send(fsm, send, slots, send->len);
+	else
+		sgen_send_stamp(fsm->run_state, send, slots);
 	if (send->len > plan->size && !plan->gso)
 		return note_result(fsm, put_several(fsm, slots, send->len / plan->size));
 	return note_result(fsm, put(fsm, slots, send->len));

@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 
+#include "core/craft.h"
 #include "core/payload.h"
 #include "host/host.h"
 #include "payload_source.h"
@@ -154,6 +155,7 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
 	const struct user_protocol *protocol = byte_stream ? &user_byte_stream : &user_datagrams;
 	struct sgen_fsm *fsm = &stream->fsm;
+	struct sgen_address local;
 	struct sgen_path path;
 
 	fsm->ops = payload_source_over(stream->mode->payload_source, &protocol->io);
@@ -167,6 +169,8 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 	path = find_path(stream, settings->protocol);
 	if (sgen_run_state_join(run_state, fsm, &path, now_ns(), error))
 		return error->code;
+	if (run_state->plan.crafted && !socket_local(stream->socket.fd, &local))
+		fsm->sender.address_sum = sgen_craft_address_sum(&local, &fsm->peer);
 	fsm->ops->describe(fsm, &fsm->stats);
 	return 0;
 }

@@ -28,6 +28,15 @@
 	DCCP_FIELDS(F)
 DECLARE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 
+/* Damaged datagrams are lost ones too.  `sent` takes the sender's report. */
+#define SIZE_LOSS_FIELDS(F) \
+	F(size, integer)    \
+	F(sent, integer)    \
+	F(lost, integer)    \
+	F(damaged, integer)
+DECLARE_RECORD(size_loss, SIZE_LOSS_FIELDS);
+DECLARE_LIST(size_loss_list, size_loss);
+
 /* A single stream has the statistics, the rates and `peer`, and a whole flow all but `peer`. */
 #define FLOW_RESULT_FIELDS(F)                     \
 	F(bits_per_second, real, .checked = true) \
@@ -50,6 +59,7 @@ DECLARE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 	F(active_queues, integer)                 \
 	F(busiest_queue_percent, real)            \
 	F(host, host_snapshot, .key = "facts")    \
+	F(lost_by_size, size_loss_list)           \
 	F(bypassed, text_list)
 
 /* Each row of the core's table is a member, under its key.  The wire calls this `figures`. */

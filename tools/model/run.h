@@ -70,6 +70,7 @@ DECLARE_RECORD(bottleneck, BOTTLENECK_FIELDS);
 	F(stall_start_ns, integer)                                            \
 	F(latency, latency, .checked = true)                                  \
 	F(loss_percent, real, .checked = true)                                \
+	F(lost_by_size, size_loss_list)                                       \
 	F(loopback, boolean)                                                  \
 	F(observers, observation_list)                                        \
 	F(line_rate, real, .key = "ceiling_bits_per_second", .checked = true) \

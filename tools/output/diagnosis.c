@@ -2,6 +2,7 @@
 #include "analysis/bottleneck.h"
 #include "analysis/datapath.h"
 #include "diagnosis.h"
+#include "sizes.h"
 #include "host/drivers.h"
 #include "queues.h"
 #include "text.h"
@@ -239,6 +240,8 @@ void print_findings(const struct direction *direction)
 	const struct bottleneck *bottleneck = &direction->bottleneck;
 	const struct observation *observer;
 
+	print_losses_by_size(&direction->lost_by_size);
+	print_bad_checksums(direction);
 	print_host("sender", &sender->host, sender->cycles_per_byte, elapsed_ns);
 	for_each_item(observer, &direction->observers) {
 		print_host(shown(observer->name).text, &observer->host, (struct real){},

@@ -15,6 +15,8 @@ static bool can_be_unique(const struct test *test, const struct flow *flow)
 		return false;
 	settings.payload = SGEN_PAYLOAD_UNIQUE;
 	settings.datapath = SGEN_DATAPATH_SOCKET;
+	if (settings.checksum == SGEN_CHECKSUM_BAD)
+		settings.checksum = SGEN_CHECKSUM_NORMAL;
 	settings.bind = (struct sgen_address){};
 	settings.connect = (struct sgen_address){ .family = SGEN_FAMILY_IPV6, .port = 1 };
 	return !sgen_settings_check(&settings, false, &unheeded);
@@ -47,12 +49,12 @@ void integrity_choose_payload(struct runner *runner, const struct test *test, st
 			  "those that were swapped between streams");
 }
 
-/* Only a stream's last two datagrams can be shorter than its size. */
-static bool has_all_bytes(const struct flow_result *sender, const struct flow_result *receiver)
+/* No datagram is longer than @size, and together they fall short of that by a known amount. */
+static bool has_all_bytes(const struct flow_result *sender, const struct flow_result *receiver,
+			  double size)
 {
 	double missing = sender->bytes.value - receiver->bytes.value;
 	double lost = sender->datagrams.value - receiver->datagrams.value;
-	double size = sender->size.value;
 	double short_by = sender->datagrams.value * size - sender->bytes.value;
 
 	/* Without a header, copies count too. */
@@ -73,6 +75,10 @@ int integrity_check(const struct direction *direction, const struct sgen_setting
 {
 	size_t i;
 
+	if (direction->receiver.bad_checksums_accepted.present &&
+	    !direction->receiver.datagrams.value)
+		return sgen_fail(error, -ENODATA,
+				 "no good datagram arrived, so nothing is known about wrong checksums");
 	for (i = 0; settings->verify && i < direction->streams.count; i++) {
 		const struct flow_result *sender = &direction->streams.items[i].sender;
 		const struct flow_result *receiver = &direction->streams.items[i].receiver;
@@ -92,12 +98,17 @@ int integrity_check(const struct direction *direction, const struct sgen_setting
 					 "in stream %zu, %llu old datagrams came again and %lld never came: stale buffers, unless the path both duplicates and drops (then use --payload random)",
 					 i, (u64)receiver->duplicates.value + receiver->late.value,
 					 receiver->lost.value);
-		if (has_all_bytes(sender, receiver))
+		if (has_all_bytes(sender, receiver,
+ settings->sizes.count ? (s64)settings->size : sender->size.value))
 			continue;
 		if (sgen_protocol_of(settings)->byte_stream)
 			return sgen_fail(error, -EBADMSG,
 					 "stream %zu sent %lld bytes, but %lld arrived", i,
 					 sender->bytes.value, receiver->bytes.value);
+		if (settings->sizes.count)
+			return sgen_fail(error, -EBADMSG,
+					 "datagrams were cut or padded: in stream %zu, %lld bytes were sent and %lld arrived",
+					 i, sender->bytes.value, receiver->bytes.value);
 		return sgen_fail(error, -EBADMSG,
 				 "datagrams were cut or padded: in stream %zu, %lld of %lld bytes each arrived as %lld bytes",
 				 i, receiver->datagrams.value, sender->size.value,

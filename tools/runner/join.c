@@ -3,6 +3,7 @@
 #include "analysis/datapath.h"
 #include "analysis/dead_time.h"
 #include "analysis/packets.h"
+#include "analysis/sizes.h"
 #include "phase.h"
 
 /* With the sender's count at hand, the tail is known even without end markers. */
@@ -40,6 +41,7 @@ void join_ends(struct direction *direction, struct end_report *initiator,
 	direction->receiver = move_out(&responder->result);
 	datapath_describe(direction);
 	direction->streams = move_out(&initiator->streams);
+	sizes_add_losses(direction, &responder->streams, settings);
 	join_streams(&direction->streams, &responder->streams);
 	settle_loss(sender, &direction->receiver);
 	dead_time_add(direction, settings);

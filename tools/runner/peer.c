@@ -214,6 +214,7 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 	channel_begin_pings(&peer->channel, SGEN_NEVER);
 	peer->knows_began = json_is_true(json_object_get(message, "began"));
 	peer->knows_unique = json_is_true(json_object_get(message, "unique"));
+	peer->knows_sizes = json_is_true(json_object_get(message, "sizes"));
 	strscpy(peer->machine, word(message, "machine"), sizeof(peer->machine));
 	if (peer_is_started(name) && !options->takes_no_data)
 		err = find_data_address(peer, json_object_get(message, "addresses"), options,

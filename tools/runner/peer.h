@@ -30,6 +30,7 @@ struct peer {
 	char machine[40];
 	bool knows_began; /* the message, which an older agent refuses */
 	bool knows_unique; /* the payload */
+	bool knows_sizes; /* several in one flow */
 	bool lost;
 };
 

@@ -150,6 +150,20 @@ int runner_await(struct runner *runner, unsigned int ends, const char *type, jso
 	return err;
 }
 
+/* An older one would only say that it cannot read the size. */
+static int check_sizes_known(const struct runner *runner, const struct test *test,
+			     const struct flow *flow, struct sgen_error *error)
+{
+	enum end end;
+
+	for (end = NEAR; end < ENDS; end++)
+		if (!runner->peers[end].knows_sizes && flow_settings_at(test, flow, end).sizes.count)
+			return sgen_fail(error, -EOPNOTSUPP,
+					 "%.64s: this sockgen is too old for several sizes in one flow",
+					 runner->peers[end].name ?: "local");
+	return 0;
+}
+
 int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *error)
 {
 	struct peer *near = &runner->peers[NEAR], *far = &runner->peers[FAR];
@@ -159,7 +173,8 @@ int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *
 	runner->allowance_ns = 0;
 	for_each_flow(flow, test) {
 		if (fit_frame_size(flow->frame_size, &flow->settings,
-				   far->address.family == SGEN_FAMILY_IPV6, error))
+				   far->address.family == SGEN_FAMILY_IPV6, error) ||
+		    check_sizes_known(runner, test, flow, error))
 			return error->code;
 		integrity_choose_payload(runner, test, flow);
 		runner->allowance_ns = max(runner->allowance_ns,

@@ -15,7 +15,9 @@ static void make_responder(struct sgen_settings *settings)
 		sgen_setting_reset(settings, initiators_own[i]);
 	settings->role = sgen_role_of(settings)->peer;
 	if (!sgen_role_of(settings)->sends) {
-		sgen_setting_reset(settings, SGEN_SETTING_size);
+		if (!sgen_counts_by_size(settings))
+			sgen_setting_reset(settings, SGEN_SETTING_size);
+		sgen_setting_reset(settings, SGEN_SETTING_frags);
 		sgen_setting_reset(settings, SGEN_SETTING_congestion);
 		sgen_setting_reset(settings, SGEN_SETTING_copybreak);
 	}
@@ -61,7 +63,9 @@ int check_datapath(const struct test *test, enum end end, struct sgen_error *err
 			if (sgen_setting_table[id].at_creation ||
 			    sgen_setting_table[id].type == SGEN_ADDRESS)
 				sgen_setting_reset(&settings, id);
-		if (settings.datapath != SGEN_DATAPATH_SOCKET &&
+		/* The runner has yet to choose a payload that suits it. */
+		settings.verify &= flow->payload_given;
+		if ((settings.datapath != SGEN_DATAPATH_SOCKET || settings.checksum) &&
 		    sgen_settings_check(&settings, true, error))
 			return error->code;
 	}

@@ -121,8 +121,14 @@ static void open_source(struct sgen_fsm *fsm, struct sgen_source *source)
 
 static void begin_stream(struct sgen_fsm *fsm, struct sgen_source *source)
 {
+	const struct sgen_run_state *run_state = fsm->run_state;
+
 	sgen_source_reset(source, &fsm->sink.sources, fsm->sink.begun++,
-			  fsm->run_state->settings.first_sequence);
+			  run_state->settings.first_sequence);
+	source->size_counts = run_state->size_counts;
+	if (source->size_counts)
+		source->sizes = sgen_sizes_over(&run_state->settings.sizes,
+						source->peer.family == SGEN_FAMILY_IPV6);
 	open_source(fsm, source);
 }
 
@@ -140,7 +146,8 @@ static bool is_from_pktgen(const struct sgen_fsm *fsm, const struct sgen_datagra
 	const struct sgen_settings *settings = &fsm->run_state->settings;
 	u32 at = fsm->run_state->plan.header->len, end = min_t(u32, datagram->len, SGEN_HEAD_SIZE);
 
-	if (connected(fsm) || fsm->run_state->plan.role.replies ||
+	if (connected(fsm) || fsm->run_state->plan.role.replies || settings->sizes.count ||
+	    settings->checksum ||
 	    settings->header != SGEN_HEADER_PKTGEN || settings->payload == SGEN_PAYLOAD_ZERO)
 		return false;
 	/* pktgen's usual packet has no payload at all; nor has sockgen's smallest. */
@@ -219,7 +226,7 @@ static void note_marker(struct sgen_fsm *fsm, const struct sgen_datagram *datagr
 	if (source->pktgen && !source->spread)
 		take_back_repeats(fsm, source);
 	if (source->leapt &&
-	    source->window.next + sgen_seq_window_ahead(&source->window, source->leap.sequence) >=
+	    sgen_seq_window_position(&source->window, source->leap.sequence) >=
 		    (s64)marker->datagrams &&
 	    source->window.received)
 		reject_leap(fsm, source);
@@ -229,6 +236,7 @@ static void note_marker(struct sgen_fsm *fsm, const struct sgen_datagram *datagr
 	source->marker_us = sent_us;
 	source->last_marker |= !marker->to_follow;
 	source->window.announced = marker->datagrams;
+	sgen_source_account(source, marker->datagrams);
 	hear(fsm, source);
 }
 
@@ -252,6 +260,19 @@ static bool restarts(const struct sgen_source *source, const struct sgen_stamp *
 	       sgen_seq_window_judge(&source->window, stamp->sequence) != SGEN_IN_ORDER;
 }
 
+/* The size that the datagram's number stands for; 0 unless there are several */
+static inline u32 size_due(const struct sgen_source *source, const struct sgen_stamp *stamp)
+{
+	s64 position;
+
+	if (!source->sizes)
+		return 0;
+	position = restarts(source, stamp) ?
+			   (s32)(stamp->sequence - source->window.first) :
+			   sgen_seq_window_position(&source->window, stamp->sequence);
+	return position < 0 ? 0 : sgen_sizes_at(source->sizes, position);
+}
+
 /* Sets @key to the datagram's, if it has one. */
 static bool is_intact(struct sgen_fsm *fsm, struct sgen_source *source,
 		      const struct sgen_datagram *datagram, const struct sgen_stamp *stamp,
@@ -262,12 +283,15 @@ static bool is_intact(struct sgen_fsm *fsm, struct sgen_source *source,
 	bool intact;
 
 	intact = sgen_check_datagram(&check, run_state, datagram,
-				     stamp && restarts(source, stamp) ? 0 : source->key);
+				     stamp && restarts(source, stamp) ? 0 : source->key,
+				     size_due(source, stamp));
 	fsm->stats.value[SGEN_STAT_VERIFIED_BYTES] += sgen_verified_len(run_state, datagram->len);
 	*key = check.key;
 	if (intact)
 		return true;
 	sgen_verify_note_damage(fsm, index_of(fsm, source), datagram, stamp, &check);
+	if (source->sizes)
+		sgen_size_counts_damage(source->size_counts, check.sent_len ?: datagram->len);
 	/* It may have been the first that was another stream's, so let the third decide. */
 	if (check.key && check.key != source->key && source->datagrams == 1)
 		source->key = 0;
@@ -352,6 +376,11 @@ static void note_headless(struct sgen_fsm *fsm, const struct sgen_datagram *data
 	bool strict = run_state->settings.verify && run_state->plan.unique;
 	const struct sgen_source *source = NULL;
 
+	if (run_state->settings.header == SGEN_HEADER_PKTGEN &&
+	    sgen_is_decoy(datagram->head, datagram->len)) {
+		sgen_stats_add(&fsm->stats, SGEN_STAT_BAD_CHECKSUMS_ACCEPTED, 1);
+		return;
+	}
 	if (strict && !connected(fsm))
 		source = sgen_sources_lookup(&fsm->sink.sources, datagram->source);
 	if (source || (strict && connected(fsm)))
@@ -386,11 +415,11 @@ void sgen_sink_datagram(struct sgen_fsm *fsm, const struct sgen_datagram *datagr
 
 static noinline bool is_intact_on_cpu(const struct sgen_run_state *run_state,
 				      struct sgen_sink_cpu *cpu,
-				      const struct sgen_datagram *datagram, u32 key)
+				      const struct sgen_datagram *datagram, u32 key, u32 size)
 {
 	struct sgen_check check;
 
-	if (!sgen_check_datagram(&check, run_state, datagram, key) || (check.key && !key))
+	if (!sgen_check_datagram(&check, run_state, datagram, key, size) || (check.key && !key))
 		return false;
 	cpu->verified_bytes += sgen_verified_len(run_state, datagram->len);
 	return true;
@@ -421,7 +450,7 @@ bool sgen_sink_datagram_on_cpu(const struct sgen_fsm *fsm, struct sgen_sink_cpu 
 	     (u32)sgen_seq_window_ahead(&source->window, stamp.sequence) >= source->window.size))
 		return false;
 	if (fsm->run_state->settings.verify &&
-	    !is_intact_on_cpu(fsm->run_state, cpu, datagram, source->key))
+	    !is_intact_on_cpu(fsm->run_state, cpu, datagram, source->key, size_due(source, &stamp)))
 		return false;
 	sgen_source_count(source, header->len ? &stamp : NULL, datagram->len, now);
 	source->heard_ns = now;

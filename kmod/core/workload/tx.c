@@ -25,7 +25,8 @@ void sgen_tx_init(struct sgen_fsm *fsm)
 	sender->segments = plan->segments;
 
 	sgen_stats_set(&fsm->stats, SGEN_STAT_STREAMS, 1);
-	sgen_stats_set(&fsm->stats, SGEN_STAT_SIZE, plan->size);
+	if (!plan->sizes)
+		sgen_stats_set(&fsm->stats, SGEN_STAT_SIZE, plan->size);
 	sgen_fsm_enter(fsm, SGEN_RUNNING);
 }
 
@@ -44,12 +45,30 @@ void sgen_tx_set_segmenting(struct sgen_fsm *fsm, bool on)
 	sender->segmenting = on && !err;
 }
 
+u32 sgen_sender_size(const struct sgen_fsm *fsm, u32 ahead, u32 bytes)
+{
+	const struct sgen_run_state *run_state = fsm->run_state;
+	const struct sgen_plan *plan = &run_state->plan;
+	u64 position = fsm->sender.stamp.sequence - run_state->settings.first_sequence + ahead;
+	u32 size = sgen_sizes_at(plan->sizes, position), least = plan->least_size;
+	u64 left = fsm->sender.left - bytes;
+
+	if (left <= size)
+		return left;
+	if (!plan->datagrams || left - size >= least ||
+	    left - size == sgen_sizes_at(plan->sizes, position + 1))
+		return size;
+	/* The last datagram needs a header, at the cost of the one before. */
+	return left >= 2 * least ? left - least : left;
+}
+
 static void start_pacer(struct sgen_fsm *fsm)
 {
 	const struct sgen_plan *plan = &fsm->run_state->plan;
 	u32 streams = fsm->run_state->settings.streams;
 	struct sgen_pacer *pacer = &fsm->sender.pacer;
 	u32 place = (u32)fsm->index % streams;
+	u32 size = plan->sizes && !plan->paces_messages ? sgen_sender_size(fsm, 0, 0) : plan->size;
 
 	/*
 	 * Streams take turns, so that the flow as a whole is smooth.  A call on a byte
@@ -57,7 +76,7 @@ static void start_pacer(struct sgen_fsm *fsm)
 	 * acknowledgment.  A datagram is paid for afterwards, so the first goes at once.
 	 */
 	sgen_pacer_start(pacer, plan->rate, fsm->now);
-	sgen_pacer_charge(pacer, min_t(u64, plan->size * plan->segments, fsm->sender.left),
+	sgen_pacer_charge(pacer, min_t(u64, size * plan->segments, fsm->sender.left),
 			  place + !plan->datagrams, fsm->now);
 }
 
@@ -106,6 +125,16 @@ struct sgen_wait sgen_tx_stop(struct sgen_fsm *fsm, enum sgen_end end)
 	return SGEN_AGAIN;
 }
 
+static noinline u32 next_mixed_length(const struct sgen_fsm *fsm)
+{
+	const struct sgen_sender *sender = &fsm->sender;
+	u32 count, len = 0;
+
+	for (count = 0; count < sender->segments && len < sender->left; count++)
+		len += sgen_sender_size(fsm, count, len);
+	return sender->message_left ?: len;
+}
+
 static inline u32 next_length(const struct sgen_fsm *fsm)
 {
 	const struct sgen_plan *plan = &fsm->run_state->plan;
@@ -114,6 +143,8 @@ static inline u32 next_length(const struct sgen_fsm *fsm)
 	u32 least = plan->least_size;
 	u32 left, whole, rest;
 
+	if (plan->sizes)
+		return next_mixed_length(fsm);
 	if (!plan->datagrams)
 		return min_t(u64, sender->message_left ?: plan->size, sender->left);
 	if (sender->left >= batch + plan->size)
@@ -145,6 +176,27 @@ void sgen_send_stamp(const struct sgen_run_state *run_state, const struct sgen_s
 	}
 }
 
+/* With several sizes: move on by @sent of @len bytes, and return what the pacer is to charge. */
+static noinline u32 advance_mixed(struct sgen_fsm *fsm, u32 sent, u32 len)
+{
+	const struct sgen_plan *plan = &fsm->run_state->plan;
+	struct sgen_sender *sender = &fsm->sender;
+	u32 messages = 0, bytes;
+
+	if (plan->datagrams) {
+		for (bytes = 0; bytes < sent; messages++)
+			bytes += sgen_sender_size(fsm, messages, bytes);
+		fsm->stats.value[SGEN_STAT_DATAGRAMS] += messages;
+	} else {
+		sender->message_left = len - sent;
+		messages = !sender->message_left;
+		/* A byte stream pays for its next call. */
+		bytes = messages ? sgen_sender_size(fsm, 1, sent) : 0;
+	}
+	sender->stamp.sequence += messages;
+	return plan->paces_messages ? messages * plan->size : bytes;
+}
+
 int sgen_tx_send(struct sgen_fsm *fsm)
 {
 	const struct sgen_plan *plan = &fsm->run_state->plan;
@@ -156,7 +208,7 @@ int sgen_tx_send(struct sgen_fsm *fsm)
 		.stamp = sender->stamp,
 		.key = fsm->key,
 	};
-	u32 datagrams;
+	u32 datagrams, cost;
 	int sent;
 
 	sent = fsm->ops->send(fsm, &send);
@@ -170,17 +222,20 @@ int sgen_tx_send(struct sgen_fsm *fsm)
 	counters[SGEN_STAT_CALLS]++;
 	counters[SGEN_STAT_BYTES] += sent;
 	sgen_fsm_count(fsm, sent, send.copied);
-	if (sender->left != SGEN_NEVER)
-		sender->left -= sent;
-	if (plan->datagrams) {
+	cost = sent;
+	if (plan->sizes) {
+		cost = advance_mixed(fsm, sent, send.len);
+	} else if (plan->datagrams) {
 		datagrams = send.len > plan->size ? (u32)sent / plan->size : 1;
 		counters[SGEN_STAT_DATAGRAMS] += datagrams;
 		sender->stamp.sequence += datagrams;
 	} else {
 		sender->message_left = send.len - sent;
 	}
+	if (sender->left != SGEN_NEVER)
+		sender->left -= sent;
 	if (plan->rate)
-		sgen_pacer_charge(&sender->pacer, sent, atomic_read(&fsm->run_state->sharers),
+		sgen_pacer_charge(&sender->pacer, cost, atomic_read(&fsm->run_state->sharers),
 				  fsm->now);
 	sender->errors_in_a_row = 0;
 	sender->refusals_in_a_row = 0;
@@ -254,7 +309,8 @@ void sgen_tx_send_remainder(struct sgen_fsm *fsm)
 	struct sgen_pacer schedule;
 	u64 unpaid;
 
-	if (!run_state->plan.rate || run_state->plan.datagrams || sender->message_left)
+	if (!run_state->plan.rate || run_state->plan.datagrams || run_state->plan.paces_messages ||
+	    sender->message_left)
 		return;
 	/* Streams take turns at the flow's whole rate, so only the next has earned any. */
 	unpaid = sgen_pacer_unpaid(&sender->pacer, fsm->deadline_ns);

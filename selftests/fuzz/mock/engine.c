@@ -141,10 +141,17 @@ static void destroy(struct engine *engine)
 	free(to_mock(engine));
 }
 
+static bool sizes(struct engine *engine,
+		  void (*visit)(const struct sgen_size_count *count, void *context), void *context)
+{
+	visit(&(struct sgen_size_count){ USUAL_SIZE, 2, 1 }, context);
+	return true;
+}
+
 const struct engine_ops user_engine = {
-	"user", check, start, sample, rows, histogram, stop, destroy,
+	"user", check, start, sample, rows, histogram, stop, destroy, sizes,
 };
 
 const struct engine_ops plain_engine = {
-	"plain", check, start, sample, rows, histogram, stop, destroy,
+	"plain", check, start, sample, rows, histogram, stop, destroy, sizes,
 };
