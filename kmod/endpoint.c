@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/file.h>
+#include <linux/ipv6.h>
 #include <net/inet_sock.h>
 #include <net/tcp_states.h>
 

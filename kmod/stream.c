@@ -173,8 +173,8 @@ int sgen_stream_send_message(struct sgen_stream *stream, struct sgen_send *send,
 		return -EOPNOTSUPP;
 	}
 	send->copied = obstacle;
-	sent = sgen_txbuf_send(stream->worker->txbuf, &stream->fsm, stream->endpoint.sock,
-			       send, msg);
+	sent = sgen_txbuf_send(stream->worker->txbuf, &stream->fsm, stream->endpoint.sock, send,
+			       msg);
 	/* An unconnected socket's next peer may be on another route. */
 	if (!obstacle && send->copied == SGEN_COPY_KERNEL && !send->to)
 		stream->zerocopy_refused = true;

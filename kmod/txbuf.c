@@ -149,7 +149,8 @@ static bool sgen_txbuf_take_slots(struct sgen_txbuf *txbuf, struct bio_vec *piec
 	const struct sgen_plan *plan = &txbuf->run_state->plan;
 	u32 room = plan->datagrams ? roundup(piece->bv_len, plan->size) : piece->bv_len;
 
-	if ((!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) && !sgen_txbuf_next_chunk(txbuf))
+	if ((!txbuf->chunk || txbuf->used + room > SGEN_CHUNK_SIZE) &&
+	    !sgen_txbuf_next_chunk(txbuf))
 		return false;
 	piece->bv_page = txbuf->chunk;
 	piece->bv_offset = txbuf->used;
@@ -298,7 +299,8 @@ static int sgen_txbuf_scatter(struct sgen_txbuf *txbuf, u32 len, u32 unit)
 	for (i = 0; i < count; i++) {
 		struct bio_vec *piece = &txbuf->pieces[i];
 
-		piece->bv_len = sgen_craft_fragment(len, count - i, SGEN_FRAG_MAX - SGEN_FRAG_GAP - 1,
+		piece->bv_len = sgen_craft_fragment(len, count - i,
+						    SGEN_FRAG_MAX - SGEN_FRAG_GAP - 1,
 						    prandom_u32_state(&txbuf->random));
 		if (!sgen_txbuf_place_fragment(txbuf, piece, unit)) {
 			sgen_txbuf_put_pieces(txbuf, i);

@@ -34,6 +34,7 @@ values_as_people_write_them()
 	flow f "$A"
 	reads_back size=64k 65536
 	reads_back 'size= 1.5 MiB ' 1572864
+	reads_back 'size=16 - 1k, 9000' 16-1024,9000:1
 	reads_back count=10k 10000
 	reads_back bytes=5T 5497558138880
 	reads_back rate=100Mbit/s 100000000
@@ -59,7 +60,7 @@ every_setting_can_be_written_back()
 	flow f "$A" rate=3kpps duration=1500us bind=$A4 cpus=0 gso=7 congestion=reno
 	for file in "$DIR"/*; do
 		file=${file##*/}
-		[[ ! $file =~ ^(control|state|error|write_error|stats|stream_stats|histogram)$ ]] || continue
+		[[ ! $file =~ ^(control|state|error|write_error|stats|stream_stats|histogram|size_stats)$ ]] || continue
 		get f "$file"
 		before=$VALUE
 		reads_back "$file=$before" "$before"

@@ -134,6 +134,22 @@ return_cards()
 	configure "$B" <<<"link set b0 down"$'\n'"link set b0 netns $$ name $second"
 }
 
+# faulty_wire FAULT   a0 --- m0, mangle, m1 --- b0
+faulty_wire()
+{
+	configure "$A" <<-END
+		link delete a0
+		link add a0 address 02:00:00:00:00:01 gso_max_segs 1 type veth peer name m0
+		link add m1 type veth peer name b0 netns $B address 02:00:00:00:00:02 gso_max_segs 1
+		$(quietly_up m0)
+		$(quietly_up m1)
+	END
+	host_up "$A" a0 1 2
+	host_up "$B" b0 2 1
+	spawn mangle "$A" "$HERE/mangle" m0 m1 "$1"
+	eventually grep -qs ready "$TMP/mangle.out"
+}
+
 # shape NAMESPACE DEVICE QDISC...
 shape()
 {

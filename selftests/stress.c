@@ -28,7 +28,7 @@
 /* Values that each file takes, so that flows do run */
 static const struct {
 	const char *name;
-	const char *values[5];
+	const char *values[8];
 } settings[] = {
 	{ "protocol", { "tcp", "udp", "dccp" } },
 	{ "role", { "send", "sink", "request", "reply" } },
@@ -36,7 +36,7 @@ static const struct {
 	{ "listen", { ":7001", "127.0.0.1:7002", "[::1]:0", "none" } },
 	{ "bind", { "none", "127.0.0.1", "127.0.0.1:65535" } },
 	{ "device", { "none", "lo" } },
-	{ "size", { "auto", "1", "1000", "65507", "16M" } },
+	{ "size", { "auto", "1", "1000", "65507", "16M", "imix", "16-1472", "18:7,65507:1" } },
 	{ "reply_size", { "auto", "1", "64k" } },
 	{ "reply_timeout", { "1us", "250ms" } },
 	{ "busy_poll", { "0", "0", "1" } },
@@ -52,12 +52,14 @@ static const struct {
 	{ "datapath", { "socket", "ip", "driver" } },
 	{ "batch", { "32", "1", "256" } },
 	{ "copybreak", { "256", "0", "64k" } },
+	{ "frags", { "auto", "1", "17" } },
+	{ "checksum", { "normal", "zero", "bad" } },
 	{ "zerocopy", { "auto", "require", "off" } },
 	{ "gso", { "off", "auto", "128" } },
 	{ "gro", { "off", "on" } },
 	{ "header", { "pktgen", "iperf3", "iperf2", "lmbench", "none" } },
 	{ "first_sequence", { "0", "1", "4294967290" } },
-	{ "payload", { "pattern", "zero", "random" } },
+	{ "payload", { "pattern", "zero", "random", "unique" } },
 	{ "file", { "none", "/proc/self/exe", "/dev/null" } },
 	{ "verify", { "0", "1" } },
 	{ "sndbuf", { "auto", "1", "1M" } },
@@ -77,14 +79,14 @@ static const struct {
 	{ "control", { "stop" } },
 };
 
-static const char *const reports[] = { "state", "error",	"write_error",
-				       "stats", "stream_stats", "histogram" };
+static const char *const reports[] = { "state",	       "error",	    "write_error", "stats",
+				       "stream_stats", "histogram", "size_stats" };
 
 /* clang-format off */
 static const char *const hostile[] = {
 	"", "\n", "-1", "0x", "1e999", "1e-999", "%s%n%p", "4294967296", "2147483648",
 	"18446744073709551615", "18446744073709551616", "99999999999999999999999T",
-	"0.00000000000000000000001", "0-4294967295", "1,,2", "[", "[::1", ":", ":65536",
+	"0.00000000000000000000001", "0-4294967295", "1,,2", "9-1:0", "[", "[::1", ":", ":65536",
 	"[fe80::1%]:1", "127.0.0.1:", "/", "..", "/proc/self/mem", ROOT "/features",
 };
 
@@ -180,11 +182,21 @@ static void set_garbage(const char *flow)
 	write_to(flow, ONE_OF(settings).name, bytes, len);
 }
 
-static void choose_datapath(const char *flow, bool udp, unsigned int role)
+static void choose_traffic(const char *flow, bool udp, unsigned int role)
 {
 	static const char *const datapaths[] = { "socket", "ip", "driver" };
+	static const char *const sizes[] = { "auto", "imix", "18-9000" };
+	const char *datapath = udp && role < 2 ? ONE_OF(datapaths) : datapaths[0];
+	bool awkward = role < 2 && below(2);
 
-	say(flow, "datapath", udp && role < 2 ? ONE_OF(datapaths) : datapaths[0]);
+	say(flow, "datapath", datapath);
+	if (awkward)
+		say(flow, "size", ONE_OF(sizes));
+	say(flow, "frags", awkward && below(2) ? "17" : "auto");
+	if (awkward && udp)
+		say(flow, "checksum", datapath == datapaths[2] && below(2) ? "bad" : "zero");
+	else
+		say(flow, "checksum", "normal");
 }
 
 /* Chance alone would seldom make two flows that suit one another. */
@@ -195,7 +207,7 @@ static void launch(const char *flow)
 	make_flow(flow);
 	say(flow, "protocol", settings[0].values[port]);
 	say(flow, "role", settings[1].values[role]);
-	choose_datapath(flow, port == 1, role);
+	choose_traffic(flow, port == 1, role);
 	say(flow, listens ? "connect" : "listen", "none");
 	say_number(flow, listens ? "listen" : "connect", "127.0.0.1:", FIRST_PORT + port);
 	say(flow, "rate", role % 2 ? "0" : "200pps");
@@ -235,7 +247,7 @@ static void adopt(const char *flow)
 	make_flow(flow);
 	say(flow, "protocol", slot < SOCKETS / 2 ? "tcp" : "udp");
 	say(flow, "role", settings[1].values[role]);
-	choose_datapath(flow, slot >= SOCKETS / 2, role);
+	choose_traffic(flow, slot >= SOCKETS / 2, role);
 	say(flow, "connect", "none");
 	say(flow, "listen", "none");
 	say(flow, "rate", role % 2 ? "0" : "200pps");

@@ -12,22 +12,6 @@
 
 UDP=(-u -k 100 -l 1000 --rcvbuf 4M)
 
-# faulty_wire FAULT   a0 --- m0, mangle, m1 --- b0
-faulty_wire()
-{
-	configure "$A" <<-END
-		link delete a0
-		link add a0 address 02:00:00:00:00:01 gso_max_segs 1 type veth peer name m0
-		link add m1 type veth peer name b0 netns $B address 02:00:00:00:00:02 gso_max_segs 1
-		$(quietly_up m0)
-		$(quietly_up m1)
-	END
-	host_up "$A" a0 1 2
-	host_up "$B" b0 2 1
-	spawn mangle "$A" "$HERE/mangle" m0 m1 "$1"
-	eventually grep -qs ready "$TMP/mangle.out"
-}
-
 # caught FAULT MESSAGE-PART ARGUMENT...   sets DAMAGED to the packets that the wire changed
 caught()
 {

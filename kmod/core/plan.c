@@ -108,8 +108,8 @@ static int check_datagram_size(const struct sgen_settings *settings, const char 
 				 smallest, least,
 				 sgen_is_rr(settings) ? "" : "; raise it, or set header none");
 	if (smallest < bare_datagram(settings))
-		return sgen_fail(error, -EINVAL, "%s %llu is too small; checksum zero needs %u", name,
-				 smallest, bare_datagram(settings));
+		return sgen_fail(error, -EINVAL, "%s %llu is too small; checksum zero needs %u",
+				 name, smallest, bare_datagram(settings));
 	/* Among several sizes, its number vouches for the length of one that is too small. */
 	if (size < least_datagram(settings))
 		return sgen_fail(error, -EINVAL, "%s %llu is too small; payload unique needs %u",
@@ -202,13 +202,16 @@ static int check_crafting(const struct sgen_settings *settings, struct sgen_erro
 	if (*settings->file && (several || frags))
 		return sgen_fail(error, -EINVAL, "several sizes and frags do not go with file");
 	if (sends && several && settings->gso != 1)
-		return sgen_fail(error, -EINVAL, "gso needs one size, since its segments are equal");
+		return sgen_fail(error, -EINVAL,
+				 "gso needs one size, since its segments are equal");
 	if (sends && frags && settings->zerocopy == SGEN_ZEROCOPY_OFF)
-		return sgen_fail(error, -EINVAL, "frags needs zerocopy, since a copy would join them");
+		return sgen_fail(error, -EINVAL,
+				 "frags needs zerocopy, since a copy would join them");
 	if (settings->checksum != SGEN_CHECKSUM_BAD)
 		return 0;
 	if (sends && settings->datapath != SGEN_DATAPATH_DRIVER)
-		return sgen_fail(error, -EINVAL, "checksum bad needs datapath driver at the sender");
+		return sgen_fail(error, -EINVAL,
+				 "checksum bad needs datapath driver at the sender");
 	if (settings->header != SGEN_HEADER_PKTGEN)
 		return sgen_fail(error, -EINVAL, "checksum bad needs header pktgen");
 	return 0;
@@ -238,8 +241,9 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 	err = adopted ? 0 : check_endpoints(settings, error);
 	if (err)
 		return err;
-	err = check_role(settings, error) ?: check_datapath(settings, error) ?:
-						check_crafting(settings, error);
+	err = check_role(settings, error)	      ?:
+		      check_datapath(settings, error) ?:
+							check_crafting(settings, error);
 	if (!err && sgen_counts_by_size(settings))
 		return check_datagram_size(settings, "size", settings->size, ipv6, error);
 	if (err || sgen_protocol_of(settings)->byte_stream || !sgen_role_of(settings)->sends)
@@ -369,7 +373,8 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.least_size = least_datagram(settings),
 		.trailer = trailer_size(settings),
 		.frags = settings->frags == SGEN_AUTO ? 0 : settings->frags,
-		.sizes = settings->sizes.count ? sgen_sizes_over(&settings->sizes, path->ipv6) : NULL,
+		.sizes = settings->sizes.count ? sgen_sizes_over(&settings->sizes, path->ipv6) :
+						 NULL,
 		.count = SGEN_NEVER,
 		.segments = 1,
 		.read_size = role->sends ? STREAM_SIZE_UNPACED : size,
@@ -420,7 +425,7 @@ u64 sgen_plan_share(const struct sgen_plan *plan, u32 index, u32 streams)
 {
 	u64 counted = SGEN_NEVER, each, odd;
 
-	if (plan->count != SGEN_NEVER) {
+	if (plan->sizes && plan->count != SGEN_NEVER) {
 		each = div64_u64_rem(plan->count, streams, &odd);
 		counted = index < streams ? sgen_sizes_bytes(plan->sizes, each + (index < odd)) : 0;
 	}

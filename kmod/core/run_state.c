@@ -77,7 +77,8 @@ int sgen_run_state_join(struct sgen_run_state *run_state, struct sgen_fsm *fsm,
 
 	if (!run_state->joined) {
 		err = sgen_plan_make(&run_state->plan, &run_state->settings, path, error) ?:
-			      make_size_counts(run_state, error) ?: make_image(run_state, error);
+			      make_size_counts(run_state, error)			  ?:
+			      make_image(run_state, error);
 		if (err)
 			return err;
 	}

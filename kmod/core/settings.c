@@ -189,7 +189,8 @@ static noinline int parse_size(const char *text, struct sgen_settings *settings,
 		if (sgen_sizes_parse(&sizes, text, error))
 			return error->code;
 		if (sgen_sizes_format(&sizes, shown, sizeof(shown)) == sizeof(shown) - 1)
-			return sgen_fail(error, -E2BIG, "the list is too long when written in full");
+			return sgen_fail(error, -E2BIG,
+					 "the list is too long when written in full");
 		settings->size = sizes.largest;
 		if (sizes.smallest < sizes.largest) {
 			settings->sizes = sizes;
@@ -248,7 +249,8 @@ static int parse_value(enum sgen_setting_id id, const char *text, void *field,
 	int err;
 
 	if (id == SGEN_SETTING_size)
-		return parse_size(text, container_of((u64 *)field, struct sgen_settings, size), error);
+		return parse_size(text, container_of((u64 *)field, struct sgen_settings, size),
+				  error);
 	switch (setting->type) {
 	case SGEN_ADDRESS:
 		if (!unset)

@@ -81,12 +81,11 @@ static void add_item(const struct sgen_size_count *count, void *context)
 	line->begun = true;
 }
 
-int sgen_size_counts_format(const struct sgen_size_counts *counts,
-			    char text[SGEN_SIZE_COUNTS_TEXT])
+int sgen_size_counts_format(const struct sgen_size_counts *counts, char text[SGEN_SIZE_COUNTS_TEXT])
 {
 	struct line line = { text, sprintf(text, "lost_by_size ") };
 
 	sgen_size_counts_walk(counts, add_item, &line);
-	return line.len + sprintf(text + line.len, "%s%s\n", line.begun ? "" : "none",
-				  line.cut ? ",..." : "");
+	return line.len +
+	       sprintf(text + line.len, "%s%s\n", line.begun ? "" : "none", line.cut ? ",..." : "");
 }

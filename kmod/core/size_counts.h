@@ -14,7 +14,7 @@
 struct sgen_size_counts {
 	u32 largest;
 	struct {
-		/* Less that of the size before, so that a long gap costs no more than a short one */
+		/* Less that of the size before, so that a long gap is as cheap as a short one */
 		atomic64_t lost_step;
 		atomic64_t damaged;
 	} at[];

@@ -5,14 +5,23 @@
 #define ITEM_TEXT 64
 
 /* IP packets of 46, 576 and 1,500 bytes, except that IPv6's headers alone take 48 */
-#define IMIX(medium, large)                                                           \
-	{                                                                             \
-		.count = 3, .smallest = 18, .largest = large, .imix = true,           \
-		.period = 12,                                                         \
-		.ranges = { { 18, 18, 7 }, { medium, medium, 4 }, { large, large, 1 } } \
-	}
+static const struct sgen_sizes imix_ipv4 = {
+	.count = 3,
+	.smallest = 18,
+	.largest = 1472,
+	.imix = true,
+	.period = 12,
+	.ranges = { { 18, 18, 7 }, { 548, 548, 4 }, { 1472, 1472, 1 } },
+};
 
-static const struct sgen_sizes imix_ipv4 = IMIX(548, 1472), imix_ipv6 = IMIX(528, 1452);
+static const struct sgen_sizes imix_ipv6 = {
+	.count = 3,
+	.smallest = 18,
+	.largest = 1452,
+	.imix = true,
+	.period = 12,
+	.ranges = { { 18, 18, 7 }, { 528, 528, 4 }, { 1452, 1452, 1 } },
+};
 
 /* Commas alone do not make a list, since 1,472 is more likely to be one number. */
 bool sgen_sizes_meant(const char *text)

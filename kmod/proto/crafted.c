@@ -28,9 +28,9 @@ static void sgen_crafted_set_checksum(struct sk_buff *skb, bool ipv6, const u8 *
 	if (skb->ip_summed == CHECKSUM_PARTIAL)
 		udp->check = ~csum_fold(sum);
 	else
-		udp->check = csum_fold(csum_partial(data, size,
-						    csum_partial(udp, sizeof(*udp), sum))) ?:
-				     CSUM_MANGLED_0;
+		udp->check =
+			csum_fold(csum_partial(data, size, csum_partial(udp, sizeof(*udp), sum))) ?:
+				CSUM_MANGLED_0;
 }
 
 struct sk_buff *sgen_crafted_build(struct sgen_stream *stream, const struct sgen_send *send,

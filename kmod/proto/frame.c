@@ -256,8 +256,7 @@ __wsum sgen_frame_pseudo_sum(const u8 *udp, bool ipv6, u32 size)
 
 	/* Both families' headers end with their addresses, and sum up alike. */
 	return csum_partial(udp - address_bytes, address_bytes,
-			    csum_tcpudp_nofold(0, 0, sizeof(struct udphdr) + size,
-					       IPPROTO_UDP, 0));
+			    csum_tcpudp_nofold(0, 0, sizeof(struct udphdr) + size, IPPROTO_UDP, 0));
 }
 
 /* Why the payload is copied into each packet, if it is */

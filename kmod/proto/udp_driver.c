@@ -123,8 +123,7 @@ static int sgen_driver_lay_out(struct sgen_layout *layout, struct sgen_stream *s
 	}
 	layout->queue = stream->worker->tx_queue % READ_ONCE(layout->dev->real_num_tx_queues);
 	layout->recycles = fsm->run_state->settings.zerocopy != SGEN_ZEROCOPY_OFF &&
-			   !fsm->run_state->plan.crafted &&
-			   sgen_driver_may_recycle(layout->dev);
+			   !fsm->run_state->plan.crafted && sgen_driver_may_recycle(layout->dev);
 	return sgen_driver_lay_ethernet(layout, dst, &fsm->peer);
 }
 

@@ -67,6 +67,17 @@ verify_with_the_default_payload()
 	is "corruption was looked for" "$(query '[.runs[0].directions[].receiver.corrupt]')" '[0,0]'
 }
 
+awkward_traffic_is_refused_by_name()
+{
+	local run=("${TOOL[new]}" run "${USER_ENGINES[@]}" -u -k 10)
+
+	servers
+	exits 4 'too old for several sizes' "${run[@]}" "${ADDRESS[old]}" --size imix
+	exits 4 "no setting 'checksum'" "${run[@]}" "${ADDRESS[old]}" --checksum zero
+	exits 4 "no setting 'frags'" "${run[@]}" "${ADDRESS[old]}" --frags 2 -R
+	exits 4 'frags needs the kernel engine' "${run[@]}" "${ADDRESS[new]}" --frags 2
+}
+
 # Were a header misread, its number would show as loss.
 every_datagram_header_in_both_directions()
 {
@@ -249,4 +260,5 @@ run_release_cases run 'run -u' 'run -R -P 2' 'run -u -R -P 2' 'run --bidir' \
 	'prints_json 1 matrix ssh:a ssh:dead ssh:b -n 1k -J' 'prints_json 1 run ssh:dead -J' \
 	'alone send' 'alone sink' 'alone send -u' 'alone sink -u --verify' \
 	'alone send -u --header iperf2' 'iperf3_dialect client' 'iperf3_dialect client -u' \
-	'iperf3_dialect server' documents_without_runs documented_keys_are_in_the_program
+	'iperf3_dialect server' awkward_traffic_is_refused_by_name \
+	documents_without_runs documented_keys_are_in_the_program

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "core/craft.h"
 #include "unit.h"
 
 /* Time passes even when a stream does not wait. */
@@ -65,14 +66,23 @@ static int fake_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	struct fake *fake = to_fake(fsm);
 	static u8 slots[SZ_64K];
+	u32 index, done, size;
 	int sent;
 
 	acknowledge(fake);
 	sent = fake->on_send ? fake->on_send(fake, send) : (int)send->len;
 	if (sent < 0 || !fake->run_state.plan.datagrams)
 		return sent;
-	sgen_send_stamp(&fake->run_state, send, slots);
-	return transmit(fake, slots, send->len);
+	if (!fake->run_state.plan.crafted) {
+		sgen_send_stamp(&fake->run_state, send, slots);
+		return transmit(fake, slots, send->len);
+	}
+	for (index = 0, done = 0; done < send->len; index++, done += size) {
+		size = sgen_craft_size(fsm, send, index, done);
+		sgen_craft_datagram(fsm, send, index, slots, size);
+		transmit(fake, slots, size);
+	}
+	return done;
 }
 
 static int fake_send_notice(struct sgen_fsm *fsm, const u8 *wire)

@@ -77,8 +77,8 @@ static int greet(struct session *session, struct sgen_error *error)
 		return err;
 	probe_boot_id(boot_id);
 	return channel_send(session->channel,
-			    json_pack("{s:s, s:o, s:o, s:b, s:b, s:b}", "type", "welcome", "machine",
-				      text_to_json(boot_id), "addresses",
+			    json_pack("{s:s, s:o, s:o, s:b, s:b, s:b}", "type", "welcome",
+				      "machine", text_to_json(boot_id), "addresses",
 				      hosting ? json_array() : own_addresses(), "began", true,
 				      "sizes", true, "unique", !module_lacks("unique")),
 			    error);

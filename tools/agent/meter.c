@@ -241,7 +241,8 @@ int meter_judge(struct meter *meter, struct sgen_error *error)
 		return error->code = -EIO;
 	}
 	if (value[SGEN_STAT_BAD_CHECKSUMS_ACCEPTED])
-		return sgen_fail(error, -EBADMSG, "%llu datagrams with wrong checksums were accepted",
+		return sgen_fail(error, -EBADMSG,
+				 "%llu datagrams with wrong checksums were accepted",
 				 value[SGEN_STAT_BAD_CHECKSUMS_ACCEPTED]);
 	if (meter->settings.verify) {
 		end_snapshot(meter);

@@ -248,6 +248,7 @@ static bool is_whole(const struct path *path, double received)
 static void open_account(struct account *account, const struct path *path)
 {
 	const struct flow_result *receiver = path->receiver->result;
+	const struct sgen_sizes *sizes = &path->settings->sizes;
 	double unique = floor(amount(receiver->datagrams));
 	double seconds = amount(path->receiver->snapshot->elapsed_ns) / NSEC_PER_SEC;
 
@@ -256,7 +257,8 @@ static void open_account(struct account *account, const struct path *path)
 		.lost = floor(amount(receiver->lost)),
 		.received = unique + amount(receiver->duplicates),
 		.refused = amount(path->sender->result->refused_sends),
-		.frame_bytes = path->packing.last_bytes + ETHERNET_HEADER,
+		.frame_bytes = (sizes->count ? sizes->smallest : path->packing.last_bytes) +
+			       ETHERNET_HEADER,
 		.chatter = CHATTER_PACKETS + MARKERS_A_STREAM * path->streams +
 			   ceil(CHATTER_PACKETS_A_SECOND * seconds),
 		.whole = is_whole(path, unique),

@@ -113,7 +113,8 @@ double wire_factor(const struct path *path, const struct hop *hop)
 
 	for (depth = 0; hop && depth < STACKING_MAX; depth++, hop = upper_of(path, hop))
 		tags += is_a(hop, "vlan") ? VLAN_TAG : 0;
-	return copies * ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
+	return copies *
+	       ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
 		fmax(packing->last_bytes + tags, FRAME_LEAST_PAYLOAD) + FRAME_OVERHEAD) /
 	       packing->payload;
 }

@@ -5,8 +5,9 @@
 static const struct sgen_sizes *sizes_of(const struct direction *direction,
 					 const struct sgen_settings *settings)
 {
-	return sgen_sizes_over(&settings->sizes, direction->sender.host.ip_version.value == 6 ||
-							 direction->receiver.host.ip_version.value == 6);
+	return sgen_sizes_over(&settings->sizes,
+			       direction->sender.host.ip_version.value == 6 ||
+				       direction->receiver.host.ip_version.value == 6);
 }
 
 static u64 *new_counts(const struct sgen_settings *settings)
@@ -56,7 +57,8 @@ void sizes_add_losses(struct direction *direction, const struct stream_list *rec
 	u64 *sent, *lost, *damaged, size;
 	const struct size_loss *loss;
 
-	if (!reported.present || !settings->sizes.count || sgen_protocol_of(settings)->byte_stream) {
+	if (!reported.present || !settings->sizes.count ||
+	    sgen_protocol_of(settings)->byte_stream) {
 		size_loss_list_free(&reported);
 		return;
 	}

@@ -7,6 +7,7 @@
 #include "analysis/stuck.h"
 #include "brief.h"
 #include "result.h"
+#include "sizes.h"
 
 static void print_round_trips(const struct latency *latency)
 {
@@ -190,6 +191,9 @@ static void print_direction(const struct run *run, const struct direction *direc
 	fputs(alone ? "\n  loss: " : "; loss: ", stdout);
 	print_loss(direction);
 	putchar('\n');
+	if (direction->lost_by_size.count)
+		print_losses_by_size(&direction->lost_by_size);
+	print_bad_checksums(direction);
 }
 
 void print_brief(const struct run *run, const struct summary_list *summaries, bool failed)

@@ -15,9 +15,9 @@ static const struct size_loss *print_range(const struct size_loss *first,
 	u64 sent = 0, lost = 0, damaged = 0;
 	const struct size_loss *loss;
 
-	for (loss = first; loss < end && never_arrived(loss) == never_arrived(first) &&
-			   loss->size.value - (loss - first) == first->size.value;
-	     loss++) {
+	for (loss = first; loss < end && never_arrived(loss) == never_arrived(first); loss++) {
+		if (loss->size.value - (loss - first) != first->size.value)
+			break;
 		sent += loss->sent.value;
 		lost += loss->lost.value;
 		damaged += loss->damaged.value;
@@ -75,7 +75,7 @@ void print_bad_checksums(const struct direction *direction)
 		printf("  the receiver ACCEPTED %lld datagrams with wrong checksums\n",
 		       receiver->bad_checksums_accepted.value);
 	else if (receiver->bad_checksums_accepted.present && receiver->datagrams.value)
-		printf("  the receiver accepted no wrong checksum, while %lld good datagrams arrived\n",
+		printf("  no wrong checksum was accepted, while %lld good datagrams arrived\n",
 		       receiver->datagrams.value);
 	else if (receiver->bad_checksums_accepted.present)
 		puts("  no good datagram arrived, so nothing is known about wrong checksums");

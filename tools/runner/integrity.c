@@ -99,7 +99,7 @@ int integrity_check(const struct direction *direction, const struct sgen_setting
 					 i, (u64)receiver->duplicates.value + receiver->late.value,
 					 receiver->lost.value);
 		if (has_all_bytes(sender, receiver,
- settings->sizes.count ? (s64)settings->size : sender->size.value))
+				  settings->sizes.count ? (s64)settings->size : sender->size.value))
 			continue;
 		if (sgen_protocol_of(settings)->byte_stream)
 			return sgen_fail(error, -EBADMSG,

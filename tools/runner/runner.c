@@ -157,7 +157,8 @@ static int check_sizes_known(const struct runner *runner, const struct test *tes
 	enum end end;
 
 	for (end = NEAR; end < ENDS; end++)
-		if (!runner->peers[end].knows_sizes && flow_settings_at(test, flow, end).sizes.count)
+		if (!runner->peers[end].knows_sizes &&
+		    flow_settings_at(test, flow, end).sizes.count)
 			return sgen_fail(error, -EOPNOTSUPP,
 					 "%.64s: this sockgen is too old for several sizes in one flow",
 					 runner->peers[end].name ?: "local");

@@ -50,7 +50,8 @@ static bool is_intact(struct sgen_fsm *fsm, const struct sgen_datagram *datagram
 
 	fsm->stats.value[SGEN_STAT_VERIFIED_BYTES] += sgen_verified_len(fsm->run_state,
 									datagram->len);
-	if (!sgen_check_datagram(&check, fsm->run_state, datagram, awaited ? fsm->peer_key : 0, 0)) {
+	if (!sgen_check_datagram(&check, fsm->run_state, datagram, awaited ? fsm->peer_key : 0,
+				 0)) {
 		sgen_verify_note_damage(fsm, fsm->index, datagram, stamp, &check);
 		return false;
 	}

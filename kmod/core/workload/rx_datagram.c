@@ -147,8 +147,8 @@ static bool is_from_pktgen(const struct sgen_fsm *fsm, const struct sgen_datagra
 	u32 at = fsm->run_state->plan.header->len, end = min_t(u32, datagram->len, SGEN_HEAD_SIZE);
 
 	if (connected(fsm) || fsm->run_state->plan.role.replies || settings->sizes.count ||
-	    settings->checksum ||
-	    settings->header != SGEN_HEADER_PKTGEN || settings->payload == SGEN_PAYLOAD_ZERO)
+	    settings->checksum || settings->header != SGEN_HEADER_PKTGEN ||
+	    settings->payload == SGEN_PAYLOAD_ZERO)
 		return false;
 	/* pktgen's usual packet has no payload at all; nor has sockgen's smallest. */
 	if (at == end)

@@ -89,7 +89,8 @@ static void check_sums(struct sink *sink)
 
 	/* Each datagram is counted once.  So may a notice be, if its source finds no room. */
 	placed = value[SGEN_STAT_DATAGRAMS] + value[SGEN_STAT_DUPLICATES] + value[SGEN_STAT_LATE] +
-		 value[SGEN_STAT_CORRUPT] + value[SGEN_STAT_FOREIGN] + value[SGEN_STAT_UNTRACKED];
+		 value[SGEN_STAT_CORRUPT] + value[SGEN_STAT_FOREIGN] + value[SGEN_STAT_UNTRACKED] +
+		 value[SGEN_STAT_BAD_CHECKSUMS_ACCEPTED];
 	expect(placed <= sink->datagrams);
 	/* Each source may be holding one back. */
 	expect(placed + (sink->fsm.phase == SGEN_ENDED ? 0 : SOURCES_KEPT) >=

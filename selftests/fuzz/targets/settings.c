@@ -58,7 +58,13 @@ static void check_plan(const struct sgen_settings *settings, const struct sgen_p
 	expect(plan.size && plan.size <= SGEN_SIZE_MAX && plan.size >= plan.header->len);
 	expect(plan.segments && (!plan.datagrams || plan.size * plan.segments <= SGEN_IMAGE_SIZE));
 	expect(plan.rate <= SGEN_RATE_MAX && !plan.rate == !settings->rate);
-	if (sgen_initiates(settings) && plan.bytes != SGEN_NEVER)
+	if (plan.sizes) {
+		expect(sgen_sizes_at(plan.sizes, settings->count) <= plan.size);
+		expect(sgen_sizes_bytes(plan.sizes, 2) ==
+		       sgen_sizes_at(plan.sizes, 0) + sgen_sizes_at(plan.sizes, 1));
+		expect(sgen_plan_share(&plan, 0, settings->streams) <= plan.bytes);
+	}
+	if (sgen_initiates(settings) && plan.bytes != SGEN_NEVER && plan.count == SGEN_NEVER)
 		check_shares(&plan, settings->streams);
 }
 
