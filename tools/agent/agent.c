@@ -4,6 +4,7 @@
 #include "core/version.h"
 #include "engine/configfs.h"
 #include "host/host.h"
+#include "lib/human.h"
 #include "model/json.h"
 #include "session.h"
 
@@ -196,6 +197,8 @@ static int obey(struct session *session, json_t *message, struct sgen_error *err
 		return session_observe(session, error);
 	if (is_message(message, "tell"))
 		return session_tell(session, message, error);
+	if (is_message(message, "configure"))
+		return session_configure(session, message, error);
 	if (!is_message(message, "stop"))
 		return sgen_fail(error, -EPROTO, "this sockgen does not know the request '%.40s'",
 				 word(message, "type"));
@@ -346,6 +349,7 @@ int agent_serve(struct channel *channel, const struct hosting *hosting, struct s
 {
 	struct session session = { .channel = channel, .hosting = hosting };
 	int err = greet(&session, error) ?: serve(&session, error);
+	struct sgen_error unrestored;
 	u32 i;
 
 	if (err)
@@ -359,6 +363,8 @@ int agent_serve(struct channel *channel, const struct hosting *hosting, struct s
 		if (session.flows[i].meter.engine)
 			book_rate(&session, &session.flows[i]);
 	session_clear(&session);
+	if (holds_release(&session.holds, &unrestored))
+		warn("%s", human_name(unrestored.text).text);
 	pay_for_rate(&session);
 	return err ?: session.tests;
 }

@@ -4,6 +4,7 @@
 #define SGEN_AGENT_SESSION_H
 
 #include "agent.h"
+#include "host/hold.h"
 #include "meter.h"
 
 struct agent_flow {
@@ -26,6 +27,7 @@ struct session {
 	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;
 	struct snapshot *observation; /* of others' test, while that runs */
+	struct hold *holds;
 };
 
 /* Each handles the message of its name, and answers it. */
@@ -33,6 +35,10 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 int session_connect(struct session *session, json_t *message, struct sgen_error *error);
 int session_observe(struct session *session, struct sgen_error *error);
 int session_tell(struct session *session, json_t *message, struct sgen_error *error);
+int session_configure(struct session *session, json_t *message, struct sgen_error *error);
 void session_clear(struct session *session);
+/* One flow's settings, from a request */
+int read_settings(json_t *object, bool stranger, struct sgen_settings *settings,
+		  struct sgen_error *error);
 
 #endif

@@ -20,8 +20,8 @@ static int malformed(const char *what, struct sgen_error *error)
 	return sgen_fail(error, -EPROTO, "a control message has no valid '%s'", what);
 }
 
-static int read_settings(json_t *object, bool stranger, struct sgen_settings *settings,
-			 struct sgen_error *error)
+int read_settings(json_t *object, bool stranger, struct sgen_settings *settings,
+		  struct sgen_error *error)
 {
 	const char *name;
 	unsigned int id;

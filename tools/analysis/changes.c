@@ -5,6 +5,7 @@
  * has values, which are several if it changed from run to run.
  */
 #include "difference.h"
+#include "host/config.h"
 #include "lib/os.h"
 
 #define LABELS "label"
@@ -67,6 +68,43 @@ static void note_number(struct node *group, const char *attribute, struct intege
 		note(group, attribute, human_format("%lld", number.value).text);
 }
 
+/* They get the names that --set has for them. */
+static void note_settings(struct node *group, const char *prefix, const struct count_map *map,
+			  bool switches)
+{
+	const struct count_map_entry *entry;
+
+	for_each_item(entry, map) {
+		const char *key = text_of(entry->key), *slash = strchr(key, '/');
+		struct human name = human_format("%s%s", prefix, slash ? slash + 1 : key);
+		s64 value = entry->value.value;
+
+		if (*prefix)
+			normalise_setting_name(name.text);
+		if (slash)
+			note(group, name.text,
+			     human_format("%lld on %.*s", value, (int)(slash - key), key).text);
+		else if (switches)
+			note(group, name.text, value ? "on" : "off");
+		else
+			note_number(group, name.text, entry->value);
+	}
+}
+
+static void note_list(struct node *group, const char *attribute, const struct text_list *list)
+{
+	const struct text *item;
+	size_t len;
+	char *all;
+	FILE *out = memory_stream(&all, &len);
+
+	for_each_item(item, list)
+		fprintf(out, item == list->items ? "%s" : " %s", text_of(*item));
+	fclose(out);
+	note(group, attribute, len ? all : NULL);
+	free(all);
+}
+
 static void note_device(struct node *group, const struct device *device)
 {
 	const struct pcie_link *pcie = &device->pcie;
@@ -96,6 +134,16 @@ static void note_device(struct node *group, const struct device *device)
 		shaped = max(shaped, qdisc->bits_per_second.value);
 	if (device->qdisc.chars)
 		note(group, "shaped to", shaped ? human_bits(shaped).text : "no rate");
+	note_settings(group, "ring-", &device->rings, false);
+	note_settings(group, "channels-", &device->channels, false);
+	note_settings(group, "", &device->coalesce, false);
+	note_settings(group, "pause-", &device->pause, true);
+	note_settings(group, "", &device->private_flags, true);
+	note_settings(group, "bql-", &device->bql, false);
+	note(group, "RSS table", device->rss_table.chars);
+	note_list(group, "IRQ affinity", &device->irq_affinity);
+	note(group, "xdp", device->xdp.chars);
+	note(group, "XDP program", device->xdp_program.chars);
 	if (device->offloads.present)
 		add_child(group, OFFLOADS);
 	for_each_item(offload, &device->offloads)

@@ -6,6 +6,8 @@
 #include "lib/index.h"
 #include "series.h"
 
+#define USUAL_CONFIDENCE_PERCENT 95
+#define USUAL_TOLERANCE_PERCENT 1
 #define DIFFERENCE_RUNS_LEAST 3
 /* In a run of fewer, p99 is only the slowest, which grows with their number. */
 #define DIFFERENCE_ROUND_TRIPS_LEAST 100
@@ -15,6 +17,9 @@ struct difference find_difference(const struct saved_file *a, const struct saved
 				  double confidence_percent, double tolerance_percent);
 /* Would runs with different settings be taken as repeats of one test? */
 bool has_mixed_series(const struct run_list *runs);
+
+/* device_sweep.c.  Each value of the swept device settings against the first; or absent */
+struct difference_list judge_device_sweep(const struct run_list *runs);
 
 /* changes.c */
 struct change_set {

@@ -109,10 +109,11 @@ double wire_factor(const struct path *path, const struct hop *hop)
 {
 	const struct packing *packing = &path->packing;
 	int copies = path->settings->checksum == SGEN_CHECKSUM_BAD ? 2 : 1;
-	int tags = 0, depth;
+	double tags = 0;
+	int depth;
 
 	for (depth = 0; hop && depth < STACKING_MAX; depth++, hop = upper_of(path, hop))
-		tags += is_a(hop, "vlan") ? VLAN_TAG : 0;
+		tags += is_a(hop, "vlan") ? VLAN_TAG : amount(hop->device->encapsulation_bytes);
 	return copies *
 	       ((packing->packets - 1) * (packing->full_bytes + tags + FRAME_OVERHEAD) +
 		fmax(packing->last_bytes + tags, FRAME_LEAST_PAYLOAD) + FRAME_OVERHEAD) /

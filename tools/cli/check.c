@@ -90,6 +90,9 @@ static int check_point(const struct options *options, const struct addresses *fo
 	    (*options->sweeps || options->lossless || (matrix && !options->at_once)))
 		return sgen_fail(error, -EINVAL,
 				 "a test without a limit never gets to the next; give it a duration");
+	if (*test.device_settings[FAR] && !options->loop && !peer_is_started(options->operands[0]))
+		return sgen_fail(error, -EINVAL,
+				 "--peer-set is for ssh:, netns: and --loop peers; a server changes no device");
 	if (options->lossless && check_search(options, error))
 		return error->code;
 	trial.connect = found->list[0];

@@ -44,6 +44,7 @@ struct test_options {
 	u64 peer_datapath;
 	const char *peer_cpus;
 	const char *peer_device;
+	const char *device_settings[ENDS][DEVICE_SETTINGS_MAX + 1];
 	enum engine_choice engines[ENDS];
 	bool reverse;
 	bool bidir;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "amounts.h"
+#include "runner/configure.h"
 
 #define AT(field) offsetof(struct options, field)
 
@@ -135,6 +136,22 @@ static int take_sweep(struct options *options, const struct flag *flag, const ch
 	return append(options->sweeps, SWEEPS_MAX, flag, text, error);
 }
 
+static int take_device_setting(struct options *options, const struct flag *flag, const char *text,
+			       struct sgen_error *error)
+{
+	const char **list = options->test.device_settings[flag->target], **earlier;
+	struct assignment new, old;
+
+	if (assignment_parse(text, &new, error))
+		return error->code;
+	for (earlier = list; *earlier; earlier++)
+		if (!assignment_parse(*earlier, &old, error) && !strcmp(old.name, new.name) &&
+		    !strcmp(old.device, new.device))
+			return sgen_fail(error, -EINVAL, "%s: %s is given twice", flag->name,
+					 new.name);
+	return append(list, DEVICE_SETTINGS_MAX, flag, text, error);
+}
+
 static int take_receiver(struct options *options, const struct flag *flag, const char *text,
 			 struct sgen_error *error)
 {
@@ -204,8 +221,12 @@ const struct flag flags[] = {
 	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME, .sweeps = true },
 	{ 0, "repeat", "N", FOR_PEERS, "run N times, for a median and range (1; compare: 5)",
 	  take_times, AT(repeat) },
-	{ 0, "sweep", "NAME=A,B", FOR_SWEEPS, "run the test once for each value of a setting",
+	{ 0, "sweep", "NAME=A,B", FOR_SWEEPS, "run once for each value of a setting, or of set:NAME",
 	  take_sweep },
+	{ 0, "set", "NAME=VALUE", FOR_ONE_PEER,
+	  "change the local NIC for the test, as in tso=off", take_device_setting, NEAR },
+	{ 0, "peer-set", "NAME=VALUE", FOR_ONE_PEER,
+	  "the same for the NIC of an ssh:, netns: or --loop peer", take_device_setting, FAR },
 	{ 0, "lossless", NULL, FOR_RUN, "search for the highest throughput with no datagram loss",
 	  take_switch, AT(lossless) },
 	{ 0, "resolution", "PERCENT", FOR_RUN, "precision of the --lossless search (1)",

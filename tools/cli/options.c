@@ -3,6 +3,7 @@
 #include <getopt.h>
 #include <math.h>
 
+#include "analysis/difference.h"
 #include "flags.h"
 
 /* What getopt_long() returns for a setting, or for a flag without a letter */
@@ -214,8 +215,8 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.command = command,
 		.port = -1,
 		.resolution_percent = 1,
-		.confidence_percent = 95,
-		.tolerance_percent = 1,
+		.confidence_percent = USUAL_CONFIDENCE_PERCENT,
+		.tolerance_percent = USUAL_TOLERANCE_PERCENT,
 		.receivers = allocate(argc * sizeof(*options->receivers)),
 		.test.interval_ns = NSEC_PER_SEC,
 		.thresholds = { NAN, NAN, NAN, NAN },

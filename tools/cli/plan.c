@@ -30,6 +30,7 @@ struct test test_of(const struct options *options)
 		.ports = asked->ports,
 	};
 
+	memcpy(test.device_settings, asked->device_settings, sizeof(test.device_settings));
 	if (options->format == FORMAT_LINES && !options->save)
 		test.intervals_kept = INTERVALS_REPEATED;
 	else if (keeps_details(options))
@@ -39,6 +40,15 @@ struct test test_of(const struct options *options)
 	if (asked->reverse || asked->bidir)
 		add_flow(&test, options, "<-", FAR);
 	return test;
+}
+
+static bool sets_mtu(const struct test *test)
+{
+	const char *const *text = test->device_settings[NEAR];
+
+	while (*text && !strcasestr(*text, "mtu"))
+		text++;
+	return *text;
 }
 
 static int add_points(struct plan *plan, struct sweep *sweep, const struct options *options,
@@ -54,6 +64,7 @@ static int add_points(struct plan *plan, struct sweep *sweep, const struct optio
 			.test = test_of(&sweep->points[i].options),
 			.family = sweep->points[i].options.family,
 		};
+	plan->peers.mtu_may_shrink = !err && sets_mtu(&plan->points->test);
 	plan->path_varies = sweep_varies(sweep, SGEN_SETTING_bind) ||
 			    sweep_varies(sweep, SGEN_SETTING_device) ||
 			    sweep_varies(sweep, SGEN_SETTING_mark);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/index.h"
+#include "runner/configure.h"
 #include "sweep.h"
 
 static bool is_called(const char *name, const char *wanted)
@@ -9,11 +10,34 @@ static bool is_called(const char *name, const char *wanted)
 	return !*name && !*wanted;
 }
 
+/* For set:NAME and peer-set:NAME, whose first word is a flag that takes NAME=VALUE */
+static int find_device_setting(struct axis *axis, const struct command *command,
+			       struct sgen_error *error)
+{
+	char *name = axis->name, *word = normalise_setting_name(strim(strsep(&name, ":")));
+	size_t i;
+
+	if (strcmp(word, "set") && strcmp(word, "peer-set"))
+		return sgen_fail(error, -EINVAL, "sweep: '%.40s:' is not set: or peer-set:", word);
+	for (axis->flag = flags; strcmp(axis->flag->name ?: "", word); axis->flag++)
+		;
+	if (!(axis->flag->commands & command->kind))
+		return sgen_fail(error, -EINVAL, "sweep: %s changes no device, so takes no %s:NAME",
+				 command->name, word);
+	axis->setting = SGEN_SETTINGS;
+	for (i = 0; i < axis->count; i++)
+		text_set(text_list_append(&axis->assignments),
+			 human_format("%.100s=%.100s", name, axis->values[i]).text);
+	return 0;
+}
+
 static int find_name(struct axis *axis, const struct command *command, struct sgen_error *error)
 {
 	const struct flag *flag;
 	char *c;
 
+	if (strchr(axis->name, ':'))
+		return find_device_setting(axis, command, error);
 	for (c = axis->name; *c; c++)
 		*c = *c == '-' ? '_' : tolower(*c);
 	for (axis->setting = 0; axis->setting < SGEN_SETTINGS; axis->setting++)
@@ -64,7 +88,7 @@ static int check_repeated(const struct sweep *sweep, const struct axis *last,
 	const struct axis *axis;
 
 	for (axis = sweep->axes; axis < last; axis++)
-		if (axis->setting == last->setting &&
+		if (!last->assignments.count && axis->setting == last->setting &&
 		    (axis->setting < SGEN_SETTINGS || axis->flag == last->flag))
 			return sgen_fail(error, -EINVAL,
 					 "sweep: %s is swept twice; give its values in one list",
@@ -80,6 +104,22 @@ bool sweep_varies(const struct sweep *sweep, enum sgen_setting_id id)
 		if (sweep->axes[i].setting == id)
 			return true;
 	return false;
+}
+
+static int vary_device(struct sweep_point *point, const struct flag *flag, const char *text,
+		       struct sgen_error *error)
+{
+	struct assignment set;
+	struct human name;
+	struct text key;
+
+	if (flag->take(&point->options, flag, text, error) || assignment_parse(text, &set, error))
+		return error->code;
+	name = human_format("%s:%s%s%s", flag->name, set.device, *set.device ? "/" : "", set.name);
+	key = text_mended(name.text);
+	text_set(text_map_put(&point->values, key.chars), set.value);
+	text_free(&key);
+	return 0;
 }
 
 /* The value is kept in one spelling, so that 1k in one file meets 1024 in another. */
@@ -153,12 +193,16 @@ static void drop_twins(struct sweep *sweep)
 static int make_point(const struct sweep *sweep, size_t index, struct sweep_point *point,
 		      struct sgen_error *error)
 {
-	size_t stride = sweep->count;
+	size_t stride = sweep->count, place;
 	const struct axis *axis;
 
 	for (axis = sweep->axes; axis < sweep->axes + sweep->axis_count; axis++) {
 		stride /= axis->count;
-		if (vary(point, axis, axis->values[index / stride % axis->count], error))
+		place = index / stride % axis->count;
+		if (axis->assignments.count ?
+			    vary_device(point, axis->flag, axis->assignments.items[place].chars,
+					error) :
+			    vary(point, axis, axis->values[place], error))
 			return error->code;
 	}
 	return options_finish(&point->options, error);
@@ -205,5 +249,6 @@ void sweep_free(struct sweep *sweep)
 	for (i = 0; i < sweep->axis_count; i++) {
 		free(sweep->axes[i].name);
 		free(sweep->axes[i].values);
+		text_list_free(&sweep->axes[i].assignments);
 	}
 }

@@ -19,6 +19,7 @@ struct axis {
 	size_t count;
 	enum sgen_setting_id setting;
 	const struct flag *flag;
+	struct text_list assignments; /* NAME=VALUE for each value, if it is a device's setting */
 };
 
 struct sweep {

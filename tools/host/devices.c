@@ -20,7 +20,7 @@ static struct link_counters counters_of(const struct attributes *link)
 	return counters;
 }
 
-/* A tunnel and a veth name another device too, but it does not get their frames. */
+/* A veth names another device too, but that is its peer. */
 static bool hands_frames_down(const char *kind)
 {
 	return !strcmp(kind, "vlan") || !strcmp(kind, "macvlan") || !strcmp(kind, "ipvlan");
@@ -48,6 +48,8 @@ static int add_device(const struct nlmsghdr *message, void *devices)
 	};
 	if (hands_frames_down(kind) && !link.at[IFLA_LINK_NETNSID])
 		device->link = count_of(netlink_number(link.at[IFLA_LINK]));
+	if (!link.at[IFLA_LINK_NETNSID] && header->ifi_flags & IFF_UP)
+		add_underlay(device, info.at[IFLA_INFO_DATA]);
 	return MNL_CB_OK;
 }
 

@@ -20,8 +20,9 @@ void add_qdisc_statistics(struct qdisc *qdisc, const struct nlattr *nest);
 /* Turn the counters into changes, and keep the root and the qdiscs that saw packets. */
 void keep_active_qdiscs(struct qdisc_list *qdiscs, const struct qdisc_list *before);
 
-/* ethtool.c.  The first adds the driver, the bus, the link's speed and the offloads. */
+/* ethtool.c.  The first adds the driver, the bus and the link's speed. */
 void add_ethtool_info(struct device *device);
+void add_rss_table(struct device *device);
 struct count_map read_driver_counters(const char *name);
 /* Returns false if the driver does not tell how many queues it uses. */
 bool read_queue_counts(const char *name, u32 *rx, u32 *tx);
@@ -31,6 +32,14 @@ void add_queues(struct device *device);
 void add_queues_by_name(struct device *device);
 /* Turn the queues' counters into changes, once the device's own are. */
 void subtract_queues(struct device *device, const struct device *before);
+
+/* config.c.  The offloads, and the maps of settings */
+void add_settings(struct device *device);
+/* xdp.c */
+void add_xdp(struct device *device);
+/* tunnel.c.  @data is the device's IFLA_INFO_DATA. */
+struct nlattr;
+void add_underlay(struct device *device, const struct nlattr *data);
 
 /* pci.c.  These need the device's `bus`. */
 void add_pci_info(struct device *device);

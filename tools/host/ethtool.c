@@ -10,7 +10,6 @@
 
 /* The kernel writes as many strings as there are by then, whatever room it is given. */
 #define SPARE_STRINGS 16384
-#define FEATURE_BLOCKS 8
 
 /* The kernel's strings need not end, and a driver's may hold any byte. */
 static struct text tidy(const void *string)
@@ -108,25 +107,6 @@ bool read_queue_counts(const char *name, u32 *rx, u32 *tx)
 	return *rx && *tx;
 }
 
-static struct text_list read_offloads(const char *name)
-{
-	struct ethtool_gstrings *names = read_strings(name, ETH_SS_FEATURES, 0);
-	struct ethtool_gfeatures *features;
-	struct text_list list = {};
-	u32 i;
-
-	features = allocate(sizeof(*features) + FEATURE_BLOCKS * sizeof(*features->features));
-	*features = (struct ethtool_gfeatures){ ETHTOOL_GFEATURES, FEATURE_BLOCKS };
-	list.present = ask_ethtool(name, features);
-	for (i = 0; list.present && i < min(names->len, 32U * FEATURE_BLOCKS); i++)
-		if (features->features[i / 32].active & BIT(i % 32) &&
-		    names->data[i * ETH_GSTRING_LEN])
-			*text_list_append(&list) = tidy(names->data + i * ETH_GSTRING_LEN);
-	free(features);
-	free(names);
-	return list;
-}
-
 static void add_link(struct device *device)
 {
 	struct ethtool_link_settings *link = allocate(sizeof(*link) + 3 * INT8_MAX * sizeof(u32));
@@ -145,6 +125,35 @@ static void add_link(struct device *device)
 	free(link);
 }
 
+/* The usual table deals its entries out in turn, and `ethtool -X` calls that "equal N". */
+void add_rss_table(struct device *device)
+{
+	struct ethtool_rxfh_indir size = { ETHTOOL_GRXFHINDIR }, *table;
+	const char *name = text_of(device->name);
+	bool equal = true;
+	u32 queues = 0, i;
+	size_t len;
+	FILE *text;
+
+	if (!ask_ethtool(name, &size) || !size.size)
+		return;
+	table = allocate(sizeof(*table) + size.size * sizeof(*table->ring_index));
+	*table = size;
+	if (ask_ethtool(name, table)) {
+		for (i = 0; i < table->size; i++)
+			queues = max(queues, table->ring_index[i] + 1);
+		for (i = 0; i < table->size; i++)
+			equal &= queues && table->ring_index[i] == i % queues;
+		text = memory_stream(&device->rss_table.chars, &len);
+		if (equal)
+			fprintf(text, "equal %u", queues);
+		for (i = 0; !equal && i < table->size; i++)
+			fprintf(text, i ? " %u" : "%u", table->ring_index[i]);
+		fclose(text);
+	}
+	free(table);
+}
+
 void add_ethtool_info(struct device *device)
 {
 	struct ethtool_drvinfo info = { .cmd = ETHTOOL_GDRVINFO };
@@ -158,5 +167,4 @@ void add_ethtool_info(struct device *device)
 		device->bus = tidy(info.bus_info);
 	}
 	add_link(device);
-	device->offloads = read_offloads(name);
 }

@@ -12,6 +12,9 @@
 /* The device by which a flow with these settings reaches @peer */
 bool probe_route(const struct sgen_settings *settings, const struct sgen_address *peer,
 		 char device[IFNAMSIZ]);
+/* The address that it then sends from */
+bool probe_source(const struct sgen_settings *settings, const struct sgen_address *peer,
+		  struct sgen_address *source);
 /* 0 unless the route has an MTU of its own, set or discovered */
 u32 probe_path_mtu(const struct sgen_settings *settings, const struct sgen_address *peer);
 /* The caller frees these two, which are absent if they are not known. */

@@ -1,11 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
 #include <sched.h>
-#include <signal.h>
 #include <sys/ioctl.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 
+#include "keeper.h"
+#include "link.h"
 #include "loop.h"
 #include "port.h"
 
@@ -15,8 +14,7 @@
 #define IPV6_NETWORK 0x20010002
 #define DISCARD_PORT 9
 
-/* Copper at 10 Gbit/s takes many seconds to negotiate. */
-#define CARRIER_PATIENCE_NS (20ULL * NSEC_PER_SEC)
+#define RESTORE_PATIENCE_NS (90ULL * NSEC_PER_SEC)
 #define CABLE_PATIENCE_NS (5ULL * NSEC_PER_SEC)
 #define PROBE_GAP_NS (50 * NSEC_PER_MSEC)
 
@@ -30,8 +28,7 @@ struct side {
 struct loop {
 	struct side sides[2];
 	int home;
-	pid_t keeper;
-	int lifeline;
+	struct keeper keeper;
 };
 
 /* The tool must never go on in another namespace than its own. */
@@ -75,44 +72,21 @@ static void move_home(const struct loop *loop, struct side *side)
 		warn("loop: cannot put %s back as it was: %s", side->port.name, strerror(-err));
 }
 
-/* It outlives the tool, however that ends, and is in no process group of the tool's. */
-static void keep(struct loop *loop, int lifeline)
+static void move_both_home(void *context)
 {
-	sigset_t all;
-	char byte;
+	struct loop *loop = context;
+	int locks[ARRAY_SIZE(loop->sides)];
+	unsigned int end;
 
-	sigfillset(&all);
-	sigprocmask(SIG_SETMASK, &all, NULL);
-	/* Not a name that `pkill sockgen` matches */
-	prctl(PR_SET_NAME, "port-keeper");
-	setsid();
-	/* Only now is it safe to move the ports. */
-	send(lifeline, "", 1, MSG_NOSIGNAL);
-	while (read(lifeline, &byte, 1) > 0)
-		;
-	move_home(loop, &loop->sides[0]);
-	move_home(loop, &loop->sides[1]);
-	_exit(0);
-}
-
-static int start_keeper(struct loop *loop, struct sgen_error *error)
-{
-	int ends[2];
-	char byte;
-
-	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
-		return sgen_fail_errno(error, -errno, "loop: cannot make a socketpair");
-	fflush(stdout);
-	loop->keeper = fork();
-	if (!loop->keeper) {
-		close(ends[0]);
-		keep(loop, ends[1]);
+	/* An agent may still be putting its port's settings back, and waiting for the link. */
+	for (end = 0; end < ARRAY_SIZE(locks); end++) {
+		enter(loop->sides[end].namespace);
+		locks[end] = port_lock(loop->sides[end].port.name, RESTORE_PATIENCE_NS);
 	}
-	close(ends[1]);
-	loop->lifeline = ends[0];
-	if (read(loop->lifeline, &byte, 1) != 1)
-		return sgen_fail(error, -EAGAIN, "loop: cannot start a process");
-	return 0;
+	for (end = 0; end < ARRAY_SIZE(locks); end++) {
+		move_home(loop, &loop->sides[end]);
+		close(locks[end]);
+	}
 }
 
 static struct sockaddr_in address_of(int end)
@@ -196,13 +170,24 @@ int loop_parse(const char *text, struct loop_names *names, struct sgen_error *er
 	return 0;
 }
 
+static int record_port(struct port *port, const char *name, struct sgen_error *error)
+{
+	struct sgen_error cause;
+
+	if (port_record(port, name, &cause))
+		return sgen_fail(error, cause.code, "loop: %s", cause.text);
+	if (port->use)
+		return sgen_fail(error, -EBUSY, "loop: %s is in use: %s", port->name, port->use);
+	return 0;
+}
+
 static int record_ports(struct loop *loop, const char *ports, struct sgen_error *error)
 {
 	struct port *first = &loop->sides[0].port, *second = &loop->sides[1].port;
 	struct loop_names names;
 
-	if (loop_parse(ports, &names, error) || port_record(first, names.port[0], error) ||
-	    port_record(second, names.port[1], error))
+	if (loop_parse(ports, &names, error) || record_port(first, names.port[0], error) ||
+	    record_port(second, names.port[1], error))
 		return error->code;
 	if (first->index == second->index)
 		return sgen_fail(error, -EINVAL, "loop: both names are %s's", first->name);
@@ -217,8 +202,9 @@ static int build(struct loop *loop, const char *ports, struct sgen_error *error)
 	if (loop->home < 0)
 		return sgen_fail_errno(error, -errno, "loop: cannot open " OWN_NAMESPACE);
 	if (make_namespace(loop, &loop->sides[0], error) ||
-	    make_namespace(loop, &loop->sides[1], error) || start_keeper(loop, error) ||
-	    move_in(loop, 0, error) || move_in(loop, 1, error))
+	    make_namespace(loop, &loop->sides[1], error) ||
+	    keeper_start(&loop->keeper, move_both_home, loop, error) || move_in(loop, 0, error) ||
+	    move_in(loop, 1, error))
 		return error->code;
 	return try_cable(loop, error);
 }
@@ -228,7 +214,7 @@ struct loop *loop_open(const char *ports, struct sgen_error *error)
 	const struct side unused = { .namespace = -1, .socket = -1 };
 	struct loop *loop = allocate(sizeof(*loop));
 
-	*loop = (struct loop){ { unused, unused }, .home = -1, .lifeline = -1 };
+	*loop = (struct loop){ { unused, unused }, .home = -1 };
 	if (!build(loop, ports, error))
 		return loop;
 	loop_close(loop);
@@ -251,13 +237,10 @@ void loop_close(struct loop *loop)
 
 	if (!loop)
 		return;
-	close(loop->lifeline);
-	if (loop->keeper > 0)
-		waitpid(loop->keeper, NULL, 0);
+	if (loop->keeper.pid)
+		move_both_home(loop);
+	keeper_dismiss(&loop->keeper);
 	for (side = loop->sides; side < loop->sides + ARRAY_SIZE(loop->sides); side++) {
-		/* In case it was the keeper that was killed */
-		if (loop->keeper > 0)
-			move_home(loop, side);
 		close(side->socket);
 		close(side->namespace);
 		port_forget(&side->port);

@@ -102,6 +102,9 @@ static void complete(struct device *device, const struct device *before)
 {
 	add_details(device);
 	add_pci_info(device);
+	add_settings(device);
+	add_rss_table(device);
+	add_xdp(device);
 	device->interrupts = counter_change(device->interrupts, before->interrupts);
 	counters_keep_changes(&device->interrupts_by_cpu, &before->interrupts_by_cpu);
 	counters_keep_changes(&device->driver_counters, &before->driver_counters);

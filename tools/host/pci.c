@@ -119,6 +119,14 @@ static void add_counts(struct device *device, const char *heading, const char *c
 	}
 }
 
+static void add_affinity(struct device *device, u32 irq)
+{
+	char cpus[256];
+
+	if (read_line(human_format("/proc/irq/%u/smp_affinity_list", irq).text, cpus, sizeof(cpus)))
+		*text_list_append(&device->irq_affinity) = text_mended(cpus);
+}
+
 void add_interrupts(struct device *device)
 {
 	FILE *file = device->bus.chars ? fopen("/proc/interrupts", "re") : NULL;
@@ -134,8 +142,10 @@ void add_interrupts(struct device *device)
 			continue;
 		if (names_device(counts + strspn(counts, " 0123456789"), text_of(device->name),
 				 pci ? folder : NULL) ||
-		    (pci && exists(folder, "msi_irqs/", human_format("%u", irq).text)))
+		    (pci && exists(folder, "msi_irqs/", human_format("%u", irq).text))) {
 			add_counts(device, heading, counts);
+			add_affinity(device, irq);
+		}
 	}
 	if (file)
 		fclose(file);

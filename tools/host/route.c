@@ -8,6 +8,7 @@
 struct route {
 	u32 ifindex;
 	u32 mtu;
+	u8 source[16];
 };
 
 static int read_route(const struct nlmsghdr *message, void *context)
@@ -18,6 +19,8 @@ static int read_route(const struct nlmsghdr *message, void *context)
 
 	route->ifindex = netlink_number(found.at[RTA_OIF]);
 	route->mtu = netlink_number(metrics.at[RTAX_MTU]);
+	netlink_copy(found.at[RTA_SRC] ?: found.at[RTA_PREFSRC], route->source,
+		     sizeof(route->source));
 	return MNL_CB_OK;
 }
 
@@ -55,6 +58,16 @@ bool probe_route(const struct sgen_settings *settings, const struct sgen_address
 	u32 ifindex = find_route(settings, peer).ifindex;
 
 	return ifindex && if_indextoname(ifindex, device);
+}
+
+bool probe_source(const struct sgen_settings *settings, const struct sgen_address *peer,
+		  struct sgen_address *source)
+{
+	struct route route = find_route(settings, peer);
+
+	*source = (struct sgen_address){ .family = peer->family };
+	memcpy(source->ip, route.source, sizeof(source->ip));
+	return route.ifindex;
 }
 
 u32 probe_path_mtu(const struct sgen_settings *settings, const struct sgen_address *peer)

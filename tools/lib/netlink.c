@@ -16,23 +16,72 @@ void *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t fla
 	return mnl_nlmsg_put_extra_header(message, header_size);
 }
 
-int netlink_ask(int bus, struct netlink_request *request, mnl_cb_t visit, void *context)
+/* An acknowledgment comes by itself, and without a copy of the request. */
+static void note_extack(const struct nlmsghdr *message, char *extack)
+{
+	if (extack && message->nlmsg_type == NLMSG_ERROR && message->nlmsg_flags & NLM_F_ACK_TLVS)
+		strscpy(extack,
+			netlink_text(netlink_parse(message, sizeof(struct nlmsgerr))
+					     .at[NLMSGERR_ATTR_MSG]),
+			EXTACK_TEXT);
+}
+
+static int exchange(int bus, struct netlink_request *request, mnl_cb_t visit, void *context,
+		    char *extack)
 {
 	struct mnl_socket *netlink = mnl_socket_open2(bus, SOCK_CLOEXEC);
 	char answer[ANSWER_ROOM] __aligned(sizeof(long));
-	int result;
+	int result, on = 1;
 
 	if (!netlink)
 		return -errno;
+	if (extack) {
+		mnl_socket_setsockopt(netlink, NETLINK_CAP_ACK, &on, sizeof(on));
+		mnl_socket_setsockopt(netlink, NETLINK_EXT_ACK, &on, sizeof(on));
+	}
 	result = mnl_socket_sendto(netlink, request, request->message.nlmsg_len);
 	while (result > 0) {
 		result = mnl_socket_recvfrom(netlink, answer, sizeof(answer));
-		if (result > 0)
-			result = mnl_cb_run(answer, result, 0, 0, visit, context);
+		if (result <= 0)
+			break;
+		note_extack((void *)answer, extack);
+		result = mnl_cb_run(answer, result, 0, 0, visit, context);
 	}
 	result = or_errno(result);
 	mnl_socket_close(netlink);
 	return result;
+}
+
+int netlink_ask(int bus, struct netlink_request *request, mnl_cb_t visit, void *context)
+{
+	return exchange(bus, request, visit, context, NULL);
+}
+
+int netlink_change(int bus, struct netlink_request *request, char extack[EXTACK_TEXT])
+{
+	*extack = '\0';
+	return exchange(bus, request, NULL, NULL, extack);
+}
+
+static int note_family(const struct nlmsghdr *message, void *id)
+{
+	netlink_copy(netlink_parse(message, GENL_HDRLEN).at[CTRL_ATTR_FAMILY_ID], id, sizeof(u16));
+	return MNL_CB_OK;
+}
+
+int netlink_begin_generic(struct netlink_request *request, const char *family, uint8_t command,
+			  uint16_t flags)
+{
+	struct genlmsghdr *header = netlink_begin(request, GENL_ID_CTRL, 0, GENL_HDRLEN);
+	u16 id = 0;
+	int err;
+
+	header->cmd = CTRL_CMD_GETFAMILY;
+	mnl_attr_put_strz(&request->message, CTRL_ATTR_FAMILY_NAME, family);
+	err = netlink_ask(NETLINK_GENERIC, request, note_family, &id);
+	header = netlink_begin(request, id, flags, GENL_HDRLEN);
+	*header = (struct genlmsghdr){ command, .version = 1 };
+	return err;
 }
 
 int netlink_dump(uint16_t type, size_t header_size, mnl_cb_t visit, void *context)

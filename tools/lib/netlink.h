@@ -4,20 +4,28 @@
 #define SGEN_LIB_NETLINK_H
 
 #include <libmnl/libmnl.h>
+#include <linux/genetlink.h>
 #include <linux/rtnetlink.h>
 #include <stdbool.h>
 
+#define EXTACK_TEXT 160
+
 struct netlink_request {
 	struct nlmsghdr message;
-	char room[512];
+	char room[2048];
 };
 
 /* Returns the zeroed header of @header_size that the message's @type has. */
 void *netlink_begin(struct netlink_request *request, uint16_t type, uint16_t flags,
 		    size_t header_size);
+/* The same for a family of generic netlink.  It fails if the kernel lacks that. */
+int netlink_begin_generic(struct netlink_request *request, const char *family, uint8_t command,
+			  uint16_t flags);
 /* Call @visit, if any, with each answer.  Returns 0 or a negative errno. */
 int netlink_ask(int bus, struct netlink_request *request, mnl_cb_t visit, void *context);
-/* The same for all that rtnetlink has of a type */
+/* Without answers, but with the words of the kernel or the driver, or "" if they had none */
+int netlink_change(int bus, struct netlink_request *request, char extack[EXTACK_TEXT]);
+/* Call @visit with all that rtnetlink has of a type */
 int netlink_dump(uint16_t type, size_t header_size, mnl_cb_t visit, void *context);
 
 /* A message's attributes by their type, with NULL for those that it lacks */

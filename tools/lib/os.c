@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fcntl.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -137,6 +138,17 @@ bool read_line(const char *path, char *line, size_t room)
 		fclose(file);
 	line[found ? strcspn(line, "\r\n") : 0] = '\0';
 	return found;
+}
+
+int write_line(const char *path, const char *line)
+{
+	int fd = open(path, O_WRONLY | O_CLOEXEC), err;
+
+	if (fd < 0)
+		return -errno;
+	err = or_errno(write(fd, line, strlen(line)));
+	close(fd);
+	return min(err, 0);
 }
 
 void warn(const char *format, ...)

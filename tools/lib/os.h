@@ -49,6 +49,8 @@ FILE *memory_stream(char **data, size_t *len);
 char *copy_text(const char *text);
 /* The first line of a file, without its ending */
 bool read_line(const char *path, char *line, size_t room);
+/* Write to a file of procfs or sysfs.  Returns 0 or a negative errno. */
+int write_line(const char *path, const char *line);
 /* A line on standard error */
 __printf(1, 2) void warn(const char *format, ...);
 

@@ -47,6 +47,7 @@ DEFINE_LIST(shift_list, shift);
 DEFINE_RECORD(change, CHANGE_FIELDS);
 DEFINE_LIST(change_list, change);
 DEFINE_RECORD(difference, DIFFERENCE_FIELDS);
+DEFINE_LIST(difference_list, difference);
 DEFINE_RECORD(shown_stream, SHOWN_STREAM_FIELDS);
 DEFINE_LIST(shown_stream_list, shown_stream);
 DEFINE_RECORD(shown_flow, SHOWN_FLOW_FIELDS);

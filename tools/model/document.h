@@ -189,6 +189,7 @@ DECLARE_LIST(change_list, change);
 	F(verdict, verdict)                         \
 	F(failed_in_b, failure_list)
 DECLARE_RECORD(difference, DIFFERENCE_FIELDS);
+DECLARE_LIST(difference_list, difference);
 
 #define SHOWN_STREAM_FIELDS(F) \
 	F(index, integer)      \
@@ -218,6 +219,7 @@ DECLARE_LIST(shown_flow_list, shown_flow);
 	F(thresholds, threshold_list)              \
 	F(comparison, comparison)                  \
 	F(difference, difference, .flat = true)    \
+	F(differences, difference_list)            \
 	F(flows, shown_flow_list)                  \
 	F(event, text)
 DECLARE_RECORD(document, DOCUMENT_FIELDS);

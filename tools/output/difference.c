@@ -156,6 +156,16 @@ void print_difference(const struct difference *difference)
 	print_verdict(difference);
 }
 
+void print_differences(const struct difference_list *differences)
+{
+	const struct difference *difference;
+
+	for_each_item(difference, differences) {
+		putchar('\n');
+		print_difference(difference);
+	}
+}
+
 struct human describe_regression(const struct difference *difference)
 {
 	const struct shift *shift;

@@ -16,6 +16,7 @@ void print_comparison(const struct comparison *comparison);
 
 /* difference.c */
 void print_difference(const struct difference *difference);
+void print_differences(const struct difference_list *differences);
 struct human describe_regression(const struct difference *difference);
 
 #endif

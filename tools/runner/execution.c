@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "analysis/difference.h"
 #include "execution.h"
 #include "model/store.h"
 #include "output/export.h"
@@ -246,6 +247,7 @@ int execution_judge(struct execution *execution, struct sgen_error *error)
 
 	execution_disconnect(execution);
 	document->summary = summarise(&document->runs);
+	document->differences = judge_device_sweep(&document->runs);
 	if (!has_thresholds(thresholds))
 		return status;
 	if (error->code == -EOPNOTSUPP)

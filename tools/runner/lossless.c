@@ -111,5 +111,6 @@ int execute_searches(struct execution *execution, struct sgen_error *error)
 	print_bypassed_in_any(&document->runs, "");
 	if (is_swept(execution))
 		print_failures(&document->failures);
+	print_differences(&document->differences);
 	return status;
 }

@@ -11,6 +11,9 @@
 /* Time for a password to be typed */
 #define LOGIN_PATIENCE_NS (120ULL * NSEC_PER_SEC)
 #define EXIT_PATIENCE_NS (3ULL * NSEC_PER_SEC)
+#define RESTORE_PATIENCE_NS (60ULL * NSEC_PER_SEC)
+/* It fits the 576 bytes that every IPv4 host must take. */
+#define SMALL_MSS 536
 
 static const char *after_prefix(const char *name, const char *prefix)
 {
@@ -123,6 +126,8 @@ static int call(struct peer *peer, const struct peer_options *options, struct sg
 
 	sgen_settings_init(&control);
 	control.nodelay = 1;
+	if (options->mtu_may_shrink)
+		control.mss = SMALL_MSS;
 	control.idle_timeout = min(control.idle_timeout, options->silence_ns);
 	control.bind = options->settings->bind;
 	control.bind.port = 0;
@@ -225,7 +230,7 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 
 void peer_close(struct peer *peer)
 {
-	u64 deadline = now_ns() + EXIT_PATIENCE_NS;
+	u64 deadline = now_ns() + (peer->changes_devices ? RESTORE_PATIENCE_NS : EXIT_PATIENCE_NS);
 
 	channel_close(&peer->channel);
 	while (peer->child > 0 && !waitpid(peer->child, NULL, WNOHANG)) {

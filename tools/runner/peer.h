@@ -18,6 +18,7 @@ struct peer_options {
 	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
 	const char *observers[OBSERVERS_MAX + 1]; /* peers on the path; it ends with NULL */
 	bool takes_no_data; /* so it needs no address for any */
+	bool mtu_may_shrink; /* under the control connection */
 	struct key key;
 	u64 silence_ns;
 };
@@ -31,6 +32,7 @@ struct peer {
 	bool knows_began; /* the message, which an older agent refuses */
 	bool knows_unique; /* the payload */
 	bool knows_sizes; /* several in one flow */
+	bool changes_devices; /* so it has them to put back when it ends */
 	bool lost;
 };
 

@@ -44,6 +44,7 @@ int execute_runs(struct execution *execution, struct sgen_error *error)
 		print_sweep(&document->summary, "Sweep");
 		print_bypassed_in_any(&document->runs, "");
 		print_failures(&document->failures);
+		print_differences(&document->differences);
 	} else if (prints_text(execution) && execution->plan->brief) {
 		print_brief(run_list_at(&document->runs, document->runs.count - 1),
 			    &document->summary, status);

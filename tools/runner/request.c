@@ -4,7 +4,7 @@
 #include "runner.h"
 
 /* Only what is set is sent, so an older agent minds only what it is asked for. */
-static json_t *flow_to_json(const struct test *test, const struct flow *flow, enum end end)
+json_t *request_flow(const struct test *test, const struct flow *flow, enum end end)
 {
 	struct sgen_settings settings = flow_settings_at(test, flow, end);
 	json_t *object = json_object();
@@ -29,7 +29,7 @@ static json_t *request(const struct test *test, const char *type, enum end end)
 	const struct flow *flow;
 
 	for_each_flow(flow, test)
-		json_array_append_new(flows, flow_to_json(test, flow, end));
+		json_array_append_new(flows, request_flow(test, flow, end));
 	return json_pack("{s:s, s:s, s:I, s:o}", "type", type, "engine",
 			 engine_name(test->engines[end]), "interval_ns",
 			 (json_int_t)test->interval_ns, "flows", flows);

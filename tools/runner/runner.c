@@ -2,6 +2,7 @@
 #include <sys/signalfd.h>
 
 #include "agent/meter.h"
+#include "configure.h"
 #include "host/loop.h"
 #include "lib/human.h"
 #include "model/json.h"
@@ -72,6 +73,8 @@ void runner_close(struct runner *runner)
 {
 	while (runner->steps_begun)
 		steps[--runner->steps_begun].tear_down(runner);
+	index_free(&runner->told_of_settings);
+	runner->told_of_settings = (struct index){};
 }
 
 void runner_tell(struct peer *peer, json_t *message)
@@ -181,6 +184,8 @@ int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *
 		runner->allowance_ns = max(runner->allowance_ns,
 					   rendezvous_allowance_ns(&flow->settings));
 	}
+	if (runner_configure(runner, test, error))
+		return error->code;
 	runner_tell(far, request_listen(test));
 	if (runner_await(runner, BIT(FAR), "listening", &listening, error))
 		return error->code;

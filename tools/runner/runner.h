@@ -3,6 +3,7 @@
 #ifndef SGEN_RUNNER_H
 #define SGEN_RUNNER_H
 
+#include "lib/index.h"
 #include "model/run.h"
 #include "peer.h"
 #include "test.h"
@@ -24,6 +25,7 @@ struct runner {
 	u64 allowance_ns; /* for setting up the streams of this test */
 	bool noted[ENDS];
 	bool told_of_payload;
+	struct index told_of_settings; /* what drivers have said of them */
 };
 
 /* @runner is zeroed but for its callback, and is to be closed even if this fails. */
@@ -32,14 +34,15 @@ int runner_open(struct runner *runner, const struct peer_options *options,
 void runner_close(struct runner *runner);
 /*
  * A test takes two calls, between which several runners can wait for each other.  The
- * first settles what depends on the peers, which is the size and the payload, and
- * connects the streams.  After any failure, the runner can only be closed.
+ * first settles what depends on the peers, which is the size and the payload,
+ * changes the devices, and connects the streams.  After any failure, the runner can only be closed.
  */
 int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *error);
 /* The run is present if its traffic began, even if it then failed or was cut short. */
 struct run runner_measure(struct runner *runner, const struct test *test, struct sgen_error *error);
 
 /* request.c: what to ask of an end.  @listening is the remote host's answer. */
+json_t *request_flow(const struct test *test, const struct flow *flow, enum end end);
 json_t *request_listen(const struct test *test);
 json_t *request_connect(const struct test *test, const struct sgen_address *address,
 			const json_t *listening);

@@ -8,6 +8,8 @@
 /* Its header and its checksum, which --frame-size counts */
 #define ETHERNET_OVERHEAD 18
 
+#define DEVICE_SETTINGS_MAX 16
+
 enum end {
 	NEAR,
 	FAR,
@@ -29,6 +31,7 @@ struct test {
 	u32 flow_count;
 	const char *peer_cpus;
 	const char *peer_device;
+	const char *device_settings[ENDS][DEVICE_SETTINGS_MAX + 1]; /* NAME=VALUE, until a NULL */
 	enum engine_choice engines[ENDS];
 	u64 warm_up_ns;
 	u64 interval_ns;
