@@ -22,7 +22,9 @@ sets_and_puts_back()
 		echo 9000 >a0/queues/tx-3/byte_queue_limits/limit_max'
 	remember
 	running --set 'SG = Off' --set ring-tx=max --set bql-limit_max=30k --set channels=2 \
-		--set rx-usecs=77 --set mtu=1000 --set xdp=on --peer-set mtu=1000 --peer-set gro=off
+		--set rx-usecs=77 --set mtu=1000 --set xdp=on --peer-set mtu=1000 --peer-set gro=off \
+		--set spare=on
+	shows "$A" --show-priv-flags a0 'spare : on'
 	shows "$A" -k a0 'scatter-gather: off' 'tcp-segmentation-offload: off'
 	shows "$A" -g a0 'TX: 1024'
 	shows "$A" -l a0 'Combined: 2'
@@ -55,6 +57,7 @@ reports_refusals()
 	remember
 	quick 1 'a0 refused ring-tx=2048: requested ring size exceeds maximum (the most is 1024)' \
 		--set tso=off --set ring-tx=2048
+	quick 1 'a0: that flag is forbidden' --set forbidden=on
 	quick 1 'a0 kept tso off' --set tso=on --set sg=off
 	quick 4 'a0 has lro fixed at off' --set lro=on
 	quick 4 "netns:$B: b0 does not support pause-rx" --peer-set pause-rx=on

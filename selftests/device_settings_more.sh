@@ -64,17 +64,18 @@ on_virtio_net()
 	quick 1 'a0 refused channels=9: requested channel count exceeds maximum' --set channels=9
 }
 
-# The addresses must be back at each turn to the larger MTU.
+# The server's results must still get through, on a connection that began at 1,500 bytes.
 sweeps_through_a_small_mtu()
 {
-	serve -6
+	inside "$B" ethtool -K b0 tso off gso off >/dev/null
+	serve -4
 	remember
-	TARGET=$B6 quick 0 '' --sweep set:mtu=1300,1500 -J
-	is MTUs "$(query '[.runs[].directions[0].sender.facts.devices[0].mtu]')" '[1300,1500]'
+	TARGET=$B4 quick 0 '' --sweep set:mtu=1000,1500 -J
+	is MTUs "$(query '[.runs[].directions[0].sender.facts.devices[0].mtu]')" '[1000,1500]'
 	all_is_back || fail "the sweep left a change behind"
 }
 
-# As qualify does it
+# What the kernel flushes is back as soon as it can be, and not only at the end.
 takes_the_link_down_and_up()
 {
 	local set='{"type":"configure","action":"set","device":"a0","name":"link","value"'
@@ -90,6 +91,9 @@ takes_the_link_down_and_up()
 	printf '%s\n' "$set:\"up\"}" '{"type":"configure","action":"await","device":"a0"}' >&3
 	eventually grep -q '"up":true' "$TMP/agent.out"
 	eventually all_is_back
+	printf '%s\n' "${set/link/mtu}:\"1000\"}" "${set/link/mtu}:\"1500\"}" >&3
+	eventually grep -q '"value": *1500' "$TMP/agent.out"
+	contains addresses "$(ip -n "$A" address show a0)" 2001:db8::1/64
 	echo "$set:\"down\"}" >&3
 	eventually eval "ip -n $A link show a0 | grep -q 'state DOWN'"
 	exec 3>&-

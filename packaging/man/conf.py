@@ -16,6 +16,7 @@ PAGES = {
     "accounting": ("sockgen-figures", 7, "sockgen's statistics and how they are measured"),
     "faults": ("sockgen-faults", 7, "detect stalls and data corruption"),
     "queues": ("sockgen-queues", 7, "packet rates and sizes, queues, and stall snapshots"),
+    "settings": ("sockgen-settings", 7, "record, change and compare the settings of a NIC"),
     "awkward": ("sockgen-awkward", 7, "several sizes, odd fragments and checksum edges"),
     "reading": ("sockgen-reading", 7, "bottleneck, line rate, drops and host counters"),
 }

@@ -18,6 +18,10 @@ static const struct {
 	[TESTNIC_RX_XDP_DROPS] = { "rx", "xdp_drops" },
 };
 
+/* Neither does anything.  They are for testing how a private flag is set, and refused. */
+enum { FLAG_SPARE, FLAG_FORBIDDEN };
+static const char flag_names[][ETH_GSTRING_LEN] = { "spare", "forbidden" };
+
 static void get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {
 	strscpy(info->driver, KBUILD_MODNAME, sizeof(info->driver));
@@ -25,6 +29,8 @@ static void get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 
 static int get_sset_count(struct net_device *dev, int set)
 {
+	if (set == ETH_SS_PRIV_FLAGS)
+		return ARRAY_SIZE(flag_names);
 	return set == ETH_SS_STATS ? TESTNIC_MAX_CHANNELS * TESTNIC_COUNTERS : -EOPNOTSUPP;
 }
 
@@ -32,6 +38,10 @@ static void get_strings(struct net_device *dev, u32 set, u8 *data)
 {
 	unsigned int queue, i;
 
+	if (set == ETH_SS_PRIV_FLAGS) {
+		memcpy(data, flag_names, sizeof(flag_names));
+		return;
+	}
 	for (queue = 0; queue < TESTNIC_MAX_CHANNELS; queue++)
 		for (i = 0; i < TESTNIC_COUNTERS; i++)
 			ethtool_sprintf(&data, "%s_queue_%u_%s", counter_names[i].direction, queue,
@@ -139,6 +149,25 @@ static int set_coalesce(struct net_device *dev, struct ethtool_coalesce *coalesc
 	return 0;
 }
 
+static u32 get_priv_flags(struct net_device *dev)
+{
+	struct testnic *nic = netdev_priv(dev);
+
+	return nic->private_flags;
+}
+
+static int set_priv_flags(struct net_device *dev, u32 flags)
+{
+	struct testnic *nic = netdev_priv(dev);
+
+	if (flags & BIT(FLAG_FORBIDDEN)) {
+		netdev_info(dev, "that flag is forbidden\n");
+		return -EINVAL;
+	}
+	nic->private_flags = flags;
+	return 0;
+}
+
 const struct ethtool_ops testnic_ethtool_ops = {
 	.supported_coalesce_params = ETHTOOL_COALESCE_RX_USECS | ETHTOOL_COALESCE_RX_MAX_FRAMES,
 	.get_drvinfo = get_drvinfo,
@@ -152,4 +181,6 @@ const struct ethtool_ops testnic_ethtool_ops = {
 	.set_channels = set_channels,
 	.get_coalesce = get_coalesce,
 	.set_coalesce = set_coalesce,
+	.get_priv_flags = get_priv_flags,
+	.set_priv_flags = set_priv_flags,
 };

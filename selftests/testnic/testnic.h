@@ -71,6 +71,7 @@ struct testnic {
 	unsigned int channels, tx_ring_size, rx_ring_size;
 	unsigned int rx_buffer_size;
 	unsigned int rx_usecs, rx_max_frames;
+	u32 private_flags;
 	struct bpf_prog __rcu *xdp;
 	struct testnic_queue queues[TESTNIC_MAX_CHANNELS];
 };

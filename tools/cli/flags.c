@@ -221,7 +221,7 @@ const struct flag flags[] = {
 	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME, .sweeps = true },
 	{ 0, "repeat", "N", FOR_PEERS, "run N times, for a median and range (1; compare: 5)",
 	  take_times, AT(repeat) },
-	{ 0, "sweep", "NAME=A,B", FOR_SWEEPS, "run once for each value of a setting, or of set:NAME",
+	{ 0, "sweep", "NAME=A,B", FOR_SWEEPS, "run once for each value of a setting or set:NAME",
 	  take_sweep },
 	{ 0, "set", "NAME=VALUE", FOR_ONE_PEER,
 	  "change the local NIC for the test, as in tso=off", take_device_setting, NEAR },

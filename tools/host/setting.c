@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include "config.h"
+#include "kernel_log.h"
 #include "lib/human.h"
 #include "lib/os.h"
 
@@ -105,6 +106,26 @@ static void conclude(struct setting_answer *answer, enum outcome_id outcome, str
 	answer->message = text_mended(*message.text ? message.text : NULL);
 }
 
+/* Many operations have no extack, so drivers explain a refusal in the kernel's log. */
+static int write_explained(const struct config *config, enum group_id group, char *words)
+{
+	int mark = kernel_log_mark(), err = config_write(config, group, words);
+	struct human device = human_format("%s: ", config->device);
+	struct kernel_log log = {};
+	const struct log_line *line;
+
+	if (err && !*words)
+		log = kernel_log_read(mark);
+	for_each_item(line, &log.lines)
+		if (!line->from_user.value && strstr(text_of(line->text), device.text))
+			scnprintf(words, EXTACK_TEXT, "%s; the kernel logged \"%.100s\"",
+				  strerror(-err), text_of(line->text));
+	kernel_log_free(&log);
+	if (mark >= 0)
+		close(mark);
+	return err;
+}
+
 static int ask_for(struct selection *selection, const char *name, u64 wanted,
 		   struct setting_answer *answer)
 {
@@ -120,7 +141,7 @@ static int ask_for(struct selection *selection, const char *name, u64 wanted,
 		setting->pending = setting->wanted != wanted;
 		setting->wanted = wanted;
 	}
-	err = config_write(&selection->config, first->group, extack);
+	err = write_explained(&selection->config, first->group, extack);
 	after = select_settings(device, BIT(first->group), name);
 	answer->value = after.first ? count_of(after.value) : (struct integer){};
 	free(after.config.items);
@@ -227,7 +248,7 @@ static int restore_group(const struct config *saved, enum group_id group, struct
 			name = old->name;
 		}
 	}
-	err = config_write(&present, group, extack);
+	err = write_explained(&present, group, extack);
 	if (err)
 		sgen_fail(error, err, "cannot put %s of %s back as it was: %.150s", name,
 			  saved->device, *extack ? extack : strerror(-err));
