@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* How --set is read, and how a sweep of it is judged */
 #include "analysis/difference.h"
-#include "model/json.h"
 #include "runner/configure.h"
 #include "unit.h"
 
@@ -88,26 +87,10 @@ static void each_value_is_set_against_the_first(void **state)
 	run_list_free(&runs);
 }
 
-static void lowest_has_both_keys(void **state)
-{
-	struct device device = { .lowest = boolean_of(true) };
-	json_t *json = device_encode(&device);
-	struct sgen_error error;
-
-	assert_true(json_is_true(json_object_get(json, "lowest")));
-	assert_true(json_is_true(json_object_get(json, "carrier")));
-	assert_int_equal(value_count(device_value(&device)), 3);
-	json_object_del(json, "carrier");
-	assert_int_equal(device_decode(&device, json, &error), 0);
-	assert_true(device.lowest.value);
-	json_decref(json);
-}
-
 static const struct CMUnitTest tests[] = {
 	TEST(spellings_come_to_one),
 	TEST(mistakes_are_named),
 	TEST(each_value_is_set_against_the_first),
-	TEST(lowest_has_both_keys),
 };
 
 GROUP(device_settings)

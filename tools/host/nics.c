@@ -101,6 +101,7 @@ static void pick_devices(struct device_list *devices, const struct device_choice
 static void complete(struct device *device, const struct device *before)
 {
 	add_details(device);
+	device->lowest_too = device->lowest;
 	add_pci_info(device);
 	add_settings(device);
 	add_rss_table(device);

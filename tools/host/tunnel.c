@@ -37,7 +37,7 @@ static void follow(struct device *device, const struct tunnel *tunnel, const str
 	char name[IFNAMSIZ];
 
 	netlink_copy(remote, address.ip, sizeof(address.ip));
-	if (!link && memcmp(address.ip, &in6addr_any, sizeof(address.ip)) &&
+	if (!link && memcmp(address.ip, unbound.bind.ip, sizeof(address.ip)) &&
 	    probe_route(&unbound, &address, name))
 		link = if_nametoindex(name);
 	if (!link || link == device->index.value)

@@ -124,7 +124,6 @@ struct field {
 	size_t offset;
 	const struct schema *schema;
 	const char *key; /* in JSON, if that is not @name */
-	const char *second_key; /* JSON has it under this one too. */
 	bool checked; /* The decoder refuses a bad value for it, or for one of its items. */
 	bool required; /* It is checked, and the decoder refuses a record that lacks it. */
 	bool flat; /* JSON has this record's fields among those of the record that holds it. */

@@ -83,8 +83,6 @@ static int decode_field(const struct decoder *decoder, const struct field *field
 
 static const json_t *part_of(const json_t *object, const struct field *field)
 {
-	if (field->second_key && !json_object_get(object, field_key(field)))
-		return json_object_get(object, field->second_key);
 	return field->flat ? object : json_object_get(object, field_key(field));
 }
 

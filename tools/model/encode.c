@@ -27,8 +27,6 @@ static json_t *encode_fields(struct value record)
 		if (!is_written(record, field))
 			continue;
 		part = encode_field(value_field(record, field), field);
-		if (field->second_key)
-			json_object_set_nocheck(json, field->second_key, part);
 		if (json_is_array(json))
 			json_array_append_new(json, part);
 		else if (field->flat)
@@ -89,8 +87,7 @@ size_t value_count(struct value value)
 	if (has_fields(value.schema))
 		for_each_field(field, value.schema)
 			if (is_written(value, field))
-				count += value_count(value_field(value, field)) - field->flat +
-					 !!field->second_key;
+				count += value_count(value_field(value, field)) - field->flat;
 	for (i = 0; has_items(value.schema) && i < list->count; i++)
 		if (value.schema->kind == SCHEMA_LIST || value_is_present(value_item(value, i)))
 			count += value_count(value_item(value, i));

@@ -67,46 +67,48 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 /*
  * `lowest` is true of a device that carried the traffic and has none below it, and
  * `upper` names the device above.  The maps of counters hold only those that changed.
+ * Saved results may have `lowest` only as `carrier`, so `lowest_too` is never read.
  * `index`, `master` and `link` are interface indexes.
  */
-#define DEVICE_FIELDS(F)                                             \
-	F(name, text)                                                \
-	F(kind, text)                                                \
-	F(ethernet_port, boolean)                                    \
-	F(mtu, integer)                                              \
-	F(qdisc, text)                                               \
-	F(counters, link_counters)                                   \
-	F(qdiscs, qdisc_list)                                        \
-	F(upper, text)                                               \
-	F(lowest, boolean, .key = "carrier", .second_key = "lowest") \
-	F(driver, text)                                              \
-	F(driver_version, text)                                      \
-	F(firmware, text)                                            \
-	F(bus, text)                                                 \
-	F(speed_bits_per_second, integer)                            \
-	F(duplex, text)                                              \
-	F(offloads, text_list)                                       \
-	F(interrupts, integer)                                       \
-	F(interrupts_by_cpu, count_map)                              \
-	F(driver_counters, count_map)                                \
-	F(queues, queue_list)                                        \
-	F(tso_packets, integer)                                      \
-	F(module, boolean)                                           \
-	F(pcie, pcie_link)                                           \
-	F(rings, count_map)                                          \
-	F(channels, count_map)                                       \
-	F(coalesce, count_map)                                       \
-	F(pause, count_map)                                          \
-	F(private_flags, count_map)                                  \
-	F(bql, count_map)                                            \
-	F(rss_table, text)                                           \
-	F(irq_affinity, text_list)                                   \
-	F(xdp, text)                                                 \
-	F(xdp_program, text)                                         \
-	F(encapsulation_bytes, integer)                              \
-	F(index, integer, .internal = true)                          \
-	F(master, integer, .internal = true)                         \
-	F(link, integer, .internal = true)                           \
+#define DEVICE_FIELDS(F)                        \
+	F(name, text)                           \
+	F(kind, text)                           \
+	F(ethernet_port, boolean)               \
+	F(mtu, integer)                         \
+	F(qdisc, text)                          \
+	F(counters, link_counters)              \
+	F(qdiscs, qdisc_list)                   \
+	F(upper, text)                          \
+	F(lowest, boolean, .key = "carrier")    \
+	F(lowest_too, boolean, .key = "lowest") \
+	F(driver, text)                         \
+	F(driver_version, text)                 \
+	F(firmware, text)                       \
+	F(bus, text)                            \
+	F(speed_bits_per_second, integer)       \
+	F(duplex, text)                         \
+	F(offloads, text_list)                  \
+	F(interrupts, integer)                  \
+	F(interrupts_by_cpu, count_map)         \
+	F(driver_counters, count_map)           \
+	F(queues, queue_list)                   \
+	F(tso_packets, integer)                 \
+	F(module, boolean)                      \
+	F(pcie, pcie_link)                      \
+	F(rings, count_map)                     \
+	F(channels, count_map)                  \
+	F(coalesce, count_map)                  \
+	F(pause, count_map)                     \
+	F(private_flags, count_map)             \
+	F(bql, count_map)                       \
+	F(rss_table, text)                      \
+	F(irq_affinity, text_list)              \
+	F(xdp, text)                            \
+	F(xdp_program, text)                    \
+	F(encapsulation_bytes, integer)         \
+	F(index, integer, .internal = true)     \
+	F(master, integer, .internal = true)    \
+	F(link, integer, .internal = true)      \
 	F(has_htb, boolean, .internal = true)
 DECLARE_RECORD(device, DEVICE_FIELDS);
 DECLARE_LIST(device_list, device);
