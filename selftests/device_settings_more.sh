@@ -42,13 +42,22 @@ records_e1000e()
 	[[ $changes =~ IRQ\ affinity:\ .*\ -\>\ 1\  ]] || fail "no change of affinity in: $changes"
 }
 
+# A sender by itself needs no answer from the other card.
 records_the_rss_table()
 {
-	use_nic vmxnet3
+	local ports
+
+	read -ra ports < <(nic_ports vmxnet3)
+	((${#ports[@]})) || skip "there are no cabled cards for vmxnet3; see NICS"
+	echo "${ports[*]}" >"$TMP/.ports"
+	configure "$A" <<<"link delete a0"
+	ip link set "${ports[0]}" netns "$A" name a0
+	ip link set "${ports[1]}" netns "$B" name b0
+	host_up "$A" a0 1 2
 	inside "$A" ethtool -X a0 equal 2 || skip "this vmxnet3 has no RSS table"
-	quick 0 '' -u --save "$TMP/a.json"
+	exits 0 '' inside "$A" "$SOCKGEN" send $B4 -u -k 5 --save "$TMP/a.json"
 	inside "$A" ethtool -X a0 weight 1 1
-	quick 0 '' -u --save "$TMP/b.json"
+	exits 0 '' inside "$A" "$SOCKGEN" send $B4 -u -k 5 --save "$TMP/b.json"
 	contains changes "$(changed_in "$TMP/a.json" "$TMP/b.json")" "RSS table: equal 2 -> $(
 		inside "$A" ethtool -x a0 | sed -n 's/^ *[0-9]*:  //p' | xargs)"
 }

@@ -19,11 +19,8 @@ static const struct {
 };
 
 /* Neither does anything.  They are for testing how a private flag is set, and refused. */
-enum {
-	FLAG_SPARE,
-	FLAG_FORBIDDEN
-};
 static const char flag_names[][ETH_GSTRING_LEN] = { "spare", "forbidden" };
+#define FLAG_FORBIDDEN 1
 
 static void get_drvinfo(struct net_device *dev, struct ethtool_drvinfo *info)
 {

@@ -138,15 +138,40 @@ static int judge(struct runner *runner, const struct peer *peer,
 	return 0;
 }
 
-enum step {
-	/* One setting can depend on a later one, or be undone by it, so each is made twice. */
-	STEP_TRY,
-	STEP_SET,
-	STEP_AWAIT,
-	STEPS
+/* One of a test's device settings, while it is being made */
+struct task {
+	struct peer *peer;
+	struct assignment set;
+	const char *routed; /* the device that the traffic leaves by */
+	struct integer value; /* that the driver took */
 };
 
-static int await(struct peer *peer, const char *device, struct sgen_error *error)
+static int try(struct runner *runner, struct task *task, struct sgen_error *error)
+{
+	struct setting_answer answer;
+	int err;
+
+	err = peer_set(task->peer, task->set.device, task->set.name, task->set.value, &answer,
+		       error);
+	setting_answer_free(&answer);
+	return err;
+}
+
+static int set(struct runner *runner, struct task *task, struct sgen_error *error)
+{
+	struct setting_answer answer;
+	int err;
+
+	err = peer_set(task->peer, task->set.device, task->set.name, task->set.value, &answer,
+		       error);
+	if (!err)
+		err = judge(runner, task->peer, &answer, error);
+	task->value = answer.value;
+	setting_answer_free(&answer);
+	return err;
+}
+
+static int await_device(struct peer *peer, const char *device, struct sgen_error *error)
 {
 	int up = peer_await_link(peer, device, error);
 
@@ -156,48 +181,60 @@ static int await(struct peer *peer, const char *device, struct sgen_error *error
 			 device, CARRIER_PATIENCE_NS / NSEC_PER_SEC);
 }
 
-static int take_step(struct runner *runner, enum end end, enum step step, const char *text,
-		     const char *routed, struct sgen_error *error)
+static int await(struct runner *runner, struct task *task, struct sgen_error *error)
 {
-	struct peer *peer = &runner->peers[end];
-	struct assignment assignment;
-	struct setting_answer answer;
-	const char *device;
-	int err;
-
-	if (assignment_parse(text, &assignment, error))
+	if (await_device(task->peer, task->set.device, error))
 		return error->code;
-	device = *assignment.device ? assignment.device : routed;
-	if (step == STEP_AWAIT)
-		return await(peer, device, error) ?:
-			       (device == routed ? 0 : await(peer, routed, error));
-	err = peer_set(peer, device, assignment.name, assignment.value, &answer, error);
-	if (!err && step == STEP_SET)
-		err = judge(runner, peer, &answer, error);
+	return strcmp(task->set.device, task->routed) ?
+		       await_device(task->peer, task->routed, error) :
+		       0;
+}
+
+static int check(struct runner *runner, struct task *task, struct sgen_error *error)
+{
+	struct setting_answer answer;
+	int err = peer_set(task->peer, task->set.device, task->set.name, NULL, &answer, error);
+
+	if (!err && answer.value.value != task->value.value)
+		err = sgen_fail(error, -EINVAL,
+				"%s took %s=%s, but had changed it to %lld once the link was up",
+				task->set.device, task->set.name, task->set.value,
+				answer.value.value);
 	setting_answer_free(&answer);
 	return err;
 }
 
+/*
+ * A setting can depend on a later one, or be undone by it, or by the link's negotiation,
+ * as e1000e's pause is.  So each is made twice, and checked at the end.
+ */
+static int (*const steps[])(struct runner *runner, struct task *task, struct sgen_error *error) = {
+	try, await, set, await, check,
+};
+
 int runner_configure(struct runner *runner, const struct test *test, struct sgen_error *error)
 {
+	struct task tasks[ENDS * DEVICE_SETTINGS_MAX], *task, *last = tasks;
 	char routed[ENDS][IFNAMSIZ];
 	const char *const *text;
-	enum step step;
+	unsigned int step;
 	enum end end;
 
-	for (end = NEAR; end < ENDS; end++)
-		if (*test->device_settings[end] &&
-		    runner_find_device(runner, test, end, routed[end], error))
+	for (end = NEAR; end < ENDS; end++) {
+		text = test->device_settings[end];
+		if (*text && runner_find_device(runner, test, end, routed[end], error))
 			return error->code;
-	for (step = 0; step < STEPS; step++) {
-		for (end = NEAR; end < ENDS; end++) {
-			text = test->device_settings[end];
-			if (step == STEP_TRY && !text[1])
-				continue;
-			for (; *text; text++)
-				if (take_step(runner, end, step, *text, routed[end], error))
-					return error->code;
+		for (; *text; text++, last++) {
+			*last = (struct task){ &runner->peers[end], .routed = routed[end] };
+			if (assignment_parse(*text, &last->set, error))
+				return error->code;
+			if (!*last->set.device)
+				strscpy(last->set.device, routed[end], IFNAMSIZ);
 		}
 	}
+	for (step = 0; step < ARRAY_SIZE(steps); step++)
+		for (task = tasks; task < last; task++)
+			if (steps[step](runner, task, error))
+				return error->code;
 	return 0;
 }
