@@ -12,7 +12,8 @@ PATH=$PATH:/usr/sbin:/sbin
 # Each word is PACKAGE:PROOF.  A proof is a command, a path, a C header or a Python module.
 declare -A groups=(
 	[tool]="gcc:gcc make:make libc6-dev:stdio.h libjansson-dev:jansson.h
-		libmnl-dev:libmnl/libmnl.h libsodium-dev:sodium.h"
+		libmnl-dev:libmnl/libmnl.h libsodium-dev:sodium.h
+		clang:clang libbpf-dev:bpf/skel_internal.h"
 	[unit]="libcmocka-dev:cmocka.h"
 	[module]="gcc:gcc make:make libelf-dev:libelf.h libssl-dev:openssl/opensslv.h
 		kmod:depmod xz-utils:xz"

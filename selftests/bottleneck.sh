@@ -66,7 +66,8 @@ loss()
 	offloads "$A" a0 tso off gso off
 	netem delay 10ms
 	rules "$B" 'meta length > 1000 numgen inc mod 16 15 drop'
-	try -t 1.5 "$@"
+	# The firewall stands in for a lossy path, so it must not be seen.
+	try -t 1.5 --drop-reasons off "$@"
 	limited_by loss
 }
 

@@ -107,7 +107,8 @@ half_duplex()
 	fast_ethernet half
 	rules "$B" 'meta length > 1000 tcp dport 5302 numgen inc mod 10 0 drop'
 	netem delay 10ms
-	SHORTLY='-t 2'
+	# The firewall stands in for collisions, so it must not be seen.
+	SHORTLY='-t 2 --drop-reasons off'
 	next
 	printed 'limit: half-duplex' 'a0 at the sender is half duplex'
 }

@@ -100,8 +100,12 @@ losses()
 {
 	local place sum=0
 
-	for place in sender_queue sender_device network receiver_device reassembly receiver_socket unattributed; do
-		first $place
+	for place in sender_{stack,queue,device} network receiver_{device,stack,socket} reassembly unattributed; do
+		VALUE=0
+		# These two are absent where nothing was traced.
+		if [[ $place != *_stack ]] || grep -q "\"$place\"" "$TMP/command.out"; then
+			first "$place"
+		fi
 		S[losses.$place]=$VALUE
 		sum=$((sum + VALUE))
 		[[ " $*" == *" $place="* ]] || expect losses "$place=0"
@@ -203,7 +207,7 @@ lost_in_reassembly()
 a_firewall_is_not_the_network()
 {
 	drop_every "$B" input 100
-	try -u -k 500 -b 10M -l 100
+	try -u -k 500 -b 10M -l 100 --drop-reasons off
 	losses unattributed=5
 }
 
@@ -220,7 +224,7 @@ batches_are_not_blamed_on_the_network()
 	netem loss 20%
 	offloads "$A" a0 tx-udp-segmentation off
 	rules "$B" "$TEST_DATA counter name seen"
-	try -u -k 800 -l 1000 --gso 8 -b 20M
+	try -u -k 800 -l 1000 --gso 8 -b 20M --drop-reasons off
 	counter "$B" seen
 	((PACKETS < 800)) || fail "netem dropped nothing"
 	losses unattributed=$((800 - PACKETS))
@@ -238,7 +242,7 @@ a_shared_counter_is_not_trusted()
 		udp dport 9 meta priority set 1:1; }; }'
 	start other "$A" protocol=udp connect=$B4:9 header=none rate=1000pps duration=forever
 	drop_every "$B" input 10
-	try -u -k 500 -b 5M
+	try -u -k 500 -b 5M --drop-reasons off
 	losses unattributed=50
 }
 

@@ -11,6 +11,7 @@ LDLIBS := -ljansson -lmnl -lsodium -lm
 # From the top of the tree
 product_sources := $(subst ../../,,$(wildcard ../../kmod/core/*.c ../../kmod/core/*/*.c \
 		     ../../tools/*/*.c ../../tools/*/*/*.c))
+product_sources := $(filter-out tools/host/bpf/%,$(product_sources))
 
 vpath %.c ../..
 $(O)/%.o: %.c | needs

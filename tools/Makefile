@@ -12,7 +12,7 @@ override CPPFLAGS += -D_GNU_SOURCE -I. -Iinclude -I../kmod
 override CFLAGS += -std=gnu11 -funsigned-char -pthread $(WARNINGS)
 override LDLIBS += -ljansson -lmnl -lsodium -lm
 
-sources := $(wildcard */*.c */*/*.c)
+sources := $(filter-out host/bpf/%,$(wildcard */*.c */*/*.c))
 core := $(wildcard ../kmod/core/*.c ../kmod/core/*/*.c)
 objects := $(sources:%.c=$(O)/%.o) $(core:../kmod/%.c=$(O)/%.o)
 
@@ -50,5 +50,6 @@ install: $(PROGRAM)
 clean:
 	$(RM) -r $(PROGRAM) $(STATIC) $(O)
 
+include host/bpf/loader.mk
 -include $(objects:.o=.d)
 .PHONY: static needs objects install clean

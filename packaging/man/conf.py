@@ -18,6 +18,7 @@ PAGES = {
     "queues": ("sockgen-queues", 7, "packet rates and sizes, queues, and stall snapshots"),
     "settings": ("sockgen-settings", 7, "record, change and compare the settings of a NIC"),
     "awkward": ("sockgen-awkward", 7, "several sizes, odd fragments and checksum edges"),
+    "drops": ("sockgen-drops", 7, "the kernel's reasons for dropping packets"),
     "reading": ("sockgen-reading", 7, "bottleneck, line rate, drops and host counters"),
 }
 

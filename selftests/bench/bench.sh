@@ -3,9 +3,9 @@
 #
 # usage: bench.sh [PART...]
 #
-# A part is a work of works.sh or ends.sh, a check of limits.sh, "driver-pacing",
-# "profile" or "profile-streams", or a choice of works: "demo", "nic", "brief",
-# "native" or "instructions".  Without any, it is all of works.sh and limits.sh.
+# A part is a work of works.sh, ends.sh or tracing.sh, a check of limits.sh,
+# "driver-pacing", "profile" or "profile-streams", or a choice of works: "demo", "nic",
+# "brief", "native" or "instructions".  Without any, it is all of works.sh and limits.sh.
 # Under ICOUNT=1, a work's figures are instructions.  From the environment:
 #
 #   PEER=ssh:HOST  the far end, in place of a second namespace; TO is its address
@@ -33,6 +33,8 @@ REMOTE=${PEER-}
 . "$HERE/bench/works.sh"
 # shellcheck source=ends.sh
 . "$HERE/bench/ends.sh"
+# shellcheck source=tracing.sh
+. "$HERE/bench/tracing.sh"
 # shellcheck source=limits.sh
 . "$HERE/bench/limits.sh"
 # shellcheck source=costs.sh
@@ -109,7 +111,7 @@ native()
 	driver_pacing
 }
 
-others=("${ENDS[@]}" demo nic brief native instructions driver-pacing profile profile-streams)
+others=("${ENDS[@]}" "${TRACING[@]}" demo nic brief native instructions driver-pacing profile profile-streams)
 parts=("$@")
 (($#)) || parts=("${WORKS[@]}" "${CHECKS[@]}")
 for part in "${parts[@]}"; do
@@ -120,7 +122,7 @@ path_up
 describe_path
 describe_programs
 for part in "${parts[@]}"; do
-	if [[ " ${WORKS[*]} ${ENDS[*]} " == *" $part "* ]]; then
+	if [[ " ${WORKS[*]} ${ENDS[*]} ${TRACING[*]} " == *" $part "* ]]; then
 		run_work "$part" || exit
 	else
 		"${part//-/_}" || exit

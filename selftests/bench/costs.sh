@@ -67,7 +67,7 @@ meter_traffic()
 instructions()
 {
 	[[ ${ICOUNT-} ]] || fail "instructions are counted in a guest that runs with ICOUNT=1"
-	run_works "${ENDS[@]}"
+	run_works "${ENDS[@]}" "${TRACING[@]}"
 	ONLY=${ONLY:-'^(netperf, corked|(sockgen|user engine)( --.*)?|datapath [id].*|pktgen to d.*)$'} \
 		run_works tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp
 }

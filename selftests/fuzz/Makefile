@@ -36,6 +36,7 @@ run: $(O)/fuzz
 		FUZZ=$< ./run.sh $$target -max_total_time=$(SECONDS_EACH) || status=1; \
 	done; exit $$status
 
+include ../../tools/host/bpf/loader.mk
 -include $(product:.o=.d) $(mocks:.o=.d) $(harness:.o=.d)
 .DELETE_ON_ERROR:
 .PHONY: needs run

@@ -17,5 +17,6 @@ needs:
 run: $(O)/unit
 	$<
 
+include ../../tools/host/bpf/loader.mk
 -include $(objects:.o=.d)
 .PHONY: needs run

@@ -33,6 +33,7 @@ modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_i
 	nf_tables nft_chain_nat nft_ct nft_limit nft_nat nft_numgen nft_objref nft_quota
 	nft_reject_inet null_blk pktgen
 	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp tcp_diag udp_diag veth vrf
+	act_police cls_u32 sch_ingress
 	authenc crypto_null drbg dummy ecb echainiv esp4 esp6 hmac jitterentropy_rng sha3_generic
 	sha512_generic xfrm_user vxlan
 	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci vmxnet3)

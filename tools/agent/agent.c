@@ -99,7 +99,7 @@ static int start_flow(struct session *session, struct agent_flow *flow, u64 warm
 	if (!warm_up_ns)
 		return meter_start_with_snapshot(&flow->meter, flow->engine, &settings,
 						 &flow->sockets, session->interval_ns,
-						 !session->hosting, error);
+						 !session->hosting, session->tracing, error);
 
 	settings.duration = sgen_initiates(&settings) ?
 				    clamp_t(u64, warm_up_ns, NSEC_PER_USEC, SGEN_TIME_MAX) :
@@ -194,7 +194,7 @@ static int obey(struct session *session, json_t *message, struct sgen_error *err
 	if (is_message(message, "began"))
 		return hear_began(session, message);
 	if (is_message(message, "observe"))
-		return session_observe(session, error);
+		return session_observe(session, message, error);
 	if (is_message(message, "tell"))
 		return session_tell(session, message, error);
 	if (is_message(message, "configure"))

@@ -59,6 +59,29 @@ static void begin_snapshot(struct meter *meter)
 	meter->snapshot_began_ns = now_ns();
 }
 
+/* @sockets is NULL once the engine has them. */
+static void trace_drops(struct meter *meter, const struct sockets *sockets)
+{
+	char device[IFNAMSIZ];
+	struct traced_traffic traffic = { sgen_protocol_of(&meter->settings)->number,
+					  .device = device, .has_begun = !sockets };
+	struct sgen_address address;
+	u32 i;
+
+	find_device(meter, device);
+	if (!*device && meter->tracing == TRACE_AUTO)
+		return;
+	if (!sockets)
+		port_set_add(&traffic.near, meter->stats.value[SGEN_STAT_LOCAL_PORT]);
+	for (i = 0; sockets && i < sockets->count; i++) {
+		if (!socket_local(sockets->fds[i], &address))
+			port_set_add(&traffic.near, address.port);
+		if (!socket_peer(sockets->fds[i], &address))
+			port_set_add(&traffic.far, address.port);
+	}
+	meter->drop_trace = drop_trace_start(meter->tracing, &traffic);
+}
+
 /* A listener has had no sockets to look at, and no device, until now. */
 static void meet_first_peer(struct meter *meter)
 {
@@ -68,6 +91,8 @@ static void meet_first_peer(struct meter *meter)
 		begin_snapshot(meter);
 	sampler_start(meter->sampler, meter->stats.value[SGEN_STAT_LOCAL_PORT],
 		      snapshot_cpu_log(meter->snapshot));
+	if (!meter->drop_trace)
+		trace_drops(meter, NULL);
 }
 
 static void stop_snapshot(struct meter *meter)
@@ -113,6 +138,7 @@ static void end_snapshot(struct meter *meter)
 	*host = snapshot_of_end(meter->snapshot, device, sgen_initiates(&meter->settings));
 	host->sockets = meter->sockets;
 	host->stall = stall_watch_finish(meter->stall_watch);
+	drop_trace_finish(meter->drop_trace, host);
 	host->worker_cpus = worker_cpus(meter);
 	if (knows_peer(meter))
 		host->ip_version = integer_of(meter->peer.family == SGEN_FAMILY_IPV6 ? 6 : 4);
@@ -152,11 +178,15 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 
 int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
 			      const struct sgen_settings *settings, struct sockets *sockets,
-			      u64 period_ns, bool shows_log, struct sgen_error *error)
+			      u64 period_ns, bool shows_log, enum drop_tracing tracing,
+			      struct sgen_error *error)
 {
-	*meter = (struct meter){ .settings = *settings };
+	*meter = (struct meter){ .settings = *settings, .tracing = tracing };
 	meter->stall_watch = stall_watch_create(settings, shows_log);
 	socket_peer(sockets->fds[0], &meter->peer);
+	/* A listener may wait for days, and its peer may turn out to be on loopback. */
+	if (knows_peer(meter) || tracing != TRACE_AUTO)
+		trace_drops(meter, sockets);
 	begin_snapshot(meter);
 	meter->sampler = sampler_create(settings, sockets->fds, sockets->count);
 	if (knows_peer(meter))
@@ -172,6 +202,7 @@ void meter_destroy(struct meter *meter)
 		meter->engine->ops->destroy(meter->engine);
 	snapshot_free(meter->snapshot);
 	stall_watch_free(move_out(&meter->stall_watch));
+	drop_trace_free(move_out(&meter->drop_trace));
 	host_snapshot_free(&meter->host);
 	meter->engine = NULL;
 	meter->sampler = NULL;

@@ -4,6 +4,7 @@
 #define SGEN_AGENT_METER_H
 
 #include "engine/engine.h"
+#include "host/drop_trace.h"
 #include "interval_clock.h"
 #include "model/flow_result.h"
 
@@ -21,6 +22,8 @@ struct meter {
 	struct sampler *sampler;
 	struct snapshot *snapshot;
 	u64 snapshot_began_ns;
+	enum drop_tracing tracing;
+	struct drop_trace *drop_trace; /* NULL while a listener waits for its first peer */
 	char first_device[IFNAMSIZ]; /* where the route led when the snapshot began */
 	/* These are filled once the flow is over. */
 	struct socket_samples sockets;
@@ -35,7 +38,8 @@ int meter_start(struct meter *meter, const struct engine_ops *engine,
 /* The same, and the result then has a snapshot of this host, and of any stall. */
 int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engine,
 			      const struct sgen_settings *settings, struct sockets *sockets,
-			      u64 period_ns, bool shows_log, struct sgen_error *error);
+			      u64 period_ns, bool shows_log, enum drop_tracing tracing,
+			      struct sgen_error *error);
 void meter_destroy(struct meter *meter);
 int meter_sample(struct meter *meter, struct sgen_error *error);
 /* When the next sample is wanted, on the monotonic clock */

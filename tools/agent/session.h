@@ -22,18 +22,20 @@ struct session {
 	struct agent_flow flows[FLOWS_MAX];
 	u32 flow_count;
 	u64 interval_ns;
+	enum drop_tracing tracing;
 	u64 start_heard_ns; /* of the initiators; both ends hear of it at about the same time */
 	u64 test_deadline_ns;
 	u64 paid_ns; /* when --max-rate will have allowed for all that was sent */
 	int tests;
 	struct snapshot *observation; /* of others' test, while that runs */
+	struct drop_trace *observed_drops;
 	struct hold *holds;
 };
 
 /* Each handles the message of its name, and answers it. */
 int session_listen(struct session *session, json_t *message, struct sgen_error *error);
 int session_connect(struct session *session, json_t *message, struct sgen_error *error);
-int session_observe(struct session *session, struct sgen_error *error);
+int session_observe(struct session *session, json_t *message, struct sgen_error *error);
 int session_tell(struct session *session, json_t *message, struct sgen_error *error);
 int session_configure(struct session *session, json_t *message, struct sgen_error *error);
 void session_clear(struct session *session);

@@ -3,6 +3,7 @@
 #include <sodium.h>
 
 #include "core/plan.h"
+#include "host/host.h"
 #include "host/snapshot.h"
 #include "model/json.h"
 #include "session.h"
@@ -65,6 +66,8 @@ void session_clear(struct session *session)
 
 	snapshot_free(session->observation);
 	session->observation = NULL;
+	drop_trace_free(session->observed_drops);
+	session->observed_drops = NULL;
 	while (session->flow_count) {
 		struct agent_flow *flow = &session->flows[--session->flow_count];
 
@@ -94,6 +97,14 @@ static int check_files(const struct session *session, struct sgen_error *error)
 			 streams, least, limit);
 }
 
+/* An older runner would not show the result. */
+static int read_tracing(struct session *session, json_t *message, struct sgen_error *error)
+{
+	return drop_tracing_parse(has(message, "drop_reasons") ? word(message, "drop_reasons") :
+								 "off",
+				  &session->tracing, error);
+}
+
 /* Read what both requests have, and put any note on the engine into @answer. */
 static int read_request(struct session *session, json_t *message, json_t *answer,
 			struct sgen_error *error)
@@ -109,7 +120,8 @@ static int read_request(struct session *session, json_t *message, json_t *answer
 	session_clear(session);
 	if (!json_array_size(flows) || json_array_size(flows) > FLOWS_MAX)
 		return malformed("flows", error);
-	if (engine_parse(word(message, "engine"), &choice, error))
+	if (engine_parse(word(message, "engine"), &choice, error) ||
+	    read_tracing(session, message, error))
 		return error->code;
 	if (hosting && hosting->engine && choice && choice != hosting->engine)
 		return sgen_fail(error, -EOPNOTSUPP, "refused: this server runs only the %s engine",
@@ -254,8 +266,32 @@ int session_connect(struct session *session, json_t *message, struct sgen_error 
 	return channel_send(session->channel, answer, error) ?: insist(session, cookie, error);
 }
 
+static int trace_observed_drops(struct session *session, json_t *message, struct sgen_error *error)
+{
+	json_t *ports = json_object_get(message, "ports"), *port;
+	char device[IFNAMSIZ] = "";
+	struct sgen_settings unbound;
+	struct sgen_address address = {};
+	struct traced_traffic traffic = { exact(message, "ip_protocol"), .far_address = &address,
+					  .device = device };
+	size_t i;
+
+	if (read_tracing(session, message, error))
+		return error->code;
+	if (session->tracing != TRACE_OFF &&
+	    (sgen_address_parse(word(message, "address"), &address, error) ||
+	     address.family <= SGEN_FAMILY_ANY))
+		return malformed("address", error);
+	json_array_foreach(ports, i, port)
+		port_set_add(&traffic.far, json_integer_value(port));
+	sgen_settings_init(&unbound);
+	probe_route(&unbound, &address, device);
+	session->observed_drops = drop_trace_start(session->tracing, &traffic);
+	return 0;
+}
+
 /* It shows the traffic of others, on any device, so not to just anyone. */
-int session_observe(struct session *session, struct sgen_error *error)
+int session_observe(struct session *session, json_t *message, struct sgen_error *error)
 {
 	const struct hosting *hosting = session->hosting;
 
@@ -263,7 +299,7 @@ int session_observe(struct session *session, struct sgen_error *error)
 		return sgen_fail(error, -EACCES,
 				 "refused: a server observes only if it was given --allow or --key-file");
 	session_clear(session);
-	if (check_duration(session, NULL, error))
+	if (check_duration(session, NULL, error) || trace_observed_drops(session, message, error))
 		return error->code;
 	session->observation = snapshot_begin("");
 	return channel_send(session->channel, json_pack("{s:s}", "type", "observing"), error);
@@ -278,6 +314,7 @@ int session_tell(struct session *session, json_t *message, struct sgen_error *er
 		return sgen_fail(error, -EPROTO, "nothing was being observed");
 	snapshot_stop(session->observation, 0, SGEN_NEVER);
 	host = snapshot_of_path(session->observation, figure(message, "bytes"));
+	drop_trace_finish(session->observed_drops, &host);
 	answer = json_pack("{s:s, s:o}", "type", "observed", "facts", host_snapshot_encode(&host));
 	host_snapshot_free(&host);
 	session_clear(session);

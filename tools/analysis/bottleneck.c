@@ -55,10 +55,12 @@ static struct finding (*const rules[])(const struct path *path) = {
 	fragmented_tso,
 	requested_rate,
 	at_line_rate,
+	filter_of_all,
 	mtu_mismatch,
 	link_flap,
 	stall,
 	shaper,
+	filter,
 	many_collisions,
 	link_errors,
 	narrow_pcie,
@@ -82,17 +84,12 @@ static struct finding (*const rules[])(const struct path *path) = {
 	/* clang-format on */
 };
 
-void bottleneck_add(struct direction *direction, const struct sgen_settings *settings)
+static void judge(struct direction *direction, struct path *path)
 {
 	struct finding finding = no_finding;
-	struct path *path;
+	char evidence[2 * sizeof(finding.evidence.text)];
 	unsigned int i;
 
-	/* Round trips are limited by their own delay. */
-	if (sgen_is_rr(settings) || (!direction->sender.present && !direction->receiver.present))
-		return;
-	path = allocate(sizeof(*path));
-	path_init(path, direction, settings);
 	find_line_rate(path);
 	if (path->narrowest) {
 		direction->line_rate = real_of(path->line_rate);
@@ -101,11 +98,27 @@ void bottleneck_add(struct direction *direction, const struct sgen_settings *set
 	direction->drops = account_for_drops(path);
 	for (i = 0; !finding.cause; i++)
 		finding = rules[i](path);
+	scnprintf(evidence, sizeof(evidence), "%s%s", finding.evidence.text,
+		  mention_loss(path, &finding).text);
 	direction->bottleneck = (struct bottleneck){
 		.present = true,
 		.cause = text_new(finding.cause),
-		.evidence = text_mended(finding.evidence.text),
+		.evidence = text_mended(evidence),
 		.advice = text_new(finding.advice),
 	};
+}
+
+void bottleneck_add(struct direction *direction, const struct sgen_settings *settings)
+{
+	struct path *path;
+
+	if (!direction->sender.present && !direction->receiver.present)
+		return;
+	path = allocate(sizeof(*path));
+	path_init(path, direction, settings);
+	direction->drop_reason = main_drop_reason(path);
+	/* Round trips are limited by their own delay. */
+	if (!sgen_is_rr(settings))
+		judge(direction, path);
 	free(path);
 }

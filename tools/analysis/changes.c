@@ -7,6 +7,7 @@
 #include "difference.h"
 #include "host/config.h"
 #include "lib/os.h"
+#include "reasons.h"
 
 #define LABELS "label"
 #define OFFLOADS "offloads"
@@ -191,6 +192,11 @@ static void note_end(struct node *root, const char *side, struct text host,
 	note(group, "driver", end->driver.chars);
 }
 
+static void note_drop(const struct named_drop *drop, void *group)
+{
+	note(group, "drop reasons", drop_title(drop).text);
+}
+
 static void note_run(struct node *root, const struct run *run, const struct direction *direction)
 {
 	const struct observation *observer;
@@ -215,6 +221,11 @@ static void note_run(struct node *root, const struct run *run, const struct dire
 	note(group, "to", direction->to.chars);
 	note(group, "address", run->peer_address.chars);
 	note(group, "limit", direction->bottleneck.cause.chars);
+	if (direction->drop_reason.present)
+		visit_drops(direction, note_drop, group);
+	else if (direction->sender.host.drop_reasons.present &&
+		 direction->receiver.host.drop_reasons.present)
+		note(group, "drop reasons", "none");
 
 	note_end(root, "sender", direction->from, &direction->sender);
 	note_end(root, "receiver", direction->to, &direction->receiver);

@@ -6,6 +6,7 @@
  */
 #include "host/drivers.h"
 #include "path.h"
+#include "reasons.h"
 
 #define MARKERS_A_STREAM 7
 /* What else of sockgen's may pass a device: tokens, keep-alives, reports and their ACKs */
@@ -15,6 +16,8 @@
 
 /* The surest counters come first, in case they contradict each other. */
 enum place {
+	RECEIVER_STACK,
+	SENDER_STACK,
 	RECEIVER_SOCKET,
 	REASSEMBLY,
 	SENDER_QUEUE,
@@ -233,6 +236,48 @@ static void book_receiver(struct account *account)
 	account->watched &= stack->ip_received.present && arrived.packets >= account->received;
 }
 
+static double traced_in(const struct host *end, enum reason_place place)
+{
+	const struct count_map_entry *entry;
+	double packets = 0;
+
+	for_each_item(entry, &end->snapshot->drop_reasons)
+		if (reason_traits(text_of(entry->key))->place == place)
+			packets += amount(entry->value);
+	return packets;
+}
+
+/* These are ours for certain, and what no counter could place may be among them. */
+static void book_traced(struct account *account, enum place place, double packets)
+{
+	double unplaced = fmax(packets - account->most[place], 0);
+
+	account->least[place] = fmax(account->least[place], packets);
+	account->most[place] += unplaced;
+	account->most[UNATTRIBUTED] = fmax(account->most[UNATTRIBUTED] - unplaced, 0);
+}
+
+/* A drop that the sender was told of is no loss.  Over veth, that includes a full backlog. */
+static void book_reasons(struct account *account)
+{
+	const struct host *sender = account->path->sender, *receiver = account->path->receiver;
+	double refused = amount(sender->result->refused_sends) *
+			 fmax(amount(sender->result->gso_segments), 1);
+	double in_stack = traced_in(sender, IN_STACK), in_queue = traced_in(sender, IN_QUEUE);
+
+	book_traced(account, SENDER_STACK, in_stack - refused);
+	book_traced(account, SENDER_QUEUE, in_queue - refused);
+	book_traced(account, RECEIVER_DEVICE,
+		    traced_in(receiver, IN_DEVICE) - fmax(refused - in_stack - in_queue, 0));
+	book_traced(account, RECEIVER_STACK, traced_in(receiver, IN_STACK));
+	book_traced(account, RECEIVER_SOCKET, traced_in(receiver, IN_SOCKET));
+}
+
+static struct integer if_traced(const struct host *end, s64 share)
+{
+	return end->snapshot->drop_reasons.present ? integer_of(share) : (struct integer){};
+}
+
 static bool is_whole(const struct path *path, double received)
 {
 	const struct stack_counters *stack = &path->receiver->snapshot->stack;
@@ -299,14 +344,17 @@ struct drops account_for_drops(const struct path *path)
 	open_account(&account, path);
 	book_sender(&account);
 	book_receiver(&account);
+	book_reasons(&account);
 	settle(&account, shares);
 	return (struct drops){
 		.present = true,
+		.sender_stack = if_traced(path->sender, shares[SENDER_STACK]),
 		.sender_queue = integer_of(shares[SENDER_QUEUE]),
 		.sender_device = integer_of(shares[SENDER_DEVICE]),
 		.network = integer_of(shares[NETWORK]),
 		.receiver_device = integer_of(shares[RECEIVER_DEVICE]),
 		.reassembly = integer_of(shares[REASSEMBLY]),
+		.receiver_stack = if_traced(path->receiver, shares[RECEIVER_STACK]),
 		.receiver_socket = integer_of(shares[RECEIVER_SOCKET]),
 		.unattributed = integer_of(shares[UNATTRIBUTED]),
 	};

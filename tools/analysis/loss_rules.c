@@ -122,14 +122,22 @@ bool drops_explain_loss(const struct path *path)
 	const struct drops *drops = &path->direction->drops;
 
 	return dropping_hop(path) || most_at(path, drops->receiver_socket) ||
-	       most_at(path, drops->reassembly) || most_at(path, drops->sender_device);
+	       most_at(path, drops->reassembly) || most_at(path, drops->sender_device) ||
+	       most_at(path, drops->sender_stack) || most_at(path, drops->receiver_stack);
+}
+
+struct human describe_loss(const struct path *path)
+{
+	return human_format("%.0f %s (%.3g%%)", missing_packets(path),
+			    path->protocol->reliable ? "segments were sent again" :
+						       "datagrams were lost",
+			    100 * missing_share(path));
 }
 
 static struct finding blame_loss(const struct path *path)
 {
 	const char *advice = "look along the path with --observe, and at the firewall of each end";
 	const struct drops *drops = &path->direction->drops;
-	bool resends = path->protocol->reliable;
 	const struct hop *hop = dropping_hop(path);
 	const struct cpu_times *cpu = hop ? saturated_softirq_cpu(path, hop->host) : NULL;
 	struct human where = {};
@@ -157,9 +165,7 @@ static struct finding blame_loss(const struct path *path)
 		where = human_format(", most between the two ends' devices");
 		advice = "look along the path with --observe, or pace the sender (-b)";
 	}
-	return blame("loss", advice, "%.0f %s (%.3g%%)%s", missing_packets(path),
-		     resends ? "segments were sent again" : "datagrams were lost",
-		     100 * missing_share(path), where.text);
+	return blame("loss", advice, "%s%s", describe_loss(path).text, where.text);
 }
 
 struct finding datagram_loss(const struct path *path)

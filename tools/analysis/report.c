@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/os.h"
+#include "reasons.h"
 #include "report.h"
 
 /* Beside the median run */
 #define REPEATS_DRAWN 9
+#define DROP_REASONS_LISTED 64
 
 static char *facets_key(const struct repeat *repeat)
 {
@@ -84,6 +86,19 @@ static void add_up_drops(struct finished_series *finished, const struct series *
 	}
 }
 
+static void add_drop_reason(const struct named_drop *drop, void *context)
+{
+	bool sampled = drop->snapshot->drop_reasons_span_ns.present;
+	struct text title = text_mended(human_format("%.100s%s", drop_title(drop).text,
+						     sampled ? ", in part of the run" : "")
+						.text);
+	struct count_map *sums = context;
+
+	if (sums->count < DROP_REASONS_LISTED || count_map_get(sums, title.chars)->present)
+		add_up(count_map_put(sums, title.chars), drop->packets);
+	text_free(&title);
+}
+
 struct rank {
 	double value;
 	size_t place;
@@ -153,7 +168,7 @@ static struct direction most_stalled(const struct series *series)
 
 static void finish(struct finished_series *finished, const struct series *series)
 {
-	const struct repeat *first = series->items;
+	const struct repeat *first = series->items, *repeat;
 
 	*finished = (struct finished_series){
 		.present = true,
@@ -167,6 +182,9 @@ static void finish(struct finished_series *finished, const struct series *series
 	};
 	if (first->direction->drops.present)
 		add_up_drops(finished, series);
+	for_each_item(repeat, series)
+		if (repeat->direction->drop_reason.present)
+			visit_drops(repeat->direction, add_drop_reason, &finished->drop_reasons);
 	add_repeats(finished, series);
 }
 

@@ -65,11 +65,22 @@ bool sender_was_refused(const struct path *path);
 /* Its workers ran all the time, and not just to try again. */
 bool busy_sender(const struct path *path);
 
+/* reason_rules.c */
+struct finding filter(const struct path *path);
+struct finding filter_of_all(const struct path *path);
+
+/* It is absent unless something was lost, sent again or refused. */
+struct drop_reason main_drop_reason(const struct path *path);
+/* Returns what the finding's evidence has yet to say of any loss, and may improve its advice. */
+struct human mention_loss(const struct path *path, struct finding *finding);
+
 /* loss_rules.c */
 struct finding datagram_loss(const struct path *path);
 struct finding heavy_loss(const struct path *path);
 struct finding steady_loss(const struct path *path);
 
+/* "85 datagrams were lost (10%)" */
+struct human describe_loss(const struct path *path);
 /* Datagrams lost, or segments sent again */
 double missing_packets(const struct path *path);
 /* Their share of those that were sent */

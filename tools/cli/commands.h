@@ -46,6 +46,7 @@ struct test_options {
 	const char *peer_device;
 	const char *device_settings[ENDS][DEVICE_SETTINGS_MAX + 1];
 	enum engine_choice engines[ENDS];
+	enum drop_tracing tracing;
 	bool reverse;
 	bool bidir;
 	bool payload_given;

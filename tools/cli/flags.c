@@ -73,6 +73,12 @@ static int take_peer_datapath(struct options *options, const struct flag *flag, 
 	return 0;
 }
 
+static int take_tracing(struct options *options, const struct flag *flag, const char *text,
+			struct sgen_error *error)
+{
+	return drop_tracing_parse(text, &options->test.tracing, error);
+}
+
 static int take_format(struct options *options, const struct flag *flag, const char *text,
 		       struct sgen_error *error)
 {
@@ -253,6 +259,8 @@ const struct flag flags[] = {
 	  "test two local ports cabled together, instead of PEER", take_text, AT(loop) },
 	{ 0, "observe", "PEER", FOR_ONE_PEER, "also collect the counters of a router on the path",
 	  take_observer },
+	{ 0, "drop-reasons", "WHEN", FOR_TRAFFIC,
+	  "trace the kernel's drops: auto, all or off (auto)", take_tracing },
 	{ 0, "peer-program", "PATH", FOR_PEERS,
 	  "command that ssh runs on the remote host (sockgen)", take_text, AT(peer_program) },
 	{ 0, "data-ports", "A-B", FOR_PEERS | FOR_SERVE,

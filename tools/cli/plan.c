@@ -25,6 +25,7 @@ struct test test_of(const struct options *options)
 		.peer_cpus = asked->peer_cpus,
 		.peer_device = asked->peer_device,
 		.engines = { asked->engines[NEAR], asked->engines[FAR] },
+		.tracing = asked->tracing,
 		.warm_up_ns = asked->warm_up_ns,
 		.interval_ns = asked->interval_ns,
 		.ports = asked->ports,

@@ -167,7 +167,8 @@ static int start(struct traffic *traffic, const struct engine_ops *engine, struc
 		err = iperf2_begin(&traffic->iperf2, settings, &sockets, error);
 	if (!err)
 		err = meter_start_with_snapshot(&traffic->meter, engine, settings, &sockets,
-						traffic->options->test.interval_ns, true, error);
+						traffic->options->test.interval_ns, true,
+						traffic->options->test.tracing, error);
 	if (!err && !awaits_hellos)
 		announce(traffic, engine);
 	return err;

@@ -55,4 +55,7 @@ static inline bool is_picked(const struct device *device)
 	return device->lowest.present;
 }
 
+/* filters.c.  The device has its qdiscs. */
+void add_filter_drops(struct device *device);
+
 #endif

@@ -14,6 +14,7 @@ static void add_details(struct device *device)
 {
 	add_ethtool_info(device);
 	add_interrupts(device);
+	add_filter_drops(device);
 	device->driver_counters = read_driver_counters(text_of(device->name));
 	add_queues(device);
 }
@@ -110,6 +111,7 @@ static void complete(struct device *device, const struct device *before)
 	counters_keep_changes(&device->interrupts_by_cpu, &before->interrupts_by_cpu);
 	counters_keep_changes(&device->driver_counters, &before->driver_counters);
 	subtract_queues(device, before);
+	counters_keep_changes(&device->filter_drops, &before->filter_drops);
 	keep_active_qdiscs(&device->qdiscs, &before->qdiscs);
 }
 

@@ -91,6 +91,7 @@ DECLARE_RECORD(pcie_link, PCIE_LINK_FIELDS);
 	F(interrupts, integer)                  \
 	F(interrupts_by_cpu, count_map)         \
 	F(driver_counters, count_map)           \
+	F(filter_drops, count_map)              \
 	F(queues, queue_list)                   \
 	F(tso_packets, integer)                 \
 	F(module, boolean)                      \
@@ -164,21 +165,26 @@ DECLARE_RECORD(stack_counters, STACK_COUNTERS_FIELDS);
 DECLARE_RECORD(socket_samples, SOCKET_SAMPLES_FIELDS);
 
 /* The CPU times cover `cpu_span_ns`.  An observer has none of the fields from `sockets` on. */
-#define HOST_SNAPSHOT_FIELDS(F)      \
-	F(cycles, integer)           \
-	F(cpu_quota, cpu_quota)      \
-	F(busy_ns, integer)          \
-	F(cpu_span_ns, integer)      \
-	F(cpus, cpu_list)            \
-	F(cpu_model, text)           \
-	F(kernel, text)              \
-	F(elapsed_ns, integer)       \
-	F(stack, stack_counters)     \
-	F(devices, device_list)      \
-	F(sockets, socket_samples)   \
-	F(stall, stall_snapshot)     \
-	F(worker_cpus, integer_list) \
-	F(ip_version, integer)       \
+#define HOST_SNAPSHOT_FIELDS(F)          \
+	F(cycles, integer)               \
+	F(cpu_quota, cpu_quota)          \
+	F(busy_ns, integer)              \
+	F(cpu_span_ns, integer)          \
+	F(cpus, cpu_list)                \
+	F(cpu_model, text)               \
+	F(kernel, text)                  \
+	F(elapsed_ns, integer)           \
+	F(nstat, count_map)              \
+	F(drop_reasons, count_map)       \
+	F(other_drop_reasons, count_map) \
+	F(drop_reasons_span_ns, integer) \
+	F(drop_reasons_error, text)      \
+	F(stack, stack_counters)         \
+	F(devices, device_list)          \
+	F(sockets, socket_samples)       \
+	F(stall, stall_snapshot)         \
+	F(worker_cpus, integer_list)     \
+	F(ip_version, integer)           \
 	F(path_mtu, integer)
 DECLARE_RECORD(host_snapshot, HOST_SNAPSHOT_FIELDS);
 

@@ -8,9 +8,9 @@
 /*
  * `facets` are the words that name the series, by what each tells of.  `headline` is
  * the key of its main measure.  `latency` has the medians of its repeats, and all
- * their round trips in one histogram.  `sent` and `drops` are sums.  `repeats` are the
- * first few directions, among which `typical` is the place of the median one.
- * `stalled` is the one with the longest stall, if any had one to speak of.
+ * their round trips in one histogram.  `sent`, `drops` and `drop_reasons` are sums.
+ * `repeats` are the first few directions, among which `typical` is the place of the
+ * median one.  `stalled` is the one with the longest stall, if any had one to speak of.
  */
 #define FINISHED_SERIES_FIELDS(F)         \
 	F(file, text)                     \
@@ -21,6 +21,7 @@
 	F(latency, latency)               \
 	F(sent, integer)                  \
 	F(drops, drops)                   \
+	F(drop_reasons, count_map)        \
 	F(repeats, direction_list)        \
 	F(typical, integer)               \
 	F(stalled, direction)

@@ -7,6 +7,7 @@ DEFINE_RECORD(latency, LATENCY_FIELDS);
 DEFINE_RECORD(observation, OBSERVATION_FIELDS);
 DEFINE_LIST(observation_list, observation);
 DEFINE_RECORD(drops, DROPS_FIELDS);
+DEFINE_RECORD(drop_reason, DROP_REASON_FIELDS);
 DEFINE_RECORD(bottleneck, BOTTLENECK_FIELDS);
 DEFINE_RECORD(direction, DIRECTION_FIELDS);
 DEFINE_LIST(direction_list, direction);

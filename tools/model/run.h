@@ -37,14 +37,24 @@ DECLARE_LIST(observation_list, observation);
 
 /* Where the lost datagrams were dropped, in the order of the path */
 #define DROPS_FIELDS(F)             \
+	F(sender_stack, integer)    \
 	F(sender_queue, integer)    \
 	F(sender_device, integer)   \
 	F(network, integer)         \
 	F(receiver_device, integer) \
 	F(reassembly, integer)      \
+	F(receiver_stack, integer)  \
 	F(receiver_socket, integer) \
 	F(unattributed, integer)
 DECLARE_RECORD(drops, DROPS_FIELDS);
+
+/* The commonest reason for which a kernel dropped the test's packets */
+#define DROP_REASON_FIELDS(F) \
+	F(name, text)         \
+	F(host, text)         \
+	F(packets, integer)   \
+	F(sampled, boolean)
+DECLARE_RECORD(drop_reason, DROP_REASON_FIELDS);
 
 #define BOTTLENECK_FIELDS(F) \
 	F(cause, text)       \
@@ -76,6 +86,7 @@ DECLARE_RECORD(bottleneck, BOTTLENECK_FIELDS);
 	F(line_rate, real, .key = "ceiling_bits_per_second", .checked = true) \
 	F(line_rate_percent, real, .key = "ceiling_percent")                  \
 	F(drops, drops, .key = "losses", .checked = true)                     \
+	F(drop_reason, drop_reason)                                           \
 	F(bottleneck, bottleneck, .key = "limit", .checked = true)            \
 	F(intervals_merged, integer)                                          \
 	F(streams_left_out, integer)

@@ -112,6 +112,7 @@ static void print_count(struct integer count, const char *what)
 static void print_loss(const struct direction *direction)
 {
 	const struct flow_result *sender = &direction->sender, *judge = judge_of_loss(direction);
+	const struct drop_reason *reason = &direction->drop_reason;
 	double lost = judge->lost.value;
 	double sent = sender->present ? sender->datagrams.value : lost + judge->datagrams.value;
 
@@ -121,6 +122,9 @@ static void print_loss(const struct direction *direction)
 		printf("%lld retransmits", sender->retransmits.value);
 	else
 		fputs("not known without the other end", stdout);
+	if (reason->present)
+		printf(", %s%lld dropped as %s at %s", reason->sampled.value ? "at least " : "",
+		       reason->packets.value, shown(reason->name).text, shown(reason->host).text);
 	print_count(judge->tail_unknown, "streams without an end marker");
 	print_count(direction->receiver.corrupt, "corrupt");
 	print_count(judge->reordered, "reordered");

@@ -9,6 +9,7 @@
 
 #define CPUS_SHOWN 4
 #define DRIVER_COUNTERS_SHOWN 8
+#define COUNTS_SHOWN 8
 #define CLOCK_ERROR_PERCENT 103
 
 static void print_word(const char *before, struct text word)
@@ -113,6 +114,8 @@ static void print_trouble(const struct device *device)
 	for_each_item(own, &device->driver_counters)
 		if (!value_is_present(value_find(standard, text_of(own->key))))
 			print_if_trouble(device, text_of(own->key), own->value.value, &room);
+	for_each_item(own, &device->filter_drops)
+		printf(", %lld dropped by filter %s", own->value.value, shown(own->key).text);
 	for_each_item(qdisc, &device->qdiscs)
 		if (qdisc->counters.drops.value)
 			printf(", %lld dropped by %s", qdisc->counters.drops.value,
@@ -164,8 +167,46 @@ static void print_cpus(const struct cpu_list *cpus, double elapsed_ns)
 		putchar('\n');
 }
 
+/* @wanted may be NULL for all. */
+static void print_counts(const char *title, const struct count_map *counts,
+			 bool (*wanted)(const char *name))
+{
+	const struct count_map_entry *entry;
+	size_t count = 0;
+
+	for_each_item(entry, counts) {
+		if ((wanted && !wanted(text_of(entry->key))) || count++ >= COUNTS_SHOWN)
+			continue;
+		printf(count > 1 ? "," : "    %s:", title);
+		printf(" %s %lld", shown(entry->key).text, entry->value.value);
+	}
+	if (count > COUNTS_SHOWN)
+		printf(", and %zu more", count - COUNTS_SHOWN);
+	if (count)
+		putchar('\n');
+}
+
+static bool counts_trouble(const char *name)
+{
+	return sounds_like_trouble(name) || strstr(name, "NoPorts") || strstr(name, "NoRoutes") ||
+	       strstr(name, "Filter") || strstr(name, "RetransSegs");
+}
+
+static void print_drop_reasons(const struct host_snapshot *host, bool any_lost)
+{
+	print_counts("dropped", &host->drop_reasons, NULL);
+	print_counts("dropped of other traffic", &host->other_drop_reasons, NULL);
+	if (host->drop_reasons_span_ns.present && (any_lost || host->drop_reasons.count))
+		printf("    drops were traced for only %s; --drop-reasons all counts every one\n",
+		       human_time(host->drop_reasons_span_ns.value).text);
+	if (host->drop_reasons_error.chars && any_lost)
+		printf("    drop reasons are not known: %s\n",
+		       shown(host->drop_reasons_error).text);
+	print_counts("nstat", &host->nstat, counts_trouble);
+}
+
 static void print_host(const char *title, const struct host_snapshot *host,
-		       struct real cycles_per_byte, double elapsed_ns)
+		       struct real cycles_per_byte, double elapsed_ns, bool any_lost)
 {
 	const struct device *device;
 
@@ -178,6 +219,7 @@ static void print_host(const char *title, const struct host_snapshot *host,
 	putchar('\n');
 	for_each_item(device, &host->devices)
 		print_device(device);
+	print_drop_reasons(host, any_lost);
 	print_cpus(&host->cpus, cpu_span_ns(host, elapsed_ns));
 }
 
@@ -238,19 +280,21 @@ void print_findings(const struct direction *direction)
 	const struct flow_result *sender = &direction->sender, *receiver = &direction->receiver;
 	double elapsed_ns = max(sender->elapsed_ns.value, receiver->elapsed_ns.value);
 	const struct bottleneck *bottleneck = &direction->bottleneck;
+	bool any_lost = receiver->lost.value || sender->lost.value || sender->retransmits.value ||
+			sender->refused_sends.value;
 	const struct observation *observer;
 
 	print_losses_by_size(&direction->lost_by_size);
 	print_bad_checksums(direction);
-	print_host("sender", &sender->host, sender->cycles_per_byte, elapsed_ns);
+	print_host("sender", &sender->host, sender->cycles_per_byte, elapsed_ns, any_lost);
 	for_each_item(observer, &direction->observers) {
-		print_host(shown(observer->name).text, &observer->host, (struct real){},
-			   elapsed_ns);
+		print_host(shown(observer->name).text, &observer->host, (struct real){}, elapsed_ns,
+			   any_lost);
 		if (observer->error.chars)
 			printf("  %s: no facts: %s\n", shown(observer->name).text,
 			       shown(observer->error).text);
 	}
-	print_host("receiver", &receiver->host, receiver->cycles_per_byte, elapsed_ns);
+	print_host("receiver", &receiver->host, receiver->cycles_per_byte, elapsed_ns, any_lost);
 	print_queues(direction);
 	print_streams(direction);
 	print_stall_snapshots(direction);

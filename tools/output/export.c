@@ -77,6 +77,12 @@ static const size_t columns[] = {
 	IN_DIRECTION(sender.queue_packets),
 	IN_DIRECTION(slowest_stream_bits_per_second),
 	IN_DIRECTION(stream_bits_per_second),
+	IN_DIRECTION(drops.sender_stack),
+	IN_DIRECTION(drops.receiver_stack),
+	IN_DIRECTION(drop_reason.name),
+	IN_DIRECTION(drop_reason.host),
+	IN_DIRECTION(drop_reason.packets),
+	IN_DIRECTION(drop_reason.sampled),
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */

@@ -12,11 +12,13 @@ from results import Series, names_of
 BARS_MAX = 16
 # In the order of the path
 PLACES = {
+    "sender_stack": ("sender's stack", "#332288"),
     "sender_queue": ("sender's queue", "#56b4e9"),
     "sender_device": ("sender's device", "#0072b2"),
     "network": ("network", "#d55e00"),
     "receiver_device": ("receiver's device", "#009e73"),
     "reassembly": ("reassembly", "#e69f00"),
+    "receiver_stack": ("receiver's stack", "#882255"),
     "receiver_socket": ("receiver's socket", "#cc79a7"),
     "unattributed": ("unattributed", "#afb8c1"),
 }
@@ -53,7 +55,7 @@ def plot(accounts: Sequence[Account]) -> Markup:
     return canvas.render("lost datagrams by place", "")
 
 
-def draw(series: Sequence[Series]) -> list[Markup]:
+def by_place(series: Sequence[Series]) -> list[Markup]:
     accounted = [each for each in series if each["drops"]]
     if not accounted:
         return []
@@ -67,3 +69,14 @@ def draw(series: Sequence[Series]) -> list[Markup]:
     if len(accounts) > BARS_MAX:
         accounts = sorted(accounts, key=lambda account: -account.percent(account.lost))[:BARS_MAX]
     return [plot(accounts), table(titles, rows, range(1, len(titles)))]
+
+
+def by_reason(series: Sequence[Series]) -> list[Markup]:
+    rows = [[name, reason, units.count(each["drop_reasons"][reason].number or 0)]
+            for name, each in zip(names_of(series), series)
+            for reason in each["drop_reasons"].texts]
+    return [table(["all runs of", "the kernel's drop reason", "packets"], rows, range(2, 3))] if rows else []
+
+
+def draw(series: Sequence[Series]) -> list[Markup]:
+    return by_place(series) + by_reason(series)

@@ -72,14 +72,16 @@ static json_t *ask(struct observer *observer, json_t *request, const char *answe
 	return peer_expect(&observer->peer, answer, ANSWER_PATIENCE_NS, &observer->failure);
 }
 
-int observers_begin(struct runner *runner, struct sgen_error *error)
+int observers_begin(struct runner *runner, const struct test *test, struct sgen_error *error)
 {
 	struct observer *observer = runner->observers;
 
 	for (; observer < runner->observers + runner->observer_count; observer++) {
 		if (observer->peer.lost)
 			continue;
-		json_decref(ask(observer, json_pack("{s:s}", "type", "observe"), "observing"));
+		json_decref(ask(observer,
+				request_observe(test, &runner->peers[FAR].address, runner->ports),
+				"observing"));
 		if (observer->peer.lost) {
 			*error = observer->failure;
 			return error->code;

@@ -273,7 +273,7 @@ int run_phase(struct runner *runner, const struct test *test, struct direction_l
 	struct running_flow *running;
 	const struct flow *flow;
 
-	if (directions && observers_begin(runner, error))
+	if (directions && observers_begin(runner, test, error))
 		return error->code;
 	start(&phase, false);
 	if (runner_await(runner, BIT(NEAR) | BIT(FAR), "ready", NULL, error))

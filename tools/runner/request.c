@@ -30,7 +30,8 @@ static json_t *request(const struct test *test, const char *type, enum end end)
 
 	for_each_flow(flow, test)
 		json_array_append_new(flows, request_flow(test, flow, end));
-	return json_pack("{s:s, s:s, s:I, s:o}", "type", type, "engine",
+	return json_pack("{s:s, s:s, s:s, s:I, s:o}", "type", type, "drop_reasons",
+			 drop_tracing_name(test->tracing), "engine",
 			 engine_name(test->engines[end]), "interval_ns",
 			 (json_int_t)test->interval_ns, "flows", flows);
 }
@@ -62,4 +63,22 @@ json_t *request_connect(const struct test *test, const struct sgen_address *addr
 		json_object_set_new(flow, "connect", text_to_json(sgen_address_format(&to, text)));
 	}
 	return message;
+}
+
+json_t *request_observe(const struct test *test, const struct sgen_address *address,
+			const u16 *ports)
+{
+	/* An observer need not have the device that a link-local address names. */
+	struct sgen_address host = { .family = address->family };
+	char text[SGEN_ADDRESS_TEXT];
+	json_t *list = json_array();
+	u32 i;
+
+	memcpy(host.ip, address->ip, sizeof(host.ip));
+	for (i = 0; i < test->flow_count; i++)
+		json_array_append_new(list, json_integer(ports[i]));
+	return json_pack("{s:s, s:s, s:i, s:s, s:o}", "type", "observe", "drop_reasons",
+			 drop_tracing_name(test->tracing), "ip_protocol",
+			 sgen_protocol_of(&test->flows->settings)->number, "address",
+			 sgen_address_format(&host, text), "ports", list);
 }

@@ -168,6 +168,14 @@ static int check_sizes_known(const struct runner *runner, const struct test *tes
 	return 0;
 }
 
+static void note_ports(struct runner *runner, const json_t *ports)
+{
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(runner->ports); i++)
+		runner->ports[i] = json_integer_value(json_array_get(ports, i));
+}
+
 int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *error)
 {
 	struct peer *near = &runner->peers[NEAR], *far = &runner->peers[FAR];
@@ -190,6 +198,7 @@ int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *
 	if (runner_await(runner, BIT(FAR), "listening", &listening, error))
 		return error->code;
 	runner_tell(near, request_connect(test, &far->address, listening));
+	note_ports(runner, json_object_get(listening, "ports"));
 	json_decref(listening);
 	return runner_await(runner, BIT(NEAR) | BIT(FAR), "ready", NULL, error);
 }

@@ -23,6 +23,7 @@ struct runner {
 	void (*on_interval)(struct runner *runner, const struct flow *flow,
 			    const struct direction *direction, const struct interval *interval);
 	u64 allowance_ns; /* for setting up the streams of this test */
+	u16 ports[FLOWS_MAX]; /* where the remote host listens for each flow of this test */
 	bool noted[ENDS];
 	bool told_of_payload;
 	struct index told_of_settings; /* what drivers have said of them */
@@ -46,6 +47,8 @@ json_t *request_flow(const struct test *test, const struct flow *flow, enum end 
 json_t *request_listen(const struct test *test);
 json_t *request_connect(const struct test *test, const struct sgen_address *address,
 			const json_t *listening);
+json_t *request_observe(const struct test *test, const struct sgen_address *address,
+			const u16 *ports);
 
 /* integrity.c */
 void integrity_choose_payload(struct runner *runner, const struct test *test, struct flow *flow);
@@ -59,7 +62,7 @@ int observers_open(struct runner *runner, const struct peer_options *options,
 void observers_close(struct runner *runner);
 /* Keep their channels alive; call it again by the time that it returns. */
 u64 observers_tend(struct runner *runner);
-int observers_begin(struct runner *runner, struct sgen_error *error);
+int observers_begin(struct runner *runner, const struct test *test, struct sgen_error *error);
 /* The list is absent if there are no observers.  @bytes is how much arrived. */
 struct observation_list observers_end(struct runner *runner, double bytes);
 

@@ -4,6 +4,7 @@
 #define SGEN_RUNNER_TEST_H
 
 #include "agent/agent.h"
+#include "host/drop_trace.h"
 
 /* Its header and its checksum, which --frame-size counts */
 #define ETHERNET_OVERHEAD 18
@@ -33,6 +34,7 @@ struct test {
 	const char *peer_device;
 	const char *device_settings[ENDS][DEVICE_SETTINGS_MAX + 1]; /* NAME=VALUE, until a NULL */
 	enum engine_choice engines[ENDS];
+	enum drop_tracing tracing;
 	u64 warm_up_ns;
 	u64 interval_ns;
 	size_t intervals_kept; /* in each direction; more are merged */
