@@ -14,7 +14,7 @@ top=$(realpath "$here/../..")
 [[ ${1-} && ${triplets[$1]-} ]] || die "choose an architecture: ${!triplets[*]}"
 build=$top/build/$1
 
-"$top/scripts/need.sh" module "$1"
+"$top/scripts/need.sh" tool module "$1"
 root=$(foreign_root "$1")
 "$here/module.sh" "$1" "$build" KCFLAGS=-Werror
 

@@ -225,6 +225,16 @@ static void add_unread_checksum_errors(struct host_snapshot *host)
 		add_count(&host->drop_reasons, "UDP_CSUM", errors);
 }
 
+/* A receiver traces from before the traffic, and that wait would dilute a flood's rate. */
+static u64 traced_span_ns(const struct drop_memory *memory)
+{
+	const struct drop_counts *counts = &memory->counts;
+	u64 from_ns = counts->stopped_ns && counts->first_ns ? counts->first_ns :
+							       memory->query.began_ns;
+
+	return max_t(s64, (counts->stopped_ns ?: now_ns()) - from_ns, 1);
+}
+
 void drop_trace_finish(struct drop_trace *trace, struct host_snapshot *host)
 {
 	const struct drop_counts *counts;
@@ -247,8 +257,7 @@ void drop_trace_finish(struct drop_trace *trace, struct host_snapshot *host)
 		add_count(&host->other_drop_reasons, name_of(slot), slot->others);
 	}
 	if (counts->stopped_ns || trace->began_late)
-		host->drop_reasons_span_ns = count_of((counts->stopped_ns ?: now_ns()) -
-						      trace->memory->query.began_ns);
+		host->drop_reasons_span_ns = count_of(traced_span_ns(trace->memory));
 	else
 		add_unread_checksum_errors(host);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/bottleneck.h"
 #include "analysis/datapath.h"
+#include "analysis/reasons.h"
 #include "diagnosis.h"
 #include "sizes.h"
 #include "host/drivers.h"
@@ -167,7 +168,6 @@ static void print_cpus(const struct cpu_list *cpus, double elapsed_ns)
 		putchar('\n');
 }
 
-/* @wanted may be NULL for all. */
 static void print_counts(const char *title, const struct count_map *counts,
 			 bool (*wanted)(const char *name))
 {
@@ -175,7 +175,7 @@ static void print_counts(const char *title, const struct count_map *counts,
 	size_t count = 0;
 
 	for_each_item(entry, counts) {
-		if ((wanted && !wanted(text_of(entry->key))) || count++ >= COUNTS_SHOWN)
+		if (!wanted(text_of(entry->key)) || count++ >= COUNTS_SHOWN)
 			continue;
 		printf(count > 1 ? "," : "    %s:", title);
 		printf(" %s %lld", shown(entry->key).text, entry->value.value);
@@ -192,10 +192,15 @@ static bool counts_trouble(const char *name)
 	       strstr(name, "Filter") || strstr(name, "RetransSegs");
 }
 
+static bool is_loss(const char *reason)
+{
+	return reason_traits(reason)->place != NOT_A_LOSS;
+}
+
 static void print_drop_reasons(const struct host_snapshot *host, bool any_lost)
 {
-	print_counts("dropped", &host->drop_reasons, NULL);
-	print_counts("dropped of other traffic", &host->other_drop_reasons, NULL);
+	print_counts("dropped", &host->drop_reasons, is_loss);
+	print_counts("dropped of other traffic", &host->other_drop_reasons, is_loss);
 	if (host->drop_reasons_span_ns.present && (any_lost || host->drop_reasons.count))
 		printf("    drops were traced for only %s; --drop-reasons all counts every one\n",
 		       human_time(host->drop_reasons_span_ns.value).text);

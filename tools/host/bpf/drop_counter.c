@@ -266,6 +266,8 @@ int count_drop(__u64 *arguments)
 	if (owner != OTHERS && (!netns || memory.query.loopback) &&
 	    owner != (skb->skb_iif ? OURS_INBOUND : OURS_OUTBOUND))
 		return 0;
+	if (owner != OTHERS && !memory.counts.first_ns)
+		memory.counts.first_ns = bpf_ktime_get_ns();
 	slot = slot_of(reason);
 	__sync_fetch_and_add(owner == OTHERS ? &slot->others : &slot->ours, packets_in(skb));
 	return 0;

@@ -36,6 +36,7 @@ struct drop_slot {
 struct drop_counts {
 	__u64 events;
 	__u64 events_allowed;
+	__u64 first_ns; /* of the test's drops; 0 until then */
 	__u64 stopped_ns; /* 0 unless there was a flood */
 	struct drop_slot slots[DROP_SLOTS];
 };
