@@ -63,7 +63,7 @@ a_flood_ends_the_tracing()
 	named '' "NETFILTER_DROP:$PACKETS" receiver_stack "$PACKETS" filter
 	(($(direction '.sender.packets_per_second | floor') > 20000)) || skip "this machine is too slow for a flood"
 	whatever_the_status client "$TARGET" -J "${flood[@]}"
-	within "traced drops" "$(direction .receiver.facts.drop_reasons.NETFILTER_DROP)" 14000 59999
+	within "traced drops" "$(direction .receiver.facts.drop_reasons.NETFILTER_DROP)" 7000 59999
 	limited_by filter 'at least'
 }
 

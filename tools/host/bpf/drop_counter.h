@@ -8,7 +8,7 @@
 /* The last slot takes the reasons of other subsystems, such as mac80211, which are larger. */
 #define DROP_SLOTS 256
 /* More than this, in the first second or on average since the start, is a flood. */
-#define DROPS_A_SECOND_MAX 15000
+#define DROPS_A_SECOND_MAX 8000
 
 struct port_set {
 	__u8 bits[65536 / 8];
