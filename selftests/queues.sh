@@ -161,5 +161,5 @@ show_has_time_loss_and_peer()
 }
 
 run_cases a_fallback_shows queues_are_as_ethtool_says qstats_agree_with_the_device tso_as_fragments \
-	a_server_hides_its_log a_slow_sender_is_no_stall brief_names_the_loss \
+	a_stall_has_a_snapshot a_server_hides_its_log a_slow_sender_is_no_stall brief_names_the_loss \
 	show_has_time_loss_and_peer

@@ -228,7 +228,7 @@ static void watch_for_stall(struct meter *meter, u64 cost_ns)
 	if (!stall_watch_sample(meter->stall_watch, &meter->stats, awaited, cost_ns))
 		return;
 	find_device(meter, device);
-	stall_watch_read(meter->stall_watch, &meter->stats, device);
+	stall_watch_read(meter->stall_watch, device);
 }
 
 int meter_sample(struct meter *meter, struct sgen_error *error)

@@ -17,9 +17,6 @@
 #define GAP_FOR_COST 100
 /* Between a snapshot's two readings; no interrupt is moderated for so long. */
 #define READINGS_APART_NS (50 * NSEC_PER_MSEC)
-/* A waiting sender's stall is up to date to within this, and more with many streams. */
-#define FRESH_NS (20 * NSEC_PER_MSEC)
-#define FRESH_NS_FOR_A_STREAM (250 * NSEC_PER_USEC)
 
 struct stall_watch *stall_watch_create(const struct sgen_settings *settings, bool shows_log)
 {
@@ -42,19 +39,24 @@ static u64 progress_in(const struct sgen_stats *stats)
 	return stats->value[SGEN_STAT_BYTES];
 }
 
-/* How long the flow has stood still by now, or one stream of a sender has */
-static u64 stalled_for(const struct stall_watch *watch, const struct sgen_stats *stats, u64 now)
+/* The flow as a whole stands still, or the longest stall of a sender's streams has grown. */
+static void find_stall(struct stall_watch *watch, const struct sgen_stats *stats, u64 now)
 {
-	const u64 *value = stats->value;
-	u64 longest_ns = value[SGEN_STAT_LONGEST_STALL_NS];
-	u64 fresh_ns = FRESH_NS + FRESH_NS_FOR_A_STREAM * value[SGEN_STAT_STREAMS];
+	u64 longest_ns = stats->value[SGEN_STAT_LONGEST_STALL_NS];
 
-	if (!watch->initiates || value[SGEN_STAT_STALL_BEGAN_NS] + longest_ns + fresh_ns < now)
-		longest_ns = 0;
+	if (!watch->progress_ns || progress_in(stats) != watch->progress) {
+		watch->progress = progress_in(stats);
+		watch->progress_ns = now;
+	}
 	/* A sender that drains may only be waiting to repeat its end markers. */
-	if (value[SGEN_STAT_STATE] == SGEN_STATE_DRAINING)
-		return longest_ns;
-	return max(longest_ns, now - watch->progress_ns);
+	watch->from_ns = stats->value[SGEN_STAT_STATE] == SGEN_STATE_DRAINING ? now :
+										watch->progress_ns;
+	watch->lasted_ns = now - watch->from_ns;
+	if (watch->initiates && longest_ns > max(watch->longest_ns, watch->lasted_ns)) {
+		watch->from_ns = stats->value[SGEN_STAT_STALL_BEGAN_NS];
+		watch->lasted_ns = longest_ns;
+	}
+	watch->longest_ns = longest_ns;
 }
 
 bool stall_watch_sample(struct stall_watch *watch, const struct sgen_stats *stats, bool awaited,
@@ -69,26 +71,22 @@ bool stall_watch_sample(struct stall_watch *watch, const struct sgen_stats *stat
 		return false;
 	}
 	watch->began_ns = watch->began_ns ?: now;
-	if (!watch->progress_ns || progress_in(stats) != watch->progress) {
-		watch->progress = progress_in(stats);
-		watch->progress_ns = now;
-	}
 	watch->due_ns = now + max(watch->least_gap_ns, GAP_FOR_COST * cost_ns);
-	if (stalled_for(watch, stats, now) <
-	    max_t(u64, STALL_SHOWN_NS, 2 * watch->snapshot.lasted_ns.value)) {
-		watch->pending_ns = 0;
+	find_stall(watch, stats, now);
+	if (watch->lasted_ns < max_t(u64, STALL_SHOWN_NS, 2 * watch->snapshot.lasted_ns.value))
 		return false;
-	}
-	if (now >= watch->pending_ns + READINGS_APART_NS)
+	/* Both readings must be of one stall. */
+	if (watch->from_ns > watch->pending_ns)
+		watch->pending_ns = 0;
+	if (watch->from_ns + watch->lasted_ns >= watch->pending_ns + READINGS_APART_NS)
 		return true;
-	watch->due_ns = watch->pending_ns + READINGS_APART_NS;
+	watch->due_ns = now + READINGS_APART_NS;
 	return false;
 }
 
-void stall_watch_read(struct stall_watch *watch, const struct sgen_stats *stats, const char *device)
+void stall_watch_read(struct stall_watch *watch, const char *device)
 {
 	struct stall_snapshot *snapshot = &watch->snapshot;
-	u64 now = now_ns(), lasted_ns = stalled_for(watch, stats, now);
 	struct tx_state_list states = read_tx_states(device);
 
 	if (!watch->first.count) {
@@ -106,8 +104,8 @@ void stall_watch_read(struct stall_watch *watch, const struct sgen_stats *stats,
 	watch->pending_ns = 0;
 	tx_state_list_free(&snapshot->devices);
 	snapshot->devices = states;
-	snapshot->at_ns = count_of(now - watch->began_ns);
-	snapshot->lasted_ns = count_of(lasted_ns);
+	snapshot->at_ns = count_of(now_ns() - watch->began_ns);
+	snapshot->lasted_ns = count_of(watch->lasted_ns);
 }
 
 /* The watchdog takes seconds, so its timeouts and its log lines come after the snapshot. */

@@ -18,6 +18,9 @@ struct stall_watch {
 	u64 began_ns; /* when data was first due */
 	u64 progress;
 	u64 progress_ns;
+	u64 longest_ns;
+	u64 from_ns; /* of the stall that the latest sample shows */
+	u64 lasted_ns;
 	char device[IFNAMSIZ];
 	struct tx_state_list first; /* the first reading of the run */
 	struct tx_state_list pending; /* the first of a snapshot's two */
@@ -33,8 +36,7 @@ struct stall_watch *stall_watch_create(const struct sgen_settings *settings, boo
  */
 bool stall_watch_sample(struct stall_watch *watch, const struct sgen_stats *stats, bool awaited,
 			u64 cost_ns);
-void stall_watch_read(struct stall_watch *watch, const struct sgen_stats *stats,
-		      const char *device);
+void stall_watch_read(struct stall_watch *watch, const char *device);
 /* Call this once, when the flow is over.  The caller frees the result. */
 struct stall_snapshot stall_watch_finish(struct stall_watch *watch);
 void stall_watch_free(struct stall_watch *watch);

@@ -45,10 +45,9 @@ static enum weight weight_of(enum measure_id id, const struct series *a, const s
 	case MEASURE_P50:
 	case MEASURE_SENDER_COST:
 	case MEASURE_RECEIVER_COST:
-	case MEASURE_SENDER_PACKETS ... MEASURE_SLOWEST_STREAM:
 		return SHOWN;
 	default:
-		return LEFT_OUT;
+		return id >= MEASURES_OF_PACKETS ? SHOWN : LEFT_OUT;
 	}
 }
 
@@ -133,7 +132,8 @@ static const struct series *match_of(const struct series *series, const struct f
 	return place < 0 ? NULL : &other->all.items[place];
 }
 
-static struct shift_list find_shifts(const struct contest *contest)
+static struct shift_list find_shifts(const struct contest *contest, enum measure_id first,
+				     enum measure_id end)
 {
 	struct shift_list shifts = { .present = true };
 	const struct series *series, *match;
@@ -141,7 +141,7 @@ static struct shift_list find_shifts(const struct contest *contest)
 
 	for_each_item(series, &contest->a.all) {
 		match = match_of(series, &contest->a, &contest->b);
-		for (id = 0; match && id < MEASURES; id++)
+		for (id = first; match && id < end; id++)
 			add_shift(&shifts, contest, series, match, id);
 	}
 	return shifts;
@@ -263,7 +263,7 @@ static struct failure_list failed_in(const struct saved_file *b, const struct he
 /* Each interval is a chance of a false alarm, so they share the risk (Bonferroni). */
 static struct shift_list find_shifts_sharing_risk(struct contest *contest)
 {
-	struct shift_list shifts = find_shifts(contest);
+	struct shift_list shifts = find_shifts(contest, 0, MEASURES_OF_PACKETS);
 	size_t intervals = count_judged(&shifts, VERDICT_NONE) -
 			   count_judged(&shifts, VERDICT_TOO_FEW_RUNS) -
 			   count_judged(&shifts, VERDICT_TOO_FEW_ROUND_TRIPS);
@@ -272,7 +272,7 @@ static struct shift_list find_shifts_sharing_risk(struct contest *contest)
 		return shifts;
 	shift_list_free(&shifts);
 	contest->confidence = 1 - (1 - contest->confidence) / intervals;
-	return find_shifts(contest);
+	return find_shifts(contest, 0, MEASURES_OF_PACKETS);
 }
 
 struct difference find_difference(const struct saved_file *a, const struct saved_file *b,
@@ -294,6 +294,7 @@ struct difference find_difference(const struct saved_file *a, const struct saved
 
 	pair_up(&contest);
 	difference.shifts = find_shifts_sharing_risk(&contest);
+	difference.packet_shifts = find_shifts(&contest, MEASURES_OF_PACKETS, MEASURES);
 	difference.only_in_a = only_in(&contest.a, &contest.b);
 	difference.only_in_b = only_in(&contest.b, &contest.a);
 	difference.changes = list_changes(&contest);

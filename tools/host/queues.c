@@ -91,27 +91,12 @@ static int add_qstats(const struct nlmsghdr *message, void *queues)
 	return MNL_CB_OK;
 }
 
-static int note_family(const struct nlmsghdr *message, void *family)
-{
-	const struct nlattr *id = netlink_parse(message, GENL_HDRLEN).at[CTRL_ATTR_FAMILY_ID];
-
-	netlink_copy(id, family, sizeof(u16));
-	return MNL_CB_OK;
-}
-
 static void read_qstats(struct device *device)
 {
 	struct netlink_request request;
-	struct genlmsghdr *header;
-	u16 family = 0;
 
-	header = netlink_begin(&request, GENL_ID_CTRL, 0, GENL_HDRLEN);
-	header->cmd = CTRL_CMD_GETFAMILY;
-	mnl_attr_put_strz(&request.message, CTRL_ATTR_FAMILY_NAME, "netdev");
-	if (netlink_ask(NETLINK_GENERIC, &request, note_family, &family))
+	if (netlink_begin_generic(&request, "netdev", QSTATS_GET, NLM_F_DUMP))
 		return;
-	header = netlink_begin(&request, family, NLM_F_DUMP, GENL_HDRLEN);
-	header->cmd = QSTATS_GET;
 	mnl_attr_put_u32(&request.message, QSTATS_IFINDEX, device->index.value);
 	mnl_attr_put_u32(&request.message, QSTATS_SCOPE, QSTATS_SCOPE_QUEUE);
 	netlink_ask(NETLINK_GENERIC, &request, add_qstats, &device->queues);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-#include <limits.h>
 #include <linux/pkt_sched.h>
 
 #include "collectors.h"
 #include "devices.h"
 #include "lib/human.h"
 #include "lib/netlink.h"
+#include "link.h"
 #include "tx_state.h"
 
 #define DEVICES_MAX 8
@@ -18,29 +18,27 @@ struct reader {
 	bool one_for_each_queue;
 };
 
-static struct integer read_count(const char *folder, const char *file)
+static struct integer read_count(int folder, const char *file)
 {
-	char path[PATH_MAX], line[32];
+	char line[32];
 
-	scnprintf(path, sizeof(path), "%s/%s", folder, file);
-	if (!read_line(path, line, sizeof(line)))
+	if (!read_line(sysfs_path(folder, file).text, line, sizeof(line)))
 		return (struct integer){};
 	return counter_of(strtoull(line, NULL, 10));
 }
 
-static struct integer read_queue_count(const char *folder, size_t id, const char *file)
+static struct integer read_queue_count(int folder, size_t id, const char *file)
 {
 	return read_count(folder, human_format("queues/tx-%zu/%s", id, file).text);
 }
 
-static void add_from_sysfs(struct tx_state *state, s64 index)
+static void add_from_sysfs(struct tx_state *state)
 {
-	struct integer timeouts, carrier;
-	char folder[PATH_MAX];
+	int folder = sysfs_open_device(text_of(state->name));
+	struct integer timeouts;
 	size_t id;
 
-	scnprintf(folder, sizeof(folder), "/sys/class/net/%s", text_of(state->name));
-	if (read_count(folder, "ifindex").value != index)
+	if (folder < 0)
 		return;
 	for (id = 0; id < QUEUES_MAX; id++) {
 		timeouts = read_queue_count(folder, id, "tx_timeout");
@@ -56,8 +54,8 @@ static void add_from_sysfs(struct tx_state *state, s64 index)
 		};
 	}
 	/* That of a device which is down cannot be read. */
-	carrier = read_count(folder, "carrier");
-	state->link_up = boolean_of(carrier.value);
+	state->link_up = boolean_of(read_count(folder, "carrier").value);
+	close(folder);
 }
 
 /* The root comes first, and the children of mq have the queue's number, from 1, as parent. */
@@ -107,7 +105,7 @@ static void read_tx_state(struct tx_state *state, const struct device *device)
 	};
 	for_each_item(qdisc, &device->qdiscs)
 		state->shaped.value |= qdisc->bits_per_second.present;
-	add_from_sysfs(state, reader.index);
+	add_from_sysfs(state);
 	netlink_dump(RTM_GETQDISC, sizeof(struct tcmsg), add_qdisc, &reader);
 }
 

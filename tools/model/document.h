@@ -187,7 +187,8 @@ DECLARE_LIST(change_list, change);
 	F(confidence_percent, real)                 \
 	F(tolerance_percent, real)                  \
 	F(verdict, verdict)                         \
-	F(failed_in_b, failure_list)
+	F(failed_in_b, failure_list)                \
+	F(packet_shifts, shift_list, .key = "packet_comparisons")
 DECLARE_RECORD(difference, DIFFERENCE_FIELDS);
 DECLARE_LIST(difference_list, difference);
 

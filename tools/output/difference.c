@@ -47,10 +47,19 @@ static void add_shift(struct grid *grid, const struct shift *shift)
 	grid_name(grid, shift->judged.value ? verdict : human_format("(%s)", verdict).text);
 }
 
-/* Print the shifts of one series, from @first on, and return the one after them. */
-static const struct shift *print_series(const struct shift *first, const struct shift *end)
+/* Add the shifts of that series from *@place on, and move *@place past them. */
+static void add_shifts(struct grid *grid, const struct heading *heading,
+		       const struct shift_list *shifts, size_t *place)
 {
-	const struct shift *shift = first;
+	while (*place < shifts->count &&
+	       value_equal(heading_value(&shifts->items[*place].heading), heading_value(heading)))
+		add_shift(grid, &shifts->items[(*place)++]);
+}
+
+/* Both lists have their series in the same order. */
+static void print_series(const struct difference *difference, size_t *place, size_t *packet_place)
+{
+	const struct shift *first = &difference->shifts.items[*place];
 	struct grid grid = {};
 
 	printf("\n%s; runs: %lld and %lld\n", series_name(&first->heading).text,
@@ -62,11 +71,9 @@ static const struct shift *print_series(const struct shift *first, const struct 
 	grid_number(&grid, "interval");
 	grid_name(&grid, "");
 	grid_end_heading(&grid);
-	while (shift < end &&
-	       value_equal(heading_value(&shift->heading), heading_value(&first->heading)))
-		add_shift(&grid, shift++);
+	add_shifts(&grid, &first->heading, &difference->shifts, place);
+	add_shifts(&grid, &first->heading, &difference->packet_shifts, packet_place);
 	grid_print(&grid);
-	return shift;
 }
 
 static struct human show_values(const struct text_list *values)
@@ -141,11 +148,11 @@ static void print_verdict(const struct difference *difference)
 void print_difference(const struct difference *difference)
 {
 	const struct shift_list *shifts = &difference->shifts;
-	const struct shift *shift = shifts->items;
+	size_t place = 0, packet_place = 0;
 
 	printf("A: %s\nB: %s\n", shown(difference->a).text, shown(difference->b).text);
-	while (shift && shift < shifts->items + shifts->count)
-		shift = print_series(shift, shifts->items + shifts->count);
+	while (place < shifts->count)
+		print_series(difference, &place, &packet_place);
 	if (shifts->count)
 		puts("\nCPU is for a GB, or a million round trips. Brackets mean not judged.");
 	print_unpaired(&difference->only_in_a, 'A');
