@@ -53,7 +53,7 @@ void kernel_log_add(struct kernel_log *log, char *record)
 		.level = count_of(LOG_PRI(priority)),
 		.time_ns = count_of(us * NSEC_PER_USEC),
 		.text = text_mended(human_name(strsep(&text, "\n")).text),
-		.from_user = { true, LOG_FAC(priority) != 0 },
+		.from_user = boolean_of(LOG_FAC(priority) != 0),
 	};
 }
 
