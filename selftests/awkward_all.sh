@@ -55,6 +55,27 @@ verified_run()
 	expect r settings.payload=unique receiver.corrupt=0 receiver.bytes="${S[r.sender.bytes]}"
 }
 
+# A NIC's ring and BQL cut batches short, also between a decoy and its datagram.
+through_a_ring()
+{
+	use_nic e1000
+	family 4
+	at_ingress "$B" b0 "$DECOYS counter name seen"
+	udp_pair count=1457 frags=17 batch=256 -- size=16-1472 checksum=bad datapath=driver
+	expect tx bad_checksums_sent=1457
+	expect rx datagrams=1457 duplicates=0 corrupt=0 bad_checksums_accepted=0 lost_by_size=none
+	counter "$B" seen
+	is "decoys on the wire" "$PACKETS" 1457
+}
+
+dccp_sizes()
+{
+	dccp_path
+	verified_run --protocol dccp -l 16-1000 -k 200
+	expect r receiver.bytes=$(((16 + 215) * 100))
+	is lost_by_size "$(query '.runs[0].directions[0].lost_by_size')" '[]'
+}
+
 user_zero_checksums()
 {
 	offloads "$A" a0 tx off
@@ -85,5 +106,6 @@ run_cases "${cases[@]}" 'large_datagrams size=65507' 'large_datagrams size=1400 
 	'verified_run -n 3M --frags 5 -l 1-100000 --bidir' 'on user verified_run -n 1M -l 1-5000' \
 	'verified_run -u -l imix -n 100001 --datapath driver' the_tool_names_the_size \
 	'on user user_zero_checksums' "on user user_zero_checksums --to ${B6//[][]/}" \
+	through_a_ring dccp_sizes \
 	a_process_rejects_wrong_checksums 'accepted_checksums_fail --peer-datapath driver' \
 	'on user truncation_is_caught --payload pattern'

@@ -378,6 +378,19 @@ static int sgen_driver_transmit_crafted(struct sgen_stream *stream, struct sk_bu
 	return sent ?: dropped ? -ENOBUFS : -EBUSY;
 }
 
+/* Only a hint, which saves making packets that would be thrown away */
+static bool sgen_driver_has_room(struct sgen_stream *stream)
+{
+	const struct sgen_layout *layout = &stream->frame->layout;
+	bool room;
+
+	rcu_read_lock();
+	room = sgen_driver_is_ready(layout, __sk_dst_get(sgen_stream_sk(stream))) &&
+	       !netif_xmit_frozen_or_stopped(netdev_get_tx_queue(layout->dev, layout->queue));
+	rcu_read_unlock();
+	return room;
+}
+
 static noinline int sgen_driver_send_crafted(struct sgen_stream *stream, struct sgen_send *send)
 {
 	u32 largest = stream->fsm.run_state->plan.size;
@@ -389,6 +402,8 @@ static noinline int sgen_driver_send_crafted(struct sgen_stream *stream, struct 
 		result = sgen_driver_inspect(stream, largest);
 	if (result)
 		return result;
+	if (!sgen_driver_has_room(stream))
+		return -EBUSY;
 	__skb_queue_head_init(&packets);
 	result = sgen_driver_craft(stream, send, &packets);
 	if (skb_queue_empty(&packets))
