@@ -56,7 +56,9 @@ static void check_plan(const struct sgen_settings *settings, const struct sgen_p
 	    !sgen_role_of(settings)->sends)
 		return;
 	expect(plan.size && plan.size <= SGEN_SIZE_MAX && plan.size >= plan.header->len);
-	expect(plan.segments && (!plan.datagrams || plan.size * plan.segments <= SGEN_IMAGE_SIZE));
+	/* A doorbell batch is separate packets, which need not fit in one buffer. */
+	expect(plan.segments && (!plan.datagrams || settings->datapath == SGEN_DATAPATH_DRIVER ||
+				 plan.size * plan.segments <= SGEN_IMAGE_SIZE));
 	expect(plan.rate <= SGEN_RATE_MAX && !plan.rate == !settings->rate);
 	if (plan.sizes) {
 		expect(sgen_sizes_at(plan.sizes, settings->count) <= plan.size);
