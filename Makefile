@@ -27,7 +27,8 @@ unit:
 	@$(MAKE) -s -C selftests/unit
 
 demo: guest-programs
-	@selftests/vm/run.sh $(lastword $(KERNELS)) selftests/bench/bench.sh demo
+	@NICS=testnic selftests/vm/run.sh $(lastword $(KERNELS)) \
+		sh -c 'selftests/bench/bench.sh demo && selftests/bench/demo_qualify.sh'
 
 # PARTS narrows it.  With a PEER it runs on this machine itself, as root.
 BENCH = selftests/bench/bench.sh

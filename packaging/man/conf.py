@@ -19,6 +19,7 @@ PAGES = {
     "settings": ("sockgen-settings", 7, "record, change and compare the settings of a NIC"),
     "awkward": ("sockgen-awkward", 7, "several sizes, odd fragments and checksum edges"),
     "drops": ("sockgen-drops", 7, "the kernel's reasons for dropping packets"),
+    "qualify": ("sockgen-qualify", 1, "put a NIC driver through what breaks drivers"),
     "reading": ("sockgen-reading", 7, "bottleneck, line rate, drops and host counters"),
 }
 

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The planted bugs.  Each is a module parameter, and affects the first port only. */
 
-PLANT(stale_buffer, "one long frame in 500 is received with the end of an earlier one");
+PLANT(stale_buffer, "one long frame in 100 is received with the end of an earlier one");
 PLANT(drops_length, "frames of 1025 bytes are not sent");
 PLANT(short_frags, "a fragmented packet of up to 96 bytes is sent with a wrong last byte");
 PLANT(many_frags, "a packet of over 12 fragments is not sent, unless it is a TSO packet");

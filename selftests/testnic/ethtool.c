@@ -87,7 +87,7 @@ static int set_ringparam(struct net_device *dev, struct ethtool_ringparam *ring,
 	if (!running)
 		return 0;
 	testnic_start_queues(nic);
-	for (i = 0; i < nic->channels; i++) {
+	for (i = 0; i < dev->num_tx_queues; i++) {
 		if (forget && testnic_queue_is_busy(&nic->queues[i]))
 			forget = false;
 		else
@@ -121,7 +121,7 @@ static int set_channels(struct net_device *dev, struct ethtool_channels *channel
 	testnic_start_queues(nic);
 	if (nic->channels > before && testnic_has_bug(nic, dead_rx_queue))
 		WRITE_ONCE(nic->queues[count - 1].rx_enabled, false);
-	testnic_wake_queues(nic);
+	netif_tx_wake_all_queues(dev);
 	return err;
 }
 

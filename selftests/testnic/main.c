@@ -45,7 +45,7 @@ static int testnic_open(struct net_device *dev)
 	testnic_start_queues(nic);
 	if (nic->bql_leftover)
 		netdev_tx_sent_queue(netdev_get_tx_queue(dev, 0), SZ_64M);
-	testnic_wake_queues(nic);
+	netif_tx_wake_all_queues(dev);
 	if (nic->peer->up) {
 		netif_carrier_on(dev);
 		netif_carrier_on(nic->peer->dev);
@@ -82,7 +82,7 @@ static int testnic_change_mtu(struct net_device *dev, int mtu)
 	if (running) {
 		size_rx_buffers(nic);
 		testnic_start_queues(nic);
-		testnic_wake_queues(nic);
+		netif_tx_wake_all_queues(dev);
 	}
 	return 0;
 }

@@ -153,7 +153,7 @@ static void leave_stale_bytes(struct testnic_queue *q, struct sk_buff *frame)
 {
 	u8 *end = skb_tail_pointer(frame) - TESTNIC_STALE_BYTES;
 
-	if (++q->rx_frames % 500 == 0)
+	if (++q->rx_frames % 100 == 0)
 		memcpy(end, q->stale, TESTNIC_STALE_BYTES);
 	else
 		memcpy(q->stale, end, TESTNIC_STALE_BYTES);
@@ -226,14 +226,6 @@ void testnic_start_queues(struct testnic *nic)
 		enable_rx(&nic->queues[i], true);
 	}
 	WRITE_ONCE(nic->up, true);
-}
-
-void testnic_wake_queues(struct testnic *nic)
-{
-	unsigned int i;
-
-	for (i = 0; i < nic->channels; i++)
-		netif_wake_subqueue(nic->dev, i);
 }
 
 /* What the rings hold is lost, as on a real NIC. */

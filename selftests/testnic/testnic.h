@@ -88,7 +88,6 @@ u64 testnic_sum(const struct testnic *nic, enum testnic_counter counter, unsigne
 void testnic_queue_init(struct testnic *nic, unsigned int index);
 bool testnic_queue_is_busy(const struct testnic_queue *q);
 void testnic_start_queues(struct testnic *nic);
-void testnic_wake_queues(struct testnic *nic);
 void testnic_stop_queues(struct testnic *nic);
 netdev_tx_t testnic_xmit(struct sk_buff *skb, struct net_device *dev);
 

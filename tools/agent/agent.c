@@ -73,6 +73,10 @@ static int greet(struct session *session, struct sgen_error *error)
 		err = sgen_fail(error, -EACCES, "refused: %s",
 				has(hello, "proof") ? "the key is wrong" :
 						      "this server wants a key; see --key-file");
+	if (err >= 0 && exact(hello, "silence_ns") > 0)
+		session->channel->silence_ns = max(session->channel->silence_ns,
+						   min_t(u64, exact(hello, "silence_ns"),
+							 SILENCE_ASKED_MAX_NS));
 	json_decref(hello);
 	if (err < 0)
 		return err;

@@ -6,8 +6,8 @@
 #include "guard.h"
 #include "rendezvous.h"
 
-/* One way, or both */
-#define FLOWS_MAX 2
+/* TCP and UDP, each both ways */
+#define FLOWS_MAX 4
 #define SHORTEST_INTERVAL_NS (10 * NSEC_PER_MSEC)
 
 /* What `serve` has decided for a stranger's agent */

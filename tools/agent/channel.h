@@ -11,6 +11,8 @@
 #define CONTROL_PROTOCOL 1
 #define CONTROL_PORT 5301
 #define CONTROL_SILENCE_NS (15ULL * NSEC_PER_SEC)
+/* A runner that will interrupt the link may ask its agent for up to this. */
+#define SILENCE_ASKED_MAX_NS (60ULL * NSEC_PER_SEC)
 #define CONTROL_SILENCE_LEAST_NS (2ULL * NSEC_PER_SEC)
 /* The longest message to an agent, and from one */
 #define REQUEST_LIMIT SZ_64K

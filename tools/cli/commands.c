@@ -7,10 +7,10 @@
 #include "output/text.h"
 
 const struct command *const all_commands[] = {
-	&serve_command, &run_command,	 &compare_command, &matrix_command,
-	&diff_command,	&report_command, &send_command,	   &sink_command,
-	&agent_command, &show_command,	 &wait_command,	   &stop_command,
-	NULL,
+	&serve_command,	 &run_command,	 &compare_command, &qualify_command,
+	&matrix_command, &diff_command,	 &report_command,  &send_command,
+	&sink_command,	 &agent_command, &show_command,	   &wait_command,
+	&stop_command,	 NULL,
 };
 
 /* A script gets its document whatever went wrong. */
@@ -23,8 +23,8 @@ static void print_document(struct document *document, enum format format, int st
 		write_document(document, stdout);
 	} else if (format == FORMAT_CSV) {
 		print_csv(&document->runs);
-	} else if (format == FORMAT_KTAP) {
-		print_ktap(document, status);
+	} else if (format != FORMAT_TEXT && !document->qualification.present) {
+		print_ktap(document, status, format == FORMAT_TAP);
 	}
 	fflush(stdout);
 }

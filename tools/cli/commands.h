@@ -17,6 +17,7 @@ enum {
 	FOR_MATRIX = BIT(7),
 	FOR_DIFF = BIT(8),
 	FOR_REPORT = BIT(9),
+	FOR_QUALIFY = BIT(10),
 	FOR_ONE_PEER = FOR_RUN | FOR_COMPARE,
 	FOR_SWEEPS = FOR_RUN | FOR_MATRIX,
 	FOR_PEERS = FOR_ONE_PEER | FOR_MATRIX,
@@ -29,6 +30,7 @@ enum format {
 	FORMAT_LINES,
 	FORMAT_CSV,
 	FORMAT_KTAP,
+	FORMAT_TAP,
 };
 
 enum text_form {
@@ -53,6 +55,19 @@ struct test_options {
 	u64 warm_up_ns;
 	u64 interval_ns;
 	struct port_range ports;
+};
+
+#define CASE_LISTS_MAX 16
+
+struct qualify_options {
+	const char *only[CASE_LISTS_MAX + 1]; /* each is NAME,NAME... */
+	const char *skip[CASE_LISTS_MAX + 1];
+	const char *seed;
+	const char *replay;
+	u64 mix_ns;
+	bool list;
+	bool force;
+	struct text command; /* with the options that repeating one case needs too */
 };
 
 struct options {
@@ -87,6 +102,7 @@ struct options {
 	const char *group_by;
 	struct thresholds thresholds;
 	struct guard guard;
+	struct qualify_options qualify;
 	struct text_map labels;
 	enum format format;
 	enum text_form form;
@@ -105,6 +121,7 @@ struct command {
 };
 
 extern const struct command send_command, sink_command, run_command, compare_command;
+extern const struct command qualify_command;
 extern const struct command serve_command, agent_command;
 extern const struct command matrix_command, diff_command, report_command;
 extern const struct command show_command, wait_command, stop_command;
@@ -132,6 +149,8 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 int options_finish(struct options *options, struct sgen_error *error);
 void options_free(struct options *options);
 void options_print_help(const struct command *command);
+/* For qualify's `command`: @option is "--name", "-x" or "" for an operand. */
+void qualify_note_word(struct qualify_options *options, const char *option, const char *value);
 /* Look `bind` up, and let it decide the address family. */
 int options_resolve_bind(struct options *options, struct sgen_error *error);
 

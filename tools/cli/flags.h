@@ -5,7 +5,7 @@
 
 #include "commands.h"
 
-#define FLAGS_MAX 96
+#define FLAGS_MAX 112
 
 struct flag {
 	char letter;

@@ -16,6 +16,7 @@ static void print_help(FILE *out)
 	      "  sockgen run remote                 measure TCP throughput for ten seconds\n"
 	      "  sockgen run ssh:remote -u -b 1G    send UDP at 1 Gbit/s, without a server\n"
 	      "  sockgen run remote --rr            measure request/response latency\n"
+	      "  sockgen qualify --loop eth0,eth1   test a NIC and its driver: pass or fail\n"
 	      "  sockgen compare remote             show how much CPU time userspace adds\n"
 	      "\nCommands:\n",
 	      out);

@@ -5,6 +5,7 @@
 
 #include "analysis/difference.h"
 #include "flags.h"
+#include "lib/human.h"
 
 /* What getopt_long() returns for a setting, or for a flag without a letter */
 #define FIRST_SETTING 0x100
@@ -31,12 +32,12 @@ bool takes_setting(const struct command *command, enum sgen_setting_id id)
 	case SGEN_SETTING_reply_timeout:
 		return command->kind & FOR_PEERS;
 	case SGEN_SETTING_bind:
-		return command->kind & (FOR_ALONE | FOR_ONE_PEER | FOR_SERVE);
+		return command->kind & (FOR_ALONE | FOR_ONE_PEER | FOR_SERVE | FOR_QUALIFY);
 	case SGEN_SETTING_datapath: /* compare goes through them all */
 		return command->kind & (FOR_ALONE | FOR_SWEEPS);
 	case SGEN_SETTING_cpus:
 	case SGEN_SETTING_device:
-		return command->kind & (FOR_TRAFFIC | FOR_SERVE);
+		return command->kind & (FOR_TRAFFIC | FOR_SERVE | FOR_QUALIFY);
 	default:
 		return command->kind & FOR_TRAFFIC;
 	}
@@ -77,7 +78,7 @@ void options_print_help(const struct command *command)
 		if (takes_flag(command, flag))
 			printf("  %-22s %s\n", form, flag->help);
 	}
-	if (command->kind & (FOR_TRAFFIC | FOR_SERVE))
+	if (command->kind & (FOR_TRAFFIC | FOR_SERVE | FOR_QUALIFY))
 		puts("\nFlow settings, named as in configfs (with their defaults):");
 	for (id = 0; id < SGEN_SETTINGS; id++) {
 		const struct sgen_setting *setting = &sgen_setting_table[id];
@@ -159,6 +160,15 @@ static const char *switch_value(int argc, char **argv)
 	return optarg ?: "1";
 }
 
+static void note_word(struct options *options, const char *name, char letter)
+{
+	struct human option = name ? human_format("%s%s", *name ? "--" : "", name) :
+				     human_format("-%c", letter);
+
+	if (options->command->kind & FOR_QUALIFY)
+		qualify_note_word(&options->qualify, option.text, optarg);
+}
+
 static int take_option(const struct command *command, int key, int argc, char **argv,
 		       struct options *options, struct sgen_error *error)
 {
@@ -168,13 +178,19 @@ static int take_option(const struct command *command, int key, int argc, char **
 
 	if (key == OPERAND) {
 		options->operands[options->operand_count++] = optarg;
+		note_word(options, "", 0);
 		return 0;
 	}
-	for (i = 0; flags[i].take; i++)
-		if (key == flags[i].letter || key == (int)(FIRST_FLAG + i))
-			return flags[i].take(options, &flags[i], optarg, error);
+	for (i = 0; flags[i].take; i++) {
+		if (!takes_flag(command, &flags[i]) ||
+		    (key != flags[i].letter && key != (int)(FIRST_FLAG + i)))
+			continue;
+		note_word(options, flags[i].name, flags[i].letter);
+		return flags[i].take(options, &flags[i], optarg, error);
+	}
 	if (key >= FIRST_SETTING) {
 		i = key - FIRST_SETTING;
+		note_word(options, sgen_setting_table[i].name, 0);
 		return options_set(options, i, is_boolean(i) ? switch_value(argc, argv) : optarg,
 				   error);
 	}
@@ -237,6 +253,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 void options_free(struct options *options)
 {
 	text_map_free(&options->labels);
+	text_free(&options->qualify.command);
 	free(options->operands);
 	free(options->receivers);
 }

@@ -100,7 +100,8 @@ static int complete(struct plan *plan, struct sweep *sweep, struct options *opti
 	/* Meeting a threshold must not depend on whether the module happened to be loaded. */
 	for (end = NEAR; has_thresholds(&options->thresholds) && end < ENDS; end++)
 		options->test.engines[end] = options->test.engines[end] ?: ENGINE_KERNEL;
-	if ((options->command->kind & FOR_ONE_PEER) && check_peer_flags(options, error))
+	if ((options->command->kind & (FOR_ONE_PEER | FOR_QUALIFY)) &&
+	    check_peer_flags(options, error))
 		return error->code;
 	return add_points(plan, sweep, options, error) ?:
 		       key_load(&plan->peers.key, options->key_file, error);

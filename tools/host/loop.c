@@ -231,6 +231,11 @@ const char *loop_port(const struct loop *loop, int end)
 	return loop->sides[end].port.name;
 }
 
+void loop_visit(const struct loop *loop, bool there)
+{
+	enter(there ? loop->sides[0].namespace : loop->home);
+}
+
 void loop_close(struct loop *loop)
 {
 	struct side *side;

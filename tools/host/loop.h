@@ -21,6 +21,8 @@ struct loop *loop_open(const char *ports, struct sgen_error *error);
 /* For each end, 0 or 1: a peer that starts an agent there, and its port's name */
 const char *loop_peer(const struct loop *loop, int end);
 const char *loop_port(const struct loop *loop, int end);
+/* Take the calling thread into the first port's namespace, or home again. */
+void loop_visit(const struct loop *loop, bool there);
 void loop_close(struct loop *loop);
 
 #endif

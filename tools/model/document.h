@@ -3,6 +3,7 @@
 #ifndef SGEN_MODEL_DOCUMENT_H
 #define SGEN_MODEL_DOCUMENT_H
 
+#include "qualification.h"
 #include "run.h"
 
 /* Keys are only ever added, so this changes only if one must change its meaning. */
@@ -187,6 +188,7 @@ DECLARE_LIST(change_list, change);
 	F(confidence_percent, real)                 \
 	F(tolerance_percent, real)                  \
 	F(verdict, verdict)                         \
+	F(cases, case_pair_list)                    \
 	F(failed_in_b, failure_list)                \
 	F(packet_shifts, shift_list, .key = "packet_comparisons")
 DECLARE_RECORD(difference, DIFFERENCE_FIELDS);
@@ -209,19 +211,20 @@ DECLARE_RECORD(shown_flow, SHOWN_FLOW_FIELDS);
 DECLARE_LIST(shown_flow_list, shown_flow);
 
 /* Each command fills the parts that are its own.  Only --json-stream has an `event`. */
-#define DOCUMENT_FIELDS(F)                         \
-	F(version, integer)                        \
-	F(sockgen, text)                           \
-	F(error, text, .nullable = true)           \
-	F(runs, run_list, .checked = true)         \
-	F(matrix, matrix_layout)                   \
-	F(failures, failure_list, .checked = true) \
-	F(summary, summary_list)                   \
-	F(thresholds, threshold_list)              \
-	F(comparison, comparison)                  \
-	F(difference, difference, .flat = true)    \
-	F(differences, difference_list)            \
-	F(flows, shown_flow_list)                  \
+#define DOCUMENT_FIELDS(F)                               \
+	F(version, integer)                              \
+	F(sockgen, text)                                 \
+	F(error, text, .nullable = true)                 \
+	F(runs, run_list, .checked = true)               \
+	F(matrix, matrix_layout)                         \
+	F(failures, failure_list, .checked = true)       \
+	F(summary, summary_list)                         \
+	F(thresholds, threshold_list)                    \
+	F(qualification, qualification, .checked = true) \
+	F(comparison, comparison)                        \
+	F(difference, difference, .flat = true)          \
+	F(differences, difference_list)                  \
+	F(flows, shown_flow_list)                        \
 	F(event, text)
 DECLARE_RECORD(document, DOCUMENT_FIELDS);
 
@@ -234,11 +237,12 @@ DECLARE_RECORD(document, DOCUMENT_FIELDS);
 DECLARE_RECORD(interval_event, INTERVAL_EVENT_FIELDS);
 
 /* All the documents of one file together.  Each of its runs says whether it is complete. */
-#define SAVED_FILE_FIELDS(F)                \
-	F(name, text)                       \
-	F(runs, run_list, .internal = true) \
-	F(failures, failure_list)           \
-	F(comparisons, comparison_list)     \
+#define SAVED_FILE_FIELDS(F)                  \
+	F(name, text)                         \
+	F(runs, run_list, .internal = true)   \
+	F(failures, failure_list)             \
+	F(qualifications, qualification_list) \
+	F(comparisons, comparison_list)       \
 	F(errors, text_list)
 DECLARE_RECORD(saved_file, SAVED_FILE_FIELDS);
 DECLARE_LIST(saved_file_list, saved_file);

@@ -104,6 +104,7 @@ static int add_document(struct reader *reader, const json_t *json)
 {
 	struct saved_file *file = reader->file;
 	struct document document;
+	struct qualification *found = &document.qualification;
 	struct sgen_error cause;
 	struct run *run;
 	size_t i;
@@ -125,6 +126,8 @@ static int add_document(struct reader *reader, const json_t *json)
 		*failure_list_append(&file->failures) = move_out(&document.failures.items[i]);
 	if (document.comparison.present)
 		*comparison_list_append(&file->comparisons) = move_out(&document.comparison);
+	if (found->present)
+		*qualification_list_append(&file->qualifications) = move_out(found);
 	if (*text_of(document.error))
 		*text_list_append(&file->errors) = move_out(&document.error);
 	document_free(&document);
@@ -157,10 +160,12 @@ static int add_documents(struct saved_file *file, const char *text, size_t len,
 	json_t *document;
 	int err;
 
-	if (begins(next, "run,complete,") || begins(next, "KTAP"))
+	if (begins(next, "run,complete,") || begins(next, "KTAP") || begins(next, "TAP version"))
 		return sgen_fail(error, -EBADMSG,
 				 "it is %s, which lacks most of a result; use --save or -J",
-				 *next == 'K' ? "KTAP" : "CSV");
+				 *next == 'r' ? "CSV" :
+				 *next == 'K' ? "KTAP" :
+						"TAP");
 	if (strlen(text) < len)
 		return sgen_fail(error, -EBADMSG,
 				 "line %zu has NUL bytes: it is compressed or not text, or a crash damaged it",

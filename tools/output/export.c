@@ -247,13 +247,14 @@ static struct human case_name(const struct threshold *threshold, bool many_sende
 	return human_name(name.text);
 }
 
-void print_ktap(const struct document *document, int status)
+void print_ktap(const struct document *document, int status, bool as_tap)
 {
 	const struct threshold *threshold;
 	const struct summary *summary;
 	size_t number = 1;
 
-	printf("KTAP version 1\n1..%zu\n", 1 + document->thresholds.count);
+	printf("%s\n1..%zu\n", as_tap ? "TAP version 13" : "KTAP version 1",
+	       1 + document->thresholds.count);
 	for_each_item(summary, &document->summary)
 		printf("# %s%s: %s\n", point_prefix(&summary->heading.sweep).text,
 		       route_between(summary->heading.from, summary->heading.to).text,

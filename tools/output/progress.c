@@ -5,6 +5,7 @@
 /* Shorter work goes unannounced, and no two lines come closer together. */
 #define LONG_WORK_NS 30e9
 #define GAP_NS (2ULL * NSEC_PER_SEC)
+#define BAR_WIDTH 20
 
 static struct human roughly(double ns)
 {
@@ -41,4 +42,18 @@ void progress_advance(struct progress *progress, u64 steps)
 {
 	progress->done += steps;
 	progress_within(progress, 0);
+}
+
+void progress_show_bar(const struct progress *progress, const char *doing)
+{
+	int filled = BAR_WIDTH * progress->done / max(progress->total, 1ULL);
+
+	if (!isatty(STDERR_FILENO))
+		return;
+	fputs("\r\033[K", stderr);
+	/* The cursor goes back, so that a message is not appended to the bar. */
+	if (doing)
+		fprintf(stderr, "[%-*.*s] %llu/%llu %.48s\r", BAR_WIDTH, filled,
+			"####################", progress->done, progress->total,
+			human_name(doing).text);
 }

@@ -18,6 +18,8 @@ void progress_begin(struct progress *progress, u64 total, const char *noun, doub
 void progress_advance(struct progress *progress, u64 steps);
 /* This share of the next step is done. */
 void progress_within(struct progress *progress, double share);
+/* Draw a bar if standard error is a terminal.  Without @doing, erase it. */
+void progress_show_bar(const struct progress *progress, const char *doing);
 
 /* A step that will not be taken says nothing about the pace. */
 static inline void progress_skip(struct progress *progress)

@@ -11,6 +11,7 @@ import layers
 import losses
 import packets
 import stalls
+import qualification
 import sweeps
 import tables
 import timeline
@@ -34,7 +35,11 @@ HEAD = Markup("""<meta charset="utf-8">
 def provenance(document: Node) -> str:
     names = [file["name"].text for file in document["files"]]
     times = [time.text[:16].replace("T", " ") for time in document["started"]]
-    text = units.plural(int(document["runs"].number or 0), "run") + " from "
+    runs = int(document["runs"].number or 0)
+    qualified = sum(1 for file in document["files"] for _ in file["qualifications"])
+    counts = [units.plural(runs, "run")] * (runs > 0 or not qualified)
+    counts += [units.plural(qualified, "qualification")] * (qualified > 0)
+    text = " and ".join(counts) + " from "
     text += ", ".join(names) if len(names) <= FILES_NAMED_MAX else units.plural(len(names), "file")
     if times:
         text += ", measured " + " to ".join(dict.fromkeys(times)) + " UTC"
@@ -56,15 +61,15 @@ def cautions(document: Node, series: Sequence[Series]) -> Markup:
         lines.append("Traffic that went over loopback says nothing about any NIC or driver.")
     lines += [text for side, text in BYPASSES.items()
               if any(each.first[side]["bypassed"] for each in series)]
-    if not series:
+    if not series and not any(file["qualifications"] for file in document["files"]):
         lines.append("There is no complete run to show.")
     return tag("ul", *(tag("li", line) for line in lines), class_="cautions") if lines else join([])
 
 
 def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]]:
-    if not series:
-        return {}
-    parts = {
+    qualified = {"Qualification": qualification.draw(document)}
+    parts = qualified if not series else {
+        **qualified,
         "Results": tables.results(series),
         "Layers": layers.draw(document),
         "Side by side": grids.draw(document),

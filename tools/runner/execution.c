@@ -14,6 +14,7 @@ static const struct {
 	[PROCEDURE_SEARCH] = { execute_searches },
 	[PROCEDURE_COMPARE] = { execute_comparison },
 	[PROCEDURE_MATRIX] = { execute_matrix },
+	[PROCEDURE_QUALIFY] = { execute_qualification },
 };
 
 int plan_execute(const struct plan *plan, struct document *document, struct sgen_error *error)

@@ -32,6 +32,7 @@ struct execution {
 int execute_runs(struct execution *execution, struct sgen_error *error);
 int execute_searches(struct execution *execution, struct sgen_error *error);
 int execute_comparison(struct execution *execution, struct sgen_error *error);
+int execute_qualification(struct execution *execution, struct sgen_error *error);
 int execute_matrix(struct execution *execution, struct sgen_error *error);
 
 static inline bool prints_text(const struct execution *execution)

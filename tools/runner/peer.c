@@ -209,8 +209,9 @@ int peer_open(struct peer *peer, const char *name, const struct peer_options *op
 
 	/* If this fails, what the peer said last explains it better. */
 	channel_send(&peer->channel,
-		     json_pack("{s:s, s:i, s:s*}", "type", "hello", "protocol", CONTROL_PROTOCOL,
-			       "proof", *proof ? proof : NULL),
+		     json_pack("{s:s, s:i, s:s*, s:o*}", "type", "hello", "protocol",
+			       CONTROL_PROTOCOL, "proof", *proof ? proof : NULL, "silence_ns",
+			       options->interrupts_link ? json_integer(options->silence_ns) : NULL),
 		     &unheeded);
 	message = peer_expect(peer, "welcome", options->silence_ns, error);
 	if (!message)

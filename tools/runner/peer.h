@@ -17,6 +17,7 @@ struct peer_options {
 	const char *program; /* that ssh runs on the remote host */
 	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
 	const char *observers[OBSERVERS_MAX + 1]; /* peers on the path; it ends with NULL */
+	bool interrupts_link; /* so the agent is asked to wait for @silence_ns too */
 	bool takes_no_data; /* so it needs no address for any */
 	bool mtu_may_shrink; /* under the control connection */
 	struct key key;

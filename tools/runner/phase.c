@@ -100,6 +100,11 @@ static void end_intervals(struct runner *runner, struct running_flow *running, e
 	pass_on_intervals(runner, running);
 }
 
+static bool is_to_stop(const struct phase *phase, const struct running_flow *running)
+{
+	return phase->runner->flows_to_stop & BIT(running - phase->flows);
+}
+
 static void note_report(struct phase *phase, struct running_flow *running, enum end end)
 {
 	const struct end_report *report = &running->halves[end].report;
@@ -113,7 +118,8 @@ static void note_report(struct phase *phase, struct running_flow *running, enum 
 
 	if (*failure)
 		sgen_fail(&cause, -EIO, "%.64s%s%s", name ?: "", name ? ": " : "", failure);
-	else if (initiates && text_is(report->result.end_reason, "stopped"))
+	else if (initiates && text_is(report->result.end_reason, "stopped") &&
+		 !is_to_stop(phase, running))
 		sgen_fail(&cause, -EINTR, "stopped before the end");
 	else if (!initiates && !other->report.present &&
 		 text_is(report->result.end_reason, "idle_timeout"))
@@ -176,6 +182,9 @@ static bool chase(struct phase *phase, u64 *due)
 
 			if (half->report.present || peer->lost)
 				continue;
+			if (end == (int)running->flow->initiator && is_to_stop(phase, running) &&
+			    half->give_up_ns == SGEN_NEVER)
+				half->stop_ns = 0;
 			if (now_ns() >= half->stop_ns) {
 				runner_tell(peer, json_pack("{s:s, s:i}", "type", "stop", "flow",
 							    (int)(running - phase->flows)));
@@ -281,6 +290,7 @@ int run_phase(struct runner *runner, const struct test *test, struct direction_l
 	for_each_flow(flow, test)
 		begin_flow(&phase, flow);
 	error->code = 0;
+	runner->flows_to_stop = 0;
 	start(&phase, true);
 	collect(&phase);
 	if (directions)

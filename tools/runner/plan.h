@@ -5,6 +5,7 @@
 
 #include "analysis/summary.h"
 #include "peer.h"
+#include "qualify/qualify.h"
 #include "test.h"
 
 #define MATRIX_PEERS_MAX 256
@@ -15,6 +16,7 @@ enum procedure {
 	PROCEDURE_SEARCH, /* trials, to find the highest rate without loss */
 	PROCEDURE_COMPARE, /* a run with each engine, and for UDP with each datapath */
 	PROCEDURE_MATRIX, /* a run from every sender to every receiver */
+	PROCEDURE_QUALIFY, /* a table of cases, each with tests of its own */
 };
 
 /* What is printed while the plan is executed */
@@ -62,6 +64,8 @@ struct plan {
 	struct matrix_host hosts[MATRIX_PEERS_MAX];
 	size_t host_count;
 	bool at_once;
+	/* For a qualification, whose tests take only the path and the engines from the point */
+	struct qualify_plan qualify;
 };
 
 /* Put the runs, and what follows from them, into @document.  Returns an exit status. */

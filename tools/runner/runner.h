@@ -22,6 +22,8 @@ struct runner {
 	/* If it is set, it is called with each interval, once both ends have reported it. */
 	void (*on_interval)(struct runner *runner, const struct flow *flow,
 			    const struct direction *direction, const struct interval *interval);
+	/* That may set a bit here for each flow that is to end early, which is then no failure. */
+	u32 flows_to_stop;
 	u64 allowance_ns; /* for setting up the streams of this test */
 	u16 ports[FLOWS_MAX]; /* where the remote host listens for each flow of this test */
 	bool noted[ENDS];
