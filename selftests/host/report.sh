@@ -203,5 +203,18 @@ an_installed_tool_finds_the_program()
 	contains page "$(<page.html)" 'failed.json: no route'
 }
 
-run_cases the_page_has_every_part bars_are_to_scale a_test_has_one_p99 sender_against_receiver \
-	names_stay_text mistakes_and_what_is_missing an_installed_tool_finds_the_program
+drop_reasons_are_listed()
+{
+	jq '.runs |= .[:1] | .runs[0].directions[0] |= (.drop_reason = {name: "NETFILTER_DROP"} |
+		.receiver.facts.drop_reasons = {NETFILTER_DROP: 7777, "<b>": 1, TCP_OLD_DATA: 2})' \
+		"$SAMPLES/round-trips.json" >drops.json
+	draw drops.json
+	sed 's/<[^>]*>/ /g' page.html | tr -s ' \n' ' ' >page.txt
+	contains page "$(<page.txt)" 'NETFILTER_DROP at the receiver 7,777'
+	contains page "$(<page.txt)" '&lt;b&gt; at the receiver 1'
+	! grep -q TCP_OLD_DATA page.txt || fail "a reason that loses nothing is listed"
+}
+
+run_cases drop_reasons_are_listed the_page_has_every_part bars_are_to_scale a_test_has_one_p99 \
+	sender_against_receiver names_stay_text \
+	mistakes_and_what_is_missing an_installed_tool_finds_the_program

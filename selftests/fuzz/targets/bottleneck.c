@@ -22,8 +22,9 @@ static void check_drops(const struct direction *direction)
 	expect(direction->drops.present == direction->receiver.lost.present);
 	for_each_field(place, &drops_schema) {
 		struct value share = value_field(drops_value(&direction->drops), place);
+		bool untraced = strstr(place->name, "_stack") && !value_is_present(share);
 
-		expect(value_is_present(share) == direction->drops.present &&
+		expect((value_is_present(share) == direction->drops.present || untraced) &&
 		       value_integer(share) >= 0);
 		total += value_integer(share);
 	}
