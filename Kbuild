@@ -37,7 +37,11 @@ quiet_cmd_probe = PROBE   $@
 		$(sockgen-top)kmod/compat/probes/$$probe.c 2>/dev/null; then \
 		echo "$(pound)define SGEN_HAVE_$$(echo $$probe | tr a-z A-Z)"; \
 	fi; \
-done >$@
+done >$@; \
+if grep -q HAVE_HEADERS $@ && ! grep -q HAVE_BASELINE $@; then \
+	echo "sockgen: this kernel is too old: it needs Linux 6.1, or a backport of its zero-copy sends" >&2; \
+	rm $@; exit 1; \
+fi
 
 $(obj)/sgen_probed.h: $(sockgen-probes) FORCE
 	$(call if_changed,probe)

@@ -8,7 +8,8 @@ NEWEST := $(lastword $(STOCK))
 DEPTH ?= quick
 KERNELS ?= $(if $(filter quick,$(DEPTH)),$(NEWEST),$(STOCK))
 # Each kernel's guests; Debian's i386 kernel has no NUMA, and the debug ones no isolation.
-suites = $(1) $(addprefix numa-,$(filter-out i386,$(1))) $(addprefix isolated-,$(filter $(STOCK),$(1)))
+# A developer's tree may have neither.
+suites = $(1) $(addprefix numa-,$(filter $(STOCK) rt debug 7.3 uml host,$(1))) $(addprefix isolated-,$(filter $(STOCK),$(1)))
 
 module:
 	@test -e $(KDIR)/Makefile || { \

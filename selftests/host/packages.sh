@@ -41,7 +41,7 @@ dkms()
 	folder=$(cached dkms prepare_dkms) || fail "there is no dkms"
 	mkdir -p trees/dkms
 	PATH=$PATH:/usr/sbin mok_signing_key=$PWD/mok.key mok_certificate=$PWD/mok.pub \
-		succeeds "$folder/usr/sbin/dkms" "$@" "sockgen/$VERSION" -k "$RELEASE" \
+		"$folder/usr/sbin/dkms" "$@" "sockgen/$VERSION" -k "$RELEASE" \
 		--kernelsourcedir "$KDIR" --dkmstree "$PWD/trees/dkms" \
 		--sourcetree "$PWD/root/usr/src" --installtree "$PWD/root/lib/modules"
 }
@@ -62,6 +62,18 @@ the_service_is_left_off()
 	is "starts" "$(grep -E '(invoke|_dh_action=) ?(re)?start' control/postinst)" ""
 }
 
+# The kernel's number says otherwise, and counts for nothing.
+dkms_skips_a_kernel_that_is_too_old()
+{
+	need_packages
+	KDIR=$("$HERE/vm/kernel.sh" 5.10)/build || fail "there are no headers of 5.10"
+	# Those ask for the compiler of their time.
+	ln -s "$(command -v gcc)" "$TMP/gcc-10"
+	cp -a "$BUILT/root" root
+	RELEASE=7.0.0-vendor exits 77 'sockgen: this kernel is too old' dkms build
+	is "errors of the compiler" "$(cat "$TMP"/command.* | grep -c 'error:')" 0
+}
+
 the_packages_do_the_main_job()
 {
 	local systemd
@@ -69,7 +81,7 @@ the_packages_do_the_main_job()
 	need_packages
 	find_kernel
 	cp -a "$BUILT/root" root
-	dkms build
+	succeeds dkms build
 	install -D -t "root/lib/modules/$RELEASE/updates/dkms" \
 		trees/dkms/sockgen/"$VERSION/$RELEASE"/*/module/sockgen.ko
 	succeeds make -C "$HERE" install INSTALL_PATH="$PWD/root/opt/kselftest"
@@ -82,4 +94,5 @@ the_packages_do_the_main_job()
 	in_guest root "the_main_job /usr/bin/sockgen dkms" the_unit
 }
 
-run_cases lintian_has_no_complaint the_service_is_left_off the_packages_do_the_main_job
+run_cases lintian_has_no_complaint the_service_is_left_off dkms_skips_a_kernel_that_is_too_old \
+	the_packages_do_the_main_job

@@ -4,10 +4,11 @@
 # usage: kernel.sh NAME     make a guest kernel ready, and print its folder
 #        kernel.sh --stock  print the names of the stock kernels to be had here
 #
-# NAME is one of Debian's packages (6.1, 6.12, rt, i386, or arm64's headers), a
-# debug build of Debian's source (debug for 6.12, or 7.3), uml for that 7.3 as
-# User-Mode Linux, or host, the running kernel.  The folder holds vmlinuz, build
-# (the KDIR) and lib/modules.  Packages are unpacked into a cache, never
+# NAME is one of Debian's packages (6.1, 6.12, rt, i386, or the headers of arm64 or
+# 5.10), a debug build of Debian's source (debug for 6.12, or 7.3), uml for that 7.3 as
+# User-Mode Linux, host for the running kernel, or the path of a built kernel tree.
+# The folder holds vmlinuz, build (the KDIR) and lib/modules.
+#  Packages are unpacked into a cache, never
 # installed: even Debian's headers would put a kernel into /boot.
 set -euo pipefail
 PATH=$PATH:/usr/sbin:/sbin
@@ -25,13 +26,13 @@ dependency()
 		die "apt offers no $1; KERNELS=host uses the running kernel instead"
 }
 
-# prepare_headers FOLDER METAPACKAGE [ARCHITECTURE]   sets release
+# prepare_headers FOLDER METAPACKAGE [ARCHITECTURE [SUITE]]   sets release
 prepare_headers()
 {
 	local folder=$1 headers common kbuild
 
 	if [[ ${3-} ]]; then
-		apt_switch bookworm "$3"
+		apt_switch "${4:-bookworm}" "$3"
 	else
 		apt_refresh
 	fi
@@ -41,7 +42,10 @@ prepare_headers()
 	release=${headers#linux-headers-}
 	unpack "$folder" "$headers" "$common"
 	# Its programs run on this machine, whatever the kernel is for.
-	(apt_folder=$cache/apt apt_options=() && unpack "$folder" "$kbuild")
+	(
+		[[ ${3-} == amd64 ]] || apt_folder=$cache/apt apt_options=()
+		unpack "$folder" "$kbuild"
+	)
 
 	echo "include $folder/usr/src/$common/Makefile" >"$folder/usr/src/$headers/Makefile"
 	# Given a vmlinux, kbuild wants pahole for type information that no test reads.
@@ -113,6 +117,51 @@ prepare_host()
 	ln -s "$image" "$folder/vmlinuz"
 }
 
+# lacking TREE OPTION...   prints those that its kernel has neither built in nor as modules
+lacking()
+{
+	local option
+
+	for option in "${@:2}"; do
+		grep -q "^CONFIG_$option=" "$1/.config" || echo -n " $option"
+	done
+}
+
+# prepare_tree FOLDER TREE   only links, so that the tree is never written to
+prepare_tree()
+{
+	local folder=$1 tree=$2 release modules missing options
+
+	missing=$(lacking "$tree" X86_64 MODULE_UNLOAD BLK_DEV_INITRD DEVTMPFS SERIAL_8250_CONSOLE \
+		BINFMT_ELF BINFMT_SCRIPT PROC_FS SYSFS INET CONFIGFS_FS)
+	[[ ! $missing ]] || die "a guest needs these options, which $tree lacks:$missing"
+	mapfile -t options < <(sed 's/^CONFIG_//; s/=.*//' "$here/../config")
+	missing=$(lacking "$tree" "${options[@]}")
+	[[ ! $missing ]] || echo "Some tests need these options, which $tree lacks:$missing" >&2
+
+	release=$(<"$tree/include/config/kernel.release")
+	modules=$folder/lib/modules/$release
+	mkdir -p "$modules/kernel"
+	sed "s|^|$tree/|; s/\\.o$/.ko/" "$tree/modules.order" | xargs -r ln -sft "$modules/kernel"
+	cp "$tree"/modules.{builtin,builtin.modinfo,order} "$modules"
+	depmod -b "$folder" "$release"
+	ln -s "$tree" "$folder/build"
+	ln -s "$tree/arch/x86/boot/bzImage" "$folder/vmlinuz"
+}
+
+# own_tree TREE   a build with other options, modules or symbols makes a new folder
+own_tree()
+{
+	local tree file
+
+	tree=$(realpath -m "$1")
+	for file in .config arch/x86/boot/bzImage modules.order Module.symvers; do
+		[[ -e $tree/$file ]] || die "$tree is not a built x86 kernel with modules: it has no $file"
+	done
+	cached "tree-$(cat - "$tree"/{.config,modules.order,Module.symvers,include/config/kernel.release} \
+		<<<"$tree" | cksum | cut -d' ' -f1)" prepare_tree "$tree"
+}
+
 # The caller's KDIR, M and the like are not meant for the kernel's own build.
 unset MAKEFLAGS MAKELEVEL
 
@@ -122,6 +171,8 @@ case ${1-} in
 rt) cached rt prepare_stock linux-headers-6.12-rt-amd64 ;;
 i386) cached i386 prepare_stock linux-headers-686-pae i386 ;;
 arm64) cached arm64 prepare_headers linux-headers-arm64 arm64 ;;
+5.10) cached 5.10 prepare_headers linux-headers-amd64 amd64 bullseye ;;
+*/*) own_tree "$1" ;;
 debug) debug_kernel 6.12 source ;;
 7.3) debug_kernel 7.3 source-7.3 7.3 trixie-backports ;;
 # Before 6.13, it cannot start on a CPU with AMX, whose registers it has no room for.
@@ -135,5 +186,5 @@ host) cached "host-$(uname -r)" prepare_host ;;
 		echo host
 	fi
 	;;
-*) die "unknown kernel '${1-}': choose 6.1, 6.12, rt, i386, arm64, debug, 7.3, uml or host" ;;
+*) die "unknown kernel '${1-}': choose 6.1, 6.12, rt, i386, arm64, debug, 7.3, uml, host, or a path" ;;
 esac

@@ -28,6 +28,7 @@ done
 unset MAKEFLAGS MAKELEVEL
 [[ ! $triplet ]] || set -- "CROSS_COMPILE=$triplet-" "$@"
 ! grep -qsx CONFIG_UML=y "$kernel/build/.config" || set -- ARCH=um "$@"
+! grep -qsx CONFIG_CC_IS_CLANG=y "$kernel/build/.config" || set -- "LLVM=${LLVM:-1}" "$@"
 # The debug kernels have UBSAN's handlers, and its checks are put into the module alone.
 ! grep -qsx CONFIG_UBSAN=y "$kernel/build/.config" ||
 	set -- KCFLAGS=-fsanitize=bounds-strict,shift,bool,enum,integer-divide-by-zero "$@"

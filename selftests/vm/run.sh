@@ -24,7 +24,8 @@ name=$1
 shift
 accel=${ACCEL:-tcg}
 limit=${TIME_LIMIT:-900}
-build=$(realpath -m "$here/../../build/$name")
+[[ $name != */* ]] || name=$(realpath -m "$name")
+build=$(realpath -m "$here/../../build/${name//\//_}")
 
 die()
 {

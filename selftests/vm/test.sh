@@ -3,7 +3,7 @@
 #
 # usage: test.sh SUITE...
 #
-# A suite is "unit", "local" for the scripts in ../host, or the name of a kernel to
+# A suite is "unit", "local" for the scripts in ../host, or the name or tree of a kernel to
 # run the selftests on.  "numa-KERNEL" runs numa.sh in a guest with two nodes, and
 # "isolated-KERNEL" runs isolated.sh in one with an isolated CPU.  "icount-KERNEL"
 # runs the scripts that are marked for a clock that the host cannot disturb; the
@@ -81,7 +81,7 @@ for suite; do
 	mapfile -t tests < <(tests_for "$suite")
 	[[ $suite != unit || ! ${TESTS-} ]] || continue
 	((${#tests[@]})) || continue
-	log=$build/test-$suite.log
+	log=$build/test-${suite//\//_}.log
 	echo "# $suite"
 	run_suite "$suite" "${tests[@]}" | tee "$log"
 	status=${PIPESTATUS[0]}
