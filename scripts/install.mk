@@ -36,6 +36,7 @@ install: absolute-prefix man
 
 uninstall: absolute-prefix
 	$(RM) "$(destdir)$(PREFIX)/bin/sockgen" "$(destdir)$(PREFIX)/bin/sockgen-bisect"
+	$(RM) "$(destdir)$(PREFIX)/bin/sockgen-static"
 	$(RM) "$(share)"/man/man?/sockgen.? "$(share)"/man/man?/sockgen-*.?
 	$(RM) "$(completion)" "$(service)"
 	$(RM) -r "$(share)/sockgen"

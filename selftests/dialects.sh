@@ -50,6 +50,32 @@ iperf3_options_reach_the_wire()
 	is "SYNs with that class, port and MSS" "$PACKETS" 1
 }
 
+# The kernel engine at both ends
+iperf3_marks_and_labels()
+{
+	rules "$B" 'ip6 dscp ef ip6 flowlabel 0x1234 meta l4proto tcp counter name seen'
+	FAR=2001:db8::2 iperf3_pair ours ours -n 1M --dscp EF -L 0x1234 -A 0,0
+	counter "$B" seen
+	within "bytes with that class and label" "$OCTETS" 1048576 2000000
+}
+
+iperf3_sends_gso_packets()
+{
+	rules "$B" 'meta l4proto udp meta length > 2000 counter name seen'
+	iperf3_pair ours ours -u --gsro -k 1000 -l 1000 -b 20M
+	holds '.end.sum_received.bytes == 1000000' '.end.sum.lost_packets == 0'
+	counter "$B" seen
+	within "GSO packets" "$PACKETS" 1 500
+}
+
+iperf3_gives_unacknowledged_data_up()
+{
+	server ours iperf3 tcp -s -1 -p "$PORT"
+	rules "$B" 'tcp sport 7001 meta length > 500 drop'
+	call 1 ours iperf3 -c "$FAR" -p "$PORT" --cport 7001 -t 20 --snd-timeout 500
+	contains "the message" "$ERR" 'timed out'
+}
+
 iperf3_gives_a_vanished_client_up()
 {
 	server ours iperf3 tcp -s -p "$PORT"
@@ -182,6 +208,7 @@ for pair in 'peer ours' 'ours peer'; do
 done
 run_cases "${cases[@]}" 'iperf3_loss_is_the_witnesses '{debian,ours} \
 	'iperf3_ends_when_reverse_datagrams_are_lost '{debian,peer} iperf3_waits_for_data_in_flight \
+	iperf3_marks_and_labels iperf3_sends_gso_packets iperf3_gives_unacknowledged_data_up \
 	iperf3_options_reach_the_wire iperf3_gives_a_vanished_client_up \
 	the_kernels_selftests_get_their_load \
 	{iperf2_sends,iperf2_receives}' '{tcp,udp} iperf2_loss_is_the_witnesses nuttcp_sends \

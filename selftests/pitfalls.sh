@@ -253,7 +253,7 @@ json_on_failure()
 {
 	exits 1 refused client $B4 -J
 	is document "$(query '[.error, .runs]')" \
-		"[\"cannot connect to $B4:5301 (tcp): connection refused\",[]]"
+		"[\"cannot connect to $B4:5301 (tcp): connection refused; start 'sockgen serve' there, or name the peer as ssh:HOST\",[]]"
 	serve
 	rules "$B" "tcp dport $DATA_PORTS counter name seen"
 	spawn_client command -J -b 1M

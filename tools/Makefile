@@ -42,9 +42,11 @@ needs:
 
 objects: $(objects)
 
-install: $(PROGRAM)
+# The static program is for --deploy; once it has been built, it is kept up to date.
+install: $(PROGRAM) $(wildcard $(STATIC))
 	install -D $(PROGRAM) "$(DESTDIR)$(PREFIX)/bin/sockgen"
 	install -t "$(DESTDIR)$(PREFIX)/bin" sockgen-bisect
+	test ! -e $(STATIC) || install $(STATIC) "$(DESTDIR)$(PREFIX)/bin/sockgen-static"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/sockgen/report" report/*.py report/*.css
 
 clean:

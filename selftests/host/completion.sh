@@ -29,7 +29,7 @@ each_command_has_its_own_options()
 	is run "$(offers run far --max-)" '--max-loss --max-p99 --max-stall'
 	is "a setting" "$(offers run --dccp)" '--dccp-ccid --dccp-service'
 	is "a letter" "$(offers run -R)" -R
-	is "a dialect" "$(offers iperf3 --json)" '--json --json-stream'
+	is "a dialect" "$(offers iperf3 --json)" '--json --json-stream --json-stream-full-output'
 	is "no command" "$(offers nothing -)" ''
 }
 

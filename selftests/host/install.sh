@@ -18,7 +18,7 @@ check_pages()
 	local option
 
 	page sockgen-bisect 1
-	says 'sockgen-bisect PREPARE PEER' 'sockgen run [OPTION...] PEER' 'sockgen-serve(1)' \
+	says 'sockgen-bisect PREPARE PEER' 'sockgen run [OPTION...] [PEER]' 'sockgen-serve(1)' \
 		'Ctrl-C stops the senders' "$VERSION"
 	for option in $(sockgen run --help | grep -oE -e '--[a-z0-9-]+'); do
 		says "$option"

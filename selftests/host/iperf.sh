@@ -178,13 +178,16 @@ failures_are_json_too()
 
 mistakes_are_named()
 {
-	refuses iperf3 '-F is not supported' -c "$FAR" -F file
+	refuses iperf3 '-F is not supported with -u' -c "$FAR" -F file -u
+	refuses iperf3 '--mptcp is not supported' -c "$FAR" -m
+	refuses iperf3 '--dscp: ' -c "$FAR" --dscp AF44
+	refuses iperf3 '--idle-timeout is for a server' -c "$FAR" --idle-timeout 1
 	refuses iperf3 'burst' -c "$FAR" -b 1M/10
 	refuses iperf3 '-t needs a value' -c "$FAR" -t
 	refuses iperf3 'only one of -t, -n and -k' -c "$FAR" -t 1 -n 1
 	refuses iperf3 '-P: ' -c "$FAR" -P 129
 	refuses iperf3 '-u is for a client' -s -u -B "$FAR"
-	refuses iperf3 'are for a client' -s -B "$FAR" --connect-timeout 5
+	refuses iperf3 '--connect-timeout is for a client' -s -B "$FAR" --connect-timeout 5
 	refuses iperf3 'client (-c) or server (-s)'
 }
 

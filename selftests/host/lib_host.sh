@@ -33,7 +33,7 @@ network_up()
 		case $2 in dead*) exit 255 ;; esac
 		shift 2
 		# As on another machine, Ctrl-C does not reach it.
-		SSH_CONNECTION='127.0.0.1 1 127.0.0.1 22' exec setsid "$@"
+		SSH_CONNECTION='127.0.0.1 1 127.0.0.1 22' exec setsid sh -c "exec $*"
 	END
 	chmod +x "$TMP/ssh"
 	PATH=$TMP:$(dirname "$SOCKGEN"):$PATH

@@ -10,6 +10,8 @@
 
 a_copy_is_a_far_end()
 {
+	local program
+
 	succeeds make -C "$TOP" static
 	cp "$TOP/build/static/sockgen" copy
 	is "what it loads" "$(readelf -ld copy | grep -E 'INTERP|NEEDED')" ""
@@ -24,6 +26,13 @@ a_copy_is_a_far_end()
 	exits 0 '' sockgen run ssh:far --peer-program "$PWD/copy" "${GENTLY[@]}" -u -R -k 20 -J
 	load_json r "$TMP/command.out"
 	expect r sender.datagrams=20 receiver.datagrams=20
+
+	# It deploys itself, and the dynamic program finds it.
+	for program in ./copy sockgen; do
+		exits 0 '' $program run ssh:far --deploy "${GENTLY[@]}" -n 10k -J
+		load_json r "$TMP/command.out"
+		expect r receiver.bytes=10240
+	done
 }
 
 run_cases a_copy_is_a_far_end

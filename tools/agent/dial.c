@@ -122,7 +122,8 @@ static int await_connection(const struct sgen_settings *settings, int fd, struct
 	return err ? sgen_socket_connect_failed(settings, &settings->connect, err, error) : 0;
 }
 
-int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error)
+int dial_with_label(const struct sgen_settings *settings, u32 flow_label, struct sockets *sockets,
+		    struct sgen_error *error)
 {
 	struct fd_socket socket;
 	int err = 0;
@@ -131,6 +132,7 @@ int dial(const struct sgen_settings *settings, struct sockets *sockets, struct s
 	sockets_init(sockets, settings->streams);
 	for (i = 0; !err && i < settings->streams; i++) {
 		fd_socket_init(&socket, -1);
+		socket.flow_label = flow_label;
 		err = sgen_socket_connect(&socket.socket, settings, i, error);
 		sockets->fds[sockets->count++] = socket.fd;
 	}
@@ -141,6 +143,11 @@ int dial(const struct sgen_settings *settings, struct sockets *sockets, struct s
 		sockets_close(sockets);
 	}
 	return err;
+}
+
+int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error)
+{
+	return dial_with_label(settings, 0, sockets, error);
 }
 
 int dial_any(struct sgen_settings *settings, const struct addresses *addresses,

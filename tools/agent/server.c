@@ -97,6 +97,7 @@ static int admit(struct server *server, struct client *client, struct sgen_error
 void server_run(struct server *server)
 {
 	struct pollfd fds[] = { { server->listener, POLLIN }, { interrupt_fd(), POLLIN } };
+	u64 closes_ns = server->closes_ns ?: SGEN_NEVER;
 	struct sgen_error refusal;
 	struct client client;
 	int err;
@@ -106,8 +107,8 @@ void server_run(struct server *server)
 	server->children = allocate(server->guard->max_clients * sizeof(*server->children));
 	while (!server->finished) {
 		poll_until(fds, ARRAY_SIZE(fds),
-			   server->clients ? now_ns() + REAP_STEP_NS : SGEN_NEVER);
-		if (fds[1].revents)
+			   server->clients ? now_ns() + REAP_STEP_NS : closes_ns);
+		if (fds[1].revents || now_ns() >= closes_ns)
 			break;
 		reap(server);
 		err = server_accept(server, &client);

@@ -25,6 +25,7 @@ struct server {
 	/* One client at a time, in this process, where @host may use the listener */
 	bool in_turn;
 	bool finished; /* such a @host may set this */
+	u64 closes_ns; /* when to stop waiting for clients; or 0 */
 
 	int listener;
 	bool datagrams;

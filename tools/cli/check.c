@@ -31,12 +31,14 @@ int check_peer_flags(const struct options *options, struct sgen_error *error)
 				 "--loop is both ends, so takes no peer and no --to");
 	if (!options->loop && options->operand_count != 1)
 		return sgen_fail(error, -EINVAL,
-				 "name one peer: HOST[:PORT], ssh:HOST or netns:NAME");
+				 "name one peer: HOST[:PORT], ssh:HOST or netns:NAME; or set NETIF and REMOTE_*");
 	if (test->reverse && test->bidir)
 		return sgen_fail(error, -EINVAL, "-R and --bidir exclude each other");
 	if (options->to && !started)
 		return sgen_fail(error, -EINVAL,
 				 "--to is for ssh: and netns: peers; a server takes data where it is called");
+	if (options->deploy && !started && !*options->observers)
+		return sgen_fail(error, -EINVAL, "--deploy logs in, so name the peer as ssh:HOST");
 	if (options->port >= 0 && started)
 		return sgen_fail(error, -EINVAL,
 				 "-p is a server's control port; for this peer, see --data-ports");

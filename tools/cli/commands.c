@@ -53,6 +53,8 @@ static int run_and_save(struct options *options, struct document *document,
 {
 	int status;
 
+	if ((options->command->kind & FOR_ONE_PEER) && net_config_apply(options, error))
+		return EXIT_USAGE;
 	if (options->save && file_check_writable(options->save, error))
 		return EXIT_FAILED;
 	/* Nor at a closed pipe: Ctrl-C also ends the tee that the output goes to. */

@@ -3,6 +3,7 @@
 #ifndef SGEN_CLI_COMMANDS_H
 #define SGEN_CLI_COMMANDS_H
 
+#include "net_config.h"
 #include "runner/plan.h"
 
 /* Which commands take an option */
@@ -79,6 +80,7 @@ struct options {
 	const char *bind;
 	const char *to;
 	const char *peer_program;
+	bool deploy;
 	const char *key_file;
 	const char *loop;
 	const char *observers[OBSERVERS_MAX + 1];
@@ -109,6 +111,7 @@ struct options {
 	bool help;
 	char **operands;
 	int operand_count;
+	struct net_config net_config; /* which the operand and addresses may point into */
 };
 
 struct command {

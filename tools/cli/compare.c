@@ -19,7 +19,7 @@ static int run_compare(struct options *options, struct document *document, struc
 
 const struct command compare_command = {
 	.name = "compare",
-	.operands = "PEER",
+	.operands = "[PEER]",
 	.summary = "compare the CPU cost of the module and of userspace",
 	.kind = FOR_COMPARE,
 	.run = run_compare,

@@ -100,6 +100,8 @@ int dialect_run(const struct dialect *dialect, int argc, char **argv)
 
 	if (asks_for_help(argv)) {
 		fputs(dialect->usage, stdout);
+		if (dialect->print_options)
+			dialect->print_options();
 		puts("sockgen adds --engine, --cpus, --device, --bind and --port.  A server also\n"
 		     "takes --allow and the --max- limits.  See sockgen serve --help.");
 		return EXIT_MEASURED;

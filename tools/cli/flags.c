@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "agent/dscp.h"
 #include "amounts.h"
 #include "runner/configure.h"
 
@@ -77,6 +78,12 @@ static int take_tracing(struct options *options, const struct flag *flag, const 
 			struct sgen_error *error)
 {
 	return drop_tracing_parse(text, &options->test.tracing, error);
+}
+
+static int take_dscp(struct options *options, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	return dscp_parse(text, field_of(options, flag), error);
 }
 
 static int take_format(struct options *options, const struct flag *flag, const char *text,
@@ -218,6 +225,8 @@ const struct flag flags[] = {
 	  take_setting, SGEN_SETTING_mss },
 	{ 'S', NULL, "N", FOR_TRAFFIC, "IPv4 TOS or IPv6 traffic class; same as --tos",
 	  take_setting, SGEN_SETTING_tos },
+	{ 0, "dscp", "CLASS", FOR_TRAFFIC, "DSCP, as a number or a name such as EF",
+	  take_dscp, AT(test.settings.tos), .sweeps = true },
 	{ 'p', "port", "PORT", FOR_ALONE | FOR_ONE_PEER | FOR_SERVE | FOR_QUALIFY,
 	  "port to use if the address does not include one", take_port },
 	{ '4', NULL, NULL, FOR_TRAFFIC | FOR_SERVE | FOR_QUALIFY,
@@ -272,6 +281,9 @@ const struct flag flags[] = {
 	  "trace the kernel's drops: auto, all or off (auto)", take_tracing },
 	{ 0, "peer-program", "PATH", FOR_PEERS | FOR_QUALIFY,
 	  "command that ssh runs on the remote host (sockgen)", take_text, AT(peer_program) },
+	{ 0, "deploy", NULL, FOR_PEERS | FOR_QUALIFY,
+	  "copy the static program to an ssh: peer for the test",
+	  take_switch, AT(deploy) },
 	{ 0, "data-ports", "A-B", FOR_PEERS | FOR_SERVE | FOR_QUALIFY,
 	  "listening ports for the test traffic (5302-5365)", take_ports },
 	{ 0, "key-file", "PATH", FOR_ONE_PEER | FOR_SERVE | FOR_QUALIFY,

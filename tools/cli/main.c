@@ -28,6 +28,7 @@ static void print_help(FILE *out)
 	for (i = 0; all_dialects[i]; i++)
 		fprintf(out, " %s", all_dialects[i]->name);
 	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
+	      "Without a PEER, it comes from NETIF and REMOTE_*, or from net.config.\n"
 	      "Exit status: 0 success, 1 failed or interrupted, 2 usage error, 3 threshold\n"
 	      "missed or regression found, 4 cannot run on this host.\n",
 	      out);
@@ -44,9 +45,29 @@ static void fill_standard_descriptors(void)
 	close(fd);
 }
 
+/* iperf3's -c and -s are what fingers type first. */
+static void explain_no_command(char **argv)
+{
+	const char *first = *argv;
+
+	for (; *first == '-' && *argv; argv++) {
+		if (!strcmp(*argv, "-s") || !strcmp(*argv, "--server")) {
+			warn("for a server, type 'sockgen serve', or 'sockgen iperf3 -s'");
+			return;
+		}
+		if (!strcmp(*argv, "-c") || !strcmp(*argv, "--client")) {
+			struct human host = human_name(argv[1] ?: "HOST");
+
+			warn("for a test, type 'sockgen run %s', or 'sockgen iperf3 -c %s'",
+			     host.text, host.text);
+			return;
+		}
+	}
+	warn("'%.40s' is not a command; see sockgen --help", human_name(first).text);
+}
+
 static int dispatch(int argc, char **argv)
 {
-	struct sgen_error error;
 	unsigned int i;
 
 	/* Through a link of that name */
@@ -69,8 +90,7 @@ static int dispatch(int argc, char **argv)
 			return command_run(all_commands[i], argc - 1, argv + 1);
 	if (dialect_find(argv[1]))
 		return dialect_run(dialect_find(argv[1]), argc - 1, argv + 1);
-	sgen_fail(&error, -EINVAL, "'%.40s' is not a command; see sockgen --help", argv[1]);
-	warn("%s", error.text);
+	explain_no_command(argv + 1);
 	return EXIT_USAGE;
 }
 

@@ -101,8 +101,9 @@ struct grammar {
  */
 static bool stays_hidden(const char *name, int argc, char **argv)
 {
-	static const char *const latecomers[] = { "allow-driver", "checksum",	   "datapath",
-						  "frags",	  "peer-datapath", "verbose" };
+	static const char *const latecomers[] = { "allow-driver", "checksum", "datapath",
+						  "deploy",	  "frags",    "peer-datapath",
+						  "verbose" };
 	size_t len = strlen(name), i;
 	bool late = false;
 

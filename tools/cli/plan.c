@@ -103,6 +103,8 @@ static int complete(struct plan *plan, struct sweep *sweep, struct options *opti
 	if ((options->command->kind & (FOR_ONE_PEER | FOR_QUALIFY)) &&
 	    check_peer_flags(options, error))
 		return error->code;
+	if (options->deploy && deploy_load(&plan->peers.deployment, options->peer_program, error))
+		return error->code;
 	return add_points(plan, sweep, options, error) ?:
 		       key_load(&plan->peers.key, options->key_file, error);
 }

@@ -18,7 +18,7 @@ static int run_run(struct options *options, struct document *document, struct sg
 
 const struct command run_command = {
 	.name = "run",
-	.operands = "PEER",
+	.operands = "[PEER]",
 	.summary = "measure throughput or latency, and report both hosts",
 	.kind = FOR_RUN,
 	.run = run_run,

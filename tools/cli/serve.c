@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* serve gives each client an agent of its own. */
 #include <signal.h>
+#include <sys/prctl.h>
 
 #include "agent/server.h"
 #include "commands.h"
@@ -114,6 +115,8 @@ static int run_agent(struct options *options, struct document *document, struct 
 
 	signal(SIGPIPE, SIG_IGN);
 	interrupt_fd();
+	/* A deployed program is started by its descriptor, and would be named after that. */
+	prctl(PR_SET_NAME, "sockgen");
 	channel_init(&channel, STDIN_FILENO, STDOUT_FILENO, REQUEST_LIMIT, 4 * CONTROL_SILENCE_NS);
 	tests = agent_serve(&channel, NULL, error);
 	/* The runner has been told, and will say it. */

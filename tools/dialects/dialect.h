@@ -29,6 +29,7 @@ struct dialect {
 	const char *cap;
 	/* Returns the exit status, which is 1 for any failure, as in the originals. */
 	int (*run)(struct local_host *local, int argc, char **argv);
+	void (*print_options)(void); /* where @usage leaves them out; or NULL */
 };
 
 extern const struct dialect ttcp_dialect, nttcp_dialect, iperf3_dialect;

@@ -4,6 +4,9 @@
 #include "lib/os.h"
 #include "socket.h"
 
+/* After the C library's headers, so that it leaves out what they have */
+#include <linux/in6.h>
+
 static int *fd_of(struct sgen_socket *socket)
 {
 	return &container_of(socket, struct fd_socket, socket)->fd;
@@ -26,9 +29,30 @@ static int fd_bind(struct sgen_socket *socket, union sgen_sockaddr *address, int
 	return or_errno(bind(*fd_of(socket), &address->any, len));
 }
 
+/* A socket must lease a label before it may connect with it. */
+static int lease_label(int fd, struct sockaddr_in6 *peer, u32 label)
+{
+	const struct in6_flowlabel_req lease = {
+		.flr_dst = peer->sin6_addr,
+		.flr_label = cpu_to_be32(label),
+		.flr_action = IPV6_FL_A_GET,
+		.flr_share = IPV6_FL_S_ANY,
+		.flr_flags = IPV6_FL_F_CREATE,
+	};
+
+	peer->sin6_flowinfo = lease.flr_label;
+	return or_errno(setsockopt(fd, IPPROTO_IPV6, IPV6_FLOWLABEL_MGR, &lease, sizeof(lease))) ?:
+		       socket_set_option(fd, IPPROTO_IPV6, IPV6_FLOWINFO_SEND, 1);
+}
+
 static int fd_connect(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
 {
-	return or_errno(connect(*fd_of(socket), &address->any, len));
+	u32 label = container_of(socket, struct fd_socket, socket)->flow_label;
+	int err = 0;
+
+	if (label && socket->domain == AF_INET6)
+		err = lease_label(*fd_of(socket), (struct sockaddr_in6 *)address, label);
+	return err ?: or_errno(connect(*fd_of(socket), &address->any, len));
 }
 
 static int fd_listen(struct sgen_socket *socket, int backlog)

@@ -8,6 +8,7 @@
 struct fd_socket {
 	struct sgen_socket socket;
 	int fd;
+	u32 flow_label; /* for connecting over IPv6; or 0 */
 };
 
 /* The descriptors of one flow: one listener, or a socket for each stream */

@@ -16,4 +16,10 @@ int file_replace(const char *path, const void *data, size_t len, struct sgen_err
  */
 char *file_read(int fd, size_t most, size_t *len);
 
+/* Some editors begin a text with UTF-8's byte order mark. */
+static inline char *without_bom(char *text)
+{
+	return strncmp(text, "\xef\xbb\xbf", 3) ? text : text + 3;
+}
+
 #endif

@@ -37,6 +37,7 @@ void plan_free(struct plan *plan)
 	while (plan->point_count)
 		text_map_free(&plan->points[--plan->point_count].values);
 	free(plan->points);
+	free(plan->peers.deployment.program);
 	while (plan->host_count)
 		text_free(&plan->hosts[--plan->host_count].name);
 	text_map_free(&plan->labels);

@@ -86,7 +86,10 @@ static void become_ssh(const char *host, const struct peer_options *options)
 	       options->family == AF_INET ? "-4" :
 	       options->family		  ? "-6" :
 					    "-T",
-	       "--", host, options->program, "agent", NULL);
+	       "--", host,
+	       options->deployment.program ? deploy_command(&options->deployment).text :
+					     options->program,
+	       "agent", NULL);
 	warn("cannot run ssh: %s", strerror(errno));
 	_exit(EXIT_CANNOT_RUN);
 }
@@ -114,13 +117,21 @@ static int spawn(struct peer *peer, const struct peer_options *options, struct s
 	channel_init(&peer->channel, ends[0], ends[0], ANSWER_LIMIT,
 		     host ? LOGIN_PATIENCE_NS : options->silence_ns);
 	peer->channel.skips_chatter = host;
-	return peer->child < 0 ? error->code : 0;
+	if (peer->child < 0)
+		return error->code;
+	peer->deployed = host && options->deployment.program;
+	if (peer->deployed && deploy_send(&options->deployment, ends[0], LOGIN_PATIENCE_NS, error))
+		return peer_fail(peer, error, error);
+	/* The copy may have taken long. */
+	peer->channel.heard_ns = now_ns();
+	return 0;
 }
 
 /* From the data's address and device, since the server sends only back to those */
 static int call(struct peer *peer, const struct peer_options *options, struct sgen_error *error)
 {
 	struct sgen_settings control;
+	struct sgen_error cause = {};
 	struct addresses addresses;
 	struct sockets sockets;
 
@@ -133,9 +144,14 @@ static int call(struct peer *peer, const struct peer_options *options, struct sg
 	control.bind.port = 0;
 	control.mark = options->settings->mark;
 	strscpy(control.device, options->settings->device, sizeof(control.device));
-	if (resolve(peer->name, options->family, options->port, CONTROL_PORT, &addresses, error) ||
-	    dial_any(&control, &addresses, &sockets, error))
+	if (resolve(peer->name, options->family, options->port, CONTROL_PORT, &addresses, error))
 		return error->code;
+	if (dial_any(&control, &addresses, &sockets, &cause) == -ECONNREFUSED)
+		return sgen_fail(error, cause.code,
+				 "%s; start 'sockgen serve' there, or name the peer as ssh:HOST",
+				 cause.text);
+	if (cause.code)
+		return sgen_fail(error, cause.code, "%s", cause.text);
 	channel_init(&peer->channel, sockets.fds[0], sockets.fds[0], ANSWER_LIMIT,
 		     options->silence_ns);
 	free(sockets.fds);
@@ -149,9 +165,12 @@ json_t *peer_expect(struct peer *peer, const char *type, u64 patience_ns, struct
 	json_t *message;
 
 	if (channel_wait(channel, -1, now_ns() + patience_ns, error) < 0) {
-		if (error->code == -EPIPE && channel->skips_chatter)
+		if (error->code == -EPIPE && channel->skips_chatter && peer->deployed)
 			sgen_fail(error, -EPIPE,
-				  "ssh failed, or sockgen is not installed there; see --peer-program");
+				  "ssh failed, or the deployed program did not run: it must be static and for that CPU, and TMPDIR there must not be noexec");
+		else if (error->code == -EPIPE && channel->skips_chatter)
+			sgen_fail(error, -EPIPE,
+				  "ssh failed, or sockgen is not installed there; see --deploy and --peer-program");
 		peer_fail(peer, error, error);
 		return NULL;
 	}

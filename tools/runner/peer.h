@@ -4,6 +4,7 @@
 #define SGEN_RUNNER_PEER_H
 
 #include "agent/agent.h"
+#include "deploy.h"
 
 #define OBSERVERS_MAX 4
 
@@ -15,6 +16,7 @@ struct peer_options {
 	int port; /* -1 for the usual */
 	const char *to; /* the data address, or NULL to ask the agent */
 	const char *program; /* that ssh runs on the remote host */
+	struct deployment deployment; /* which takes its place */
 	const char *loop; /* "eth0,eth1", two ports that stand for both peers; or NULL */
 	const char *observers[OBSERVERS_MAX + 1]; /* peers on the path; it ends with NULL */
 	bool interrupts_link; /* so the agent is asked to wait for @silence_ns too */
@@ -34,6 +36,7 @@ struct peer {
 	bool knows_unique; /* the payload */
 	bool knows_sizes; /* several in one flow */
 	bool changes_devices; /* so it has them to put back when it ends */
+	bool deployed;
 	bool lost;
 };
 

@@ -25,7 +25,7 @@ static int connect_control(struct iperf3_test *test, struct sgen_settings *contr
 		return sgen_fail(error, cause.code, "unable to connect to server: %s", cause.text);
 	test->control = sockets_take(&sockets);
 	test->peer = control->connect;
-	iperf3_keep_alive(test->control);
+	iperf3_keep_alive(test);
 	for (i = 0; i < IPERF3_COOKIE - 1; i++)
 		test->cookie[i] = alphabet[randombytes_uniform(sizeof(alphabet) - 1)];
 	return wire_write(test->control, test->cookie, IPERF3_COOKIE, error);
@@ -80,7 +80,7 @@ static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 		settings.bind.family = control->connect.family;
 		settings.bind.port = test->options->client_port + place;
 	}
-	if (dial(&settings, &sockets, error))
+	if (dial_with_label(&settings, test->params.flow_label, &sockets, error))
 		return error->code;
 	fd = sockets_take(&sockets);
 	flow->sockets.fds[flow->sockets.count++] = fd;
@@ -89,6 +89,16 @@ static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 	if (test->params.udp)
 		return greet(test, fd, error);
 	return wire_write(fd, test->cookie, IPERF3_COOKIE, error);
+}
+
+static int send_request(const struct iperf3_test *test, struct sgen_error *error)
+{
+	json_t *request = iperf3_params_to_json(&test->params);
+
+	if (!iperf3_auth_add(test, request, error))
+		return iperf3_send_json(test, request, error);
+	json_decref(request);
+	return error->code;
 }
 
 static int set_up(struct iperf3_test *test, struct sgen_error *error)
@@ -100,15 +110,17 @@ static int set_up(struct iperf3_test *test, struct sgen_error *error)
 
 	if (connect_control(test, &control, error))
 		return error->code;
+	if (test->params.flow_label && !test->params.udp && test->peer.family != SGEN_FAMILY_IPV6)
+		return sgen_fail(error, -EINVAL, "-L: a flow label needs IPv6");
 	choose_length(test);
 	if (iperf3_translate(test, error) || iperf3_expect(test, IPERF3_PARAM_EXCHANGE, error) ||
-	    iperf3_send_json(test, iperf3_params_to_json(&test->params), error))
+	    send_request(test, error))
 		return error->code;
 	iperf3_say(test, "Connecting to host %s, port %u", host, test->peer.port);
 	if (test->params.reverse)
 		iperf3_say(test, "Reverse mode, remote host %s is sending", host);
 	if (iperf3_expect(test, IPERF3_CREATE_STREAMS, error))
-		return error->code;
+		return iperf3_auth_explain(test->options, error);
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		while (flow->sockets.count < test->params.streams)
 			if (open_stream(test, flow, &control, place++, error))
@@ -122,8 +134,10 @@ static int set_up(struct iperf3_test *test, struct sgen_error *error)
 static int exchange_results(struct iperf3_test *test, struct sgen_error *error)
 {
 	if (iperf3_send_state(test, IPERF3_TEST_END, error) ||
-	    iperf3_expect(test, IPERF3_EXCHANGE_RESULTS, error) ||
-	    iperf3_send_json(test, iperf3_results(test), error) ||
+	    iperf3_expect(test, IPERF3_EXCHANGE_RESULTS, error))
+		return error->code;
+	iperf3_count_late_acks(test);
+	if (iperf3_send_json(test, iperf3_results(test), error) ||
 	    iperf3_read_results(test, error) || iperf3_expect(test, IPERF3_DISPLAY_RESULTS, error))
 		return error->code;
 	return iperf3_send_state(test, IPERF3_DONE, error);
@@ -136,6 +150,9 @@ static void show_server_output(struct iperf3_test *test)
 
 	json_object_set(test->document, "server_output_json", document);
 	json_object_set(test->document, "server_output_text", text);
+	if (document ?: text)
+		iperf3_emit(test, document ? "server_output_json" : "server_output_text",
+			    document ?: text);
 	if (test->options->json || !(document || json_is_string(text)))
 		return;
 	printf("\nServer %soutput:\n", document ? "JSON " : "");
@@ -159,6 +176,7 @@ int iperf3_call(const struct local_host *local, const struct iperf3_options *opt
 		iperf3_halt(&test);
 		if (!error.code && !exchange_results(&test, &error))
 			iperf3_catch_up(&test);
+		iperf3_file_check(&test, &error);
 		iperf3_report_end(&test);
 	}
 	if (!error.code && options->params.wants_output)

@@ -2,12 +2,10 @@
 /* iperf3's control connection: states of one byte, and JSON after its length */
 #include "iperf3.h"
 
-/* A peer that has vanished is given up after 30 s. */
-#define KEEP_IDLE_SECONDS 10
-#define KEEP_INTERVAL_SECONDS 2
-#define KEEP_PROBES 10
 /* The end of a test may queue behind its data. */
 #define STATE_PATIENCE_NS (30ULL * NSEC_PER_SEC)
+
+#define AUTHORIZATION_ERROR 142
 
 /* iperf3's numbers for a server's errors, and the words by which ours are told */
 static const struct {
@@ -20,9 +18,11 @@ static const struct {
 	{ 7, "--max-size", "the block size is too large" },
 	{ 8, "--max-memory", "the socket buffer is too large" },
 	{ 27, "--max-rate", "the rate is above its limit" },
+	{ 27, "--server-bitrate-limit", "the rate is above its limit" },
+	{ 132, "affinity", "it cannot use that CPU" },
 	{ 134, "congestion", "it cannot set the congestion control" },
-	{ 37, NULL, "the test is too long" },
-	{ 142, NULL, "it wants authorisation" },
+	{ 37, "--server-max-duration", "the test is too long" },
+	{ AUTHORIZATION_ERROR, "authorization" },
 	{ 13, "", "it does not support this test" },
 };
 
@@ -53,7 +53,7 @@ static void tell_failure(const struct iperf3_test *test, const struct sgen_error
 		iperf3_send_state(test, IPERF3_SERVER_TERMINATE, &ignored);
 		return;
 	}
-	while (!server_errors[i].cause || !strstr(error->text, server_errors[i].cause))
+	while (!strstr(error->text, server_errors[i].cause))
 		i++;
 	words[0] = cpu_to_be32(server_errors[i].number);
 	iperf3_send_state(test, IPERF3_SERVER_ERROR, &ignored);
@@ -76,6 +76,7 @@ void iperf3_test_end(struct iperf3_test *test, const struct sgen_error *error)
 		sockets_close(&flow->sockets);
 		free(flow->streams);
 	}
+	iperf3_file_close(&test->file);
 	json_decref(test->request);
 	json_decref(test->peer_results);
 	json_decref(test->document);
@@ -83,12 +84,15 @@ void iperf3_test_end(struct iperf3_test *test, const struct sgen_error *error)
 }
 
 /* The protocol is silent during a test, so only TCP can tell that the peer is gone. */
-void iperf3_keep_alive(int fd)
+void iperf3_keep_alive(const struct iperf3_test *test)
 {
+	const u64 *keep = test->options->keep_alive;
+	int fd = test->control;
+
 	socket_set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
-	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEP_IDLE_SECONDS);
-	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, KEEP_INTERVAL_SECONDS);
-	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, KEEP_PROBES);
+	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, keep[IPERF3_KEEP_IDLE]);
+	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPINTVL, keep[IPERF3_KEEP_GAP]);
+	socket_set_option(fd, IPPROTO_TCP, TCP_KEEPCNT, keep[IPERF3_KEEP_PROBES]);
 	socket_set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
 }
 
@@ -99,17 +103,23 @@ int iperf3_send_state(const struct iperf3_test *test, u8 state, struct sgen_erro
 
 static int explain_server_error(const struct iperf3_test *test, struct sgen_error *error)
 {
+	u64 deadline = now_ns() + WIRE_PATIENCE_NS;
 	const char *meaning = "it has failed";
-	__be32 words[2];
+	__be32 number, cause;
 	size_t i;
 
-	if (wire_read(test->control, words, sizeof(words), now_ns() + WIRE_PATIENCE_NS, error))
+	if (wire_read(test->control, &number, sizeof(number), deadline, error))
+		return error->code;
+	/* iperf3 sends no errno after this one. */
+	if (be32_to_cpu(number) == AUTHORIZATION_ERROR)
+		return sgen_fail(error, -EKEYREJECTED, "test authorization failed");
+	if (wire_read(test->control, &cause, sizeof(cause), deadline, error))
 		return error->code;
 	for (i = 0; i < ARRAY_SIZE(server_errors); i++)
-		if (server_errors[i].number == be32_to_cpu(words[0]))
+		if (server_errors[i].number == be32_to_cpu(number))
 			meaning = server_errors[i].meaning;
 	return sgen_fail(error, -EREMOTEIO, "the server says that %s (its error %u, errno %u)",
-			 meaning, be32_to_cpu(words[0]), be32_to_cpu(words[1]));
+			 meaning, be32_to_cpu(number), be32_to_cpu(cause));
 }
 
 int iperf3_expect(const struct iperf3_test *test, u8 state, struct sgen_error *error)

@@ -73,7 +73,7 @@ void iperf3_report_outcome(struct iperf3_test *test, const struct sgen_error *er
 	json_object_set_new(document, "error", failure);
 	if (failure)
 		iperf3_emit(test, "error", failure);
-	if (test->options->json && !test->options->json_stream)
+	if (iperf3_keeps_document(test->options))
 		print_json(document, false);
 	fflush(stdout);
 	if (failure && !test->options->json)

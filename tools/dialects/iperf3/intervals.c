@@ -165,7 +165,7 @@ void iperf3_report_interval(struct iperf3_test *test)
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		add_interval(test, flow, interval);
 	iperf3_emit(test, "interval", interval);
-	if (test->options->json && !test->options->json_stream)
+	if (iperf3_keeps_document(test->options))
 		keep_for_document(test, interval);
 	json_decref(interval);
 }

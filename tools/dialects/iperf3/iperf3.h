@@ -5,15 +5,19 @@
 
 #include "core/version.h"
 #include "dialects/dialect.h"
+#include "engine/payload_source.h"
 #include "model/json.h"
 #include "model/thinning.h"
 
 #define IPERF3_PORT 5201
-#define IPERF3_PROTOCOL "3.12"
+/* pScheduler goes by this to tell which padding a login has. */
+#define IPERF3_PROTOCOL "3.17"
 #define IPERF3_VERSION "iperf " IPERF3_PROTOCOL " (sockgen " SGEN_VERSION ")"
 #define IPERF3_COOKIE 37
 #define IPERF3_TCP_BLOCK 131072
 #define IPERF3_UDP_BLOCK 1460
+#define IPERF3_BLOCK_MAX SZ_1M
+#define IPERF3_BURST_MAX 1000
 #define IPERF3_UDP_REQUEST "9876"
 #define IPERF3_UDP_REPLY "6789"
 #define IPERF3_UDP_GREETING 4
@@ -43,6 +47,9 @@ struct iperf3_params {
 	u64 wide_counters;
 	u64 repeating;
 	u64 zerocopy;
+	u64 skip_rx_copy;
+	u64 gso;
+	u64 gro;
 	u64 dont_fragment;
 	u64 wants_output;
 	u64 omit_ns;
@@ -52,19 +59,21 @@ struct iperf3_params {
 	u64 streams; /* each way */
 	u64 length;
 	u64 rate; /* of each stream */
+	u64 burst;
+	u64 pacing_us;
 	u64 fq_rate;
 	u64 window;
 	u64 mss;
 	u64 tos;
+	u64 flow_label;
+	u64 server_cpu; /* SGEN_AUTO if it is not set */
 	const char *congestion;
 	const char *title;
 	const char *extra_data;
 };
 
-/* A parameter, on the command line and on the wire */
+/* A parameter, on the wire */
 struct iperf3_param {
-	char letter;
-	const char *option;
 	const char *key;
 	size_t offset;
 	enum {
@@ -82,16 +91,26 @@ struct iperf3_param {
 /* It ends with an entry that has no key. */
 extern const struct iperf3_param iperf3_param_table[];
 
+enum {
+	IPERF3_KEEP_IDLE,
+	IPERF3_KEEP_GAP,
+	IPERF3_KEEP_PROBES,
+	IPERF3_KEEP_PARTS
+};
+
 struct iperf3_options {
 	struct iperf3_params params;
 	const char *host; /* NULL for a server */
 	const char *pid_file;
 	const char *log_file;
+	const char *file;
+	const char *time_format; /* NULL without --timestamps */
 	bool serves;
 	bool once;
 	bool daemon;
 	bool json;
 	bool json_stream;
+	bool full_output;
 	bool verbose;
 	bool version;
 	char unit; /* or 0 to choose */
@@ -99,6 +118,21 @@ struct iperf3_options {
 	u64 client_port;
 	u64 connect_timeout_ms;
 	u64 receive_timeout_ms;
+	u64 send_timeout_ms;
+	u64 keep_alive[IPERF3_KEEP_PARTS];
+
+	/* A server's limits; 0 is none. */
+	u64 idle_ns;
+	u64 time_limit_ns;
+	u64 rate_limit;
+	u64 rate_span_ns;
+
+	const char *key_file; /* public at a client, private at a server */
+	const char *user;
+	const char *password;
+	const char *users_file;
+	u64 skew_seconds;
+	bool pkcs1;
 };
 
 /* One end's count, of a stream or of several */
@@ -118,7 +152,10 @@ struct iperf3_stream {
 	struct iperf3_counts now;
 	struct iperf3_counts marked; /* at the end of the last interval */
 	struct iperf3_counts omitted;
+	s64 written; /* by a sender, acknowledged or not */
 	struct iperf3_counts peer; /* its result, less what was omitted */
+	struct iperf3_counts trimmed; /* its own result, once cut down to what the peer sent */
+	bool is_trimmed;
 	s64 peer_packets; /* from the very start */
 
 	u64 max_cwnd;
@@ -140,6 +177,12 @@ struct iperf3_flow {
 	struct meter overflow; /* takes what comes after the amount that was asked for */
 };
 
+struct iperf3_file {
+	struct payload_source source;
+	int fd;
+	int failure; /* a negative errno, from the worker */
+};
+
 struct iperf3_test {
 	const struct local_host *local;
 	const struct iperf3_options *options;
@@ -149,10 +192,14 @@ struct iperf3_test {
 	char cookie[IPERF3_COOKIE];
 	struct iperf3_flow flows[2];
 	u32 flow_count;
+	struct iperf3_file file;
 
 	u64 ready_ns; /* when all streams were there */
 	u64 started_ns; /* 0 until it runs */
 	u64 due_ns; /* the end of this interval */
+	/* Where the span of --server-bitrate-limit began */
+	u64 span_ns;
+	u64 span_bytes;
 	bool omitting;
 	u64 intervals;
 	u64 omitted_intervals; /* among those that a client keeps for -J */
@@ -170,7 +217,8 @@ static inline bool iperf3_has_amount(const struct iperf3_params *params)
 	return params->bytes || params->blocks;
 }
 
-/* options.c */
+/* command_line.c */
+void iperf3_print_options(void);
 int iperf3_options_parse(struct iperf3_options *options, struct local_host *local, int argc,
 			 char **argv, struct sgen_error *error);
 
@@ -178,6 +226,9 @@ int iperf3_options_parse(struct iperf3_options *options, struct local_host *loca
 json_t *iperf3_params_to_json(const struct iperf3_params *params);
 int iperf3_params_from_json(struct iperf3_params *params, json_t *request,
 			    struct sgen_error *error);
+/* Refuse what this end cannot do. */
+int iperf3_check_params(const struct iperf3_options *options, const struct iperf3_params *params,
+			struct sgen_error *error);
 /* The amount of one direction, in whole blocks as iperf3 moves it */
 u64 iperf3_blocks(const struct iperf3_params *params);
 /* Make the test's flows, all but their sockets. */
@@ -190,13 +241,28 @@ void iperf3_test_init(struct iperf3_test *test, const struct local_host *local,
 		      const struct iperf3_options *options, int control);
 /* Tell the peer of a failure, and free all but the control connection. */
 void iperf3_test_end(struct iperf3_test *test, const struct sgen_error *error);
-void iperf3_keep_alive(int fd);
+void iperf3_keep_alive(const struct iperf3_test *test);
 int iperf3_send_state(const struct iperf3_test *test, u8 state, struct sgen_error *error);
 /* Any other state fails, with what it means. */
 int iperf3_expect(const struct iperf3_test *test, u8 state, struct sgen_error *error);
 /* @message is used up. */
 int iperf3_send_json(const struct iperf3_test *test, json_t *message, struct sgen_error *error);
 json_t *iperf3_read_json(const struct iperf3_test *test, u32 limit, struct sgen_error *error);
+
+/* auth.c; each does nothing unless the options ask for a login. */
+/* Check the options' files, and get the password. */
+int iperf3_auth_prepare(struct iperf3_options *options, struct sgen_error *error);
+int iperf3_auth_add(const struct iperf3_test *test, json_t *request, struct sgen_error *error);
+/* Add to the @error with which a server ended the request, if the login may be why. */
+int iperf3_auth_explain(const struct iperf3_options *options, struct sgen_error *error);
+/* A refusal is -EKEYREJECTED. */
+int iperf3_auth_check(const struct iperf3_test *test, struct sgen_error *error);
+
+/* file.c */
+int iperf3_file_open(struct iperf3_test *test, struct sgen_error *error);
+/* Fails if the file could not be read or written. */
+int iperf3_file_check(const struct iperf3_test *test, struct sgen_error *error);
+void iperf3_file_close(struct iperf3_file *file);
 
 /* results.c */
 /* @after less @before */
@@ -215,6 +281,8 @@ int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *erro
  * A server gives its @listener, to turn others away; a client gives -1.
  */
 int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error);
+/* Fails if @rate, in bit/s, is above --server-bitrate-limit. */
+int iperf3_check_rate(const struct iperf3_test *test, double rate, struct sgen_error *error);
 /* Bring the streams' `now` up to date, as of @at_ns or the present. */
 void iperf3_collect(const struct iperf3_test *test, struct iperf3_flow *flow, u64 at_ns);
 void iperf3_collect_all(struct iperf3_test *test);
@@ -222,6 +290,8 @@ void iperf3_collect_all(struct iperf3_test *test);
 /* finish.c */
 /* Stop the senders, and take the figures of every flow. */
 void iperf3_halt(struct iperf3_test *test);
+/* Count what a halted TCP sender's peer has acknowledged since. */
+void iperf3_count_late_acks(struct iperf3_test *test);
 /* With the peer's results: count what it has sent and is still on its way, or lost. */
 void iperf3_catch_up(struct iperf3_test *test);
 

@@ -71,7 +71,7 @@ static int run_iperf3(struct local_host *local, int argc, char **argv)
 		puts(IPERF3_VERSION);
 		return EXIT_MEASURED;
 	}
-	if (local_host_check(local, &error))
+	if (local_host_check(local, &error) || iperf3_auth_prepare(&options, &error))
 		return iperf3_complain(&options, &error);
 	status = options.serves ? iperf3_serve(local, &options) : iperf3_call(local, &options);
 	if (wrote_pid_file)
@@ -82,17 +82,8 @@ static int run_iperf3(struct local_host *local, int argc, char **argv)
 const struct dialect iperf3_dialect = {
 	.name = "iperf3",
 	.usage = "usage: iperf3 -s [-1] [-D] [OPTION...]\n"
-		 "       iperf3 -c HOST [OPTION...]\n"
-		 "Server or client:\n"
-		 "  -p PORT  -B ADDR  --bind-dev NAME  -4  -6  -A CPU  --rcv-timeout MS\n"
-		 "  -i SECONDS  -f kmgtKMGT  -J, --json  --json-stream  -V  -T TITLE\n"
-		 "  --logfile PATH  --forceflush  -I PID-FILE  -v\n"
-		 "Client only:\n"
-		 "  -u  -R  --bidir  -P STREAMS  -t SECONDS  -n SIZE  -k BLOCKS  -O SECONDS\n"
-		 "  -l SIZE  -b RATE  --fq-rate RATE  -w SIZE  -C NAME  -M SIZE  -N  -S TOS\n"
-		 "  --dscp N  -Z  --cport PORT  --connect-timeout MS  --udp-counters-64bit\n"
-		 "  --repeating-payload  --dont-fragment  --extra-data TEXT  --get-server-output\n"
-		 "Each means what it does to iperf3, and has its long name too.\n",
+		 "       iperf3 -c HOST [OPTION...]\n",
+	.print_options = iperf3_print_options,
 	/* The kernel's selftests ask for a day, to have load until they stop it. */
 	.cap = "--max-duration=25h",
 	.run = run_iperf3,

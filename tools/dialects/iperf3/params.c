@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* iperf3's parameters: on the wire, and as settings */
+#include <sched.h>
+
 #include "core/payload.h"
 #include "core/plan.h"
 #include "iperf3.h"
@@ -7,33 +9,40 @@
 #define DAY_NS (86400ULL * NSEC_PER_SEC)
 #define LOST_TAIL_NS (3ULL * NSEC_PER_SEC)
 #define UDP_BLOCK_LEAST 16
+#define MSS_LEAST 88
 #define AT(field) offsetof(struct iperf3_params, field)
 
 const struct iperf3_param iperf3_param_table[] = {
-	{ 'u', "udp", "udp", AT(udp), IPERF3_BOOLEAN },
-	{ 'R', "reverse", "reverse", AT(reverse), IPERF3_BOOLEAN },
-	{ 0, "bidir", "bidirectional", AT(bidir), IPERF3_BOOLEAN },
-	{ 'N', "no-delay", "nodelay", AT(nodelay), IPERF3_BOOLEAN },
-	{ 0, "udp-counters-64bit", "udp_counters_64bit", AT(wide_counters), IPERF3_SWITCH },
-	{ 0, "repeating-payload", "repeating_payload", AT(repeating), IPERF3_SWITCH },
-	{ 'Z', "zerocopy", "zerocopy", AT(zerocopy), IPERF3_SWITCH },
-	{ 0, "dont-fragment", "dont_fragment", AT(dont_fragment), IPERF3_SWITCH },
-	{ 0, "get-server-output", "get_server_output", AT(wants_output), IPERF3_SWITCH },
-	{ 'O', "omit", "omit", AT(omit_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS / 144 },
-	{ 't', "time", "time", AT(time_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS },
-	{ 'n', "bytes", "num", AT(bytes), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, BIT_ULL(60) },
-	{ 'k', "blockcount", "blockcount", AT(blocks), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0,
-	  BIT_ULL(40) },
-	{ 'P', "parallel", "parallel", AT(streams), IPERF3_ALWAYS, SGEN_UNIT_COUNT, 1, 128 },
-	{ 'l', "length", "len", AT(length), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, SZ_1M },
-	{ 'b', "bitrate", "bandwidth", AT(rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
-	{ 0, "fq-rate", "fqrate", AT(fq_rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
-	{ 'w', "window", "window", AT(window), IPERF3_NUMBER, SGEN_UNIT_SIZE, 0, SZ_512M },
-	{ 'M', "set-mss", "MSS", AT(mss), IPERF3_NUMBER, SGEN_UNIT_SIZE, 88, 32767 },
-	{ 'S', "tos", "TOS", AT(tos), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, U8_MAX },
-	{ 'C', "congestion", "congestion", AT(congestion), IPERF3_TEXT },
-	{ 'T', "title", "title", AT(title), IPERF3_TEXT },
-	{ 0, "extra-data", "extra_data", AT(extra_data), IPERF3_TEXT },
+	{ "udp", AT(udp), IPERF3_BOOLEAN },
+	{ "reverse", AT(reverse), IPERF3_BOOLEAN },
+	{ "bidirectional", AT(bidir), IPERF3_BOOLEAN },
+	{ "nodelay", AT(nodelay), IPERF3_BOOLEAN },
+	{ "udp_counters_64bit", AT(wide_counters), IPERF3_SWITCH },
+	{ "repeating_payload", AT(repeating), IPERF3_SWITCH },
+	{ "zerocopy", AT(zerocopy), IPERF3_SWITCH },
+	{ "skip_rx_copy", AT(skip_rx_copy), IPERF3_SWITCH },
+	{ "dont_fragment", AT(dont_fragment), IPERF3_SWITCH },
+	{ "get_server_output", AT(wants_output), IPERF3_SWITCH },
+	{ "omit", AT(omit_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS / 144 },
+	{ "time", AT(time_ns), IPERF3_ALWAYS, SGEN_UNIT_TIME, 0, DAY_NS },
+	{ "num", AT(bytes), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, BIT_ULL(60) },
+	{ "blockcount", AT(blocks), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, BIT_ULL(40) },
+	{ "parallel", AT(streams), IPERF3_ALWAYS, SGEN_UNIT_COUNT, 1, 128 },
+	{ "len", AT(length), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, IPERF3_BLOCK_MAX },
+	{ "pacing_timer", AT(pacing_us), IPERF3_ALWAYS, SGEN_UNIT_SIZE, 0, U32_MAX / 2 },
+	{ "server_affinity", AT(server_cpu), IPERF3_ALWAYS, SGEN_UNIT_NUMBER, 0, CPU_SETSIZE - 1 },
+	{ "bandwidth", AT(rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
+	{ "burst", AT(burst), IPERF3_NUMBER, SGEN_UNIT_COUNT, 0, IPERF3_BURST_MAX },
+	{ "fqrate", AT(fq_rate), IPERF3_NUMBER, SGEN_UNIT_RATE, 0, SGEN_RATE_MAX },
+	{ "window", AT(window), IPERF3_NUMBER, SGEN_UNIT_SIZE, 0, SZ_512M },
+	{ "MSS", AT(mss), IPERF3_NUMBER, SGEN_UNIT_SIZE, 0, 32767 },
+	{ "TOS", AT(tos), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, U8_MAX },
+	{ "flowlabel", AT(flow_label), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, 0xfffff },
+	{ "gso", AT(gso), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, 1 },
+	{ "gro", AT(gro), IPERF3_NUMBER, SGEN_UNIT_NUMBER, 0, 1 },
+	{ "congestion", AT(congestion), IPERF3_TEXT },
+	{ "title", AT(title), IPERF3_TEXT },
+	{ "extra_data", AT(extra_data), IPERF3_TEXT },
 	{},
 };
 
@@ -46,8 +55,8 @@ static u64 wire_unit(const struct iperf3_param *param)
 /* A switch is on if its key is there at all, so what is not set is left out. */
 json_t *iperf3_params_to_json(const struct iperf3_params *params)
 {
-	json_t *request = json_pack("{s:i, s:s}", "pacing_timer", 1000, "client_version",
-				    IPERF3_PROTOCOL);
+	json_t *request = json_pack("{s:s, s:s}", "client_version", IPERF3_PROTOCOL,
+				    "sockgen_version", SGEN_VERSION);
 	const struct iperf3_param *param;
 
 	if (!params->udp)
@@ -61,6 +70,8 @@ json_t *iperf3_params_to_json(const struct iperf3_params *params)
 			value = *(char *const *)field ? text_to_json(*(char *const *)field) : NULL;
 		else if (param->kind == IPERF3_BOOLEAN)
 			value = *(const u64 *)field ? json_true() : NULL;
+		else if (*(const u64 *)field == SGEN_AUTO)
+			continue;
 		else if (*(const u64 *)field || param->kind == IPERF3_ALWAYS)
 			value = json_integer((*(const u64 *)field + unit - 1) / unit);
 		if (value)
@@ -82,18 +93,18 @@ static int read_param(struct iperf3_params *params, const struct iperf3_param *p
 	else if (json_is_number(value) && number >= param->least && number <= param->most)
 		*(u64 *)field = number;
 	else
-		return sgen_fail(error, -ERANGE, "refused: the client's --%s is out of range",
-				 param->option);
+		return sgen_fail(error, -ERANGE, "refused: the client's %s is out of range",
+				 param->key);
 	return 0;
 }
 
 int iperf3_params_from_json(struct iperf3_params *params, json_t *request, struct sgen_error *error)
 {
-	static const char *const unsupported[] = { "sctp", "mptcp", "server_affinity" };
+	static const char *const unsupported[] = { "sctp", "mptcp" };
 	const struct iperf3_param *param;
 	size_t i;
 
-	*params = (struct iperf3_params){ .streams = 1 };
+	*params = (struct iperf3_params){ .streams = 1, .server_cpu = SGEN_AUTO };
 	for (param = iperf3_param_table; param->key; param++)
 		if (has(request, param->key) &&
 		    read_param(params, param, json_object_get(request, param->key), error))
@@ -102,13 +113,29 @@ int iperf3_params_from_json(struct iperf3_params *params, json_t *request, struc
 		if (has(request, unsupported[i]))
 			return sgen_fail(error, -EOPNOTSUPP, "refused: %s is not supported",
 					 unsupported[i]);
-	if (figure(request, "burst") && (params->reverse || params->bidir))
-		return sgen_fail(error, -EOPNOTSUPP, "refused: a burst in -b is not supported");
 	/* Old clients send their usual time along with an amount. */
 	if (iperf3_has_amount(params))
 		params->time_ns = 0;
 	if (!params->length)
 		params->length = params->udp ? IPERF3_UDP_BLOCK : IPERF3_TCP_BLOCK;
+	return 0;
+}
+
+int iperf3_check_params(const struct iperf3_options *options, const struct iperf3_params *params,
+			struct sgen_error *error)
+{
+	bool sends = params->bidir || options->serves == !!params->reverse;
+
+	if (sends && params->rate && params->burst > 1)
+		return sgen_fail(error, -EOPNOTSUPP,
+				 "-b: a burst is not supported with a rate other than 0");
+	if (!params->udp && params->mss && params->mss < MSS_LEAST)
+		return sgen_fail(error, -ERANGE, "-M: the smallest is %d", MSS_LEAST);
+	if (options->file && (params->udp || params->bidir))
+		return sgen_fail(error, -EOPNOTSUPP, "-F is not supported with %s",
+				 params->udp ? "-u" : "--bidir");
+	if (options->file && !sends && params->streams > 1)
+		return sgen_fail(error, -EOPNOTSUPP, "-F can receive only one stream, so no -P");
 	return 0;
 }
 
@@ -143,6 +170,18 @@ static void set_limits(const struct iperf3_test *test, struct iperf3_flow *flow)
 					 (params->rate ? 32e9 * params->length / params->rate : 0);
 }
 
+/* The module's threads are outside this process's cpuset, which a client must not escape. */
+static int take_server_cpu(u64 cpu, struct sgen_settings *settings, struct sgen_error *error)
+{
+	cpu_set_t allowed;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed) || !CPU_ISSET(cpu, &allowed))
+		return sgen_fail(error, -EINVAL,
+				 "refused: CPU %llu is outside this server's affinity", cpu);
+	scnprintf(settings->cpus, sizeof(settings->cpus), "%llu", cpu);
+	return 0;
+}
+
 static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *flow,
 			  struct sgen_error *error)
 {
@@ -164,8 +203,14 @@ static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *fl
 	if (flow->sends)
 		settings->rate = min(params->rate * params->streams, SGEN_RATE_MAX);
 	set_limits(test, flow);
-	if (params->udp)
+	if (!is_client && params->server_cpu != SGEN_AUTO &&
+	    take_server_cpu(params->server_cpu, settings, error))
+		return error->code;
+	if (params->udp) {
+		settings->gso = params->gso && flow->sends ? SGEN_AUTO : 1;
+		settings->gro = params->gro && !flow->sends;
 		return 0;
+	}
 
 	/* Whole blocks would make a slow stream a few bursts. */
 	if (settings->rate && params->length == IPERF3_TCP_BLOCK && settings->count == SGEN_NEVER)
@@ -210,5 +255,8 @@ int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error
 	if (test->params.dont_fragment &&
 	    socket_set_option(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO))
 		return sgen_fail_errno(error, -errno, "cannot set --dont-fragment");
+	if (test->options->send_timeout_ms && !test->params.udp &&
+	    socket_set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, test->options->send_timeout_ms))
+		return sgen_fail_errno(error, -errno, "cannot set --snd-timeout");
 	return 0;
 }

@@ -16,6 +16,8 @@ void iperf3_report_end(struct iperf3_test *test);
 void iperf3_report_outcome(struct iperf3_test *test, const struct sgen_error *error);
 
 /* text.c, which prints nothing with -J */
+/* The beginning of a line, with --timestamps */
+struct human iperf3_timestamp(const struct iperf3_options *options);
 __printf(2, 3) void iperf3_say(struct iperf3_test *test, const char *format, ...);
 void iperf3_print_heading(struct iperf3_test *test, bool summary);
 void iperf3_print_rule(struct iperf3_test *test);
@@ -34,6 +36,11 @@ json_t *iperf3_to_json(const struct iperf3_test *test, const struct iperf3_count
 /* The second direction's keys have a suffix. */
 struct human iperf3_key(const struct iperf3_test *test, const struct iperf3_flow *flow,
 			const char *key);
+
+static inline bool iperf3_keeps_document(const struct iperf3_options *options)
+{
+	return options->json && (!options->json_stream || options->full_output);
+}
 
 static inline void put_integer(json_t *object, const char *key, s64 number)
 {

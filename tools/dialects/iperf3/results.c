@@ -27,6 +27,8 @@ struct iperf3_counts iperf3_own_result(const struct iperf3_stream *stream)
 {
 	struct iperf3_counts counts = iperf3_between(&stream->omitted, &stream->now);
 
+	if (stream->is_trimmed)
+		return stream->trimmed;
 	counts.end -= counts.start;
 	counts.start = 0;
 	/* What was missing in the omitted part may have come later. */
@@ -72,8 +74,8 @@ static json_t *stream_result(const struct iperf3_stream *stream, u32 id)
 	return json_pack("{s:i, s:I, s:I, s:f, s:I, s:I, s:I, s:I, s:i, s:f}", "id", id, "bytes",
 			 own.bytes, "retransmits", own.retransmits, "jitter", own.jitter, "errors",
 			 stream->omitted.lost + own.lost, "omitted_errors", stream->omitted.lost,
-			 "packets", stream->now.packets, "omitted_packets", stream->omitted.packets,
-			 "start_time", 0, "end_time", own.end);
+			 "packets", stream->now.packets, "omitted_packets",
+			 stream->now.packets - own.packets, "start_time", 0, "end_time", own.end);
 }
 
 json_t *iperf3_results(const struct iperf3_test *test)

@@ -3,7 +3,7 @@
 #include "report.h"
 
 /* For a client's last data to be acknowledged */
-#define DRAIN_PATIENCE_NS (3ULL * NSEC_PER_SEC)
+#define DRAIN_PATIENCE_NS NSEC_PER_SEC
 /* For a client to end its test; iperf3's server gives as much. */
 #define END_PATIENCE_NS (40ULL * NSEC_PER_SEC)
 #define CAP_SLACK_NS (5ULL * NSEC_PER_SEC)
@@ -16,6 +16,8 @@ int iperf3_start(struct iperf3_test *test, bool senders, struct sgen_error *erro
 	struct iperf3_flow *flow;
 
 	if (!senders) {
+		if (test->options->file && iperf3_file_open(test, error))
+			return error->code;
 		getrusage(RUSAGE_SELF, &test->before);
 		test->ready_ns = now_ns();
 	}
@@ -61,6 +63,7 @@ static void collect_row(const struct sgen_row *row, void *context)
 
 	if (row->index >= flow->sockets.count)
 		return;
+	flow->streams[row->index].written = value[SGEN_STAT_BYTES];
 	now = &flow->streams[row->index].now;
 	*now = (struct iperf3_counts){
 		.end = collection->seconds,
@@ -155,6 +158,8 @@ static u64 client_deadline(const struct iperf3_test *test)
 	}
 	if (by_amount)
 		return !busy ? 0 : test->params.omit_ns ? now + WATCH_STEP_NS : SGEN_NEVER;
+	if (test->options->file && test->flows->sends && !busy)
+		return 0;
 	if (now < end)
 		return end;
 	return busy && now < end + DRAIN_PATIENCE_NS ? end + DRAIN_PATIENCE_NS : 0;
@@ -173,6 +178,34 @@ static int check_overtime(const struct iperf3_test *test, u64 *deadline, struct 
 	return sgen_fail(error, -ETIMEDOUT, "the client never ended its test");
 }
 
+int iperf3_check_rate(const struct iperf3_test *test, double rate, struct sgen_error *error)
+{
+	if (!test->options->rate_limit || rate <= test->options->rate_limit)
+		return 0;
+	return sgen_fail(error, -EACCES, "a total of %.0f bit/s is above --server-bitrate-limit",
+			 rate);
+}
+
+/* Brings @deadline forward to the end of the span. */
+static int watch_rate(struct iperf3_test *test, u64 *deadline, struct sgen_error *error)
+{
+	u64 span = test->options->rate_span_ns, now = now_ns(), bytes = 0;
+	double rate = 0;
+	u32 i;
+
+	if (!test->options->rate_limit)
+		return 0;
+	if (now >= test->span_ns + span) {
+		for (i = 0; i < test->flow_count; i++)
+			bytes += flow_stat(&test->flows[i].meter, SGEN_STAT_BYTES);
+		rate = 8.0 * (bytes - test->span_bytes) / to_seconds(now - test->span_ns);
+		test->span_ns = now;
+		test->span_bytes = bytes;
+	}
+	*deadline = min(*deadline, test->span_ns + span);
+	return iperf3_check_rate(test, rate, error);
+}
+
 static int sample_flows(struct iperf3_test *test, struct sgen_error *error)
 {
 	struct iperf3_flow *flow;
@@ -182,7 +215,7 @@ static int sample_flows(struct iperf3_test *test, struct sgen_error *error)
 
 		if (meter_sample(meter, error) ||
 		    (meter_is_over(meter) && meter_judge(meter, error)))
-			return error->code;
+			return iperf3_file_check(test, error) ?: error->code;
 		if (meter_is_over(meter) && !flow->over_ns)
 			flow->over_ns = now_ns();
 		if (flow_stat(meter, SGEN_STAT_END_REASON) == SGEN_END_IDLE &&
@@ -203,6 +236,7 @@ int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error)
 	for (i = 0; i < test->flow_count; i++)
 		fds[3 + i] = (struct pollfd){ test->flows[i].meter.engine->wake_fd, POLLIN };
 	test->started_ns = now_ns();
+	test->span_ns = test->started_ns;
 	test->omitting = test->params.omit_ns;
 	schedule_interval(test);
 
@@ -217,7 +251,8 @@ int iperf3_run(struct iperf3_test *test, int listener, struct sgen_error *error)
 			end_interval(test);
 		if (listener < 0)
 			deadline = client_deadline(test);
-		else if (check_overtime(test, &deadline, error))
+		else if (check_overtime(test, &deadline, error) ||
+			 watch_rate(test, &deadline, error))
 			return error->code;
 		if (!deadline)
 			return 0;

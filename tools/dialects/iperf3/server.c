@@ -36,6 +36,21 @@ void iperf3_turn_away(int listener)
 	close(fd);
 }
 
+static int check_limits(const struct iperf3_test *test, struct sgen_error *error)
+{
+	const struct iperf3_options *options = test->options;
+	const struct iperf3_params *params = &test->params;
+
+	if (options->time_limit_ns &&
+	    (!params->time_ns || params->omit_ns + params->time_ns > options->time_limit_ns))
+		return sgen_fail(error, -EACCES,
+				 "refused: the test does not end within --server-max-duration");
+	return iperf3_check_rate(test,
+				 (double)max(params->rate, params->fq_rate) * params->streams *
+					 test->flow_count,
+				 error);
+}
+
 static int check_request(struct iperf3_test *test, struct sgen_error *error)
 {
 	const struct guard *guard = &test->local->guard;
@@ -43,8 +58,10 @@ static int check_request(struct iperf3_test *test, struct sgen_error *error)
 	double rate = 0;
 
 	test->request = iperf3_read_json(test, REQUEST_LIMIT, error);
-	if (!test->request || iperf3_params_from_json(&test->params, test->request, error) ||
-	    iperf3_translate(test, error) ||
+	if (!test->request || iperf3_auth_check(test, error) ||
+	    iperf3_params_from_json(&test->params, test->request, error) ||
+	    iperf3_check_params(test->options, &test->params, error) ||
+	    iperf3_translate(test, error) || check_limits(test, error) ||
 	    guard_check_duration(guard, test->params.omit_ns + test->params.time_ns, error))
 		return error->code;
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
@@ -183,6 +200,7 @@ static void conduct(struct iperf3_test *test, int listener, struct sgen_error *e
 	if (!error->code && !iperf3_send_state(test, IPERF3_EXCHANGE_RESULTS, error) &&
 	    !iperf3_read_results(test, error))
 		iperf3_catch_up(test);
+	iperf3_file_check(test, error);
 	iperf3_report_end(test);
 	/* The client is to close the streams first. */
 	if (!error->code && !iperf3_send_json(test, iperf3_results(test), error) &&
@@ -192,10 +210,12 @@ static void conduct(struct iperf3_test *test, int listener, struct sgen_error *e
 
 static void announce(const struct iperf3_server *service)
 {
+	struct human stamp = iperf3_timestamp(service->options);
+
 	if (service->options->json)
 		return;
-	printf(RULE "\nServer listening on %u (test #%llu)\n" RULE "\n", service->port,
-	       service->tests + 1);
+	printf("%s" RULE "\n%sServer listening on %u (test #%llu)\n%s" RULE "\n", stamp.text,
+	       stamp.text, service->port, service->tests + 1, stamp.text);
 	fflush(stdout);
 }
 
@@ -213,9 +233,15 @@ static int host(struct server *server, struct client *client)
 	iperf3_test_init(&test, service->local, service->options, client->fd);
 	memcpy(test.cookie, cookie, sizeof(cookie));
 	test.peer = client->address;
-	iperf3_keep_alive(client->fd);
+	iperf3_keep_alive(&test);
 	if (!set_up(&test, server, &client->local, &error))
 		conduct(&test, server->listener, &error);
+	/* Nor is a failed login, so the one JSON document is left for the test. */
+	if (error.code == -EKEYREJECTED && service->options->once) {
+		fprintf(stderr, "iperf3: %s: %s\n", host_text(&client->address).text, error.text);
+		iperf3_test_end(&test, &error);
+		return EXIT_FAILED;
+	}
 	iperf3_report_outcome(&test, &error);
 	iperf3_test_end(&test, &error);
 
@@ -245,6 +271,8 @@ int iperf3_serve(const struct local_host *local, const struct iperf3_options *op
 	    server_listen(&service.server, &control, &error) || iperf3_settle_in(options, &error))
 		return iperf3_complain(options, &error);
 	service.port = control.listen.port;
+	if (options->once && options->idle_ns)
+		service.server.closes_ns = now_ns() + options->idle_ns;
 	announce(&service);
 	server_run(&service.server);
 	return service.status;

@@ -19,7 +19,7 @@ static void note_connection(struct iperf3_test *test, json_t *start, int fd)
 		   host_text(&local).text, local.port, host_text(&peer).text, peer.port);
 }
 
-static json_t *describe_test(const struct iperf3_params *params)
+static json_t *describe_test(const struct iperf3_params *params, u64 interval_ns)
 {
 	json_t *test = json_pack("{s:s}", "protocol", params->udp ? "UDP" : "TCP");
 
@@ -34,6 +34,7 @@ static json_t *describe_test(const struct iperf3_params *params)
 	put_integer(test, "target_bitrate", params->rate);
 	put_integer(test, "bidir", params->bidir);
 	put_integer(test, "fqrate", params->fq_rate);
+	json_object_set_new(test, "interval", json_real(to_seconds(interval_ns)));
 	return test;
 }
 
@@ -78,6 +79,6 @@ void iperf3_report_start(struct iperf3_test *test)
 	put_integer(start, "sock_bufsize", params->window);
 	put_integer(start, "sndbuf_actual", socket_option(fd, SOL_SOCKET, SO_SNDBUF));
 	put_integer(start, "rcvbuf_actual", socket_option(fd, SOL_SOCKET, SO_RCVBUF));
-	json_object_set_new(start, "test_start", describe_test(params));
+	json_object_set_new(start, "test_start", describe_test(params, test->options->interval_ns));
 	iperf3_emit(test, "start", start);
 }

@@ -2,6 +2,20 @@
 /* iperf3's text, column for column */
 #include "report.h"
 
+struct human iperf3_timestamp(const struct iperf3_options *options)
+{
+	struct human stamp = {};
+	time_t now = time(NULL);
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+	if (options->time_format &&
+	    !strftime(stamp.text, sizeof(stamp.text), options->time_format, localtime(&now)))
+		*stamp.text = '\0';
+#pragma GCC diagnostic pop
+	return stamp;
+}
+
 void iperf3_say(struct iperf3_test *test, const char *format, ...)
 {
 	/* A client's title is not for the server's terminal. */
@@ -14,7 +28,8 @@ void iperf3_say(struct iperf3_test *test, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);
-	printf("%s%s%s\n", title ?: "", title ? ":  " : "", line);
+	printf("%s%s%s%s\n", iperf3_timestamp(test->options).text, title ?: "", title ? ":  " : "",
+	       line);
 	fflush(stdout);
 	if (test->transcript)
 		test->transcript_len += scnprintf(test->transcript + test->transcript_len,

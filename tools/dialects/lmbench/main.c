@@ -113,12 +113,12 @@ static int run_bw_tcp(struct local_host *local, int argc, char **argv)
 
 static const char usage[] = "usage: lat_tcp|lat_udp|bw_tcp [OPTION...] HOST\n"
 			    "  -s        in place of HOST: start a server in the background\n"
-			    "  -S HOST   likewise: stop that server\n"
-			    "  -m SIZE   of a message (1, 4 and 64k)\n"
-			    "  -M SIZE   for bw_tcp, the least in a repetition\n"
-			    "  -P N      streams (1)\n"
-			    "  -W US     warm-up (0, and for bw_tcp 7500000)\n"
-			    "  -N N      repetitions, for the median (11)\n";
+			    "  -S HOST   stop that host's server\n"
+			    "  -m SIZE   bytes per message (1, 4 and 64k)\n"
+			    "  -M SIZE   for bw_tcp, the least bytes per repetition\n"
+			    "  -P N      number of streams (1)\n"
+			    "  -W US     microseconds of warm-up (0, and for bw_tcp 7500000)\n"
+			    "  -N N      number of repetitions, for the median (11)\n";
 
 /* To the server, each process of a client's -P is a client. */
 #define CAP "--max-clients=128"

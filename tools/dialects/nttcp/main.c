@@ -212,20 +212,20 @@ const struct dialect nttcp_dialect = {
 	.usage = "usage: nttcp [OPTION...] HOST [REMOTE-OPTION...]\n"
 		 "       nttcp -i [-p PORT]\n"
 		 "  -t, -r     the local host sends (the default), or receives\n"
-		 "  -u         UDP\n"
-		 "  -l SIZE    of a buffer (4096)\n"
-		 "  -n N       buffers (2048)\n"
-		 "  -x SIZE    in all; with -n it gives -l, and otherwise -n\n"
-		 "  -g US      from one write to the next\n"
+		 "  -u         use UDP instead of TCP\n"
+		 "  -l SIZE    bytes per buffer (4096)\n"
+		 "  -n N       number of buffers (2048)\n"
+		 "  -x SIZE    total bytes; with -n it gives -l, and otherwise -n\n"
+		 "  -g US      microseconds from one write to the next\n"
 		 "  -w KIB     local socket buffer size\n"
-		 "  -D         TCP_NODELAY\n"
+		 "  -D         disable Nagle's algorithm, TCP_NODELAY\n"
 		 "  -c         compare what is received with what was sent\n"
-		 "  -s, -S SEED  likewise, with one pattern over all datagrams, or with this seed\n"
-		 "  -T         a line of titles\n"
-		 "  -f FORMAT  fields such as %9b or %8.2rt: l n b c rt ct rbr cbr rcr ccr\n"
-		 "  -p PORT    for control (5037)\n"
+		 "  -s, -S SEED  compare with one pattern over all datagrams, or with this seed\n"
+		 "  -T         print a line of column titles\n"
+		 "  -f FORMAT  print fields such as %9b or %8.2rt: l n b c rt ct rbr cbr rcr ccr\n"
+		 "  -p PORT    the server's control port (5037)\n"
 		 "  -i         be the server\n"
-		 "  -v, -V     say more; the version\n",
+		 "  -v, -V     print more details, or the version\n",
 	.cap = "--max-size=16M",
 	.run = run_nttcp,
 };

@@ -175,17 +175,17 @@ const struct dialect ttcp_dialect = {
 	.usage = "usage: ttcp -t [OPTION...] HOST [< IN]\n"
 		 "       ttcp -r [OPTION...] [> OUT]\n"
 		 "  -s        send a pattern, or discard; else standard input or output\n"
-		 "  -u        UDP\n"
-		 "  -c[CODE]  DCCP, with that service code; implies -s\n"
-		 "  -p PORT   (5001)\n"
-		 "  -l SIZE   of a read or write (8192)\n"
-		 "  -n N      writes, with -s (2048)\n"
-		 "  -b SIZE   socket buffer\n"
-		 "  -D        TCP_NODELAY\n"
+		 "  -u        use UDP instead of TCP\n"
+		 "  -c[CODE]  use DCCP, with that service code; implies -s\n"
+		 "  -p PORT   the receiver's port (5001)\n"
+		 "  -l SIZE   bytes per read or write (8192)\n"
+		 "  -n N      number of writes, with -s (2048)\n"
+		 "  -b SIZE   socket buffer size\n"
+		 "  -D        disable Nagle's algorithm, TCP_NODELAY\n"
 		 "  -B        write whole blocks to standard output\n"
 		 "  -T        touch every byte received\n"
 		 "  -A N -O N the buffer's alignment (16384), and its offset from that\n"
-		 "  -f UNIT   K, M or G for bytes; k, m or g for bits\n"
-		 "  -v        the rate for each CPU second too\n",
+		 "  -f UNIT   print rates in K, M or G bytes, or k, m or g bits\n"
+		 "  -v        also print the rate per CPU second\n",
 	.run = run_ttcp,
 };
