@@ -51,6 +51,13 @@ ifndef PARTS
 endif
 endif
 
+# The driver of two cabled cards, and qualify's options
+NIC ?= virtio_net
+qualify: guest-programs
+	@NICS=$(NIC) $(GUEST) bash -c \
+		'. selftests/lib.sh; sockgen qualify --loop "$$(nic_ports $(NIC) | tr " " ,)" "$$@"' \
+		qualify $(OPTIONS)
+
 bench-nics: guest-programs
 	@set -e; for nic in $(BENCH_NICS); do \
 		NICS=$$nic $(GUEST) env NIC=$$nic $(BENCH_SETTINGS) $(BENCH) $(or $(PARTS),nic); done
@@ -95,7 +102,7 @@ clean:
 	$(MAKE) -C selftests clean
 	test ! -e $(KDIR)/Makefile || $(MAKE) -C $(KDIR) M=$(CURDIR) clean
 
-.PHONY: module tools guest-programs unit demo bench bench-nics bench-costs
+.PHONY: module tools guest-programs unit demo qualify bench bench-nics bench-costs
 .PHONY: bench-instructions bench-native test test-debug test-all soak cross lint clean
 
 include scripts/install.mk

@@ -34,4 +34,47 @@ deployed_over_ssh()
 	is "marked datagrams" "$PACKETS" 100
 }
 
-run_cases a_namespace_from_net_config deployed_over_ssh
+# Copies the test to a folder of its own, and sets DROPPED to the command that runs it
+drop_in()
+{
+	cp "$HERE/sockgen_qualify.sh" "$TMP"
+	printf '%s\n' NETIF=a0 REMOTE_TYPE=netns "REMOTE_ARGS=$B" LOCAL_V4=$A4 REMOTE_V4=$B4 \
+		LOCAL_V6=2001:db8::1 REMOTE_V6=2001:db8::2 >"$TMP/net.config"
+	DROPPED=(env "PATH=$PATH:${SOCKGEN%/*}" "$TMP/sockgen_qualify.sh")
+}
+
+qualify_as_a_kselftest()
+{
+	drop_in
+	rules "$B" "meta nfproto ipv4 $TEST_DATA counter name dropped" \
+		"meta nfproto ipv6 $TEST_DATA counter name seen"
+	exits 0 '' inside "$A" "${DROPPED[@]}" --only traffic
+	is TAP "$(grep -v '^#' "$TMP/command.out" | xargs)" 'TAP version 13 1..1 ok 1 traffic'
+	counter "$B" dropped
+	within "datagrams over IPv4" "$PACKETS" 1 100000
+	counter "$B" seen
+	within "datagrams over IPv6" "$PACKETS" 1 100000
+}
+
+has_mtu()
+{
+	[[ $(ip -n "$A" link show a0) == *" mtu $1 "* ]]
+}
+
+two_sigterms_leave_the_device_as_it_was()
+{
+	drop_in
+	set -m
+	spawn test "$A" "${DROPPED[@]}" --set mtu=1400 --peer-set mtu=1400
+	set +m
+	eventually has_mtu 1400
+	kill -TERM -- "-$PID"
+	sleep 0.01
+	kill -TERM -- "-$PID"
+	ended "$PID" 1
+	eventually has_mtu 1500
+	eventually no_tool_flows
+}
+
+run_cases a_namespace_from_net_config deployed_over_ssh qualify_as_a_kselftest \
+	two_sigterms_leave_the_device_as_it_was

@@ -16,9 +16,9 @@ a_clone_installs_and_runs()
 	find_kernel
 	find_source
 	clone clone
+	succeeds make -C clone static
 	GUEST=$root KDIR=$KDIR LINUX=$LINUX MODULE=$PWD/clone/sockgen.ko \
 		succeeds env -C clone sh -ec "$(recipe 'Selftests in a CI guest')"
-	succeeds make -C clone static
 	install -D -t root/opt/static clone/build/static/sockgen
 
 	cp -a root undone
@@ -27,7 +27,8 @@ a_clone_installs_and_runs()
 
 	rm -rf clone
 	in_guest root "the_main_job /usr/local/bin/sockgen updates" the_kernels_runner \
-		background_load the_static_far_end static_look_up_ignores_nsswitch
+		background_load the_static_far_end static_look_up_ignores_nsswitch \
+		qualify_and_iperf3 the_installed_program_deploys
 }
 
 run_cases a_clone_installs_and_runs

@@ -184,7 +184,7 @@ gsro()
 	local direction
 
 	for direction in '' -R; do
-		iperf3_pair "$@" -u --gsro -n 20000 -l 100 -b 2M $direction
+		iperf3_pair "$@" -u --gsro -n 100000 -l 1000 -b 16M $direction
 		holds '.end.sum_received.bytes > 0' '.end.sum.lost_packets == 0'
 	done
 }

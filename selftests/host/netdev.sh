@@ -119,6 +119,19 @@ dscp_has_names()
 	exits 2 '0 to 63' sockgen run ssh:far --dscp 64
 }
 
+the_kselftest_has_kselftests_statuses()
+{
+	cp "$HERE/sockgen_qualify.sh" .
+	exits 4 '' ./sockgen_qualify.sh
+	prints 'ok 1 qualify # SKIP .*NETIF.*'
+	NETIF=lo exits 4 '' env PATH=/nowhere ./sockgen_qualify.sh
+	prints 'ok 1 qualify # SKIP sockgen is not installed'
+	# The tool's 2 would be an expected failure there.
+	NETIF=lo exits 1 REMOTE_TYPE ./sockgen_qualify.sh
+	prints 'TAP version 13'
+	prints 'not ok 1 .*'
+}
+
 # As kselftest's runner does it, to the whole process group
 clean_up_outlasts_sigterms()
 {
@@ -145,4 +158,4 @@ clean_up_outlasts_sigterms()
 run_cases the_environment_names_the_peer the_file_overrides_the_environment \
 	mistakes_in_the_variables_are_named a_program_is_deployed_and_removed \
 	first_mistakes_say_what_to_type help_says_what_each_option_does dscp_has_names \
-	clean_up_outlasts_sigterms
+	the_kselftest_has_kselftests_statuses clean_up_outlasts_sigterms

@@ -91,7 +91,7 @@ the_packages_do_the_main_job()
 	(cd "$systemd" && cp -a --parents lib/systemd {,usr/}lib/x86_64-linux-gnu "$OLDPWD/root")
 	rm -rf root/lib/systemd/system/*.wants root/lib/systemd/system-generators
 	find root -xtype l -delete
-	in_guest root "the_main_job /usr/bin/sockgen dkms" the_unit
+	in_guest root "the_main_job /usr/bin/sockgen dkms" qualify_and_iperf3 the_unit
 }
 
 run_cases lintian_has_no_complaint the_service_is_left_off dkms_skips_a_kernel_that_is_too_old \

@@ -53,7 +53,7 @@ static int run_and_save(struct options *options, struct document *document,
 {
 	int status;
 
-	if ((options->command->kind & FOR_ONE_PEER) && net_config_apply(options, error))
+	if (net_config_apply(options, error))
 		return EXIT_USAGE;
 	if (options->save && file_check_writable(options->save, error))
 		return EXIT_FAILED;

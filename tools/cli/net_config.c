@@ -126,16 +126,34 @@ static int choose_addresses(struct options *options, struct sgen_error *error)
 	return 0;
 }
 
+/* qualify tests both families, which a bound address would prevent. */
+static int list_addresses(struct options *options, struct sgen_error *error)
+{
+	struct net_config *config = &options->net_config;
+	const char *ipv4 = config->values[REMOTE_V4], *ipv6 = config->values[REMOTE_V6];
+
+	if (options->to)
+		return 0;
+	if (!*ipv4 || !*ipv6 || options->family || options->bind)
+		return choose_addresses(options, error);
+	scnprintf(config->addresses, sizeof(config->addresses), "%s,%s", ipv4, ipv6);
+	options->to = config->addresses;
+	return 0;
+}
+
 int net_config_apply(struct options *options, struct sgen_error *error)
 {
 	struct sgen_settings *settings = &options->test.settings;
+	bool qualifies = options->command->kind & FOR_QUALIFY;
 	struct net_config *config = &options->net_config;
 
-	if (options->operand_count || options->loop)
+	if (!(qualifies || options->command->kind & FOR_ONE_PEER) || options->operand_count ||
+	    options->loop || options->qualify.list)
 		return 0;
 	if (load(config, error) || !(*config->values[NETIF] || *config->values[REMOTE_TYPE]))
 		return error->code;
-	if (name_peer(config, error) || choose_addresses(options, error))
+	if (name_peer(config, error) ||
+	    (qualifies ? list_addresses : choose_addresses)(options, error))
 		return error->code;
 	options->operands[options->operand_count++] = config->peer;
 	if (*settings->device)

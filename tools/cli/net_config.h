@@ -21,6 +21,7 @@ enum net_variable {
 struct net_config {
 	char values[NET_VARIABLES][NET_CONFIG_TEXT]; /* empty if not set */
 	char peer[NET_CONFIG_TEXT + sizeof("netns:")];
+	char addresses[2 * NET_CONFIG_TEXT]; /* the remote ones, as qualify's --to */
 };
 
 struct options;

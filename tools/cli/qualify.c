@@ -193,7 +193,7 @@ static int run_qualify(struct options *options, struct document *document, struc
 
 const struct command qualify_command = {
 	.name = "qualify",
-	.operands = "PEER",
+	.operands = "[PEER]",
 	.summary = "put a NIC through what breaks drivers: pass or fail",
 	.kind = FOR_QUALIFY,
 	.run = run_qualify,

@@ -32,6 +32,26 @@ the_main_job()
 	carries_tcp
 }
 
+# The installed selftest finds the installed program, and its peer in the environment.
+qualify_and_iperf3()
+{
+	NETIF=a0 REMOTE_TYPE=netns REMOTE_ARGS=$B REMOTE_V4=$B4 exits 0 '' \
+		inside "$A" "$HERE/sockgen_qualify.sh" --only traffic
+	contains TAP "$(<"$TMP/command.out")" $'\nok 1 traffic'
+
+	ln -s "$SOCKGEN" "$TMP/iperf3"
+	spawn server "$B" "$TMP/iperf3" -s -1 --idle-timeout 60 --json
+	eventually listening "$B" tcp 5201
+	exits 0 '' inside "$A" "$TMP/iperf3" -c $B4 -b 0/1000 -J -n 1M
+	is result "$(query '[.start.engine, .["end"].sum_received.bytes]')" '["kernel",1048576]'
+}
+
+the_installed_program_deploys()
+{
+	start_sshd
+	TARGET=ssh:far carries_tcp --deploy
+}
+
 the_static_far_end()
 {
 	local client=$SOCKGEN
