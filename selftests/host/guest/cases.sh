@@ -42,7 +42,7 @@ qualify_and_iperf3()
 	ln -s "$SOCKGEN" "$TMP/iperf3"
 	spawn server "$B" "$TMP/iperf3" -s -1 --idle-timeout 60 --json
 	eventually listening "$B" tcp 5201
-	exits 0 '' inside "$A" "$TMP/iperf3" -c $B4 -b 0/1000 -J -n 1M
+	exits 0 '' inside "$A" "$TMP/iperf3" -c "$B4" -b 0/1000 -J -n 1M
 	is result "$(query '[.start.engine, .["end"].sum_received.bytes]')" '["kernel",1048576]'
 }
 
