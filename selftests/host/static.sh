@@ -27,8 +27,9 @@ a_copy_is_a_far_end()
 	load_json r "$TMP/command.out"
 	expect r sender.datagrams=20 receiver.datagrams=20
 
-	# It deploys itself, and the dynamic program finds it.
-	for program in ./copy sockgen; do
+	# It deploys itself, and the dynamic program finds it, also once both are installed.
+	succeeds make -C "$TOP/tools" install PREFIX="$PWD/prefix"
+	for program in ./copy sockgen prefix/bin/sockgen; do
 		exits 0 '' $program run ssh:far --deploy "${GENTLY[@]}" -n 10k -J
 		load_json r "$TMP/command.out"
 		expect r receiver.bytes=10240

@@ -45,7 +45,7 @@ static void print_tables(const struct saved_file *file)
 	print_sweep(&document.summary, "Sweep");
 	print_matrix(&document, &(struct text_map){});
 	print_comparison(&document.comparison);
-	print_ktap(&document, EXIT_MEASURED);
+	print_ktap(&document, EXIT_MEASURED, false);
 	output_end();
 	document_free(&document);
 }
