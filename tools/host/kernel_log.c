@@ -41,8 +41,9 @@ void kernel_log_add(struct kernel_log *log, char *record)
 	u32 priority;
 	u64 us;
 
-	if (!text++ || sscanf(record, "%u,%*u,%llu", &priority, &us) != 2)
+	if (!text || sscanf(record, "%u,%*u,%llu", &priority, &us) != 2)
 		return;
+	text++;
 	if (log->lines.count == KERNEL_LOG_LINES_MAX) {
 		log->left_out = count_of(log->left_out.value + 1);
 		if (!evict(&log->lines, LOG_PRI(priority)))
