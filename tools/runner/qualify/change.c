@@ -143,7 +143,7 @@ int make_change(struct rig *rig, const char *step, struct attempt *change)
 	int ended;
 
 	if (!strcmp(step, FLAP)) {
-		*change = (struct attempt){ .made = true, .text = { FLAP } };
+		*change = (struct attempt){ .made = true, .text = { FLAP }, .began_ns = now_ns() };
 		return flap(rig);
 	}
 	ended = aim(rig, step, &assignment, change, &wanted);
@@ -152,6 +152,7 @@ int make_change(struct rig *rig, const char *step, struct attempt *change)
 	if (!strcmp(assignment.value, "max"))
 		scnprintf(assignment.value, sizeof(assignment.value), "%lld", wanted.value);
 	value = assignment.value;
+	change->began_ns = now_ns();
 	ended = rig_ask(rig, NEAR, assignment.name, value, &answer);
 	change->made = answer.outcome.value >= OUTCOME_ROUNDED && answer.value.present &&
 		       answer.value.value != change->before.value;

@@ -26,19 +26,18 @@ struct load {
 	bool again; /* It was made too late, and undone. */
 	u32 flowing; /* a bit for each flow: before the change, and then after it */
 	u64 origin_ns; /* about when the traffic began */
-	u64 change_began_ns;
 	u64 changed_ns;
 	u64 deadline_ns;
 };
 
 static void change_now(struct rig *rig, struct load *load)
 {
-	load->change_began_ns = now_ns();
+	u64 began_ns = now_ns();
+
 	load->ended = make_change(rig, load->step, load->change);
 	load->changed_ns = now_ns();
 	/* TCP may back off for as long again as the link was away. */
-	load->deadline_ns = load->changed_ns + RECOVERY_NS +
-			    2 * (load->changed_ns - load->change_began_ns);
+	load->deadline_ns = load->changed_ns + RECOVERY_NS + 2 * (load->changed_ns - began_ns);
 	load->flowing = 0;
 }
 
@@ -93,14 +92,16 @@ static const struct direction *tcp_of(const struct rig *rig)
 	return direction_list_at(&rig->run.directions, ffs(TCP_FLOWS) - 1);
 }
 
-/* Where the load takes all of the CPUs, the change is late however long the load lasts. */
+/* Once may be chance.  But if the load takes all of the CPUs, a longer one does not help. */
 static void ease_load(struct rig *rig)
 {
-	double rate = tcp_of(rig)->receiver.bits_per_second.value;
+	double rate = 8e9 * tcp_of(rig)->receiver.bytes.value / rig->load_ns;
 
+	if (rig->load_ns > FIRST_LOAD_NS) {
+		rig->load_rate = fmax(fmin(rate / 2, SGEN_RATE_MAX), SLOWEST_LOAD);
+		add_note(rig, "the load was paced, since this host made changes too late without");
+	}
 	rig->load_ns *= 2;
-	rig->load_rate = fmax(fmin(rate / (rig->load_rate ? 2 : 4), SGEN_RATE_MAX), SLOWEST_LOAD);
-	add_note(rig, "the load was paced, since this host made a change too late at full speed");
 }
 
 /* Sets @was_loaded if TCP was still sending when the change began. */
@@ -139,7 +140,7 @@ static int run_load(struct rig *rig, const char *step, struct attempt *change, b
 		judge(rig, &load, version, &error);
 	if (error.code)
 		return test_failed(rig, RECOVERS, "", &error);
-	*was_loaded = load.change_began_ns < tcp_of(rig)->sender.began_ns.value + rig->load_ns;
+	*was_loaded = change->began_ns < tcp_of(rig)->sender.began_ns.value + rig->load_ns;
 	return 0;
 }
 

@@ -109,12 +109,13 @@ static void add_evidence(struct text *seen, const struct direction *direction)
 int test_failed(struct rig *rig, const char *expected, const char *traffic,
 		const struct sgen_error *error)
 {
+	const char *colon = *traffic ? ": " : "";
 	const struct direction *direction;
 
 	if (error->code == -EINTR || (!rig->run.present && (status_of(error) == EXIT_CANNOT_RUN ||
 							    strstr(error->text, ": refused: "))))
 		return case_error(rig, expected, error);
-	case_fail(rig, expected, "%s%s%s", traffic, *traffic ? ": " : "", error->text);
+	case_fail(rig, expected, "%s%s%s", traffic, colon, error->text);
 	for_each_item(direction, &rig->run.directions)
 		add_evidence(&rig->result->seen, direction);
 	return 1;

@@ -132,6 +132,7 @@ struct attempt {
 	bool unneeded; /* The device was that way already. */
 	struct human text; /* "ring-tx=1024" if it was made, or else why not */
 	struct integer before;
+	u64 began_ns; /* when the device was asked */
 };
 
 /* Would @step change anything?  If not, this fills in @change as make_change() would. */
