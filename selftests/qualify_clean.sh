@@ -48,23 +48,18 @@ without_the_module()
 	is skipped "$(cases_that skip)" 'frags checksum-bad offload-sg'
 }
 
-has_flapped()
-{
-	[[ $(ip -n "$B" link show b0) == *NO-CARRIER* ]]
-}
-
-# The server would give up after 2 seconds, and the link stays away for 5.
+# The server would give up after 2 seconds.  It hears nothing for 4, and then the link flaps.
 the_control_connection_outlives_the_link()
 {
 	use_nic testnic
 	serve --timeout 2
-	spawn command "$A" "$SOCKGEN" qualify $B4 --replay link=flap -J
-	POLL=0 eventually has_flapped
-	ip -n "$B" link set b0 down
-	sleep 5
-	ip -n "$B" link set b0 up
+	spawn command "$A" "$SOCKGEN" qualify $B4 --only load-link -J
+	eventually grep -q 'this will' "$TMP/command.err"
+	rules "$B" 'tcp dport 5301 drop'
+	sleep 4
+	inside "$B" nft flush ruleset
 	ended "$PID" 0
-	within outage "$(query '.qualification.cases[0].outage_ns / 1e6 | floor')" 5000 20000
+	within outage "$(query '.qualification.cases[0].outage_ns / 1e6 | floor')" 90 20000
 }
 
 over_ssh()

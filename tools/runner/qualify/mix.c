@@ -164,7 +164,8 @@ int run_mix(struct rig *rig, const struct qualify_case *self)
 	int ended;
 
 	ended = rig->plan->qualify.replay ? replay_steps(&mix, &steps) : draw_steps(&mix, &steps);
-	if (rig->result->result.value == GRADE_FAIL)
+	/* Putting the settings back may yet fail. */
+	if (steps.count)
 		give_repeat(rig, &steps);
 	/* The rest of the log is the trials'. */
 	check_kernel_log(rig, mix.log);

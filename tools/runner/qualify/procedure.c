@@ -31,7 +31,9 @@ static void sum_up(struct rig *rig, const struct qualify_case *each)
 {
 	struct case_result *result = rig->result;
 
-	if (result->result.value == GRADE_FAIL && !result->repeat.chars)
+	if (result->result.value != GRADE_FAIL)
+		text_free(&result->repeat);
+	else if (!result->repeat.chars)
 		text_append(&result->repeat, "", "%s --only %s", rig->plan->qualify.command,
 			    each->name);
 	if (result->result.present)

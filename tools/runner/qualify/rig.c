@@ -15,8 +15,12 @@ void rig_visit(const struct rig *rig, bool there)
 		loop_visit(rig->loop, there);
 }
 
-static int open_runner(struct rig *rig, enum ip_version version, const char *to,
-		       struct sgen_error *error)
+static int family_of(enum ip_version version)
+{
+	return version == IPV6 ? AF_INET6 : AF_INET;
+}
+
+static int open_runner(struct rig *rig, enum ip_version version, struct sgen_error *error)
 {
 	struct peer_options options = rig->peers;
 	struct runner *runner = &rig->runner;
@@ -24,8 +28,10 @@ static int open_runner(struct rig *rig, enum ip_version version, const char *to,
 
 	runner_close(runner);
 	*runner = (struct runner){ .noted = { runner->noted[NEAR], runner->noted[FAR] } };
-	options.family = version == IPV6 ? AF_INET6 : AF_INET;
-	options.to = to;
+	/* Once the data's addresses are known, ssh may log in by either version. */
+	options.family = peer_is_started(options.far) && options.takes_no_data ?
+				 rig->plan->points->family :
+				 family_of(version);
 	rig->connected_by = version;
 	rig->idle_since_ns = now_ns();
 	if (runner_open(runner, &options, error)) {
@@ -43,22 +49,44 @@ int rig_connect(struct rig *rig, enum ip_version version, struct sgen_error *err
 	bool started = peer_is_started(rig->peers.far);
 	bool suits = rig->connected_by == version && now_ns() < rig->idle_since_ns + SERVER_IDLE_NS;
 
-	if ((!rig->runner.steps_begun || !(started || suits)) &&
-	    open_runner(rig, version, NULL, error))
+	if ((!rig->runner.steps_begun || !(started || suits)) && open_runner(rig, version, error))
 		return error->code;
 	if (started)
 		rig->runner.peers[FAR].address = rig->addresses[version];
 	return 0;
 }
 
+/* --to has at most one address of each version, which only the resolver can tell apart. */
+static int resolve_given(const struct rig *rig, enum ip_version version, struct addresses *found,
+			 struct sgen_error *error)
+{
+	const char *const *to = rig->plan->qualify.to;
+	struct sgen_error unsuited;
+
+	if (to[1] && !resolve(to[1], family_of(version), -1, 0, found, &unsuited))
+		return 0;
+	return resolve(to[0], family_of(version), -1, 0, found, error);
+}
+
+static int reach(struct rig *rig, enum ip_version version, struct sgen_error *error)
+{
+	struct addresses found;
+
+	if (!rig->plan->qualify.to[0])
+		return open_runner(rig, version, error);
+	if (resolve_given(rig, version, &found, error) || rig_connect(rig, version, error))
+		return error->code;
+	rig->runner.peers[FAR].address = found.list[0];
+	return 0;
+}
+
 /* The first version that reaches the peer decides the device, and the other must use it too. */
-static int try_version(struct rig *rig, enum ip_version version, const char *to,
-		       struct sgen_error *error)
+static int try_version(struct rig *rig, enum ip_version version, struct sgen_error *error)
 {
 	const struct test *test = &rig->plan->points->test;
 	char device[IFNAMSIZ];
 
-	if (open_runner(rig, version, to, error) ||
+	if (reach(rig, version, error) ||
 	    runner_find_device(&rig->runner, test, NEAR, device, error))
 		return error->code;
 	if (*rig->devices[NEAR] && strcmp(device, rig->devices[NEAR]))
@@ -71,18 +99,6 @@ static int try_version(struct rig *rig, enum ip_version version, const char *to,
 	return 0;
 }
 
-/* @to has at most one address of each version, which only the resolver can tell apart. */
-static const char *address_for(const char *const *to, enum ip_version version)
-{
-	struct sgen_error unsuited;
-	struct addresses found;
-
-	if (to[1] &&
-	    !resolve(to[1], version == IPV6 ? AF_INET6 : AF_INET, -1, 0, &found, &unsuited))
-		return to[1];
-	return to[0];
-}
-
 static int find_device(struct rig *rig, struct sgen_error *error)
 {
 	int family = rig->plan->points->family;
@@ -90,10 +106,9 @@ static int find_device(struct rig *rig, struct sgen_error *error)
 	enum ip_version version;
 
 	for (version = IPV4; version < IP_VERSIONS; version++) {
-		if (family && family != (version == IPV6 ? AF_INET6 : AF_INET))
+		if (family && family != family_of(version))
 			continue;
-		if (try_version(rig, version, address_for(rig->plan->qualify.to, version),
-				&causes[version]) == -EINTR)
+		if (try_version(rig, version, &causes[version]) == -EINTR)
 			return sgen_fail(error, -EINTR, "interrupted");
 	}
 	if (!*rig->devices[NEAR]) {
@@ -149,6 +164,7 @@ int rig_open(struct rig *rig, struct sgen_error *error)
 	*peers = rig->plan->peers;
 	peers->settings = &rig->plan->points->test.flows->settings;
 	peers->interrupts_link = true;
+	peers->takes_no_data = rig->plan->qualify.to[0];
 	if (peers->loop) {
 		rig->loop = loop_open(peers->loop, error);
 		if (!rig->loop)
