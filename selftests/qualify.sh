@@ -27,8 +27,8 @@ a_sound_nic_passes()
 	rules "$B" "meta nfproto ipv6 $TEST_DATA counter name seen"
 	exits 0 'reconfigure and interrupt a0, raise the MTU of its peer b0' \
 		in_a --only 'Traffic, offload-tso,*-lro' --only load-mtu --tap --save "$TMP/saved"
-	is TAP "$(grep -v '^#' "$TMP/command.out" | xargs -d '\n')" "TAP version 13 1..4 ok 1 traffic \
-ok 2 offload-tso ok 3 offload-lro # SKIP a0 has lro fixed at off ok 4 load-mtu"
+	is TAP "$(grep -v '^#' "$TMP/command.out" | tr '\n' ' ')" "TAP version 13 1..4 ok 1 traffic \
+ok 2 offload-tso ok 3 offload-lro # SKIP a0 has lro fixed at off ok 4 load-mtu "
 	is "what was saved" "$(jq -c '.qualification | [.driver, .cases[].result, .cases[3].outage_ns >= 0]' \
 		"$TMP/saved")" '["testnic","pass","pass","skip","pass",true]'
 	counter "$B" seen
@@ -45,9 +45,9 @@ a_dead_link_never_passes()
 	contains reason "$(query '.qualification.cases[1].detail')" 'no traffic since traffic failed'
 }
 
-has_more_channels()
+has_raised_the_peers_mtu()
 {
-	[[ $(inside "$A" ethtool -l a0 | tail -n 1) == *8 ]]
+	[[ $(ip -n "$B" link show b0) == *'mtu 9000'* ]]
 }
 
 puts_everything_back_when_killed()
@@ -55,9 +55,10 @@ puts_everything_back_when_killed()
 	use_nic testnic
 	BEFORE=$(settings_of "$A" a0 && settings_of "$B" b0)
 	set -m
-	spawn command "$A" "$SOCKGEN" qualify "netns:$B" --replay mtu=max,channels=max,link=flap,rx=off
+	spawn command "$A" "$SOCKGEN" qualify "netns:$B" --set channels=2 --set tso=off \
+		--replay mtu=max,link=flap,link=flap,link=flap
 	set +m
-	eventually has_more_channels
+	POLL=0.3 eventually has_raised_the_peers_mtu
 	kill -KILL -- -"$PID"
 	wait "$PID"
 	eventually is_as_before

@@ -177,7 +177,8 @@ static bool carries_traffic(struct rig *rig)
 	add_flows(rig, &test, BOTH_WAYS, "protocol=udp size=200 count=20 verify=0");
 	if (run_test(rig, version_at(rig, 0), &test, &error) == -EINTR)
 		rig->stop = error;
-	return !error.code;
+	return !error.code && direction_list_at(&rig->run.directions, NEAR)->receiver.bytes.value &&
+	       direction_list_at(&rig->run.directions, FAR)->receiver.bytes.value;
 }
 
 bool revive(struct rig *rig, bool needs_reset)

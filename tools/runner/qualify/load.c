@@ -161,11 +161,14 @@ int change_under_load(struct rig *rig, const char *step, struct attempt *change)
 {
 	bool can, was_loaded = false;
 
-	set_context(rig, "at %s under load", step);
+	set_context(rig, "before %s", step);
 	if (can_change(rig, step, change, &can))
 		return 1;
 	if (!can)
 		return 0;
+	if (survey_queues(rig))
+		return 1;
+	set_context(rig, "at %s under load", step);
 	rig->load_ns = rig->load_ns ?: FIRST_LOAD_NS;
 	for (;;) {
 		if (run_load(rig, step, change, &was_loaded))

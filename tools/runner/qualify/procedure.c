@@ -21,10 +21,14 @@ static void announce(const struct rig *rig)
 		peers_mtu |= rig->owns_peer &&
 			     (each->on_request || strstr(each->changes, "mtu=max"));
 	}
-	warn("this will %s%s%s%s, and put everything back",
-	     changes ? "reconfigure and interrupt " : "reset the link after a failure of ",
-	     human_name(rig->devices[NEAR]).text, peers_mtu ? ", raise the MTU of its peer " : "",
-	     peers_mtu ? human_name(rig->devices[FAR]).text : "");
+	if (!changes)
+		warn("this will change nothing, but may reset the link of %s after a failure",
+		     human_name(rig->devices[NEAR]).text);
+	else
+		warn("this will reconfigure and interrupt %s%s%s, and put everything back",
+		     human_name(rig->devices[NEAR]).text,
+		     peers_mtu ? ", raise the MTU of its peer " : "",
+		     peers_mtu ? human_name(rig->devices[FAR]).text : "");
 }
 
 static void sum_up(struct rig *rig, const struct qualify_case *each)

@@ -90,7 +90,10 @@ int probe_queues(struct rig *rig, enum ip_version version, bool tells)
 		add_run(&coverage, &rig->run);
 		rx = take_census(&coverage, false);
 	}
-	if (rx.used < rx.listed)
+	if (!rig->spreads.present)
+		rig->spreads = boolean_of(rx.used == rx.listed);
+	/* A change is not to blame for a NIC that never spread its traffic. */
+	if (rx.used < rx.listed && (tells || rig->spreads.value))
 		return case_fail(rig, "every receive queue carries traffic",
 				 "%u of %u receive queues, the first being queue %u, got none of %u TCP streams",
 				 rx.listed - rx.used, rx.listed, rx.first_idle, tried);
@@ -104,6 +107,11 @@ int probe_queues(struct rig *rig, enum ip_version version, bool tells)
 	case_remark(rig, "IPv%d used %u of %u rx and %u of %u tx queues", number_of(version),
 		    rx.used, rx.listed, tx.used, tx.listed);
 	return 0;
+}
+
+int survey_queues(struct rig *rig)
+{
+	return rig->spreads.present ? 0 : probe_queues(rig, version_at(rig, 0), false);
 }
 
 int run_queues(struct rig *rig, const struct qualify_case *self)

@@ -44,6 +44,7 @@ struct rig {
 	u64 load_ns; /* how long TCP runs for a change under load */
 	u64 load_rate; /* 0 for no limit */
 	u32 steps_made;
+	struct boolean spreads; /* Before any change, traffic reached every receive queue. */
 
 	struct case_result *result;
 	struct human context; /* "after ring-tx=64" */
@@ -124,6 +125,8 @@ static inline const struct flow_result *local_end(const struct direction *direct
 /* queues.c */
 /* Enough streams to use every queue.  With @tells, this says what the queues' counters showed. */
 int probe_queues(struct rig *rig, enum ip_version version, bool tells);
+/* Find out `spreads`, unless it is known. */
+int survey_queues(struct rig *rig);
 int count_queues(struct rig *rig, u32 *count);
 
 /* change.c */
