@@ -25,6 +25,7 @@ a_sound_nic_passes()
 	use_nic testnic
 	BEFORE=$(settings_of "$A" a0 && settings_of "$B" b0)
 	rules "$B" "meta nfproto ipv6 $TEST_DATA counter name seen"
+	echo earlier >"$TMP/saved"
 	exits 0 'reconfigure and interrupt a0, raise the MTU of its peer b0' \
 		in_a --only 'Traffic, offload-tso,*-lro' --only load-mtu --tap --save "$TMP/saved"
 	is TAP "$(grep -v '^#' "$TMP/command.out" | tr '\n' ' ')" "TAP version 13 1..4 ok 1 traffic \

@@ -88,8 +88,11 @@ void results_checkpoint(const char *path, const struct document *document)
 
 static bool has_result(const struct document *document)
 {
+	const struct qualification *qualification = &document->qualification;
 	const struct run *run;
 
+	if (qualification->present)
+		return (s64)qualification->cases.count == qualification->planned.value;
 	for_each_item(run, &document->runs)
 		if (run->complete.present ? run_counts(run) : !*text_of(document->error))
 			return true;
@@ -99,7 +102,7 @@ static bool has_result(const struct document *document)
 static int save_beside(const char *path, const struct document *document, struct sgen_error *error)
 {
 	warn("no run was finished, so %s is left as it was", path);
-	if (!document->runs.count)
+	if (!document->runs.count && !document->qualification.cases.count)
 		return 0;
 	name_checkpoint(path);
 	if (write_file(checkpoint.path, document, true, error))

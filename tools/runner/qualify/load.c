@@ -99,7 +99,7 @@ static void ease_load(struct rig *rig)
 
 	if (rig->load_ns > FIRST_LOAD_NS) {
 		rig->load_rate = fmax(fmin(rate / 2, SGEN_RATE_MAX), SLOWEST_LOAD);
-		add_note(rig, "the load was paced, since this host made changes too late without");
+		add_note(rig, "the load was paced, because this host was too busy to make changes");
 	}
 	rig->load_ns *= 2;
 }
@@ -182,7 +182,7 @@ int change_under_load(struct rig *rig, const char *step, struct attempt *change)
 		if (undo(rig, step, change))
 			return 1;
 	}
-	set_context(rig, "after %s under load", step);
+	set_context(rig, "after %s %s", step, change->made ? "under load" : "was refused");
 	rig->steps_made += change->made;
 	return probe_queues(rig, version_at(rig, rig->steps_made), false);
 }
