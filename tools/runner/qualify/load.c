@@ -192,6 +192,7 @@ int run_changes(struct rig *rig, const struct qualify_case *self)
 	struct text_list steps = {};
 	struct sgen_error unheeded;
 	struct human reason = {};
+	bool was_unneeded = true;
 	struct text made = {};
 	const struct text *step;
 	struct attempt change;
@@ -204,8 +205,9 @@ int run_changes(struct rig *rig, const struct qualify_case *self)
 			break;
 		if (change.made)
 			text_append(&made, ", ", "%s", change.text.text);
-		else if (!*reason.text)
+		else if (!*reason.text || (was_unneeded && !change.unneeded))
 			reason = change.text;
+		was_unneeded &= change.unneeded;
 	}
 	if (!ended && made.chars)
 		case_remark(rig, "%s", made.chars);
