@@ -19,12 +19,12 @@ const char *describe_queue_state(const struct tx_queue_state *queue)
 	return describe_stopper(queue->stopped_by);
 }
 
-static struct human stuck_at(const struct flow_result *end, const char *title)
+struct human describe_stuck_among(const struct tx_state_list *devices, const char *title)
 {
 	const struct tx_queue_state *queue;
 	const struct tx_state *device;
 
-	for_each_item(device, &end->host.stall.devices) {
+	for_each_item(device, devices) {
 		for_each_item(queue, &device->queues)
 			if (describe_queue_state(queue))
 				return human_format("tx queue %lld of %.15s at the %s %s",
@@ -40,7 +40,10 @@ static struct human stuck_at(const struct flow_result *end, const char *title)
 
 struct human describe_stuck_queue(const struct direction *direction)
 {
-	struct human at_sender = stuck_at(&direction->sender, "sender");
+	struct human at_sender = describe_stuck_among(&direction->sender.host.stall.devices,
+						      "sender");
 
-	return *at_sender.text ? at_sender : stuck_at(&direction->receiver, "receiver");
+	return *at_sender.text ?
+		       at_sender :
+		       describe_stuck_among(&direction->receiver.host.stall.devices, "receiver");
 }

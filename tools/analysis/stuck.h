@@ -12,5 +12,7 @@ const char *describe_stopper(struct queue_stopper stopper);
 const char *describe_queue_state(const struct tx_queue_state *queue);
 /* "tx queue 2 of eth0 at the sender was stopped by BQL"; empty if no queue was stuck */
 struct human describe_stuck_queue(const struct direction *direction);
+/* The same for one host, which is "the @title" */
+struct human describe_stuck_among(const struct tx_state_list *devices, const char *title);
 
 #endif

@@ -23,7 +23,6 @@ struct load {
 	const char *step;
 	struct attempt *change;
 	int ended;
-	bool again; /* It was made too late, and undone. */
 	u32 flowing; /* a bit for each flow: before the change, and then after it */
 	u64 origin_ns; /* about when the traffic began */
 	u64 changed_ns;
@@ -108,7 +107,7 @@ static void ease_load(struct rig *rig)
 static int run_load(struct rig *rig, const char *step, struct attempt *change, bool *was_loaded)
 {
 	enum ip_version version = version_at(rig, rig->steps_made);
-	struct load load = { empty_test(rig), step, change, .again = change->made };
+	struct load load = { empty_test(rig), step, change };
 	struct sgen_error error = {};
 	struct human settings;
 	u32 streams;
@@ -133,7 +132,7 @@ static int run_load(struct rig *rig, const char *step, struct attempt *change, b
 	if (!load.changed_ns && !error.code)
 		sgen_fail(&error, -ETIMEDOUT, "not every flow got going");
 	if (!load.changed_ns)
-		set_context(rig, "%s %s", load.again ? "after undoing" : "before", step);
+		set_context(rig, "before %s", step);
 	/* What a stopped stream failed to deliver is only a consequence. */
 	else if (rig->run.present && (!error.code || now_ns() > load.deadline_ns) &&
 		 error.code != -EINTR)
@@ -144,17 +143,17 @@ static int run_load(struct rig *rig, const char *step, struct attempt *change, b
 	return 0;
 }
 
+/* Either change may be the one that breaks the device, so each is checked. */
 static int undo(struct rig *rig, const char *step, const struct attempt *change)
 {
+	struct human back = human_format("%.*s=%lld", (int)strcspn(step, "="), step,
+					 change->before.value);
 	struct attempt undone;
 
 	if (!change->before.present)
 		return 0;
-	return make_change(rig,
-			   human_format("%.*s=%lld", (int)strcspn(step, "="), step,
-					change->before.value)
-				   .text,
-			   &undone);
+	set_context(rig, "after %s and then %s", step, back.text);
+	return make_change(rig, back.text, &undone) || probe_queues(rig, version_at(rig, 0), false);
 }
 
 int change_under_load(struct rig *rig, const char *step, struct attempt *change)
@@ -168,23 +167,28 @@ int change_under_load(struct rig *rig, const char *step, struct attempt *change)
 		return 0;
 	if (survey_queues(rig))
 		return 1;
-	set_context(rig, "at %s under load", step);
 	rig->load_ns = rig->load_ns ?: FIRST_LOAD_NS;
 	for (;;) {
+		set_context(rig, "at %s under load", step);
 		if (run_load(rig, step, change, &was_loaded))
+			return 1;
+		if (change->made && !was_loaded)
+			ease_load(rig);
+		set_context(rig, "after %s %s", step, change->made ? "under load" : "was refused");
+		if (probe_queues(rig, version_at(rig, rig->steps_made + 1), false))
 			return 1;
 		if (was_loaded || !change->made)
 			break;
-		if (rig->load_ns >= LAST_LOAD_NS)
+		if (rig->load_ns > LAST_LOAD_NS) {
+			rig->load_ns = LAST_LOAD_NS;
 			return case_skip(rig, "this host is too slow to make %s while traffic runs",
 					 step);
-		ease_load(rig);
+		}
 		if (undo(rig, step, change))
 			return 1;
 	}
-	set_context(rig, "after %s %s", step, change->made ? "under load" : "was refused");
 	rig->steps_made += change->made;
-	return probe_queues(rig, version_at(rig, rig->steps_made), false);
+	return 0;
 }
 
 int run_changes(struct rig *rig, const struct qualify_case *self)

@@ -4,6 +4,7 @@
 
 #include "analysis/stuck.h"
 #include "core/plan.h"
+#include "host/tx_state.h"
 #include "rig.h"
 
 /* Slow enough that no ring or socket should overflow.  A probe's own settings come later. */
@@ -11,6 +12,7 @@
 #define DEFAULTS "verify=1 duration=20s"
 #define SLOWDOWN 4
 #define SIZES_SHOWN 4
+#define STUCK_NS (100 * NSEC_PER_MSEC)
 #define ALL_ARRIVES "all of the traffic arrives, and is intact"
 
 static void apply(struct sgen_settings *settings, const char *text)
@@ -91,10 +93,9 @@ struct human describe_flow(const struct flow *flow, enum ip_version version)
 			    flow->initiator == NEAR ? "outbound" : "inbound");
 }
 
-static void add_evidence(struct text *seen, const struct direction *direction)
+static void add_sizes(struct text *seen, const struct direction *direction)
 {
 	const struct size_loss_list *sizes = &direction->lost_by_size;
-	struct human stuck = describe_stuck_queue(direction);
 	const char *separator = "; the sizes affected were ";
 	size_t i;
 
@@ -102,8 +103,25 @@ static void add_evidence(struct text *seen, const struct direction *direction)
 		text_append(seen, separator, "%lld", sizes->items[i].size.value);
 	if (sizes->count > SIZES_SHOWN)
 		text_append(seen, " ", "and %zu more", sizes->count - SIZES_SHOWN);
-	if (*stuck.text && !strstr(text_of(*seen), stuck.text))
-		text_append(seen, "; ", "%s", stuck.text);
+}
+
+/* This looks now, since a test that could not even connect has no snapshot of a stall. */
+static void add_stuck_queue(struct rig *rig)
+{
+	struct tx_state_list before, states;
+	struct human stuck;
+
+	rig_visit(rig, true);
+	before = read_tx_states(rig->devices[NEAR]);
+	poll_until(NULL, 0, now_ns() + STUCK_NS);
+	states = read_tx_states(rig->devices[NEAR]);
+	rig_visit(rig, false);
+	find_stopped_queues(&states, &before);
+	stuck = describe_stuck_among(&states, "local host");
+	if (*stuck.text)
+		text_append(&rig->result->seen, "; ", "%s", stuck.text);
+	tx_state_list_free(&before);
+	tx_state_list_free(&states);
 }
 
 int test_failed(struct rig *rig, const char *expected, const char *traffic,
@@ -117,7 +135,8 @@ int test_failed(struct rig *rig, const char *expected, const char *traffic,
 		return case_error(rig, expected, error);
 	case_fail(rig, expected, "%s%s%s", traffic, colon, error->text);
 	for_each_item(direction, &rig->run.directions)
-		add_evidence(&rig->result->seen, direction);
+		add_sizes(&rig->result->seen, direction);
+	add_stuck_queue(rig);
 	return 1;
 }
 
