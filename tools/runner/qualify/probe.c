@@ -11,6 +11,7 @@
 #define UDP_DEFAULTS "rate=2000pps duration=200s"
 #define DEFAULTS "verify=1 duration=20s"
 #define SLOWDOWN 4
+#define FIREWALL_HINT "; is a firewall"
 #define SIZES_SHOWN 4
 #define STUCK_NS (100 * NSEC_PER_MSEC)
 #define ALL_ARRIVES "all of the traffic arrives, and is intact"
@@ -127,13 +128,17 @@ static void add_stuck_queue(struct rig *rig)
 int test_failed(struct rig *rig, const char *expected, const char *traffic,
 		const struct sgen_error *error)
 {
+	struct sgen_error cause = *error;
 	const char *colon = *traffic ? ": " : "";
 	const struct direction *direction;
 
 	if (error->code == -EINTR || (!rig->run.present && (status_of(error) == EXIT_CANNOT_RUN ||
 							    strstr(error->text, ": refused: "))))
 		return case_error(rig, expected, error);
-	case_fail(rig, expected, "%s%s%s", traffic, colon, error->text);
+	/* Once traffic has passed, that is no longer a likely cause. */
+	if (rig->result->verified_bytes.value && strstr(cause.text, FIREWALL_HINT))
+		*strstr(cause.text, FIREWALL_HINT) = '\0';
+	case_fail(rig, expected, "%s%s%s", traffic, colon, cause.text);
 	for_each_item(direction, &rig->run.directions)
 		add_sizes(&rig->result->seen, direction);
 	add_stuck_queue(rig);
