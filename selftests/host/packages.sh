@@ -68,7 +68,8 @@ dkms_skips_a_kernel_that_is_too_old()
 	need_packages
 	KDIR=$("$HERE/vm/kernel.sh" 5.10)/build || fail "there are no headers of 5.10"
 	# Those ask for the compiler of their time.
-	ln -s "$(command -v gcc)" "$TMP/gcc-10"
+	printf '#!/bin/sh\nexec gcc "$@"\n' >"$TMP/gcc-10"
+	chmod +x "$TMP/gcc-10"
 	cp -a "$BUILT/root" root
 	RELEASE=7.0.0-vendor exits 77 'sockgen: this kernel is too old' dkms build
 	is "errors of the compiler" "$(cat "$TMP"/command.* | grep -c 'error:')" 0

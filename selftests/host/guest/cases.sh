@@ -107,7 +107,7 @@ the_unit()
 	echo 'a secret' >/etc/shadow
 	rmmod sockgen || fail "the module did not unload"
 	spawn systemd "$B" unshare --pid --kill-child --mount-proc sh -c \
-		'mount -t tmpfs none /run && mount -t cgroup2 none /sys/fs/cgroup &&
+		'mount -t tmpfs none /run &&
 		container=test exec /lib/systemd/systemd --unit=sockgen.service --log-target=console'
 	eventually listening "$B" tcp 5301
 	pid=$(pidof sockgen)
