@@ -57,6 +57,8 @@ find_source()
 # in_guest ROOT CASE...   of guest/cases.sh, with ROOT laid over the guest's own
 in_guest()
 {
+	# The guest is to get the real one.
+	rm "$TMP/ssh"
 	mkdir folder
 	cp -a "$1" folder/root
 	cp "$HERE"/host/guest/*.sh folder
