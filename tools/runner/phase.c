@@ -123,7 +123,8 @@ static void note_report(struct phase *phase, struct running_flow *running, enum 
 		sgen_fail(&cause, -EINTR, "stopped before the end");
 	else if (!initiates && !other->report.present &&
 		 text_is(report->result.end_reason, "idle_timeout"))
-		sgen_fail(&cause, -ETIMEDOUT, "nothing reached the receiver within idle_timeout");
+		sgen_fail(&cause, -ETIMEDOUT, "nothing%s reached the receiver within idle_timeout",
+			  report->result.bytes.value ? " more" : "");
 	/* An end that gives up resets its peer, whose report may be the first to arrive. */
 	if (*failure && phase->error->code && strstr(text_of(other->report.error), "reset by peer"))
 		*phase->error = cause;
