@@ -29,7 +29,9 @@ tso_is_sent_as_ip_fragments()
 	began=$SECONDS
 	qualifies $((${#wanted} ? 3 : 0)) inside "$A" "$SOCKGEN" qualify "netns:$B"
 	note "$((SECONDS - began)) s; passed: $(cases_that pass)"
-	is failed "$(cases_that fail)" "$wanted"
+	# Over IPv6 the pieces are lost, so a load case may fail too.
+	is failed "$(query '[.qualification.cases[] | select(.result == "fail") |
+		select(.seen | test("under load: TCP over IPv6, outbound") | not).name] | join(" ")')" "\"$wanted\""
 	[[ ! $wanted ]] || contains evidence \
 		"$(query '.qualification.cases[] | select(.name == "offload-tso").seen')" \
 		'TCP arrived as fragments'

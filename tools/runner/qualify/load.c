@@ -77,7 +77,8 @@ static int judge(struct rig *rig, const struct load *load, enum ip_version versi
 		direction = direction_list_at(&rig->run.directions, flow - load->test.flows);
 		if (udp ? !(load->flowing & BIT(flow - load->test.flows)) :
 			  text_is(direction->sender.end_reason, "stopped"))
-			sgen_fail(error, -ETIMEDOUT, "%s, was still stalled after %s",
+			sgen_fail(error, -ETIMEDOUT,
+				  "%s, did not catch up in time; its longest stall was %s",
 				  describe_flow(flow, version).text,
 				  human_time(direction->longest_stall_ns.value).text);
 		if (udp && load->change->made)
