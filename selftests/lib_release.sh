@@ -74,7 +74,7 @@ def outline($path; $flat):
 # Of these, only the type is compared: their values differ from run to run.
 VARYING_NUMBER='^interval|[.](intervals|histogram|cpus|stack|sockets|(driver_)?counters)[.[]'
 VARYING_NUMBER+='|_ns|per_|percent|calls|wnd|rtt|retransmits|interrupts|cycles|buf|port|mss|timesecs'
-VARYING_TEXT='[.](sockgen|started|time|cookie|peer|error|evidence|advice|cause|limit)$'
+VARYING_TEXT='[.](sockgen|start[.]version|started|time|cookie|peer|error|evidence|advice|cause|limit)$'
 
 # outline FILE   jq reads 2.0 as 2, so each real number is made 0.5 first
 outline()

@@ -194,6 +194,7 @@ iperf3_test()
 		-k 100 -l 1000 -b 8M "${@:2}"
 	ended "$server" 0
 	is received "$(query .end.sum_received.bytes)" 100000
+	is "the version's form" "$(query '.start.version | test("^iperf 3[.][0-9]+ [(]sockgen [0-9.]+[)]$")')" true
 	[[ $1 == client ]] || cp server.json "$TMP/command.out"
 }
 
