@@ -91,6 +91,8 @@ u64 sgen_budget_estimate(const struct sgen_run_state *run_state, u32 sockets, u3
 
 	if (!sgen_protocol_of(settings)->byte_stream && !sgen_initiates(settings))
 		stream += sgen_source_cost(settings->streams);
+	if (settings->depth > 1 && sgen_initiates(settings))
+		stream += roundup_pow_of_two(settings->depth * sizeof(struct sgen_request));
 	return table + sockets * sgen_socket_cost(settings) + (sockets + ended) * stream +
 	       workers * SGEN_WORKER_COST + sgen_file_cost(settings, sockets, file_size);
 }

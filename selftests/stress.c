@@ -39,6 +39,7 @@ static const struct {
 	{ "size", { "auto", "1", "1000", "65507", "16M", "imix", "16-1472", "18:7,65507:1" } },
 	{ "reply_size", { "auto", "1", "64k" } },
 	{ "reply_timeout", { "1us", "250ms" } },
+	{ "depth", { "1", "1", "3", "1024" } },
 	{ "busy_poll", { "0", "0", "1" } },
 	{ "duration", { "1us", "20ms", "forever" } },
 	{ "bytes", { "none", "1", "100k" } },

@@ -155,17 +155,27 @@ struct sgen_sink_cpu {
 	u64 heard_ns;
 };
 
+struct sgen_request {
+	u64 due_ns; /* Its latency counts from this, */
+	u64 sent_ns; /* and reply_timeout from this. */
+	u32 sequence; /* of a datagram */
+};
+
 struct sgen_requester {
-	bool awaiting;
-	u32 reply_left; /* bytes, on a byte stream */
-	u64 asked_ns;
+	struct sgen_request *ring; /* the outstanding requests, in the order of sending */
+	struct sgen_request only; /* the ring, at a depth of 1 */
+	u32 depth;
+	u32 oldest; /* its index */
+	u32 outstanding;
+	u32 newest_answered; /* the highest sequence number */
+	u32 reply_part; /* bytes of a reply that is not yet whole, on a byte stream */
 	u64 unanswered_ns; /* since when nothing has come back; else 0 */
 };
 
 struct sgen_replier {
 	u32 request_part; /* bytes of a request that is not yet whole, on a byte stream */
 	u32 replies_owed;
-	u32 reply_left; /* bytes of a reply that the socket has taken in part */
+	u32 reply_part; /* bytes that the socket has taken of the first of those */
 	struct sgen_stamp stamp;
 	struct sgen_address asker;
 };

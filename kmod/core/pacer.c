@@ -25,9 +25,9 @@ void sgen_pacer_charge(struct sgen_pacer *pacer, u32 bytes, u32 sharers, u64 now
 	rest = div64_u64_rem(pacer->carry + rest * sharers, pacer->rate, &pacer->carry);
 	cost = sgen_time_after(cost, rest);
 
-	if (now > SGEN_PACER_DEBT_NS)
+	if (!pacer->strict && now > SGEN_PACER_DEBT_NS)
 		sgen_pacer_settle(pacer, now - SGEN_PACER_DEBT_NS);
-	if (now > sgen_time_after(pacer->peak_ns, SGEN_PACER_SLACK_NS))
+	if (!pacer->strict && now > sgen_time_after(pacer->peak_ns, SGEN_PACER_SLACK_NS))
 		pacer->peak_ns = now - SGEN_PACER_SLACK_NS;
 	pacer->due_ns = sgen_time_after(pacer->due_ns, cost);
 	pacer->peak_ns = sgen_time_after(pacer->peak_ns, cost / 2);

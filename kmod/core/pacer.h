@@ -2,7 +2,8 @@
 /*
  * When the next send is due.  The schedule is exact: no rounding builds up.
  * Time lost to a stall is made up at no more than twice the rate, and only its
- * last SGEN_PACER_DEBT_NS; the rest is written off as stalled_ns.
+ * last SGEN_PACER_DEBT_NS; the rest is written off as stalled_ns.  A strict
+ * pacer has neither limit, so that every send keeps the time at which it was due.
  */
 #ifndef SGEN_CORE_PACER_H
 #define SGEN_CORE_PACER_H
@@ -19,6 +20,7 @@ struct sgen_pacer {
 	u64 carry; /* the fraction of a nanosecond, in units of 1 / rate */
 	u64 peak_ns; /* the schedule at twice the rate */
 	u64 stalled_ns;
+	bool strict;
 };
 
 void sgen_pacer_start(struct sgen_pacer *pacer, u64 rate, u64 now);

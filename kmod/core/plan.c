@@ -161,6 +161,8 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	if (settings->payload == SGEN_PAYLOAD_UNIQUE && !protocol->byte_stream &&
 	    settings->header == SGEN_HEADER_NONE)
 		return sgen_fail(error, -EINVAL, "payload unique needs a header in each datagram");
+	if (!sgen_is_rr(settings) && settings->depth > 1)
+		return sgen_fail(error, -EINVAL, "depth is for round trips");
 	if (!sgen_is_rr(settings))
 		return 0;
 	if (settings->gso != 1 || settings->gro || settings->cork)

@@ -10,6 +10,8 @@
 #define SGEN_DEFAULT_DURATION_NS (10ULL * NSEC_PER_SEC)
 /* A listener that counts in softirq walks its sources with bottom halves off. */
 #define SGEN_SOFTIRQ_SOURCES_MAX 1024
+/* Pipelined requests or replies share a call on a byte stream, up to this much. */
+#define SGEN_SHARED_CALL_BYTES SZ_64K
 #define SGEN_UDP_IPV4_MAX 65507
 #define SGEN_UDP_IPV6_MAX 65527
 

@@ -11,6 +11,7 @@
 /* Left to sockgen or to the kernel */
 #define SGEN_AUTO (U64_MAX - 1)
 
+#define SGEN_DEPTH_MAX 1024
 #define SGEN_STREAMS_MAX 65536
 #define SGEN_SEGMENTS_MAX 128
 #define SGEN_DOORBELL_BATCH_MAX 256
@@ -61,6 +62,7 @@ struct sgen_settings {
 	struct sgen_sizes sizes;
 	u64 reply_size;
 	u64 reply_timeout;
+	u64 depth;
 	u64 busy_poll;
 	u64 duration;
 	u64 bytes;
@@ -182,6 +184,13 @@ static inline const struct sgen_role_traits *sgen_role_of(const struct sgen_sett
 static inline bool sgen_initiates(const struct sgen_settings *settings)
 {
 	return sgen_role_of(settings)->initiates;
+}
+
+/* Such an end gets a large receive buffer. */
+static inline bool sgen_takes_datagram_bursts(const struct sgen_settings *settings)
+{
+	return !sgen_protocol_of(settings)->reliable &&
+	       (!sgen_initiates(settings) || settings->depth > 1);
 }
 
 /* Is this either end of a request/response test? */

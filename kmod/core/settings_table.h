@@ -27,6 +27,8 @@ SGEN_SETTING(reply_size, SGEN_QUANTITY(SIZE, 1, SGEN_SIZE_MAX),
 SGEN_SETTING(reply_timeout, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),
 	     .initial = "250ms",
 	     .help = "time until a datagram request counts as lost")
+SGEN_SETTING(depth, SGEN_QUANTITY(COUNT, 1, SGEN_DEPTH_MAX), .initial = "1",
+	     .help = "requests that each stream keeps outstanding")
 SGEN_SETTING(busy_poll, .words = sgen_flag_words, .initial = "0",
 	     .help = "busy-poll for data instead of sleeping")
 SGEN_SETTING(duration, SGEN_QUANTITY(TIME, NSEC_PER_USEC, SGEN_TIME_MAX),

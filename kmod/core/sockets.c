@@ -91,6 +91,12 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 					       sgen_setting_table[id].name,
 					       sgen_setting_format(settings, id, text));
 	}
+	/* Nagle's algorithm would hold each message back until the one before is acknowledged. */
+	if (settings->depth > 1 && sgen_protocol_of(settings)->tcp_api) {
+		err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+		if (err)
+			return sgen_fail_errno(error, err, "cannot set nodelay, which depth needs");
+	}
 	/* Where this is not allowed or not built in, the worker spins on the socket alone. */
 	if (settings->busy_poll)
 		sgen_socket_set_int(socket, SOL_SOCKET, SO_BUSY_POLL, BUSY_POLL_US);
@@ -120,7 +126,7 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 	if (!err && socket->domain == AF_INET6)
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
-	if (!err && !protocol->reliable && !sgen_initiates(settings))
+	if (!err && sgen_takes_datagram_bursts(settings))
 		err = sgen_socket_set_buffer(socket, SO_RCVBUF, SGEN_DATAGRAM_RCVBUF);
 	if (!err && protocol->tcp_api && !sgen_role_of(settings)->receives &&
 	    settings->streams > FEW_STREAMS && settings->sndbuf == SGEN_AUTO)

@@ -166,8 +166,7 @@ static int check_memory(const struct guard *guard, struct sgen_settings *setting
 	if (asked > each)
 		return refuse("the socket buffer memory", "--max-memory", SGEN_UNIT_SIZE,
 			      guard->max_memory, error);
-	if (settings->rcvbuf == SGEN_AUTO && !sgen_protocol_of(settings)->reliable &&
-	    !sgen_initiates(settings))
+	if (settings->rcvbuf == SGEN_AUTO && sgen_takes_datagram_bursts(settings))
 		settings->rcvbuf = clamp_t(u64, each - asked, 1, SGEN_DATAGRAM_RCVBUF);
 	if (settings->sndbuf == SGEN_AUTO && !sgen_protocol_of(settings)->connects &&
 	    !sgen_role_of(settings)->receives &&

@@ -30,6 +30,7 @@ bool takes_setting(const struct command *command, enum sgen_setting_id id)
 		return command->kind & FOR_ALONE;
 	case SGEN_SETTING_reply_size:
 	case SGEN_SETTING_reply_timeout:
+	case SGEN_SETTING_depth:
 		return command->kind & FOR_PEERS;
 	case SGEN_SETTING_bind:
 		return command->kind & (FOR_ALONE | FOR_ONE_PEER | FOR_SERVE | FOR_QUALIFY);
@@ -101,9 +102,9 @@ struct grammar {
  */
 static bool stays_hidden(const char *name, int argc, char **argv)
 {
-	static const char *const latecomers[] = { "allow-driver", "checksum", "datapath",
-						  "deploy",	  "frags",    "peer-datapath",
-						  "verbose" };
+	static const char *const latecomers[] = { "allow-driver",  "checksum", "datapath",
+						  "deploy",	   "depth",    "frags",
+						  "peer-datapath", "verbose" };
 	size_t len = strlen(name), i;
 	bool late = false;
 

@@ -17,7 +17,8 @@ static void prepare_output(struct user_buffers *buffers, const struct sgen_run_s
 {
 	const struct sgen_plan *plan = &run_state->plan;
 	/* A send on a byte stream may begin anywhere in the image. */
-	ssize_t size = SGEN_IMAGE_SIZE + (plan->datagrams ? 0 : plan->size);
+	ssize_t size = SGEN_IMAGE_SIZE +
+		       (plan->datagrams ? 0 : max_t(u32, plan->size, SGEN_SHARED_CALL_BYTES));
 
 	buffers->out = allocate(size);
 	if (plan->datagrams) {

@@ -8,6 +8,7 @@
 #include <ctype.h>
 #include <endian.h>
 #include <errno.h>
+#include <linux/const.h>
 #include <linux/types.h>
 #include <net/if.h>
 #include <netinet/tcp.h>
@@ -59,6 +60,7 @@ typedef int gfp_t;
 #define __may_alias __attribute__((__may_alias__))
 #define ____cacheline_aligned __aligned(64)
 
+#define DIV_ROUND_UP(n, d) __KERNEL_DIV_ROUND_UP(n, d)
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 #define BIT(bit) (1UL << (bit))
 #define BIT_ULL(bit) (1ULL << (bit))

@@ -168,8 +168,9 @@ static void print_headline(const struct direction *direction)
 	if (direction->loss_percent.present)
 		printf(", %lld lost (%.3g%%)", judge->lost.value, direction->loss_percent.value);
 	if (judge->reordered.present)
-		printf(", %lld reordered, %lld duplicates", judge->reordered.value,
-		       judge->duplicates.value);
+		printf(", %lld reordered", judge->reordered.value);
+	if (judge->duplicates.present)
+		printf(", %lld duplicates", judge->duplicates.value);
 	if (judge->jitter_ns.present)
 		printf(", jitter %s", human_time(judge->jitter_ns.value).text);
 	print_stall(", ", direction, "");

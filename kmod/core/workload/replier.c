@@ -29,6 +29,25 @@ static void note_request(struct sgen_fsm *fsm, const struct sgen_datagram *datag
 	fsm->replier.asker = *datagram->source;
 }
 
+/* On a byte stream, the replies that are owed together share one call. */
+static u32 next_length(const struct sgen_fsm *fsm)
+{
+	const struct sgen_replier *replier = &fsm->replier;
+	u32 size = fsm->run_state->plan.size, replies = replier->replies_owed;
+
+	if (replies > 1)
+		replies = clamp_t(u32, SGEN_SHARED_CALL_BYTES / size, 1, replies);
+	return replies * size - replier->reply_part;
+}
+
+/* A pipelined requester can ask for more than the socket holds, and is worth waiting for. */
+static bool drops_reply(const struct sgen_fsm *fsm, int err)
+{
+	if (!fsm->run_state->plan.datagrams || err == -EOPNOTSUPP)
+		return false;
+	return err != -EAGAIN || fsm->run_state->settings.depth == 1;
+}
+
 /* Returns 0 once none is owed, and -EBUSY at the end of a batch. */
 static int send_replies(struct sgen_fsm *fsm)
 {
@@ -36,10 +55,11 @@ static int send_replies(struct sgen_fsm *fsm)
 	struct sgen_replier *replier = &fsm->replier;
 	u64 *counters = fsm->stats.value;
 	int calls, sent;
+	u32 whole;
 
 	for (calls = 0; calls < SGEN_BATCH_CALLS && replier->replies_owed; calls++) {
 		struct sgen_send send = {
-			.len = replier->reply_left ?: plan->size,
+			.len = next_length(fsm),
 			.offset = counters[SGEN_STAT_REPLY_BYTES],
 			.stamp = replier->stamp,
 			.key = fsm->key,
@@ -48,7 +68,7 @@ static int send_replies(struct sgen_fsm *fsm)
 
 		sent = fsm->ops->send(fsm, &send);
 		/* The requester will count this one as lost. */
-		if (sent < 0 && plan->datagrams && sent != -EOPNOTSUPP) {
+		if (sent < 0 && drops_reply(fsm, sent)) {
 			sgen_stats_add(&fsm->stats, SGEN_STAT_REFUSED_SENDS, 1);
 			replier->replies_owed = 0;
 			break;
@@ -59,9 +79,10 @@ static int send_replies(struct sgen_fsm *fsm)
 		counters[SGEN_STAT_CALLS]++;
 		counters[SGEN_STAT_REPLY_BYTES] += sent;
 		sgen_fsm_count(fsm, sent, send.copied);
-		replier->reply_left = send.len - sent;
-		replier->replies_owed -= !replier->reply_left;
-		counters[SGEN_STAT_TRANSACTIONS] += !replier->reply_left;
+		whole = (replier->reply_part + sent) / plan->size;
+		replier->reply_part += sent - whole * plan->size;
+		replier->replies_owed -= whole;
+		counters[SGEN_STAT_TRANSACTIONS] += whole;
 	}
 	return replier->replies_owed ? -EBUSY : 0;
 }

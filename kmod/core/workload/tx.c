@@ -76,6 +76,7 @@ static void start_pacer(struct sgen_fsm *fsm)
 	 * acknowledgment.  A datagram is paid for afterwards, so the first goes at once.
 	 */
 	sgen_pacer_start(pacer, plan->rate, fsm->now);
+	pacer->strict = plan->role.measures_latency;
 	sgen_pacer_charge(pacer, min_t(u64, size * plan->segments, fsm->sender.left),
 			  place + !plan->datagrams, fsm->now);
 }
