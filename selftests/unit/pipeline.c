@@ -129,6 +129,18 @@ static void a_lost_or_slow_reply_holds_up_only_its_own_place(void **state)
 	fake_free(fake);
 }
 
+static void a_request_that_was_overtaken_is_no_stall(void **state)
+{
+	struct fake *fake = start("protocol=udp role=request count=5 depth=4 rate=10pps",
+				  three_faults);
+
+	run_to_the_end(fake);
+	assert_int_equal(stat_of(fake, LOST), 1);
+	/* From the lost request to the reply to the next */
+	assert_int_equal(stat_of(fake, LONGEST_STALL_NS), 101 * MS);
+	fake_free(fake);
+}
+
 static u64 dropped, delayed;
 
 static u64 any_fate(u64 sequence)
@@ -262,6 +274,7 @@ static void silence_fails_however_slowly_the_depth_fills(void **state)
 static const struct CMUnitTest tests[] = {
 	TEST(depth_multiplies_the_transactions),
 	TEST(a_lost_or_slow_reply_holds_up_only_its_own_place),
+	TEST(a_request_that_was_overtaken_is_no_stall),
 	TEST(every_request_is_answered_or_lost_once),
 	TEST(a_worker_that_was_held_up_loses_no_reply),
 	TEST(requests_and_replies_may_be_cut_anywhere),

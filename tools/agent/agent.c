@@ -136,17 +136,22 @@ static void pay_for_rate(struct session *session)
 	session->paid_ns = now_ns();
 }
 
+/* The flows whose bits are `held` wait for a later message, which has `resume`. */
 static int start(struct session *session, json_t *message, struct sgen_error *error)
 {
 	bool initiators = json_is_true(json_object_get(message, "leaders"));
 	bool with_began = json_is_true(json_object_get(message, "began"));
+	bool resumes = json_is_true(json_object_get(message, "resume"));
+	u64 held = exact(message, "held");
 	struct agent_flow *flow;
 
-	session->start_heard_ns = initiators ? now_ns() : 0;
+	if (!resumes)
+		session->start_heard_ns = initiators ? now_ns() : 0;
 	if (initiators)
 		pay_for_rate(session);
 	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
-		if (sgen_initiates(&flow->settings) != initiators)
+		if (sgen_initiates(&flow->settings) != initiators ||
+		    (held & BIT(flow - session->flows)))
 			continue;
 		if (start_flow(session, flow, max(exact(message, "warm_up_ns"), 0), error))
 			return error->code;

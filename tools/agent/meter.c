@@ -335,6 +335,8 @@ struct flow_result meter_result(struct meter *meter)
 	result.driver = probe_driver(text_of(result.device));
 	result.kernel = probe_kernel();
 	result.host = host_snapshot_copy(&meter->host);
+	if (meter->stall_watch && meter->settings.role == SGEN_SINK)
+		result.standstill_ns = count_of(meter->stall_watch->standstill_ns);
 	if (result.elapsed_ns.present)
 		result.host_cpu_ns = result.host.busy_ns;
 	if (result.host.cycles.present && result.bytes.value)

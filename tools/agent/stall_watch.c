@@ -39,15 +39,23 @@ static u64 progress_in(const struct sgen_stats *stats)
 	return stats->value[SGEN_STAT_BYTES];
 }
 
+static void note_progress(struct stall_watch *watch, const struct sgen_stats *stats, u64 now)
+{
+	if (!watch->progress_ns || progress_in(stats) != watch->progress) {
+		if (watch->progress_ns)
+			watch->standstill_ns += watch->still_ns - watch->progress_ns;
+		watch->progress = progress_in(stats);
+		watch->progress_ns = now;
+	}
+	watch->still_ns = now;
+}
+
 /* The flow as a whole stands still, or the longest stall of a sender's streams has grown. */
 static void find_stall(struct stall_watch *watch, const struct sgen_stats *stats, u64 now)
 {
 	u64 longest_ns = stats->value[SGEN_STAT_LONGEST_STALL_NS];
 
-	if (!watch->progress_ns || progress_in(stats) != watch->progress) {
-		watch->progress = progress_in(stats);
-		watch->progress_ns = now;
-	}
+	note_progress(watch, stats, now);
 	/* A sender that drains may only be waiting to repeat its end markers. */
 	watch->from_ns = stats->value[SGEN_STAT_STATE] == SGEN_STATE_DRAINING ? now :
 										watch->progress_ns;
@@ -66,6 +74,7 @@ bool stall_watch_sample(struct stall_watch *watch, const struct sgen_stats *stat
 	u64 now = now_ns();
 
 	if (!sgen_state_is_active(state) || (state < SGEN_STATE_RUNNING && !awaited)) {
+		note_progress(watch, stats, now);
 		watch->due_ns = SGEN_NEVER;
 		watch->progress_ns = 0;
 		return false;

@@ -18,6 +18,8 @@ struct stall_watch {
 	u64 began_ns; /* when data was first due */
 	u64 progress;
 	u64 progress_ns;
+	u64 still_ns; /* when the latest sample was taken */
+	u64 standstill_ns; /* the sum of the spans without progress that have ended */
 	u64 longest_ns;
 	u64 from_ns; /* of the stall that the latest sample shows */
 	u64 lasted_ns;

@@ -211,6 +211,9 @@ static void note_run(struct node *root, const struct run *run, const struct dire
 	if (run->warm_up_ns.present)
 		note(group, "warm-up", human_time(run->warm_up_ns.value).text);
 	note(group, "lossless", run->trial.present ? "yes" : "no");
+	note(group, "under load", run->load.count ? "yes" : "no");
+	for_each_item(entry, &run->load_settings)
+		note(group, human_format("load:%s", text_of(entry->key)).text, entry->value.chars);
 
 	group = add_group(root, human_name(LABELS), human_name(LABELS));
 	for_each_item(entry, &run->labels)

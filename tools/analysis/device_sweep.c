@@ -11,7 +11,7 @@ static struct human split_sweep(const struct run *run, struct text_map *rest)
 
 	*rest = (struct text_map){};
 	for_each_item(entry, &run->sweep) {
-		if (strchr(text_of(entry->key), ':'))
+		if (strstr(text_of(entry->key), "set:"))
 			name = human_format("%s%s%s=%s", name.text, *name.text ? " " : "",
 					    text_of(entry->key), text_of(entry->value));
 		else

@@ -30,9 +30,15 @@ static enum weight weight_of(enum measure_id id, const struct series *a, const s
 {
 	bool round_trips = a->items->direction->latency.present;
 
+	/* Under load, the rate of the round trips is no result. */
+	if (a->items->direction->under_load.present && id == MEASURE_ROUND_TRIPS)
+		return LEFT_OUT;
 	switch (id) {
 	case MEASURE_THROUGHPUT:
 		return round_trips ? LEFT_OUT : JUDGED;
+	case MEASURE_ADDED_DELAY:
+	case MEASURE_LOAD:
+	case MEASURE_REVERSE_LOAD:
 	case MEASURE_OFFERED:
 	case MEASURE_ROUND_TRIPS:
 	case MEASURE_P99:
@@ -42,6 +48,7 @@ static enum weight weight_of(enum measure_id id, const struct series *a, const s
 			return LEFT_OUT;
 		/* Unpaced, a sender that became faster loses more, and that is no fault. */
 		return !round_trips && (is_unpaced(a) || is_unpaced(b)) ? SHOWN : JUDGED;
+	case MEASURE_IDLE_P50:
 	case MEASURE_P50:
 	case MEASURE_SENDER_COST:
 	case MEASURE_RECEIVER_COST:
@@ -89,7 +96,7 @@ static struct shift shift_between(const struct contest *contest, const struct me
 	if (!few_round_trips) {
 		if (min(a->count, b->count) >= DIFFERENCE_RUNS_LEAST)
 			margin = difference_margin(a, b, contest->confidence);
-		verdict = verdict_on(change, margin, contest->tolerance * base, measure);
+		verdict = verdict_on(change, margin, contest->tolerance * fabs(base), measure);
 	}
 	return (struct shift){
 		.present = true,
@@ -308,6 +315,12 @@ struct difference find_difference(const struct saved_file *a, const struct saved
 	return difference;
 }
 
+static bool has_same_settings(const struct run *a, const struct run *b)
+{
+	return value_equal(text_map_value(&a->settings), text_map_value(&b->settings)) &&
+	       value_equal(text_map_value(&a->load_settings), text_map_value(&b->load_settings));
+}
+
 bool has_mixed_series(const struct run_list *runs)
 {
 	struct series_list all = series_of(runs);
@@ -319,8 +332,7 @@ bool has_mixed_series(const struct run_list *runs)
 	for_each_item(series, &all)
 		for_each_item(repeat, series)
 			mixed |= !repeat->run->trial.present &&
-				 !value_equal(text_map_value(&repeat->run->settings),
-					      text_map_value(&series->items->run->settings));
+				 !has_same_settings(repeat->run, series->items->run);
 	series_list_free(&all);
 	return mixed;
 }

@@ -49,11 +49,14 @@ void add_test_facets(struct text_map *facets, const struct run *run)
 	add_if_telling(facets, run, "size", "auto",
 		       sweeps(run, "frame_size") || sweeps(run, "length"));
 	add_if_telling(facets, run, "streams", "1", sweeps(run, "parallel"));
-	add_if_telling(facets, run, "rate", "0", run->trial.present || sweeps(run, "bitrate"));
+	add_if_telling(facets, run, "rate", "0",
+		       run->trial.present || run->load.count || sweeps(run, "bitrate"));
 	for_each_item(entry, &run->sweep)
 		add_setting(facets, text_of(entry->key), text_of(entry->value));
 	if (!strcmp(text_at(&run->settings, "role"), "request"))
 		add(facets, "role", "round trips");
+	if (run->load.count)
+		add(facets, "load", "under load");
 	if (run->trial.present)
 		add(facets, "trial", "lossless search");
 }

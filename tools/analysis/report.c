@@ -29,7 +29,12 @@ static int by_span(const void *a, const void *b)
 		       integer_compare(first->to_ns, second->to_ns);
 }
 
-static struct histogram merged_histogram(const struct series *series)
+static const struct latency *latency_at(const struct repeat *repeat, size_t offset)
+{
+	return (const void *)repeat->direction + offset;
+}
+
+static struct histogram merged_histogram(const struct series *series, size_t offset)
 {
 	struct histogram all = {}, merged = {};
 	const struct latency_bucket *bucket;
@@ -37,7 +42,7 @@ static struct histogram merged_histogram(const struct series *series)
 	const struct repeat *repeat;
 
 	for_each_item(repeat, series)
-		for_each_item(bucket, &repeat->direction->latency.histogram)
+		for_each_item(bucket, &latency_at(repeat, offset)->histogram)
 			if (bucket->count.value && bucket->from_ns.value <= bucket->to_ns.value)
 				*histogram_append(&all) = *bucket;
 	if (all.count)
@@ -55,13 +60,13 @@ static struct histogram merged_histogram(const struct series *series)
 }
 
 /* Each has a median of its own: the run with the median p50 has some other p99. */
-static struct latency median_latency(const struct series *series)
+static struct latency median_latency(const struct series *series, size_t offset)
 {
-	struct latency latency = { .histogram = merged_histogram(series) };
+	struct latency latency = { .histogram = merged_histogram(series, offset) };
 	const struct field *field;
 
 	for_each_field(field, &latency_schema) {
-		struct measure measure = { .source = IN_DIRECTION(latency) + field->offset };
+		struct measure measure = { .source = offset + field->offset };
 		struct real median = series_spread(series, &measure).median;
 
 		if (field->schema == &integer_schema && median.present)
@@ -142,6 +147,7 @@ static void add_repeats(struct finished_series *finished, const struct series *s
 			continue;
 		drawn.streams = (struct stream_list){};
 		drawn.latency = (struct latency){};
+		drawn.under_load = (struct under_load){};
 		*direction_list_append(&finished->repeats) = direction_copy(&drawn);
 	}
 }
@@ -177,7 +183,8 @@ static void finish(struct finished_series *finished, const struct series *series
 		.searched = boolean_of(first->run->trial.present),
 		.headline = text_new(measure_key(headline_of(series))),
 		.summary = summary_of(series),
-		.latency = median_latency(series),
+		.latency = median_latency(series, IN_DIRECTION(latency)),
+		.idle_latency = median_latency(series, IN_DIRECTION(under_load.idle)),
 		.stalled = most_stalled(series),
 	};
 	if (first->direction->drops.present)

@@ -43,6 +43,9 @@ static double cost_at(const struct direction *direction, const struct flow_resul
 	double work = measured(direction->receiver.present ? direction->receiver.bytes :
 							     end->bytes);
 
+	/* The host's CPU time is mostly the load's. */
+	if (direction->under_load.present)
+		return NAN;
 	if (direction->latency.present)
 		work = 1e3 * measured(direction->latency.transactions);
 	return measured(end->host_cpu_ns) / work;
@@ -56,6 +59,12 @@ static double sender_cost(const struct direction *direction)
 static double receiver_cost(const struct direction *direction)
 {
 	return cost_at(direction, &direction->receiver);
+}
+
+static double longest_stall(const struct direction *direction)
+{
+	return fmax(measured(direction->longest_stall_ns),
+		    measured(direction->under_load.longest_stall_ns));
 }
 
 static struct human as_cost(double seconds)
@@ -88,7 +97,15 @@ const struct measure measures[MEASURES] = {
 	[MEASURE_OF_LINE_RATE] = { IN_SUMMARY(line_rate_percent), "of ceiling", human_percent,
 		IN_DIRECTION(line_rate_percent) },
 	[MEASURE_STALL] = { IN_SUMMARY(longest_stall_ns), "longest stall", human_time,
-		IN_DIRECTION(longest_stall_ns), .less_is_better = true },
+		.derive = longest_stall, .less_is_better = true },
+	[MEASURE_IDLE_P50] = { IN_SUMMARY(idle_p50_ns), "idle p50", human_time,
+		IN_DIRECTION(under_load.idle.p50_ns), .less_is_better = true },
+	[MEASURE_ADDED_DELAY] = { IN_SUMMARY(added_p50_ns), "added delay", human_time_change,
+		IN_DIRECTION(under_load.added_p50_ns), .less_is_better = true },
+	[MEASURE_LOAD] = { IN_SUMMARY(load_bits_per_second), "load out", human_bits,
+		IN_DIRECTION(under_load.bits_per_second) },
+	[MEASURE_REVERSE_LOAD] = { IN_SUMMARY(reverse_load_bits_per_second), "load back",
+		human_bits, IN_DIRECTION(under_load.reverse_bits_per_second) },
 	[MEASURE_SENDER_PACKETS] = { IN_SUMMARY(sender_packets_per_second),
 		"tx packets/s", human_whole, IN_DIRECTION(sender.device_packets_per_second) },
 	[MEASURE_RECEIVER_PACKETS] = { IN_SUMMARY(receiver_packets_per_second),
@@ -229,7 +246,8 @@ struct spread series_spread(const struct series *series, const struct measure *m
 struct human setting_as_typed(const char *name, const char *value)
 {
 	static const char *const prefixes[] = { "", "k", "M", "G", "T" };
-	bool is_rate = !strcmp(name, "rate") || !strcmp(name, "bitrate");
+	bool is_rate = !strcmp(name, "rate") || !strcmp(name, "bitrate") ||
+		       !strcmp(name, "load:rate");
 	size_t digits = strspn(value, "0123456789"), prefix = 0;
 
 	while (is_rate && digits > 3 * prefix + 3 && prefix + 1 < ARRAY_SIZE(prefixes) &&

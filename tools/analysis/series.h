@@ -22,6 +22,10 @@ enum measure_id {
 	MEASURE_LINE_RATE,
 	MEASURE_OF_LINE_RATE,
 	MEASURE_STALL,
+	MEASURE_IDLE_P50,
+	MEASURE_ADDED_DELAY,
+	MEASURE_LOAD,
+	MEASURE_REVERSE_LOAD,
 	/* diff has a list of its own for the rest, and does not judge by them. */
 	MEASURES_OF_PACKETS,
 	MEASURE_SENDER_PACKETS = MEASURES_OF_PACKETS,

@@ -96,6 +96,14 @@ struct summary_list total_by_receiver(const struct run_list *runs)
 	return summaries;
 }
 
+struct real throughput_judged(const struct summary *summary)
+{
+	if (!summary->added_p50_ns.present)
+		return summary->bits_per_second.median;
+	return real_of(fmin(measured(summary->load_bits_per_second.median),
+			    measured(summary->reverse_load_bits_per_second.median)));
+}
+
 /* What was not measured meets no threshold. */
 static void check(struct threshold_list *checks, const struct summary *summary,
 		  enum threshold_id id, struct real value, double limit)
@@ -124,13 +132,15 @@ struct threshold_list check_thresholds(const struct summary_list *summaries,
 	const struct summary *summary;
 
 	for_each_item(summary, summaries) {
-		check(&checks, summary, THRESHOLD_MIN_RATE, summary->bits_per_second.median,
+		check(&checks, summary, THRESHOLD_MIN_RATE, throughput_judged(summary),
 		      thresholds->min_rate);
 		if (strcmp(text_at(&summary->heading.sweep, "protocol"), "tcp"))
 			check(&checks, summary, THRESHOLD_MAX_LOSS, summary->loss_percent.median,
 			      thresholds->max_loss_percent);
 		check(&checks, summary, THRESHOLD_MAX_P99, summary->p99_ns.median,
 		      thresholds->max_p99_ns);
+		check(&checks, summary, THRESHOLD_MAX_ADDED_DELAY, summary->added_p50_ns.median,
+		      thresholds->max_added_delay_ns);
 		/* A stall is a fault even if it is rare. */
 		check(&checks, summary, THRESHOLD_MAX_STALL, summary->longest_stall_ns.max,
 		      thresholds->max_stall_ns);

@@ -10,13 +10,15 @@ struct thresholds {
 	double min_rate;
 	double max_loss_percent;
 	double max_p99_ns;
+	double max_added_delay_ns;
 	double max_stall_ns;
 };
 
 static inline bool has_thresholds(const struct thresholds *thresholds)
 {
-	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||
-	       !isnan(thresholds->max_p99_ns) || !isnan(thresholds->max_stall_ns);
+	return !isnan(thresholds->max_added_delay_ns) || !isnan(thresholds->min_rate) ||
+	       !isnan(thresholds->max_loss_percent) || !isnan(thresholds->max_p99_ns) ||
+	       !isnan(thresholds->max_stall_ns);
 }
 
 /* The median, least and most of each measure; it is absent for an empty series. */
@@ -25,6 +27,8 @@ struct summary summary_of(const struct series *series);
 struct summary_list summarise(const struct run_list *runs);
 /* The same for what each receiver took from all its senders, which sent at once */
 struct summary_list total_by_receiver(const struct run_list *runs);
+/* What --min-rate goes by.  Under load, that is the slower direction of the load. */
+struct real throughput_judged(const struct summary *summary);
 /* Whether each series met each threshold */
 struct threshold_list check_thresholds(const struct summary_list *summaries,
 				       const struct thresholds *thresholds);

@@ -77,6 +77,23 @@ static int check_search(const struct options *options, struct sgen_error *error)
 	return 0;
 }
 
+static int check_flow(const struct flow *flow, const struct addresses *found, bool ipv6,
+		      struct sgen_error *error)
+{
+	struct sgen_settings trial = flow->settings;
+
+	trial.connect = found->list[0];
+	/* What a datapath allows depends on the role, so each end's is checked by itself. */
+	trial.datapath = SGEN_DATAPATH_SOCKET;
+	if (trial.checksum == SGEN_CHECKSUM_BAD)
+		trial.checksum = SGEN_CHECKSUM_NORMAL;
+	/* The runner has yet to choose a payload that suits them. */
+	if (trial.sizes.count && !flow->payload_given)
+		trial.verify = false;
+	return fit_frame_size(flow->frame_size, &trial, ipv6, error) ?:
+		       sgen_settings_check(&trial, false, error);
+}
+
 static int check_point(const struct options *options, const struct addresses *found,
 		       struct sgen_error *error)
 {
@@ -84,8 +101,11 @@ static int check_point(const struct options *options, const struct addresses *fo
 	bool matrix = options->command->kind & FOR_MATRIX;
 	bool ipv6 = options->family == AF_INET6 ||
 		    (found->count == 1 && found->list[0].family == SGEN_FAMILY_IPV6);
-	struct sgen_settings trial = options->test.settings;
+	struct sgen_settings trial = test.flows->settings;
+	struct sgen_error cause;
 
+	if (check_load(options, error))
+		return error->code;
 	if (!isnan(options->thresholds.max_p99_ns) && !sgen_role_of(&trial)->measures_latency)
 		return sgen_fail(error, -EINVAL, "--max-p99 needs --rr");
 	if (runs_until_stopped(&trial) &&
@@ -97,17 +117,11 @@ static int check_point(const struct options *options, const struct addresses *fo
 				 "--peer-set is for ssh:, netns: and --loop peers; a server changes no device");
 	if (options->lossless && check_search(options, error))
 		return error->code;
-	trial.connect = found->list[0];
-	/* What a datapath allows depends on the role, so each end's is checked by itself. */
-	trial.datapath = SGEN_DATAPATH_SOCKET;
-	if (trial.checksum == SGEN_CHECKSUM_BAD)
-		trial.checksum = SGEN_CHECKSUM_NORMAL;
-	/* The runner has yet to choose a payload that suits them. */
-	if (trial.sizes.count && !options->test.payload_given)
-		trial.verify = false;
-	if (fit_frame_size(options->frame_size, &trial, ipv6, error) ||
-	    sgen_settings_check(&trial, false, error) || check_datapath(&test, NEAR, error) ||
-	    check_datapath(&test, FAR, error) ||
+	if (check_flow(test.flows, found, ipv6, error))
+		return error->code;
+	if (test.load_lead_ns && check_flow(&test.flows[1], found, ipv6, &cause))
+		return sgen_fail(error, cause.code, "load: %s", cause.text);
+	if (check_datapath(&test, NEAR, error) || check_datapath(&test, FAR, error) ||
 	    sgen_setting_parse(&trial, SGEN_SETTING_cpus, test.peer_cpus ?: "", error) ||
 	    sgen_setting_parse(&trial, SGEN_SETTING_device, test.peer_device ?: "", error))
 		return error->code;
@@ -131,7 +145,7 @@ int check_sweep(struct sweep *sweep, struct sgen_error *error)
 		if (check_point(options, &found, &cause))
 			return sgen_fail(error, cause.code, "%s%s",
 					 point_prefix(&sweep->points[i].values).text, cause.text);
-		lossy |= !sgen_protocol_of(&options->test.settings)->reliable;
+		lossy |= !sgen_protocol_table[test_of(options).flows->settings.protocol].reliable;
 	}
 	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !lossy)
 		return sgen_fail(error, -EINVAL, "--max-loss is for udp and dccp; %s loses nothing",

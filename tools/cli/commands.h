@@ -41,6 +41,7 @@ enum text_form {
 };
 
 #define SWEEPS_MAX 6
+#define LOAD_SETTINGS_MAX 16
 
 struct test_options {
 	struct sgen_settings settings;
@@ -52,7 +53,11 @@ struct test_options {
 	enum drop_tracing tracing;
 	bool reverse;
 	bool bidir;
+	bool under_load;
+	const char *load[LOAD_SETTINGS_MAX + 1]; /* NAME=VALUE, until a NULL */
 	bool payload_given;
+	bool protocol_given;
+	bool reply_timeout_given;
 	u64 warm_up_ns;
 	u64 interval_ns;
 	struct port_range ports;

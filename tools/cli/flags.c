@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "agent/dscp.h"
 #include "amounts.h"
+#include "plan.h"
 #include "runner/configure.h"
 
 #define AT(field) offsetof(struct options, field)
@@ -12,6 +13,10 @@ int options_set(struct options *options, enum sgen_setting_id id, const char *te
 		options->stream_rate = 0;
 	if (id == SGEN_SETTING_payload)
 		options->test.payload_given = true;
+	if (id == SGEN_SETTING_protocol)
+		options->test.protocol_given = true;
+	if (id == SGEN_SETTING_reply_timeout)
+		options->test.reply_timeout_given = true;
 	if (id == SGEN_SETTING_connect)
 		options->connect = text;
 	else if (id == SGEN_SETTING_listen)
@@ -165,6 +170,16 @@ static int take_device_setting(struct options *options, const struct flag *flag,
 	return append(list, DEVICE_SETTINGS_MAX, flag, text, error);
 }
 
+static int take_load(struct options *options, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	struct sgen_settings parsed;
+
+	if (load_parse(options->command, text, &parsed, error) < 0)
+		return error->code;
+	return append(options->test.load, LOAD_SETTINGS_MAX, flag, text, error);
+}
+
 static int take_cases(struct options *options, const struct flag *flag, const char *text,
 		      struct sgen_error *error)
 {
@@ -240,6 +255,9 @@ const struct flag flags[] = {
 	  take_switch, AT(test.bidir) },
 	{ 0, "rr", NULL, FOR_PEERS, "request/response latency; see --size and --reply-size",
 	  take_setting, SGEN_SETTING_role, .implies = "request" },
+	{ 0, "under-load", NULL, FOR_RUN, "with --rr: latency when idle, then beside bulk TCP",
+	  take_switch, AT(test.under_load) },
+	{ 0, "load", "NAME=VALUE", FOR_RUN, "a setting of that load, as in rate=50M", take_load },
 	{ 'O', "omit", "TIME", FOR_PEERS, "run a warm-up of this length, which is not counted",
 	  take_amount, AT(test.warm_up_ns), SGEN_UNIT_TIME, .sweeps = true },
 	{ 0, "repeat", "N", FOR_PEERS, "run N times, for a median and range (1; compare: 5)",
@@ -336,6 +354,9 @@ const struct flag flags[] = {
 	  take_percent, AT(thresholds.max_loss_percent) },
 	{ 0, "max-p99", "TIME", FOR_SWEEPS, "exit 3 if the 99th percentile --rr latency is higher",
 	  take_threshold, AT(thresholds.max_p99_ns), SGEN_UNIT_TIME },
+	{ 0, "max-added-delay", "TIME", FOR_RUN,
+	  "exit 3 if --under-load raises the median by more",
+	  take_threshold, AT(thresholds.max_added_delay_ns), SGEN_UNIT_TIME },
 	{ 0, "max-stall", "TIME", FOR_SWEEPS, "exit 3 if the traffic stalls for longer",
 	  take_threshold, AT(thresholds.max_stall_ns), SGEN_UNIT_TIME },
 

@@ -5,7 +5,7 @@
 
 #include "commands.h"
 
-#define FLAGS_MAX 112
+#define FLAGS_MAX 128
 
 struct flag {
 	char letter;

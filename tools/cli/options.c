@@ -102,9 +102,9 @@ struct grammar {
  */
 static bool stays_hidden(const char *name, int argc, char **argv)
 {
-	static const char *const latecomers[] = { "allow-driver",  "checksum", "datapath",
-						  "deploy",	   "depth",    "frags",
-						  "peer-datapath", "verbose" };
+	static const char *const latecomers[] = { "allow-driver",  "checksum",	 "datapath",
+						  "deploy",	   "depth",	 "frags",
+						  "peer-datapath", "under-load", "verbose" };
 	size_t len = strlen(name), i;
 	bool late = false;
 
@@ -237,7 +237,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.tolerance_percent = USUAL_TOLERANCE_PERCENT,
 		.receivers = allocate(argc * sizeof(*options->receivers)),
 		.test.interval_ns = NSEC_PER_SEC,
-		.thresholds = { NAN, NAN, NAN, NAN },
+		.thresholds = { NAN, NAN, NAN, NAN, NAN },
 		.guard = default_guard,
 		.operands = allocate(argc * sizeof(*options->operands)),
 	};

@@ -36,6 +36,11 @@ struct test test_of(const struct options *options)
 		test.intervals_kept = INTERVALS_REPEATED;
 	else if (keeps_details(options))
 		test.intervals_kept = INTERVALS_KEPT;
+	if (asked->under_load) {
+		add_flow(&test, options, "loaded", NEAR);
+		load_add_flows(&test, options);
+		return test;
+	}
 	if (!asked->reverse)
 		add_flow(&test, options, "->", NEAR);
 	if (asked->reverse || asked->bidir)

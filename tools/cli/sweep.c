@@ -1,29 +1,30 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "lib/index.h"
+#include "plan.h"
 #include "runner/configure.h"
-#include "sweep.h"
 
-static bool is_called(const char *name, const char *wanted)
+bool is_called(const char *name, const char *wanted)
 {
 	for (; *name && (*name == '-' ? '_' : *name) == *wanted; name++)
 		wanted++;
 	return !*name && !*wanted;
 }
 
-/* For set:NAME and peer-set:NAME, whose first word is a flag that takes NAME=VALUE */
+/* For set:NAME, peer-set:NAME and load:NAME, whose first word is a flag that takes NAME=VALUE */
 static int find_device_setting(struct axis *axis, const struct command *command,
 			       struct sgen_error *error)
 {
 	char *name = axis->name, *word = normalise_setting_name(strim(strsep(&name, ":")));
 	size_t i;
 
-	if (strcmp(word, "set") && strcmp(word, "peer-set"))
-		return sgen_fail(error, -EINVAL, "sweep: '%.40s:' is not set: or peer-set:", word);
+	if (strcmp(word, "set") && strcmp(word, "peer-set") && strcmp(word, "load"))
+		return sgen_fail(error, -EINVAL,
+				 "sweep: '%.40s:' is not set: or peer-set: or load:", word);
 	for (axis->flag = flags; strcmp(axis->flag->name ?: "", word); axis->flag++)
 		;
 	if (!(axis->flag->commands & command->kind))
-		return sgen_fail(error, -EINVAL, "sweep: %s changes no device, so takes no %s:NAME",
-				 command->name, word);
+		return sgen_fail(error, -EINVAL, "sweep: %s %s, so takes no %s:NAME", command->name,
+				 strcmp(word, "load") ? "changes no device" : "has no load", word);
 	axis->setting = SGEN_SETTINGS;
 	for (i = 0; i < axis->count; i++)
 		text_set(text_list_append(&axis->assignments),
@@ -122,6 +123,26 @@ static int vary_device(struct sweep_point *point, const struct flag *flag, const
 	return 0;
 }
 
+static int vary_load(struct sweep_point *point, const struct flag *flag, const char *text,
+		     struct sgen_error *error)
+{
+	struct sgen_settings parsed;
+	int id = load_parse(point->options.command, text, &parsed, error);
+	char room[SGEN_SETTING_TEXT];
+
+	if (id < 0 || flag->take(&point->options, flag, text, error))
+		return error->code;
+	*text_map_put(&point->values, human_format("load:%s", sgen_setting_table[id].name).text) =
+		text_mended(sgen_setting_format(&parsed, id, room));
+	return 0;
+}
+
+static int assign(struct sweep_point *point, const struct flag *flag, const char *text,
+		  struct sgen_error *error)
+{
+	return (strcmp(flag->name, "load") ? vary_device : vary_load)(point, flag, text, error);
+}
+
 /* The value is kept in one spelling, so that 1k in one file meets 1024 in another. */
 static int vary(struct sweep_point *point, const struct axis *axis, const char *value,
 		struct sgen_error *error)
@@ -200,8 +221,7 @@ static int make_point(const struct sweep *sweep, size_t index, struct sweep_poin
 		stride /= axis->count;
 		place = index / stride % axis->count;
 		if (axis->assignments.count ?
-			    vary_device(point, axis->flag, axis->assignments.items[place].chars,
-					error) :
+			    assign(point, axis->flag, axis->assignments.items[place].chars, error) :
 			    vary(point, axis, axis->values[place], error))
 			return error->code;
 	}
@@ -233,7 +253,8 @@ int sweep_make(struct sweep *sweep, const struct options *options, struct sgen_e
 			return error->code;
 		protocols |= BIT(sweep->points[i].options.test.settings.protocol);
 	}
-	for (i = 0; i < count; i++)
+	/* A load has a protocol of its own, which the setting may be meant for. */
+	for (i = 0; i < count && !options->test.under_load; i++)
 		drop_unsuited(&sweep->points[i], protocols);
 	drop_twins(sweep);
 	return 0;

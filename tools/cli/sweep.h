@@ -32,6 +32,8 @@ struct sweep {
 /* sweep_free() is due even if this fails. */
 int sweep_make(struct sweep *sweep, const struct options *options, struct sgen_error *error);
 void sweep_free(struct sweep *sweep);
+/* Is @name the same as @wanted, if its dashes are taken for underscores? */
+bool is_called(const char *name, const char *wanted);
 bool sweep_varies(const struct sweep *sweep, enum sgen_setting_id id);
 
 #endif

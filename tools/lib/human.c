@@ -48,6 +48,11 @@ struct human human_time(double ns)
 	return scaled(ns, 1000, units);
 }
 
+struct human human_time_change(double ns)
+{
+	return human_format("%c%s", ns < 0 ? '-' : '+', human_time(ns < 0 ? -ns : ns).text);
+}
+
 struct human human_whole(double value)
 {
 	return human_format("%.0f", value);

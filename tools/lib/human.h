@@ -13,6 +13,7 @@ __printf(1, 2) struct human human_format(const char *format, ...);
 struct human human_bits(double bits_per_second);
 struct human human_bytes(double bytes);
 struct human human_time(double ns);
+struct human human_time_change(double ns);
 struct human human_whole(double value);
 struct human human_tenths(double value);
 struct human human_percent(double percent);

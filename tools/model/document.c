@@ -5,6 +5,7 @@
 static const char *const threshold_words[] = {
 	[THRESHOLD_MIN_RATE] = "min-rate",
 	[THRESHOLD_MAX_LOSS] = "max-loss",
+	[THRESHOLD_MAX_ADDED_DELAY] = "max-added-delay",
 	[THRESHOLD_MAX_P99] = "max-p99",
 	[THRESHOLD_MAX_STALL] = "max-stall",
 };

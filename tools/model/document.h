@@ -18,10 +18,10 @@
 DECLARE_RECORD(heading, HEADING_FIELDS);
 DECLARE_LIST(heading_list, heading);
 
-#define SPREAD_FIELDS(F) \
-	F(median, real)  \
-	F(min, real)     \
-	F(max, real)
+#define SPREAD_FIELDS(F)                  \
+	F(median, real, .any_sign = true) \
+	F(min, real, .any_sign = true)    \
+	F(max, real, .any_sign = true)
 DECLARE_RECORD(spread, SPREAD_FIELDS);
 
 /* The costs are a host's CPU seconds for a gigabyte, or for a million round trips. */
@@ -40,6 +40,10 @@ DECLARE_RECORD(spread, SPREAD_FIELDS);
 	F(line_rate, spread, .key = "ceiling_bits_per_second") \
 	F(line_rate_percent, spread, .key = "ceiling_percent") \
 	F(longest_stall_ns, spread)                            \
+	F(idle_p50_ns, spread)                                 \
+	F(added_p50_ns, spread)                                \
+	F(load_bits_per_second, spread)                        \
+	F(reverse_load_bits_per_second, spread)                \
 	F(sender_packets_per_second, spread)                   \
 	F(receiver_packets_per_second, spread)                 \
 	F(sender_packets_per_interrupt, spread)                \
@@ -65,16 +69,17 @@ enum threshold_id {
 	THRESHOLD_MIN_RATE,
 	THRESHOLD_MAX_LOSS,
 	THRESHOLD_MAX_P99,
+	THRESHOLD_MAX_ADDED_DELAY,
 	THRESHOLD_MAX_STALL,
 };
 
 DECLARE_ENUM(threshold_name, threshold_id);
 
-#define THRESHOLD_FIELDS(F)               \
-	F(name, threshold_name)           \
-	F(heading, heading, .flat = true) \
-	F(limit, real)                    \
-	F(value, real, .nullable = true)  \
+#define THRESHOLD_FIELDS(F)                                \
+	F(name, threshold_name)                            \
+	F(heading, heading, .flat = true)                  \
+	F(limit, real)                                     \
+	F(value, real, .nullable = true, .any_sign = true) \
 	F(met, boolean)
 DECLARE_RECORD(threshold, THRESHOLD_FIELDS);
 DECLARE_LIST(threshold_list, threshold);
@@ -151,7 +156,7 @@ DECLARE_ENUM(verdict, verdict_id);
 
 #define MEAN_FIELDS(F)   \
 	F(runs, integer) \
-	F(mean, real)
+	F(mean, real, .any_sign = true)
 DECLARE_RECORD(mean, MEAN_FIELDS);
 
 /* How one measure of one series moved from A to B.  `measure` is its key in a summary. */
@@ -228,9 +233,10 @@ DECLARE_LIST(shown_flow_list, shown_flow);
 	F(event, text)
 DECLARE_RECORD(document, DOCUMENT_FIELDS);
 
-/* The line that --json-stream prints for each interval */
+/* The line that --json-stream prints for each interval.  Only --under-load names the `flow`. */
 #define INTERVAL_EVENT_FIELDS(F) \
 	F(event, text)           \
+	F(flow, text)            \
 	F(run, integer)          \
 	F(reverse, boolean)      \
 	F(interval, interval, .flat = true)

@@ -49,6 +49,7 @@ DECLARE_LIST(size_loss_list, size_loss);
 	F(host_cpu_ns, integer, .checked = true)  \
 	F(driver, text, .checked = true)          \
 	F(kernel, text, .checked = true)          \
+	F(standstill_ns, integer)                 \
 	F(cycles_per_byte, real)                  \
 	F(device_packets_per_second, real)        \
 	F(device_packet_bytes, real)              \

@@ -8,7 +8,8 @@
 /*
  * `facets` are the words that name the series, by what each tells of.  `headline` is
  * the key of its main measure.  `latency` has the medians of its repeats, and all
- * their round trips in one histogram.  `sent`, `drops` and `drop_reasons` are sums.
+ * their round trips in one histogram; `idle_latency` is the same before a load began.
+ * `sent`, `drops` and `drop_reasons` are sums.
  * `repeats` are the first few directions, among which `typical` is the place of the
  * median one.  `stalled` is the one with the longest stall, if any had one to speak of.
  */
@@ -19,6 +20,7 @@
 	F(headline, text)                 \
 	F(summary, summary, .flat = true) \
 	F(latency, latency)               \
+	F(idle_latency, latency)          \
 	F(sent, integer)                  \
 	F(drops, drops)                   \
 	F(drop_reasons, count_map)        \

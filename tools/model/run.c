@@ -4,6 +4,7 @@
 DEFINE_RECORD(interval, INTERVAL_FIELDS);
 DEFINE_LIST(interval_list, interval);
 DEFINE_RECORD(latency, LATENCY_FIELDS);
+DEFINE_RECORD(under_load, UNDER_LOAD_FIELDS);
 DEFINE_RECORD(observation, OBSERVATION_FIELDS);
 DEFINE_LIST(observation_list, observation);
 DEFINE_RECORD(drops, DROPS_FIELDS);

@@ -27,6 +27,20 @@ DECLARE_LIST(interval_list, interval);
 	F(histogram, histogram, .checked = true)
 DECLARE_RECORD(latency, LATENCY_FIELDS);
 
+/*
+ * Beside round trips under load: the same on the idle path, and what the load did.  The
+ * added delays are absent unless the load ran throughout.
+ */
+#define UNDER_LOAD_FIELDS(F)                       \
+	F(idle, latency, .checked = true)          \
+	F(idle_loss_percent, real)                 \
+	F(added_p50_ns, integer, .any_sign = true) \
+	F(added_p99_ns, integer, .any_sign = true) \
+	F(bits_per_second, real)                   \
+	F(reverse_bits_per_second, real)           \
+	F(longest_stall_ns, integer)
+DECLARE_RECORD(under_load, UNDER_LOAD_FIELDS);
+
 /* What a host on the path saw, or why it could not tell */
 #define OBSERVATION_FIELDS(F)                  \
 	F(name, text)                          \
@@ -80,6 +94,7 @@ DECLARE_RECORD(bottleneck, BOTTLENECK_FIELDS);
 	F(stall_start_ns, integer)                                            \
 	F(latency, latency, .checked = true)                                  \
 	F(loss_percent, real, .checked = true)                                \
+	F(under_load, under_load, .checked = true)                            \
 	F(lost_by_size, size_loss_list)                                       \
 	F(loopback, boolean)                                                  \
 	F(observers, observation_list)                                        \
@@ -100,7 +115,10 @@ DECLARE_LIST(direction_list, direction);
 	F(best, boolean, .checked = true)
 DECLARE_RECORD(trial_mark, TRIAL_MARK_FIELDS);
 
-/* `settings` are those of the first flow's initiator.  Only report sets `file`. */
+/*
+ * `settings` are those of the first flow's initiator.  `load` has the flows that only
+ * ran beside it, which are in no series.  Only report sets `file`.
+ */
 #define RUN_FIELDS(F)                                        \
 	F(settings, text_map, .required = true)              \
 	F(labels, text_map, .checked = true, .always = true) \
@@ -109,6 +127,8 @@ DECLARE_RECORD(trial_mark, TRIAL_MARK_FIELDS);
 	F(warm_up_ns, integer)                               \
 	F(complete, boolean, .checked = true)                \
 	F(directions, direction_list, .required = true)      \
+	F(load, direction_list)                              \
+	F(load_settings, text_map)                           \
 	F(round, integer)                                    \
 	F(sweep, text_map, .checked = true)                  \
 	F(trial, trial_mark, .checked = true)                \

@@ -45,18 +45,24 @@ void keep_interval(struct interval_keeper *keeper, const struct interval *interv
 		*interval_list_append(list) = *interval;
 }
 
-size_t count_essential_values(const struct run *run)
+static size_t count_details(const struct direction_list *directions)
 {
-	size_t count = value_count(run_value(run));
 	const struct direction *direction;
+	size_t count = 0;
 
-	for_each_item(direction, &run->directions) {
-		count -= value_count(stream_list_value(&direction->streams)) +
+	for_each_item(direction, directions) {
+		count += value_count(stream_list_value(&direction->streams)) +
 			 value_count(interval_list_value(&direction->intervals));
 		if (direction->intervals.count)
-			count += value_count(interval_value(direction->intervals.items));
+			count -= value_count(interval_value(direction->intervals.items));
 	}
 	return count;
+}
+
+size_t count_essential_values(const struct run *run)
+{
+	return value_count(run_value(run)) - count_details(&run->directions) -
+	       count_details(&run->load);
 }
 
 static void thin_direction(struct direction *direction, size_t allowance)
@@ -87,6 +93,8 @@ static void charge(struct result_budget *budget, struct run *run)
 	struct direction *direction;
 
 	for_each_item(direction, &run->directions)
+		thin_direction(direction, allowance_of(budget));
+	for_each_item(direction, &run->load)
 		thin_direction(direction, allowance_of(budget));
 	budget->used += value_count(run_value(run));
 }

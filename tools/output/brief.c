@@ -8,6 +8,7 @@
 #include "brief.h"
 #include "result.h"
 #include "sizes.h"
+#include "under_load.h"
 
 static void print_round_trips(const struct latency *latency)
 {
@@ -25,7 +26,9 @@ static void print_throughput(const struct run *run, const struct direction *dire
 	if (direction->to.chars)
 		printf("%s (%s): ", route_between(direction->from, direction->to).text,
 		       text_at(&run->settings, "protocol"));
-	if (direction->latency.present)
+	if (direction->under_load.present)
+		print_added_delay(direction);
+	else if (direction->latency.present)
 		print_round_trips(&direction->latency);
 	else if (receiver->present && (receiver->bits_per_second.present || !receiver->bytes.value))
 		printf("%s received", human_bits(receiver->bits_per_second.value).text);
@@ -58,6 +61,10 @@ static void print_repeats(const struct summary_list *summaries, const struct dir
 		printf("; median %sof %lld runs %s (%s to %s)", trips ? "p50 " : "",
 		       all->runs.value, show(spread->median.value).text,
 		       show(spread->min.value).text, show(spread->max.value).text);
+		if (all->added_p50_ns.present)
+			printf(", added %s to %s",
+			       human_time_change(all->added_p50_ns.min.value).text,
+			       human_time_change(all->added_p50_ns.max.value).text);
 		if (all->loss_percent.max.value)
 			printf(", loss up to %s", human_percent(all->loss_percent.max.value).text);
 		if (all->longest_stall_ns.max.value >= STALL_SHOWN_NS)
@@ -200,11 +207,35 @@ static void print_direction(const struct run *run, const struct direction *direc
 	print_bad_checksums(direction);
 }
 
+static void print_under_load(const struct run *run, const struct summary_list *summaries)
+{
+	const struct direction *direction = first_direction(run), *load;
+
+	print_throughput(run, direction);
+	print_repeats(summaries, direction);
+	putchar('\n');
+	print_idle_and_loaded(direction);
+	for_each_item(load, &run->load) {
+		printf("  load %s (%s): ", route_between(load->from, load->to).text,
+		       text_at(&run->load_settings, "protocol"));
+		print_loss(load);
+		print_stall(", ", load, "");
+		if (load->bottleneck.present)
+			printf("; limit: %s", text_of(load->bottleneck.cause));
+		putchar('\n');
+	}
+	fflush(stdout);
+}
+
 void print_brief(const struct run *run, const struct summary_list *summaries, bool failed)
 {
 	const struct direction *direction, *slowest = first_direction(run);
 	bool both_ways = run->directions.count > 1;
 
+	if (run->load.count) {
+		print_under_load(run, summaries);
+		return;
+	}
 	for_each_item(direction, &run->directions) {
 		print_direction(run, direction, summaries);
 		if (both_ways)

@@ -25,6 +25,8 @@ static struct human show_change(const struct shift *shift, struct real change)
 {
 	if (measure_of(shift) == &measures[MEASURE_LOSS])
 		return human_format("%+.3g pt", change.value);
+	if (measure_of(shift) == &measures[MEASURE_ADDED_DELAY])
+		return human_time_change(change.value);
 	if (!shift->a.mean.value)
 		return human_format("%+.3g", change.value);
 	return human_format("%+.1f%%", 100 * change.value / shift->a.mean.value);

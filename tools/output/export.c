@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-#include "analysis/series.h"
+#include "analysis/summary.h"
 #include "diagnosis.h"
 #include "export.h"
 #include "lib/index.h"
@@ -83,6 +83,13 @@ static const size_t columns[] = {
 	IN_DIRECTION(drop_reason.host),
 	IN_DIRECTION(drop_reason.packets),
 	IN_DIRECTION(drop_reason.sampled),
+	IN_DIRECTION(under_load.idle.p50_ns),
+	IN_DIRECTION(under_load.idle.p99_ns),
+	IN_DIRECTION(under_load.added_p50_ns),
+	IN_DIRECTION(under_load.added_p99_ns),
+	IN_DIRECTION(under_load.bits_per_second),
+	IN_DIRECTION(under_load.reverse_bits_per_second),
+	IN_DIRECTION(under_load.longest_stall_ns),
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */
@@ -258,7 +265,7 @@ void print_ktap(const struct document *document, int status, bool as_tap)
 	for_each_item(summary, &document->summary)
 		printf("# %s%s: %s\n", point_prefix(&summary->heading.sweep).text,
 		       route_between(summary->heading.from, summary->heading.to).text,
-		       human_bits(summary->bits_per_second.median.value).text);
+		       human_bits(throughput_judged(summary).value).text);
 	print_bypassed_in_any(&document->runs, "# ");
 	if (status == EXIT_MEASURED || status == EXIT_MISSED)
 		puts("ok 1 measured");
@@ -273,11 +280,12 @@ void print_ktap(const struct document *document, int status, bool as_tap)
 		       case_name(threshold, document->matrix.present).text);
 }
 
-void print_interval_event(size_t run, const struct direction *direction,
+void print_interval_event(size_t run, const char *flow, const struct direction *direction,
 			  const struct interval *interval)
 {
 	const struct interval_event event = {
 		.event = { "interval" },
+		.flow = { (char *)flow },
 		.run = count_of(run),
 		.reverse = direction->reverse,
 		.interval = *interval,

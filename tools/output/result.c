@@ -2,6 +2,7 @@
 #include "analysis/series.h"
 #include "diagnosis.h"
 #include "result.h"
+#include "under_load.h"
 
 #define IN_RESULT(member) offsetof(struct flow_result, member)
 
@@ -31,9 +32,8 @@ struct human point_prefix(const struct text_map *point)
 struct human describe_threshold(const struct threshold *threshold)
 {
 	static struct human (*const shows[])(double value) = {
-		[THRESHOLD_MIN_RATE] = human_bits,
-		[THRESHOLD_MAX_LOSS] = human_percent,
-		[THRESHOLD_MAX_P99] = human_time,
+		[THRESHOLD_MIN_RATE] = human_bits,  [THRESHOLD_MAX_LOSS] = human_percent,
+		[THRESHOLD_MAX_P99] = human_time,   [THRESHOLD_MAX_ADDED_DELAY] = human_time_change,
 		[THRESHOLD_MAX_STALL] = human_time,
 	};
 	struct human (*show)(double value) = shows[threshold->name.value];
@@ -159,7 +159,9 @@ static void print_headline(const struct direction *direction)
 {
 	const struct flow_result *judge = judge_of_loss(direction);
 
-	if (direction->latency.present)
+	if (direction->under_load.present)
+		print_added_delay(direction);
+	else if (direction->latency.present)
 		print_latency(&direction->latency);
 	else if (direction->receiver.present)
 		printf("%s received", human_bits(direction->receiver.bits_per_second.value).text);
@@ -196,6 +198,15 @@ void print_run(const struct run *run)
 	for_each_item(direction, &run->directions) {
 		putchar('\n');
 		print_direction(run, direction);
+		if (direction->under_load.present)
+			print_idle_and_loaded(direction);
+		print_ends(direction);
+		print_findings(direction);
+	}
+	for_each_item(direction, &run->load) {
+		printf("\nload %s (%s): ", route_between(direction->from, direction->to).text,
+		       text_at(&run->load_settings, "protocol"));
+		print_headline(direction);
 		print_ends(direction);
 		print_findings(direction);
 	}

@@ -26,7 +26,12 @@ void print_spreads(const struct summary_list *summaries)
 		printf("\n%s, median of %lld runs:\n",
 		       route_between(summary->heading.from, summary->heading.to).text,
 		       summary->runs.value);
-		print_spread("received", &summary->bits_per_second, human_bits);
+		if (!summary->added_p50_ns.present)
+			print_spread("received", &summary->bits_per_second, human_bits);
+		print_spread("added delay", &summary->added_p50_ns, human_time_change);
+		print_spread("load out", &summary->load_bits_per_second, human_bits);
+		print_spread("load back", &summary->reverse_load_bits_per_second, human_bits);
+		print_spread("idle p50", &summary->idle_p50_ns, human_time);
 		print_spread("ceiling", &summary->line_rate, human_bits);
 		print_spread("share of the ceiling", &summary->line_rate_percent, fine_percent);
 		print_spread("loss", &summary->loss_percent, human_percent);
@@ -62,11 +67,14 @@ static bool has_round_trips(const struct summary *summary)
 
 static enum measure_id main_measure(const struct summary *summary)
 {
+	if (summary->added_p50_ns.present)
+		return MEASURE_ADDED_DELAY;
 	return has_round_trips(summary) ? MEASURE_ROUND_TRIPS : MEASURE_THROUGHPUT;
 }
 
 static const enum measure_id sweep_columns[] = {
-	MEASURE_OF_LINE_RATE, MEASURE_DATAGRAMS, MEASURE_P50, MEASURE_P99, MEASURE_LOSS,
+	MEASURE_OF_LINE_RATE, MEASURE_DATAGRAMS, MEASURE_IDLE_P50, MEASURE_P50,
+	MEASURE_P99,	      MEASURE_LOSS,	 MEASURE_LOAD,	   MEASURE_REVERSE_LOAD,
 };
 
 static void add_sweep_heading(struct grid *grid, const struct index *names,

@@ -98,8 +98,17 @@ def plot(series: Sequence[Series]) -> Markup:
     return canvas.render("distribution of round-trip times", shared)
 
 
+def phases(series: Series) -> list[Series]:
+    """A test under load has two distributions."""
+    if not series["idle_latency"]:
+        return [series]
+    return [Series({"runs": series.runs, "latency": series[key].value,
+                    "facets": {**series.facets, "load": name}})
+            for key, name in (("idle_latency", "idle"), ("latency", "under load"))]
+
+
 def draw(series: Sequence[Series]) -> list[Markup]:
-    timed = [each for each in series if buckets_of(each)]
+    timed = [phase for each in series for phase in phases(each) if buckets_of(phase)]
     if not timed:
         return []
     starts = range(0, len(timed), len(COLOURS))[:PLOTS_MAX]

@@ -15,6 +15,7 @@ import qualification
 import sweeps
 import tables
 import timeline
+import under_load
 import units
 from markup import Markup, join, tag
 from results import Node, Series, group
@@ -71,6 +72,7 @@ def sections(document: Node, series: Sequence[Series]) -> dict[str, list[Markup]
     parts = qualified if not series else {
         **qualified,
         "Results": tables.results(series),
+        "Under load": under_load.draw(series),
         "Layers": layers.draw(document),
         "Side by side": grids.draw(document),
         "Sweeps": sweeps.draw(series),

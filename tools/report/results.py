@@ -42,6 +42,12 @@ class Node:
         return None
 
     @property
+    def signed(self) -> float | None:
+        if isinstance(self.value, (int, float)) and -ABSURD < self.value < 0:
+            return self.value
+        return self.number
+
+    @property
     def text(self) -> str:
         if self.number is not None:
             return f"{self.number:.15g}"
@@ -69,6 +75,9 @@ OF_LINE_RATE = Measure("of ceiling", "ceiling_percent", units.percent)
 TRIPS = Measure("round trips/s", "transactions_per_second", units.count)
 P50 = Measure("median round trip", "p50_ns", units.time)
 P99 = Measure("p99", "p99_ns", units.time)
+IDLE_P50 = Measure("idle p50", "idle_p50_ns", units.time)
+LOAD = Measure("load out", "load_bits_per_second", units.bits)
+LOAD_BACK = Measure("load back", "reverse_load_bits_per_second", units.bits)
 
 
 class Series(Node):

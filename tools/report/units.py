@@ -54,7 +54,7 @@ def plural(number: int, noun: str) -> str:
 def setting(name: str, value: str) -> str:
     """A rate is kept in bits, and shown as it could be typed: 100M."""
     match = re.fullmatch(r"([1-9][0-9]*?)((?:000){1,4})(pps)?", value)
-    if name not in ("rate", "bitrate") or not match:
+    if name not in ("rate", "bitrate", "load:rate") or not match:
         return value
     return match[1] + " kMGT"[len(match[2]) // 3] + (match[3] or "")
 

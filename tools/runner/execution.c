@@ -6,6 +6,7 @@
 #include "output/result.h"
 
 #define STEPS_MAX 100000
+#define LOAD_NAME_WIDTH 7
 
 static const struct {
 	int (*execute)(struct execution *execution, struct sgen_error *error);
@@ -55,8 +56,13 @@ int execution_expect(struct execution *execution, u64 steps, double runs_in_step
 	if (total > STEPS_MAX)
 		return sgen_fail(error, -E2BIG, "that makes %llu runs, and the most is %d", total,
 				 STEPS_MAX);
-	for (i = 0; i < plan->point_count; i++)
-		ns += test_expected_ns(&plan->points[i].test);
+	for (i = 0; i < plan->point_count; i++) {
+		const struct test *test = &plan->points[i].test;
+
+		ns += test_expected_ns(test);
+		if (test->load_lead_ns)
+			ns += expected_ns(&test->flows->settings);
+	}
 	execution->planned_runs = total * (searches ? runs_in_step : 1);
 	progress_begin(&execution->progress, total, searches ? "searches" : "runs",
 		       ns * steps * plan->rounds * runs_in_step);
@@ -100,11 +106,16 @@ static void on_interval(struct runner *runner, const struct flow *flow,
 	const struct test *test = &execution->point->test;
 
 	if (execution->prints_intervals)
-		print_both_intervals(test->flow_count > 1 ? human_format("%s ", flow->name).text :
-							    "",
+		print_both_intervals(test->flow_count > 1 ?
+					     human_format("%-*s ",
+							  test->load_lead_ns ? LOAD_NAME_WIDTH : 0,
+							  flow->name)
+						     .text :
+					     "",
 				     interval, test->interval_ns);
 	if (execution->plan->output == OUTPUT_JSON_LINES)
-		print_interval_event(execution->document->runs.count, direction, interval);
+		print_interval_event(execution->document->runs.count,
+				     test->load_lead_ns ? flow->name : NULL, direction, interval);
 }
 
 void execution_disconnect(struct execution *execution)
@@ -142,9 +153,9 @@ struct run execution_attempt(struct execution *execution, struct test *test,
 			     struct sgen_error *error)
 {
 	execution_checkpoint(execution);
-	if (connect_for_point(execution, error) || runner_prepare(&execution->runner, test, error))
+	if (connect_for_point(execution, error))
 		return (struct run){};
-	return runner_measure(&execution->runner, test, error);
+	return runner_attempt(&execution->runner, test, error);
 }
 
 static void check_fragments(struct execution *execution, const struct run *run)

@@ -37,6 +37,7 @@ struct phase {
 	struct running_flow flows[FLOWS_MAX];
 	u32 flow_count;
 	u64 interrupted_ns;
+	u64 resume_ns; /* when the first flow is to join its load; SGEN_NEVER unless it waits */
 	struct sgen_error *error; /* the first */
 };
 
@@ -45,16 +46,37 @@ static bool both_know_began(const struct runner *runner)
 	return runner->peers[NEAR].knows_began && runner->peers[FAR].knows_began;
 }
 
-static void start(struct phase *phase, bool initiators)
+static json_t *start_message(const struct phase *phase, bool initiators, u32 held)
 {
 	json_int_t warm_up_ns = phase->warming_up ? phase->test->warm_up_ns : 0;
+
+	return json_pack("{s:s, s:b, s:I, s:b, s:o*}", "type", "start", "leaders", initiators,
+			 "warm_up_ns", warm_up_ns, "began", both_know_began(phase->runner), "held",
+			 held ? json_integer(held) : NULL);
+}
+
+static void start(struct phase *phase, bool initiators)
+{
+	u64 lead_ns = initiators ? phase->test->load_lead_ns : 0;
 	int end;
 
 	for (end = FAR; end >= NEAR; end--)
 		runner_tell(&phase->runner->peers[end],
-			    json_pack("{s:s, s:b, s:I, s:b}", "type", "start", "leaders",
-				      initiators, "warm_up_ns", warm_up_ns, "began",
-				      both_know_began(phase->runner)));
+			    start_message(phase, initiators, lead_ns && end == NEAR ? BIT(0) : 0));
+	phase->resume_ns = lead_ns ? now_ns() + lead_ns : SGEN_NEVER;
+}
+
+/* After a failure it goes at once, since only a flow that has started can be stopped. */
+static void resume_if_due(struct phase *phase)
+{
+	json_t *message;
+
+	if (phase->resume_ns == SGEN_NEVER || (now_ns() < phase->resume_ns && !phase->error->code))
+		return;
+	message = start_message(phase, true, BIT(phase->flow_count) - 1 - BIT(0));
+	json_object_set_new(message, "resume", json_true());
+	runner_tell(&phase->runner->peers[NEAR], message);
+	phase->resume_ns = SGEN_NEVER;
 }
 
 /* The initiators stop first, so that their responders end as usual, with everything counted. */
@@ -175,7 +197,8 @@ static bool chase(struct phase *phase, u64 *due)
 	bool pending = false;
 	int end;
 
-	*due = SGEN_NEVER;
+	resume_if_due(phase);
+	*due = phase->resume_ns;
 	for_each_flow(running, phase) {
 		for (end = NEAR; end < ENDS; end++) {
 			struct peer *peer = &phase->runner->peers[end];

@@ -44,6 +44,9 @@ int runner_prepare(struct runner *runner, struct test *test, struct sgen_error *
 /* The run is present if its traffic began, even if it then failed or was cut short. */
 struct run runner_measure(struct runner *runner, const struct test *test, struct sgen_error *error);
 
+/* under_load.c: make both calls, and twice for a test that has a load. */
+struct run runner_attempt(struct runner *runner, struct test *test, struct sgen_error *error);
+
 /* request.c: what to ask of an end.  @listening is the remote host's answer. */
 json_t *request_flow(const struct test *test, const struct flow *flow, enum end end);
 json_t *request_listen(const struct test *test);

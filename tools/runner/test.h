@@ -36,6 +36,8 @@ struct test {
 	enum engine_choice engines[ENDS];
 	enum drop_tracing tracing;
 	u64 warm_up_ns;
+	/* If it is not 0, the first flow starts this much later, and the others are its load. */
+	u64 load_lead_ns;
 	u64 interval_ns;
 	size_t intervals_kept; /* in each direction; more are merged */
 	struct port_range ports; /* 0 for the remote host's own */

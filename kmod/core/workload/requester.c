@@ -73,6 +73,16 @@ static u32 awaited(const struct sgen_fsm *fsm)
 	return fsm->requester.outstanding - DIV_ROUND_UP(unsent, fsm->run_state->plan.size);
 }
 
+/* A request that a later one has overtaken may be lost, which is no stall. */
+static bool expects_reply(const struct sgen_fsm *fsm)
+{
+	const struct sgen_requester *requester = &fsm->requester;
+	u32 count = awaited(fsm);
+
+	return count &&
+	       (s32)(request_at(requester, count - 1)->sequence - requester->newest_answered) >= 0;
+}
+
 /* No reply is due while its request is still on the way. */
 static u64 reply_due_since(const struct sgen_fsm *fsm)
 {
@@ -98,7 +108,7 @@ static void answered(struct sgen_fsm *fsm, u32 place)
 	sgen_histogram_add(fsm->latency, fsm->now - request_at(requester, place)->due_ns);
 	fsm->stats.value[SGEN_STAT_TRANSACTIONS]++;
 	remove_request(requester, place);
-	if (!awaited(fsm))
+	if (!expects_reply(fsm))
 		requester->unanswered_ns = 0;
 }
 
@@ -171,7 +181,7 @@ static u32 room_for_replies(const struct sgen_fsm *fsm)
 
 static u64 idle_deadline(const struct sgen_fsm *fsm)
 {
-	if (!awaited(fsm))
+	if (!expects_reply(fsm))
 		return SGEN_NEVER;
 	return sgen_time_after(reply_due_since(fsm), fsm->run_state->settings.idle_timeout);
 }
@@ -290,7 +300,7 @@ static int send_requests(struct sgen_fsm *fsm)
 		bytes += sent;
 	}
 	sgen_tx_end_batch(fsm, sent);
-	if (!requester->unanswered_ns && awaited(fsm))
+	if (!requester->unanswered_ns && expects_reply(fsm))
 		requester->unanswered_ns = max(fsm->now, request_at(requester, 0)->sent_ns);
 	return sent;
 }
