@@ -197,6 +197,26 @@ under_a_tunnel()
 	is GSO "$(recorded sender '.offloads | index("tx-generic-segmentation")')" null
 }
 
+sets_the_qdisc()
+{
+	use_nic testnic
+	remember
+	quick 0 '' -J --sweep set:qdisc=FQ-codel,default,pfifo --set bql-limit-max=3000
+	is qdiscs "$(query '[.runs[] | .sweep[], .directions[0].sender.facts.devices[0].qdiscs[0].kind]')" \
+		'["fq_codel","fq_codel","default","mq","pfifo","pfifo"]'
+	all_is_back || fail "the qdisc was not put back"
+
+	running --set qdisc=fq
+	contains qdisc "$(tc -n "$A" qdisc show dev a0 root)" 'qdisc fq '
+	kill -KILL "$PID"
+	eventually all_is_back
+
+	netem delay 1ms
+	remember
+	quick 4 'a0 has a qdisc that is not the default' --set qdisc=fq
+	all_is_back || fail "the user's qdisc was changed"
+}
+
 run_cases on_e1000e records_e1000e records_the_rss_table on_virtio_net sweeps_through_a_small_mtu \
 	takes_the_link_down_and_up leaves_another_program_alone one_run_at_a_time over_ssh with_loop \
-	with_other_commands under_a_tunnel
+	with_other_commands under_a_tunnel sets_the_qdisc

@@ -225,6 +225,21 @@ load_and_thresholds()
 	within "its datagrams" "$PACKETS" 50 100000
 }
 
+under_load_and_pipelined()
+{
+	SHORTLY='-t 1 -O 0.3 --load rate=1M'
+	next
+	shows 'added delay [-+].*, load .*bit/s out'
+	next
+	shows '^  fq_codel +[-+][0-9]'
+	netem delay 20ms
+	SHORTLY='-t 0.3'
+	next
+	shows '^  16 +[0-9]{3} '
+	next
+	shows ': (29|30) round trips'
+}
+
 dccp_under_netem()
 {
 	need dccp
@@ -243,7 +258,8 @@ dccp_under_netem()
 SECTIONS=('section 1. against_the_ceiling' 'section 2. half_duplex' 'section 3. a_router_changes'
 	'section 4. a_file_from_a_slow_disk' 'section 5. a_short_run' 'section 6. labelled_drivers'
 	'section 7. loopback' 'section 8. a_discard_port' 'section 9. three_protocols'
-	'section 10. load_and_thresholds' 'section Worked dccp_under_netem')
+	'section 10. load_and_thresholds' 'section Latency under_load_and_pipelined'
+	'section Worked dccp_under_netem')
 
 every_section_has_a_case()
 {

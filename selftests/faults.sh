@@ -19,6 +19,7 @@ declare -A SCENES=(
 	[driver]="rx:protocol=udp rx:datapath=driver tx:protocol=udp tx:datapath=driver tx:count=4"
 	[dccp]="rx:protocol=dccp tx:protocol=dccp tx:count=4"
 	[round_trips]="rx:role=reply rx:size=1000 tx:role=request tx:count=4"
+	[pipelined]="rx:role=reply rx:size=1000 rx:depth=3 tx:role=request tx:count=4 tx:depth=3"
 )
 
 # knobs INJECTOR FILE=VALUE...
@@ -93,7 +94,7 @@ in_turn()
 }
 
 cases=()
-for scene in tcp file udp ip driver dccp round_trips; do
+for scene in tcp file udp ip driver dccp round_trips pipelined; do
 	cases+=("in_turn fail-nth $scene 100" "in_turn failslab $scene 30" "in_turn fail_page_alloc $scene 1")
 done
 run_cases "${cases[@]}"

@@ -18,7 +18,7 @@ state()
 	in_sysfs "$1" "for option in k g l c a -show-priv-flags; do ethtool -\$option $2; done
 		grep . $2/queues/*/byte_queue_limits/limit_m* $2/queues/*/?ps_cpus
 		grep . /proc/sys/net/ipv6/conf/$2/*
-		ip -d address; ip route; ip -6 route
+		ip -d address; ip route; ip -6 route; tc qdisc show dev $2
 		ip neighbor show nud permanent | sort" 2>/dev/null
 }
 

@@ -64,6 +64,60 @@ depth_is_refused_without_round_trips()
 	refused tx depth=1025 'out of range' 1024
 }
 
+stopped()
+{
+	promptly 1000 put tx control=stop
+	finish tx
+	expect tx end_reason=stopped
+}
+
+removed()
+{
+	promptly 1000 remove tx
+}
+
+started_again()
+{
+	stopped
+	put rx control=stop control=start
+	put tx count=20 control=start
+	finish tx
+	expect tx transactions=20
+}
+
+link_down()
+{
+	configure "$A" <<<'link set a0 down'
+	fails tx "$B4:5001"
+}
+
+device_deleted()
+{
+	configure "$A" <<<'link delete a0'
+	fails tx "$B4:5001"
+}
+
+replier_removed()
+{
+	remove rx
+	fails tx "$B4:5001"
+}
+
+# with_requests_outstanding PROTOCOL EVENT
+with_requests_outstanding()
+{
+	local both=(protocol="$1" depth=8 size=1000 idle_timeout=$((1 + SLOWER)))
+
+	need "$1"
+	netem delay 50ms
+	start rx "$B" "${both[@]}" role=reply listen=:5001
+	start tx "$A" "${both[@]}" role=request connect=$B4:5001 duration=forever reply_timeout=100
+	eventually has_reached tx transactions 20
+	"$2"
+	[[ $2 == removed ]] || expect tx transactions=20.. min_ns=50000000..
+	nothing_is_reserved_after_removal
+}
+
 # with_the_tool PROTOCOL OPTION...
 with_the_tool()
 {
@@ -121,4 +175,6 @@ for engine in kernel user; do
 done
 run_cases the_depth_is_what_is_on_the_wire a_silent_tcp_peer_gets_the_depth \
 	"through_configfs "{tcp,udp,dccp} "large_requests_to_an_echo "{1,4} \
-	depth_is_refused_without_round_trips "${cases[@]}"
+	depth_is_refused_without_round_trips "${cases[@]}" \
+	"with_requests_outstanding "{tcp,udp,dccp}" "{stopped,removed,started_again} \
+	"with_requests_outstanding "{tcp,udp}" "{link_down,device_deleted,replier_removed}

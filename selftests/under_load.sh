@@ -40,8 +40,8 @@ a_full_queue()
 	timed expect r under_load.bits_per_second=7500000..8000000
 }
 
-# A router's queue, which TCP Small Queues cannot keep short: router FROM-A-MS FROM-B-MS
-router()
+# A bridge of 8 Mbit/s, in whose queue each TCP stream keeps 66 frames, or 100 ms
+bridge()
 {
 	configure "$A" <<-END
 		link delete a0
@@ -58,14 +58,16 @@ router()
 	host_up "$B" b0 2 1
 	shape "$B" m1 netem rate 8mbit limit 10000
 	shape "$B" m0 netem rate 8mbit limit 10000
-}
-
-# tcp_load MILLISECONDS OPTION...   its window of 66 frames stands in the queue, for 100 ms
-tcp_load()
-{
-	router
 	configure "$A" <<<"route replace 192.0.2.0/24 dev a0 cwnd lock 66"
 	configure "$B" <<<"route replace 192.0.2.0/24 dev b0 cwnd lock 66"
+	# TCP takes the limit from its metrics, which a first connection leaves behind.
+	measure --to $B4 --rr -k 3
+}
+
+# tcp_load MILLISECONDS OPTION...
+tcp_load()
+{
+	bridge
 	measure --to $B4 --rr --under-load -t 2 -C reno -w 512k "${@:2}"
 	added_delay_is "$1"
 }
@@ -155,7 +157,53 @@ an_interrupt_before_the_round_trips()
 	no_tool_flows || fail "flows are left"
 }
 
+# under_way   a run that has reached its second phase
+under_way()
+{
+	spawn run "$A" "$SOCKGEN" run "$TARGET" --rr --under-load --bidir -t 2 -O 0.2 -i 0.1 \
+		--load rate=1M --idle-timeout 3
+	eventually grep -qs '^loaded' "$TMP/run.out"
+}
+
+the_link_goes_down()
+{
+	under_way
+	configure "$A" <<<'link set a0 down'
+	ended "$PID" 1
+	contains output "$(<"$TMP/run.out")" 'added delay not known'
+	eventually no_tool_flows
+}
+
+the_tool_is_killed()
+{
+	under_way
+	kill -KILL "$PID"
+	eventually no_tool_flows
+	eventually has_no_sockets "$A"
+	eventually has_no_sockets "$B"
+}
+
+# The manual's commands, as they are written there
+by_echo()
+{
+	local page=$HERE/../Documentation/latency.rst medians
+
+	[[ -e $page ]] || skip "the documentation is not here"
+	need_the_module_alone
+	trap 'end_jobs; rmdir $ROOT/{replier,sink,requester,sender} 2>/dev/null' EXIT
+	bridge
+	awk -v folder="$TMP" '/^Without the tool/ { found = 1 } found && /host::$/ { part++ }
+		part && /^    / { print >(folder "/part" part) }' "$page"
+	exits 0 '' inside "$B" sh -e "$TMP/part1"
+	exits 0 '' inside "$A" sh -e "$TMP/part2"
+	is states "$(awk '$1 == "state" { print $2 }' "$TMP/command.out" | xargs)" 'done done running'
+	mapfile -t medians < <(awk '$1 == "p50_ns" { print $2 }' "$TMP/command.out")
+	S[r.under_load.added_p50_ns]=$((medians[1] - medians[0]))
+	added_delay_is 100
+}
+
 run_cases "on kernel a_full_queue 100" "on user a_full_queue 40" "tcp_load 100" \
 	"tcp_load 200 -R -P 2" both_directions thresholds_go_by_the_load a_dead_udp_load \
 	a_dead_tcp_load a_load_that_dies a_load_that_stutters a_tcp_load_that_stalls \
-	replies_that_are_too_late an_interrupt_before_the_round_trips
+	replies_that_are_too_late an_interrupt_before_the_round_trips the_link_goes_down \
+	the_tool_is_killed by_echo

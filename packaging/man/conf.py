@@ -16,6 +16,7 @@ PAGES = {
     "accounting": ("sockgen-figures", 7, "sockgen's statistics and how they are measured"),
     "faults": ("sockgen-faults", 7, "detect stalls and data corruption"),
     "queues": ("sockgen-queues", 7, "packet rates and sizes, queues, and stall snapshots"),
+    "latency": ("sockgen-latency", 7, "measure the delay that bulk traffic adds"),
     "settings": ("sockgen-settings", 7, "record, change and compare the settings of a NIC"),
     "awkward": ("sockgen-awkward", 7, "several sizes, odd fragments and checksum edges"),
     "drops": ("sockgen-drops", 7, "the kernel's reasons for dropping packets"),

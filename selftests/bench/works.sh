@@ -6,6 +6,7 @@
 # shellcheck disable=SC2034 # bench.sh uses these variables
 
 WORKS=(tcp tcp-verify tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
+WORKS+=(depth-tcp depth-udp)
 
 # Patterns for contenders' names.  Those that open no socket are compared with each other.
 OURS='^sockgen'
@@ -178,6 +179,31 @@ work_rr_tcp()
 work_rr_udp()
 {
 	round_trips udp
+}
+
+# pipelined PROTOCOL
+pipelined()
+{
+	local rr="--protocol $1 --rr -l 16"
+
+	TITLE="pipelined round trips of 16 bytes" UNIT="round trips/s" DIVISOR=1
+	ITEM="round trip" ITEM_SIZE=1
+	contender "netperf, 16 outstanding" netperf \
+		"-t ${1^^}_RR -- -r 16 -b 15 -D -k TRANSACTION_RATE"
+	contender "sockgen depth 1" sockgen "$rr"
+	engines "depth 16" "$rr --depth 16"
+	target 4 "depth 1" '^sockgen depth 16' '^sockgen depth 1$'
+	target - netperf '^sockgen depth 16' '^netperf'
+}
+
+work_depth_tcp()
+{
+	pipelined tcp
+}
+
+work_depth_udp()
+{
+	pipelined udp
 }
 
 work_cpu_tcp()

@@ -215,6 +215,18 @@ drop_reasons_are_listed()
 	! grep -q TCP_OLD_DATA page.txt || fail "a reason that loses nothing is listed"
 }
 
+latency_under_load()
+{
+	jq '.runs |= .[:1] | .runs[0].load = .runs[0].directions | .runs[0].directions[0] |=
+		(.under_load = {idle: .latency, added_p50_ns: -2500, reverse_bits_per_second: 7e6})' \
+		"$SAMPLES/round-trips.json" >loaded.json
+	draw loaded.json
+	browse
+	has_plot 'latency and throughput under load' 'load back'
+	has_plot 'distribution of round-trip times' idle
+	contains rows "$(jq -r '.rows[]' "$TMP/command.out")" '|−2.50 µs|'
+}
+
 run_cases drop_reasons_are_listed the_page_has_every_part bars_are_to_scale a_test_has_one_p99 \
-	sender_against_receiver names_stay_text \
+	sender_against_receiver names_stay_text latency_under_load \
 	mistakes_and_what_is_missing an_installed_tool_finds_the_program

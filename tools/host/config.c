@@ -35,6 +35,7 @@ static const struct group {
 	[GROUP_RINGS] = { "ring-", ETHTOOL(RINGS), MAP(rings) },
 	[GROUP_COALESCE] = { "", ETHTOOL(COALESCE), MAP(coalesce) },
 	[GROUP_BQL] = { "bql-", bql_read, bql_write, MAP(bql) },
+	[GROUP_QDISC] = { "", root_qdisc_read, root_qdisc_write },
 	[GROUP_LINK] = { "", link_read, link_write },
 	[GROUP_PAUSE] = { "pause-", ETHTOOL(PAUSE), MAP(pause) },
 };
@@ -329,7 +330,8 @@ static void record(struct count_map *map, const struct device_setting *setting)
 
 void add_settings(struct device *device)
 {
-	unsigned int which = ALL_GROUPS & ~(BIT(GROUP_XDP) | BIT(GROUP_MTU) | BIT(GROUP_LINK));
+	unsigned int which = ALL_GROUPS & ~(BIT(GROUP_XDP) | BIT(GROUP_MTU) | BIT(GROUP_QDISC) |
+					    BIT(GROUP_LINK));
 	struct config config = config_read(text_of(device->name), which);
 	const struct device_setting *setting;
 

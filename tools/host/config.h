@@ -19,6 +19,7 @@ enum group_id {
 	GROUP_RINGS,
 	GROUP_COALESCE,
 	GROUP_BQL,
+	GROUP_QDISC,
 	GROUP_LINK,
 	GROUP_PAUSE,
 	GROUPS
@@ -68,15 +69,19 @@ bool is_setting_name(const char *name);
 int setting_change(const char *device, const char *name, const char *value,
 		   struct setting_answer *answer, struct sgen_error *error);
 /* "max" gives SGEN_NEVER. */
-int setting_parse_value(const char *text, u64 *value, struct sgen_error *error);
+int setting_parse_value(const char *name, const char *text, u64 *value, struct sgen_error *error);
 /* Write back whatever differs from @saved in these groups.  It goes on after a failure. */
 int settings_restore(const struct config *saved, unsigned int groups, struct sgen_error *error);
 
-/* link.c, bql.c and xdp.c have the groups that are not ethtool's. */
+/* link.c, bql.c, root_qdisc.c and xdp.c have the groups that are not ethtool's. */
 void link_read(struct config *config, enum group_id group);
 int link_write(const struct config *config, enum group_id group, char extack[EXTACK_TEXT]);
 void bql_read(struct config *config, enum group_id group);
 int bql_write(const struct config *config, enum group_id group, char extack[EXTACK_TEXT]);
+void root_qdisc_read(struct config *config, enum group_id group);
+int root_qdisc_write(const struct config *config, enum group_id group, char extack[EXTACK_TEXT]);
+int root_qdisc_parse(const char *text, u64 *value, struct sgen_error *error);
+const char *root_qdisc_name(u64 value);
 void xdp_read(struct config *config, enum group_id group);
 int xdp_write(const struct config *config, enum group_id group, char extack[EXTACK_TEXT]);
 

@@ -40,7 +40,7 @@ struct selection {
 	bool known;
 };
 
-int setting_parse_value(const char *text, u64 *value, struct sgen_error *error)
+int setting_parse_value(const char *name, const char *text, u64 *value, struct sgen_error *error)
 {
 	static const char *const words[] = {
 		"off", "on", "down", "up", "no", "yes", "false", "true"
@@ -48,6 +48,8 @@ int setting_parse_value(const char *text, u64 *value, struct sgen_error *error)
 	struct sgen_error cause;
 	unsigned int i;
 
+	if (!strcmp(name, "qdisc"))
+		return root_qdisc_parse(text, value, error);
 	for (i = 0; i < ARRAY_SIZE(words); i++) {
 		*value = i % 2;
 		if (!strcasecmp(text, words[i]))
@@ -97,6 +99,8 @@ static struct human show_value(const struct device_setting *setting, u64 value)
 {
 	if (setting->group == GROUP_LINK)
 		return human_name(value ? "up" : "down");
+	if (setting->group == GROUP_QDISC)
+		return human_name(root_qdisc_name(value));
 	return setting->is_switch ? human_name(value ? "on" : "off") : human_format("%llu", value);
 }
 
@@ -181,7 +185,7 @@ static int change(struct selection *selection, const char *name, const char *val
 	answer->value = count_of(selection->value);
 	answer->least = first->least;
 	answer->most = first->most;
-	if (value && setting_parse_value(value, &wanted, &cause))
+	if (value && setting_parse_value(name, value, &wanted, &cause))
 		conclude(answer, OUTCOME_REFUSED, human_format("%s: %s", name, cause.text));
 	else if (first->is_switch && wanted > 1)
 		conclude(answer, OUTCOME_REFUSED,
@@ -193,6 +197,10 @@ static int change(struct selection *selection, const char *name, const char *val
 	else if (selection->fixed && first->group == GROUP_XDP)
 		conclude(answer, OUTCOME_UNSUPPORTED,
 			 human_format("%s has another XDP program, which is left alone", device));
+	else if (selection->fixed && first->group == GROUP_QDISC)
+		conclude(answer, OUTCOME_UNSUPPORTED,
+			 human_format("%s has a qdisc that is not the default, which is left alone",
+				      device));
 	else if (selection->fixed && (!value || wanted != selection->value))
 		conclude(answer, OUTCOME_UNSUPPORTED,
 			 human_format("%s has %s fixed at %s", device, name,

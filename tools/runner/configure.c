@@ -31,11 +31,13 @@ int assignment_parse(const char *text, struct assignment *assignment, struct sge
 				 "set: '%.60s' is not NAME=VALUE, such as tso=off or eth0/ring-tx=256",
 				 text);
 	value = unquoted(value);
-	if (setting_parse_value(value, &number, &cause))
+	if (setting_parse_value(normalise_setting_name(name), value, &number, &cause))
 		return sgen_fail(error, -EINVAL, "set: %s: %.150s", name, cause.text);
 	strscpy(assignment->device, device, sizeof(assignment->device));
-	strscpy(assignment->name, normalise_setting_name(name), sizeof(assignment->name));
-	if (isalpha(*value))
+	strscpy(assignment->name, name, sizeof(assignment->name));
+	if (!strcmp(name, "qdisc"))
+		strscpy(assignment->value, root_qdisc_name(number), sizeof(assignment->value));
+	else if (isalpha(*value))
 		strscpy(assignment->value, normalise_setting_name(value),
 			sizeof(assignment->value));
 	else

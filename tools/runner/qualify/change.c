@@ -56,7 +56,7 @@ static int aim(struct rig *rig, const char *step, struct assignment *assignment,
 	*change = (struct attempt){};
 	*wanted = (struct integer){};
 	assignment_parse(step, assignment, &unheeded);
-	setting_parse_value(assignment->value, &value, &unheeded);
+	setting_parse_value(assignment->name, assignment->value, &value, &unheeded);
 	mtu = !strcmp(assignment->name, "mtu");
 	ended = rig_ask(rig, NEAR, assignment->name, NULL, &now) ||
 		(mtu && rig->owns_peer && rig_ask(rig, FAR, "mtu", NULL, &peer));
