@@ -12,9 +12,10 @@ sockgen-core := address arrivals cpulist craft error fsm header histogram \
 		unique units verify
 sockgen-workload := drain progress replier requester rx rx_datagram sender sink \
 		    sndbuf tx tx_errors
+sockgen-workload += acceptor connection connector
 sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
-		 receive report run run_ops stream topology transport txbuf \
-		 watch worker zerocopy
+		 receive reconnect report run run_ops stream topology transport \
+		 txbuf watch worker zerocopy
 
 # The rows of kmod/core/protocol_table.h that this kernel can serve
 sockgen-protocols := tcp udp

@@ -184,6 +184,11 @@ int sgen_adoption_check(const struct sgen_adoption *adoption, const struct sgen_
 					 "descriptor %d is a listener, so it must be alone in fds",
 					 adopted->fd);
 	}
+	if (settings->reconnect && origin != SGEN_ACCEPTED)
+		return sgen_fail(error, -EINVAL,
+				 "a replier with reconnect needs a listener in fds");
+	if (settings->reconnect)
+		return SGEN_RECONNECTING;
 	if (origin == SGEN_CONNECTED && settings->persist)
 		return sgen_fail(error, -EINVAL, "persist is for a listener");
 	if (origin == SGEN_CONNECTED && settings->streams != 1 &&

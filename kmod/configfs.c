@@ -369,6 +369,7 @@ static ssize_t sgen_features_show(struct config_item *item, char *page)
 	len += sprintf(page + len,
 		       "datapaths socket ip driver\npayloads pattern zero random unique\n");
 	len += sprintf(page + len, "sizes range list imix\nchecksums normal zero bad\n");
+	len += sprintf(page + len, "reconnect 1\n");
 	len += sprintf(page + len, "max_frags %d\n", SGEN_FRAGS_MAX);
 	len += sprintf(page + len, "max_flows %d\nmax_streams %d\nmax_size %d\n", SGEN_FLOWS_MAX,
 		       SGEN_STREAMS_MAX, SGEN_SIZE_MAX);

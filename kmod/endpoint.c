@@ -11,10 +11,9 @@ static struct sgen_endpoint *to_endpoint(struct sgen_socket *socket)
 	return container_of(socket, struct sgen_endpoint, socket);
 }
 
-/* On failure, @sock is released. */
-static int sgen_endpoint_own(struct sgen_endpoint *endpoint, struct socket *sock)
+int sgen_endpoint_own(struct sgen_endpoint *endpoint, struct socket *sock)
 {
-	struct file *file = sock_alloc_file(sock, O_NONBLOCK, NULL);
+	struct file *file = endpoint->fileless ? NULL : sock_alloc_file(sock, O_NONBLOCK, NULL);
 
 	if (IS_ERR(file))
 		return PTR_ERR(file);
@@ -150,6 +149,10 @@ void sgen_endpoint_close(struct sgen_endpoint *endpoint, bool abort)
 		sock_no_linger(sock->sk);
 	sgen_forgo_linger(sock);
 	endpoint->sock = NULL;
+	if (!sock->file) {
+		sock_release(sock);
+		return;
+	}
 
 	/*
 	 * A kthread's fput() is put off for a tick, and a flow that says it is

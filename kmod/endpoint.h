@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* A socket that the module holds, always through its file */
+/* A socket that the module holds, through its file if anyone else may hold it too */
 #ifndef SGEN_ENDPOINT_H
 #define SGEN_ENDPOINT_H
 
@@ -12,6 +12,7 @@ struct sgen_endpoint {
 	struct net *net; /* only while they make the socket */
 	struct socket *sock;
 	u32 mtu;
+	bool fileless; /* for the socket that it is about to make or own */
 };
 
 /*
@@ -20,7 +21,7 @@ struct sgen_endpoint {
  */
 static inline bool sgen_socket_is_shared(const struct socket *sock)
 {
-	return file_count(sock->file) > 1;
+	return sock->file && file_count(sock->file) > 1;
 }
 
 static inline bool sgen_endpoint_is_shared(const struct sgen_endpoint *endpoint)
@@ -30,6 +31,8 @@ static inline bool sgen_endpoint_is_shared(const struct sgen_endpoint *endpoint)
 
 /* Ready for sgen_socket_connect(), sgen_socket_listen() or sgen_socket_answer() */
 void sgen_endpoint_init(struct sgen_endpoint *endpoint, struct net *net);
+/* For a socket that has just been made.  On failure, @sock is released. */
+int sgen_endpoint_own(struct sgen_endpoint *endpoint, struct socket *sock);
 /* Takes a reference of its own. */
 void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock);
 int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener);

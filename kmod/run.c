@@ -34,6 +34,8 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		return sgen_adoption_check(request->adoption, settings, error);
 	if (!request->net)
 		return sgen_fail(error, -ENONET, "the flow's network namespace has been deleted");
+	if (settings->reconnect)
+		return SGEN_RECONNECTING;
 	if (settings->connect.family)
 		return SGEN_CONNECTED;
 	if (sgen_protocol_of(settings)->connects || sgen_initiates(settings))
@@ -41,12 +43,10 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 	return SGEN_UNCONNECTED;
 }
 
-static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
+static struct sgen_endpoint *sgen_run_new_stream(struct sgen_run *run, struct sgen_error *error)
 {
 	struct sgen_stream *stream;
 
-	if (run->run_state.origin == SGEN_ACCEPTED)
-		return &run->listener;
 	cond_resched();
 	if (fatal_signal_pending(current)) {
 		sgen_fail_errno(error, -EINTR, "cannot open every socket");
@@ -59,6 +59,27 @@ static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct 
 	}
 	sgen_supervisor_add(&run->supervisor, &stream->fsm);
 	return &stream->endpoint;
+}
+
+static struct sgen_endpoint *sgen_run_new_endpoint(struct sgen_run *run, struct sgen_error *error)
+{
+	if (run->run_state.origin == SGEN_ACCEPTED || run->run_state.origin == SGEN_RECONNECTING)
+		return &run->listener;
+	return sgen_run_new_stream(run, error);
+}
+
+static int sgen_run_share_home(struct sgen_run *run, struct sgen_error *error)
+{
+	struct sgen_endpoint *endpoint;
+	u32 i;
+
+	for (i = 0; i < run->run_state.settings.streams; i++) {
+		endpoint = sgen_run_new_stream(run, error);
+		if (!endpoint)
+			return error->code;
+		sgen_endpoint_adopt(endpoint, run->listener.sock);
+	}
+	return 0;
 }
 
 static int sgen_run_adopt(struct sgen_run *run, const struct sgen_adoption *adoption,
@@ -82,6 +103,7 @@ static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_erro
 {
 	const struct sgen_settings *settings = &run->run_state.settings;
 	bool connects = run->run_state.origin == SGEN_CONNECTED;
+	struct sgen_address peer = settings->connect;
 	struct sgen_endpoint *endpoint;
 	int err = 0;
 	u32 i;
@@ -93,6 +115,9 @@ static int sgen_run_open(struct sgen_run *run, struct net *net, struct sgen_erro
 		sgen_endpoint_init(endpoint, net);
 		if (connects)
 			err = sgen_socket_connect(&endpoint->socket, settings, i, error);
+		else if (peer.family) /* It holds the namespace, and tries the settings out. */
+			err = sgen_socket_prepare(&endpoint->socket, settings,
+						  sgen_socket_options(settings), &peer, error);
 		else
 			err = sgen_socket_listen(&endpoint->socket, settings, error);
 	}
@@ -172,12 +197,14 @@ struct sgen_run *sgen_run_create(const struct sgen_run_request *request, struct 
 	}
 	if (sgen_run_get_sockets(run, request, error) || sgen_run_check_sockets(run, error))
 		goto destroy_run;
-	if (run->listener.sock) {
+	if (origin == SGEN_RECONNECTING && sgen_run_share_home(run, error))
+		goto destroy_run;
+	if (run->listener.sock && !request->settings->connect.family)
 		sgen_stats_set(&run->run_state.past, SGEN_STAT_LOCAL_PORT,
 			       sgen_endpoint_port(&run->listener));
+	if (origin == SGEN_ACCEPTED)
 		sgen_watch_start(&run->watch, run->listener.sock, EPOLLIN, request->notify,
 				 request->context);
-	}
 	return run;
 
 destroy_run:

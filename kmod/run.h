@@ -19,7 +19,7 @@ struct sgen_run {
 	u64 file_size;
 	u64 reserved; /* its share of the memory budget */
 
-	struct sgen_endpoint listener;
+	struct sgen_endpoint listener; /* or, with `reconnect`, the home socket of every stream */
 	/* On the listener, or on the first stream that is still connecting */
 	struct sgen_watch watch;
 };

@@ -34,6 +34,7 @@ struct sgen_stream *sgen_stream_create(const struct sgen_transport *transport)
 		return NULL;
 	stream->transport = transport;
 	stream->fsm.ops = &transport->io;
+	stream->fsm.reconnect = &sgen_stream_reconnect_ops;
 	stream->fsm.socket = &stream->endpoint.socket;
 	timerqueue_init(&stream->timer);
 	return stream;
@@ -55,7 +56,9 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 	struct sgen_path path;
 	int err;
 
-	if (run_state->origin == SGEN_UNCONNECTED)
+	if (run_state->origin == SGEN_RECONNECTING && sgen_initiates(&run_state->settings))
+		fsm->peer = run_state->settings.connect;
+	else if (run_state->origin == SGEN_UNCONNECTED || run_state->origin == SGEN_RECONNECTING)
 		fsm->peer.family = SGEN_FAMILY_ANY;
 	else
 		sgen_endpoint_peer(&stream->endpoint, &fsm->peer);
@@ -73,7 +76,7 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 		fsm->sender.address_sum = sgen_craft_address_sum(&local, &fsm->peer);
 	}
 	/* A socket that fails forgets its route. */
-	fsm->ops->describe(fsm, &fsm->stats);
+	sgen_fsm_describe(fsm, &fsm->stats);
 	return 0;
 }
 

@@ -18,6 +18,7 @@ struct sgen_worker;
 struct sgen_stream {
 	struct sgen_fsm fsm;
 	struct sgen_endpoint endpoint;
+	struct sgen_endpoint home; /* with `reconnect`, while @endpoint is a connection */
 	const struct sgen_transport *transport;
 
 	/* From here on, its worker's */
@@ -68,6 +69,9 @@ static inline bool sgen_stream_is_quiet(const struct sgen_stream *stream)
 	       READ_ONCE(sk->sk_state) == TCP_ESTABLISHED && !READ_ONCE(sk->sk_shutdown) &&
 	       !sk_can_busy_loop(sk) && !sk_is_readable(sk);
 }
+
+/* reconnect.c */
+extern const struct sgen_reconnect_ops sgen_stream_reconnect_ops;
 
 int sgen_streams_init(void);
 void sgen_streams_exit(void);

@@ -71,12 +71,19 @@ void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase)
 	fsm->phase = phase;
 }
 
+void sgen_fsm_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
+{
+	/* Its sockets come and go, so its workload chooses when to ask. */
+	if (!fsm->run_state->settings.reconnect)
+		fsm->ops->describe(fsm, stats);
+}
+
 void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end)
 {
 	fsm->end = end;
 	if (fsm->workload->finish)
 		fsm->workload->finish(fsm);
-	fsm->ops->describe(fsm, &fsm->stats);
+	sgen_fsm_describe(fsm, &fsm->stats);
 	sgen_fsm_enter(fsm, SGEN_ENDED);
 }
 
@@ -94,7 +101,12 @@ void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error)
 	const char *protocol = sgen_protocol_name(settings->protocol);
 	char peer[SGEN_ADDRESS_TEXT], idle[SGEN_QUANTITY_TEXT];
 
-	sgen_address_format(&fsm->peer, peer);
+	if (settings->reconnect)
+		action = sgen_initiates(settings) ? "connecting to" : "answering";
+	if (fsm->peer.family == SGEN_FAMILY_ANY && settings->reconnect)
+		strscpy(peer, "a connection", sizeof(peer));
+	else
+		sgen_address_format(&fsm->peer, peer);
 	if (fsm->refusal)
 		sgen_fail(error, fsm->error, "%s %s (%s): %s", action, peer, protocol,
 			  fsm->refusal->text);
@@ -131,7 +143,7 @@ static void snapshot(struct sgen_fsm *fsm, u64 now, struct sgen_stats *stats)
 {
 	*stats = fsm->stats;
 	if (fsm->phase != SGEN_ENDED)
-		fsm->ops->describe(fsm, stats);
+		sgen_fsm_describe(fsm, stats);
 	fsm->workload->report(fsm, now, stats);
 }
 

@@ -74,6 +74,23 @@ struct sgen_io_ops {
 	void (*describe)(struct sgen_fsm *fsm, struct sgen_stats *stats);
 };
 
+/*
+ * For `reconnect`.  Between its connections, a stream has its home socket: a replier's is
+ * the listener, and a requester's carries nothing.  Only the stream's worker calls these.
+ */
+struct sgen_reconnect_ops {
+	/* Put the home socket aside, for sgen_socket_prepare() to make another. */
+	void (*open)(struct sgen_fsm *fsm);
+	/* Returns 0 once that has connected, -EINPROGRESS, or why it never will. */
+	int (*connected)(struct sgen_fsm *fsm);
+	/* Put the listener aside for its next connection.  Returns -EAGAIN if there is none. */
+	int (*accept)(struct sgen_fsm *fsm, struct sgen_address *peer);
+	/* Close the connection if its socket was made, and go back to the home socket. */
+	void (*close)(struct sgen_fsm *fsm, bool abort);
+	/* Have another stream of the same worker run. */
+	void (*wake)(struct sgen_fsm *fsm);
+};
+
 enum sgen_phase {
 	SGEN_WAITING, /* a datagram sink with no sender */
 	SGEN_RUNNING,
@@ -180,9 +197,42 @@ struct sgen_replier {
 	struct sgen_address asker;
 };
 
+enum sgen_step {
+	SGEN_STEP_IDLE, /* between connections, or a requester between transactions */
+	SGEN_STEP_CONNECTING,
+	SGEN_STEP_SENDING,
+	SGEN_STEP_RECEIVING,
+	SGEN_STEP_CLOSING, /* a replier waits for the peer's FIN */
+};
+
+/* The state of either end with `reconnect` */
+struct sgen_connection {
+	enum sgen_step step;
+	bool open;
+	bool described; /* The stream's first connection speaks for all. */
+	u32 message_left; /* bytes */
+	u64 transactions_left;
+	union {
+		struct {
+			u64 began_ns; /* of this attempt at a transaction */
+			u64 due_ns; /* earlier than that, if it is behind its rate */
+			u64 quiet_ns; /* since when progress has been due; else 0 */
+			u64 failing_ns; /* when the first of @failures began */
+			u64 retry_ns;
+			u32 failures; /* in a row */
+			int error; /* the last of those */
+		};
+		struct {
+			struct list_head link; /* among its worker's idle streams; else empty */
+			u64 replied; /* bytes on this connection */
+		};
+	};
+};
+
 struct sgen_fsm {
 	/* Set by the engine before it joins the run */
 	const struct sgen_io_ops *ops;
+	const struct sgen_reconnect_ops *reconnect;
 	struct sgen_socket *socket;
 	struct sgen_address peer;
 	enum sgen_copy receive_copy; /* why it copies what it receives, if it does */
@@ -225,6 +275,7 @@ struct sgen_fsm {
 	union {
 		struct sgen_requester requester;
 		struct sgen_replier replier;
+		struct sgen_connection connection;
 	};
 };
 
@@ -238,6 +289,8 @@ void sgen_fsm_fail(struct sgen_fsm *fsm, int error);
 void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error);
 void sgen_fsm_free(struct sgen_fsm *fsm);
 
+/* Set what only its socket knows. */
+void sgen_fsm_describe(struct sgen_fsm *fsm, struct sgen_stats *stats);
 /* Merge the stream's statistics into @total. */
 void sgen_fsm_report(struct sgen_fsm *fsm, u64 now, struct sgen_stats *total);
 /* Call @visit for its stream, or for each source of an unconnected socket. */

@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "histogram.h"
 
-static const struct {
-	enum sgen_stat stat;
-	u32 per_mille;
-} percentiles[] = {
-	{ SGEN_STAT_P50_NS, 500 },
-	{ SGEN_STAT_P90_NS, 900 },
-	{ SGEN_STAT_P99_NS, 990 },
-	{ SGEN_STAT_P999_NS, 999 },
-};
+static const u32 per_mille[] = { 500, 900, 990, 999 };
+
+static_assert(SGEN_STAT_MAX_NS - SGEN_STAT_MIN_NS == ARRAY_SIZE(per_mille) + 1);
+static_assert(SGEN_STAT_CONNECT_MAX_NS - SGEN_STAT_CONNECT_MIN_NS == ARRAY_SIZE(per_mille) + 1);
 
 static u32 index_of(u64 ns)
 {
@@ -45,7 +40,8 @@ void sgen_histogram_add(struct sgen_histogram *histogram, u64 ns)
 	atomic64_set_release(count, atomic64_read(count) + 1);
 }
 
-void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats)
+void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats,
+			   enum sgen_stat first)
 {
 	u64 total = 0, below = 0, least = U64_MAX, most = 0;
 	const struct sgen_histogram *part;
@@ -60,17 +56,16 @@ void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_s
 		least = min_t(u64, least, ~atomic64_read(&part->least_inverted));
 		most = max_t(u64, most, atomic64_read(&part->most));
 	}
-	sgen_stats_set(stats, SGEN_STAT_MIN_NS, least);
-	sgen_stats_set(stats, SGEN_STAT_MAX_NS, most);
+	sgen_stats_set(stats, first, least);
+	sgen_stats_set(stats, first + 1 + ARRAY_SIZE(per_mille), most);
 
 	/* The middle of the bucket that holds the nearest rank; counts only grow. */
-	for (index = 0, i = 0; i < ARRAY_SIZE(percentiles); i++) {
-		for (; below * 1000 < total * percentiles[i].per_mille && index < SGEN_BUCKETS;
-		     index++) {
+	for (index = 0, i = 0; i < ARRAY_SIZE(per_mille); i++) {
+		for (; below * 1000 < total * per_mille[i] && index < SGEN_BUCKETS; index++) {
 			bucket = bucket_at(histogram, index);
 			below += bucket.count;
 		}
-		sgen_stats_set(stats, percentiles[i].stat,
+		sgen_stats_set(stats, first + 1 + i,
 			       min(max((bucket.from_ns + bucket.to_ns) / 2, least), most));
 	}
 }

@@ -20,6 +20,12 @@ struct sgen_histogram {
 	atomic64_t counts[SGEN_BUCKETS];
 };
 
+/* A requester's worker has an array of them.  Only `reconnect` needs the second. */
+enum {
+	SGEN_TRANSACTIONS,
+	SGEN_HANDSHAKES,
+};
+
 struct sgen_bucket {
 	u64 from_ns;
 	u64 to_ns; /* inclusive */
@@ -27,8 +33,9 @@ struct sgen_bucket {
 };
 
 void sgen_histogram_add(struct sgen_histogram *histogram, u64 ns);
-/* Set the least, the most and the percentiles, unless it is empty. */
-void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats);
+/* Unless it is empty, set the statistics from @first on: the least, 4 percentiles, the most. */
+void sgen_histogram_report(const struct sgen_histogram *histogram, struct sgen_stats *stats,
+			   enum sgen_stat first);
 /* Visit the buckets that are not empty, in order.  @histogram may be NULL. */
 void sgen_histogram_walk(const struct sgen_histogram *histogram,
 			 void (*visit)(const struct sgen_bucket *bucket, void *context),

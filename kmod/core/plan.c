@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "plan.h"
+#include "sockets.h"
 #include "unique.h"
 
 /* Beyond this, a larger call on a byte stream saves nothing more. */
@@ -176,6 +177,33 @@ static int check_role(const struct sgen_settings *settings, struct sgen_error *e
 	return 0;
 }
 
+static int check_reconnect(const struct sgen_settings *settings, bool adopted,
+			   struct sgen_error *error)
+{
+	const struct sgen_role_traits *role = sgen_role_of(settings);
+
+	if (settings->accept_from.family && (!settings->reconnect || role->initiates))
+		return sgen_fail(error, -EINVAL, "accept_from is for a replier with reconnect");
+	if (!settings->reconnect)
+		return 0;
+	if (!role->reconnecting)
+		return sgen_fail(error, -EINVAL, "reconnect is for round trips");
+	if (settings->depth > 1)
+		return sgen_fail(error, -EINVAL, "depth does not go with reconnect");
+	if (role->initiates && (adopted || settings->listen.family))
+		return sgen_fail(error, -EINVAL,
+				 "a requester with reconnect takes connect, not listen or fds");
+	if (!role->initiates && settings->connect.family)
+		return sgen_fail(error, -EINVAL,
+				 "a replier with reconnect takes listen, not connect");
+	if (settings->bind.port)
+		return sgen_fail(error, -EINVAL,
+				 "reconnect needs a new port each time, so bind cannot have one");
+	if (settings->payload == SGEN_PAYLOAD_UNIQUE)
+		return sgen_fail(error, -EINVAL, "payload unique does not go with reconnect");
+	return 0;
+}
+
 static int check_datapath(const struct sgen_settings *settings, struct sgen_error *error)
 {
 	const char *name = sgen_datapath_name(settings->datapath);
@@ -235,12 +263,14 @@ int sgen_settings_check(const struct sgen_settings *settings, bool adopted,
 		if (!sgen_setting_applies(settings->protocol, id))
 			return sgen_fail(error, -EINVAL, "%s does not apply to %s", setting->name,
 					 sgen_protocol_name(settings->protocol));
-		if (adopted && (setting->at_creation || setting->type == SGEN_ADDRESS))
+		if (adopted && sgen_setting_makes_sockets(id))
 			return sgen_fail(error, -EINVAL,
 					 "%s cannot be applied to the sockets in fds",
 					 setting->name);
 	}
-	err = adopted ? 0 : check_endpoints(settings, error);
+	err = check_reconnect(settings, adopted, error);
+	if (!err && !adopted)
+		err = check_endpoints(settings, error);
 	if (err)
 		return err;
 	err = check_role(settings, error)	      ?:
@@ -387,6 +417,10 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.bytes = settings->bytes,
 		.bytes_end = SGEN_END_BYTES,
 	};
+	if (settings->reconnect) {
+		plan->role.workload = role->reconnecting;
+		plan->socket_options = sgen_socket_options(settings);
+	}
 	plan->size = role->replies ? plan->reply_size : size;
 	plan->header = &sgen_header_table[plan->datagrams ? settings->header : SGEN_HEADER_NONE];
 	if (!role->sends)

@@ -45,6 +45,7 @@ struct sgen_plan {
 	u32 read_size; /* the most that one receive call takes of a byte stream */
 	u32 request_size;
 	u32 reply_size;
+	u64 socket_options; /* for each new connection; see sgen_socket_options() */
 	u64 rate; /* bit/s; 0 is unpaced */
 	u64 duration_ns;
 	u64 bytes; /* a sender's count is folded into this, unless it has several sizes */

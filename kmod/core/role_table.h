@@ -10,8 +10,10 @@ SGEN_ROLE(SEND, send, .workload = &sgen_sender_workload, .peer = SGEN_SINK,
 SGEN_ROLE(SINK, sink, .workload = &sgen_sink_workload, .peer = SGEN_SEND,
 	  .receives = true)
 SGEN_ROLE(REQUEST, request, .workload = &sgen_requester_workload, .peer = SGEN_REPLY,
+	  .reconnecting = &sgen_connector_workload,
 	  .initiates = true, .sends = true, .receives = true, .measures_latency = true)
 SGEN_ROLE(REPLY, reply, .workload = &sgen_replier_workload, .peer = SGEN_REQUEST,
+	  .reconnecting = &sgen_acceptor_workload,
 	  .sends = true, .receives = true, .replies = true)
 /* clang-format on */
 

@@ -36,12 +36,15 @@ void sgen_run_state_free(struct sgen_run_state *run_state)
 int sgen_run_state_add_histogram(struct sgen_run_state *run_state, int node,
 				 struct sgen_histogram **added)
 {
+	u32 count = run_state->settings.reconnect ? SGEN_HANDSHAKES + 1 : 1;
+
 	if (!sgen_role_of(&run_state->settings)->measures_latency)
 		return 0;
-	*added = kvzalloc_node(sizeof(**added), GFP_KERNEL, node);
+	*added = kvzalloc_node(count * sizeof(**added), GFP_KERNEL, node);
 	if (!*added)
 		return -ENOMEM;
-	(*added)->next = run_state->latency;
+	while (run_state->latency && count--)
+		(*added)[count].next = &run_state->latency[count];
 	run_state->latency = *added;
 	return 0;
 }
@@ -125,8 +128,10 @@ void sgen_run_state_stream_failed(struct sgen_run_state *run_state, const struct
 		sgen_run_state_fail(run_state, error, now);
 }
 
-static bool is_limit(enum sgen_end end)
+static bool is_limit(const struct sgen_run_state *run_state, enum sgen_end end)
 {
+	if (end == SGEN_END_IDLE)
+		return run_state->origin == SGEN_RECONNECTING;
 	return end == SGEN_END_DURATION || end == SGEN_END_BYTES || end == SGEN_END_COUNT;
 }
 
@@ -142,7 +147,7 @@ void sgen_run_state_leave(struct sgen_run_state *run_state, struct sgen_fsm *fsm
 	if (fsm->end == SGEN_END_ERROR) {
 		sgen_fsm_explain(fsm, &error);
 		sgen_run_state_stream_failed(run_state, &error, now);
-	} else if (!sgen_initiates(&run_state->settings) && is_limit(fsm->end)) {
+	} else if (!sgen_initiates(&run_state->settings) && is_limit(run_state, fsm->end)) {
 		/* A sender's streams each have a share; a sink's have one limit. */
 		sgen_run_state_stop(run_state, fsm->end, now);
 	} else if (!sgen_run_state_stopped_at(run_state)) {
@@ -201,6 +206,8 @@ enum sgen_state sgen_run_state_state(const struct sgen_run_state *run_state)
 	bool connects = run_state->origin == SGEN_CONNECTED;
 	bool begun = atomic64_read(&run_state->start_ns);
 
+	if (run_state->origin == SGEN_RECONNECTING)
+		connects = begun || sgen_initiates(&run_state->settings);
 	if (run_state->over)
 		return run_state->end == SGEN_END_ERROR ? SGEN_STATE_FAILED : SGEN_STATE_DONE;
 	if (atomic_read(&run_state->running))
@@ -216,7 +223,11 @@ void sgen_run_state_report(const struct sgen_run_state *run_state, struct sgen_s
 	sgen_stats_set(stats, SGEN_STAT_STATE, sgen_run_state_state(run_state));
 	sgen_stats_set(stats, SGEN_STAT_FAILED_STREAMS, run_state->failed);
 	if (run_state->latency)
-		sgen_histogram_report(run_state->latency, stats);
+		sgen_histogram_report(&run_state->latency[SGEN_TRANSACTIONS], stats,
+				      SGEN_STAT_MIN_NS);
+	if (run_state->latency && run_state->settings.reconnect)
+		sgen_histogram_report(&run_state->latency[SGEN_HANDSHAKES], stats,
+				      SGEN_STAT_CONNECT_MIN_NS);
 	if (run_state->over)
 		sgen_stats_set(stats, SGEN_STAT_END_REASON, run_state->end);
 }

@@ -20,6 +20,7 @@ enum sgen_origin {
 	SGEN_CONNECTED, /* a fixed number of connected sockets */
 	SGEN_ACCEPTED, /* whoever comes to a listener */
 	SGEN_UNCONNECTED, /* one UDP socket, which takes datagrams from any source */
+	SGEN_RECONNECTING, /* a fixed number of streams, which connect or accept for themselves */
 };
 
 struct sgen_run_state {
@@ -35,6 +36,7 @@ struct sgen_run_state {
 	atomic64_t start_ns;
 	atomic64_t stop_ns;
 	atomic64_t last_join_ns;
+	atomic64_t served_ns; /* roughly when a replier with `reconnect` was last in use */
 	atomic_t sharers; /* of the rate */
 	atomic_t running;
 	atomic_t draining;

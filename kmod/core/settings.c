@@ -79,6 +79,12 @@ static const struct sgen_word limits[] = {
 	{},
 };
 
+static const struct sgen_word reconnections[] = {
+	{ "never", 0 },
+	{ "0", 0 },
+	{},
+};
+
 static const struct sgen_word rates[] = {
 	{ "0", 0 },
 	{ "unlimited", 0 },
@@ -217,10 +223,15 @@ static int parse_address(enum sgen_setting_id id, const char *text, struct sgen_
 	err = sgen_address_parse(text, &address, error);
 	if (err)
 		return err;
-	if (id != SGEN_SETTING_bind && !address.has_port)
+	if (id == SGEN_SETTING_accept_from) {
+		if (address.has_port || address.family == SGEN_FAMILY_ANY)
+			return sgen_fail(error, -EINVAL, "'%.48s' is not an address without a port",
+					 text);
+	} else if (id != SGEN_SETTING_bind && !address.has_port) {
 		return sgen_fail(error, -EINVAL,
 				 "'%.48s' has no port; write 192.0.2.1:5001 or [2001:db8::1]:5001",
 				 text);
+	}
 	if (id == SGEN_SETTING_connect && (address.family == SGEN_FAMILY_ANY || !address.port))
 		return sgen_fail(error, -EINVAL,
 				 "'%.48s' needs an address, and a port other than 0", text);

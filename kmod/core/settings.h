@@ -70,6 +70,8 @@ struct sgen_settings {
 	u64 rate;
 	u64 idle_timeout;
 	u64 streams;
+	u64 reconnect; /* 0 is never */
+	struct sgen_address accept_from;
 	u64 persist;
 	u64 hello;
 	char cpus[SGEN_SETTING_TEXT];
@@ -169,6 +171,13 @@ static inline const void *sgen_setting_value(const struct sgen_settings *setting
 					     enum sgen_setting_id id)
 {
 	return (const char *)settings + sgen_setting_table[id].offset;
+}
+
+/* Is it too late for this setting once the flow's sockets exist? */
+static inline bool sgen_setting_makes_sockets(enum sgen_setting_id id)
+{
+	return sgen_setting_table[id].at_creation || id == SGEN_SETTING_connect ||
+	       id == SGEN_SETTING_listen;
 }
 
 static inline const struct sgen_protocol *sgen_protocol_of(const struct sgen_settings *settings)

@@ -48,6 +48,11 @@ SGEN_SETTING(idle_timeout, SGEN_QUANTITY(TIME, 10 * NSEC_PER_MSEC, SGEN_TIME_MAX
 	     .help = "give up after this long without progress, or never")
 SGEN_SETTING(streams, SGEN_QUANTITY(COUNT, 1, SGEN_STREAMS_MAX), .initial = "1",
 	     .help = "parallel connections to open, or peers to wait for")
+SGEN_SETTING(reconnect, SGEN_QUANTITY(COUNT, 1, SGEN_LIMIT_MAX),
+	     .words = reconnections, .initial = "never", .only = BIT(SGEN_TCP),
+	     .help = "round trips on each connection before a new one is made")
+SGEN_SETTING(accept_from, .type = SGEN_ADDRESS, .initial = "none",
+	     .local = true, .help = "the only ADDR that a replier with reconnect answers")
 SGEN_SETTING(persist, .words = sgen_flag_words, .initial = "0",
 	     .local = true, .help = "keep listening until stopped")
 SGEN_SETTING(hello, .words = hellos, .initial = "auto", .only = BIT(SGEN_UDP),

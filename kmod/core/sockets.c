@@ -75,15 +75,27 @@ static int prepare_to_send(struct sgen_socket *socket, const struct sgen_setting
 	return set_ip_option(socket, IP_MULTICAST_TTL, IPV6_MULTICAST_HOPS, settings->ttl);
 }
 
-int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *settings,
-		     struct sgen_error *error)
+u64 sgen_socket_options(const struct sgen_settings *settings)
+{
+	u64 options = 0;
+	unsigned int id;
+
+	static_assert(SGEN_SETTINGS < 64);
+	for (id = 0; id < SGEN_SETTINGS; id++)
+		if (sgen_setting_table[id].option.name && sgen_setting_is_set(settings, id))
+			options |= BIT_ULL(id);
+	return options;
+}
+
+static int tune(struct sgen_socket *socket, const struct sgen_settings *settings, u64 options,
+		struct sgen_error *error)
 {
 	char text[SGEN_SETTING_TEXT];
 	unsigned int id;
 	int err;
 
-	for (id = 0; id < SGEN_SETTINGS; id++) {
-		if (!sgen_setting_table[id].option.name || !sgen_setting_is_set(settings, id))
+	for (id = 0; options >> id; id++) {
+		if (!(options & BIT_ULL(id)))
 			continue;
 		err = apply_setting(socket, settings, id);
 		if (err)
@@ -104,13 +116,19 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 	return err ? sgen_fail_errno(error, err, "cannot prepare the socket for sending") : 0;
 }
 
+int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *settings,
+		     struct sgen_error *error)
+{
+	return tune(socket, settings, sgen_socket_options(settings), error);
+}
+
 static int create_in(struct sgen_socket *socket, const struct sgen_protocol *protocol, int domain)
 {
 	socket->domain = domain;
 	return socket->ops->create(socket, domain, protocol->type, protocol->number);
 }
 
-static int create(struct sgen_socket *socket, const struct sgen_settings *settings,
+static int create(struct sgen_socket *socket, const struct sgen_settings *settings, u64 options,
 		  enum sgen_family family, struct sgen_error *error)
 {
 	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
@@ -134,7 +152,7 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 					  UNSENT_BYTES / (u32)settings->streams);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot make a %s socket", protocol->name);
-	return sgen_socket_tune(socket, settings, error);
+	return tune(socket, settings, options, error);
 }
 
 /* Fill in the number of the interface that an address or a group is tied to. */
@@ -188,25 +206,43 @@ int sgen_socket_connect_failed(const struct sgen_settings *settings,
 			       sgen_protocol_name(settings->protocol));
 }
 
+static int prepare(struct sgen_socket *socket, const struct sgen_settings *settings, u64 options,
+		   struct sgen_address local, struct sgen_address *peer, bool reuse,
+		   struct sgen_error *error)
+{
+	int err = create(socket, settings, options, peer->family, error);
+
+	if (!err && local.family)
+		err = bind_to(socket, settings, &local, reuse, error);
+	return err ?: find_interface(socket, settings, peer, error);
+}
+
+int sgen_socket_prepare(struct sgen_socket *socket, const struct sgen_settings *settings,
+			u64 options, struct sgen_address *peer, struct sgen_error *error)
+{
+	return prepare(socket, settings, options, settings->bind, peer, false, error);
+}
+
+int sgen_socket_begin_connecting(struct sgen_socket *socket, const struct sgen_address *peer)
+{
+	union sgen_sockaddr sockaddr;
+	int len = sgen_address_to_sockaddr(peer, socket->domain, &sockaddr);
+	int err = socket->ops->connect(socket, &sockaddr, len);
+
+	return err == -EINPROGRESS ? 0 : err;
+}
+
 static int open_between(struct sgen_socket *socket, const struct sgen_settings *settings,
 			struct sgen_address local, struct sgen_address peer, bool reuse,
 			struct sgen_error *error)
 {
-	union sgen_sockaddr sockaddr;
-	int err, len;
+	int err;
 
-	err = create(socket, settings, peer.family, error);
-	if (!err && local.family)
-		err = bind_to(socket, settings, &local, reuse, error);
-	if (!err)
-		err = find_interface(socket, settings, &peer, error);
+	err = prepare(socket, settings, sgen_socket_options(settings), local, &peer, reuse, error);
 	if (err)
 		return err;
-	len = sgen_address_to_sockaddr(&peer, socket->domain, &sockaddr);
-	err = socket->ops->connect(socket, &sockaddr, len);
-	return err && err != -EINPROGRESS ?
-		       sgen_socket_connect_failed(settings, &peer, err, error) :
-		       0;
+	err = sgen_socket_begin_connecting(socket, &peer);
+	return err ? sgen_socket_connect_failed(settings, &peer, err, error) : 0;
 }
 
 int sgen_socket_connect(struct sgen_socket *socket, const struct sgen_settings *settings, u32 index,
@@ -256,7 +292,7 @@ int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *s
 	int err;
 
 	/* Without connections, reuse means sharing the port, which suits only a group. */
-	err = create(socket, settings, address.family, error);
+	err = create(socket, settings, sgen_socket_options(settings), address.family, error);
 	if (!err)
 		err = bind_to(socket, settings, &address, connects || group, error);
 	if (err)

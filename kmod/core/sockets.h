@@ -38,6 +38,15 @@ struct sgen_socket {
 /* Begin the connection of stream @index. */
 int sgen_socket_connect(struct sgen_socket *socket, const struct sgen_settings *settings, u32 index,
 			struct sgen_error *error);
+/*
+ * The two halves of that, for a worker that connects again and again.  The first makes
+ * and binds the socket, and finds the interface of @peer.
+ */
+int sgen_socket_prepare(struct sgen_socket *socket, const struct sgen_settings *settings,
+			u64 options, struct sgen_address *peer, struct sgen_error *error);
+int sgen_socket_begin_connecting(struct sgen_socket *socket, const struct sgen_address *peer);
+/* The settings that ask for a socket option, as a mask.  It is too slow for each connection. */
+u64 sgen_socket_options(const struct sgen_settings *settings);
 int sgen_socket_listen(struct sgen_socket *socket, const struct sgen_settings *settings,
 		       struct sgen_error *error);
 /* UDP's accept(): a socket for the @peer that greeted a listener at @local */

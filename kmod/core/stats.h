@@ -96,6 +96,12 @@ static inline void sgen_stats_set(struct sgen_stats *stats, enum sgen_stat id, u
 	stats->value[id] = value;
 }
 
+static inline void sgen_stats_clear(struct sgen_stats *stats, enum sgen_stat id)
+{
+	stats->present[id] = false;
+	stats->value[id] = 0;
+}
+
 static inline void sgen_stats_add(struct sgen_stats *stats, enum sgen_stat id, u64 amount)
 {
 	sgen_stats_set(stats, id, stats->value[id] + amount);

@@ -77,6 +77,7 @@ static struct sgen_pool_worker *choose_worker(struct sgen_supervisor *supervisor
 	if (!worker)
 		return error->code == -EINVAL ? NULL : idlest;
 	INIT_LIST_HEAD(&worker->streams);
+	INIT_LIST_HEAD(&worker->idle);
 	list_add_tail(&worker->link, &supervisor->workers);
 	supervisor->workers_started++;
 	return worker;

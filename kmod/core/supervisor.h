@@ -21,6 +21,7 @@ struct sgen_pool_worker {
 	struct list_head link;
 	struct list_head streams;
 	u32 stream_count;
+	struct list_head idle; /* the worker's own: its streams that wait to accept a connection */
 	/* Set by the engine */
 	int cpu;
 	struct sgen_histogram *latency;

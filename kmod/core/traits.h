@@ -40,6 +40,7 @@ enum sgen_role {
 struct sgen_role_traits {
 	const char *name;
 	const struct sgen_workload *workload;
+	const struct sgen_workload *reconnecting; /* the one for `reconnect`, or NULL */
 	enum sgen_role peer; /* the role of the other end */
 	bool initiates; /* It sets the pace and ends the flow.  Otherwise it is a responder. */
 	/* Payload, not notices or acknowledgments */

@@ -30,7 +30,7 @@ static void percentiles_are_within_a_percent_of_the_sorted_samples(void **state)
 			sgen_histogram_add(&workers[random_below(3)], samples[i]);
 		}
 		qsort(samples, count, sizeof(*samples), by_value);
-		sgen_histogram_report(workers, &stats);
+		sgen_histogram_report(workers, &stats, SGEN_STAT_MIN_NS);
 		assert_int_equal(stats.value[SGEN_STAT_MIN_NS], samples[0]);
 		assert_int_equal(stats.value[SGEN_STAT_MAX_NS], samples[count - 1]);
 		for (i = 0; i < ARRAY_SIZE(marks); i++) {
@@ -48,7 +48,7 @@ static void absurd_times_stay_in_the_histogram(void **state)
 	struct sgen_stats stats = {};
 
 	sgen_histogram_add(&histogram, U64_MAX);
-	sgen_histogram_report(&histogram, &stats);
+	sgen_histogram_report(&histogram, &stats, SGEN_STAT_MIN_NS);
 	assert_int_equal(stats.value[SGEN_STAT_P50_NS], U64_MAX);
 }
 

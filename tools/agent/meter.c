@@ -21,9 +21,10 @@ static void settings_for_engine(struct sgen_settings *settings)
 	if (settings->hello == SGEN_AUTO && !sgen_protocol_of(settings)->connects &&
 	    settings->connect.family)
 		settings->hello = 1;
+	if (settings->reconnect && sgen_initiates(settings))
+		return;
 	for (id = 0; id < SGEN_SETTINGS; id++)
-		if (sgen_setting_table[id].at_creation ||
-		    sgen_setting_table[id].type == SGEN_ADDRESS)
+		if (sgen_setting_makes_sockets(id))
 			sgen_setting_reset(settings, id);
 }
 
@@ -65,6 +66,7 @@ static void trace_drops(struct meter *meter, const struct sockets *sockets)
 	char device[IFNAMSIZ];
 	struct traced_traffic traffic = { sgen_protocol_of(&meter->settings)->number,
 					  .device = device, .has_begun = !sockets };
+	bool ports_vary = meter->settings.reconnect && sgen_initiates(&meter->settings);
 	struct sgen_address address;
 	u32 i;
 
@@ -74,7 +76,7 @@ static void trace_drops(struct meter *meter, const struct sockets *sockets)
 	if (!sockets)
 		port_set_add(&traffic.near, meter->stats.value[SGEN_STAT_LOCAL_PORT]);
 	for (i = 0; sockets && i < sockets->count; i++) {
-		if (!socket_local(sockets->fds[i], &address))
+		if (!ports_vary && !socket_local(sockets->fds[i], &address))
 			port_set_add(&traffic.near, address.port);
 		if (!socket_peer(sockets->fds[i], &address))
 			port_set_add(&traffic.far, address.port);
@@ -183,7 +185,8 @@ int meter_start_with_snapshot(struct meter *meter, const struct engine_ops *engi
 {
 	*meter = (struct meter){ .settings = *settings, .tracing = tracing };
 	meter->stall_watch = stall_watch_create(settings, shows_log);
-	socket_peer(sockets->fds[0], &meter->peer);
+	if (socket_peer(sockets->fds[0], &meter->peer) && settings->accept_from.family)
+		meter->peer = settings->accept_from;
 	/* A listener may wait for days, and its peer may turn out to be on loopback. */
 	if (knows_peer(meter) || tracing != TRACE_AUTO)
 		trace_drops(meter, sockets);

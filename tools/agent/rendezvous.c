@@ -284,6 +284,30 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 	return err;
 }
 
+int rendezvous_admit(struct sgen_settings *settings, const u8 *cookie,
+		     const struct sgen_address *client, const struct sockets *listener,
+		     struct channel *channel, struct sgen_error *error)
+{
+	struct sgen_settings one = *settings;
+	struct sockets proof;
+	int err;
+
+	one.streams = 1;
+	err = sockets_share(listener, &proof);
+	if (err)
+		return sgen_fail_errno(error, err, "cannot wait for the streams");
+	err = rendezvous_gather(&one, cookie, client, &proof, channel, error);
+	if (!err && socket_peer(proof.fds[0], &settings->accept_from))
+		err = sgen_fail(error, -ECONNRESET,
+				"a data connection was closed before the test began");
+	sockets_close(&proof);
+	settings->accept_from.port = 0;
+	settings->accept_from.has_port = false;
+	/* With room for a few strangers, who wait here to be turned away */
+	listen(listener->fds[0], settings->streams + SPARE_CANDIDATES);
+	return err;
+}
+
 static int check_sent(const struct sgen_settings *settings, int result, struct sgen_error *error)
 {
 	if (result >= 0 || result == -EAGAIN || result == -ENOBUFS)
@@ -300,6 +324,8 @@ int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 
 	/* Give up before the remote host does, since this one can say more about why. */
 	hurried.idle_timeout = CONNECT_PATIENCE_NS;
+	if (settings->reconnect)
+		hurried.streams = 1;
 	err = dial(&hurried, sockets, error);
 	for (i = 0; !err && i < sockets->count; i++)
 		err = check_sent(settings, send_first_token(settings, sockets->fds[i], i, cookie),

@@ -32,7 +32,12 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 		      const struct sgen_address *client, struct sockets *sockets,
 		      struct channel *channel, struct sgen_error *error);
 
-/* The local host calls these two. */
+/* For `reconnect`: keep the listener, and set `accept_from` to the host that proves itself. */
+int rendezvous_admit(struct sgen_settings *settings, const u8 *cookie,
+		     const struct sgen_address *client, const struct sockets *listener,
+		     struct channel *channel, struct sgen_error *error);
+
+/* The local host calls these two.  With `reconnect`, it makes only one connection. */
 int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,
 		       struct sockets *sockets, struct sgen_error *error);
 /*

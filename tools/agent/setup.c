@@ -88,6 +88,8 @@ static int check_files(const struct session *session, struct sgen_error *error)
 	for (flow = session->flows; flow < session->flows + session->flow_count; flow++) {
 		streams += flow->settings.streams;
 		least += flow->settings.streams * (flow->engine == &kernel_engine ? 1 : 2);
+		if (flow->engine != &kernel_engine && flow->settings.reconnect)
+			least += flow->settings.streams;
 	}
 	limit = allow_files(FILES_FOR_A_STREAM * streams);
 	if (least < limit)
@@ -182,10 +184,21 @@ static int check_duration(struct session *session, json_t *message, struct sgen_
 	return guard_check_duration(guard, figure(message, "expected_ns"), error);
 }
 
+static int gather(struct session *session, struct agent_flow *flow, const u8 *cookie,
+		  struct sgen_error *error)
+{
+	const struct sgen_address *client = session->hosting ? &session->hosting->client : NULL;
+
+	if (flow->settings.reconnect)
+		return rendezvous_admit(&flow->settings, cookie, client, &flow->sockets,
+					session->channel, error);
+	return rendezvous_gather(&flow->settings, cookie, client, &flow->sockets, session->channel,
+				 error);
+}
+
 int session_listen(struct session *session, json_t *message, struct sgen_error *error)
 {
 	json_t *answer = json_pack("{s:s, s:[]}", "type", "listening", "ports");
-	const struct hosting *hosting = session->hosting;
 	char text[2 * COOKIE_SIZE + 1];
 	struct port_range ports = {};
 	struct agent_flow *flow;
@@ -212,8 +225,7 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 	err = channel_send(session->channel, answer, error);
 
 	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++)
-		err = rendezvous_gather(&flow->settings, cookie, hosting ? &hosting->client : NULL,
-					&flow->sockets, session->channel, error);
+		err = gather(session, flow, cookie, error);
 	session->tests++;
 	return err ?: channel_send(session->channel, json_pack("{s:s}", "type", "ready"), error);
 }

@@ -84,6 +84,33 @@ static struct finding (*const rules[])(const struct path *path) = {
 	/* clang-format on */
 };
 
+static struct finding (*const connection_rules[])(const struct path *path) = {
+	out_of_ports,
+	full_listen_queue,
+	out_of_time_wait,
+};
+
+static struct bottleneck bottleneck_of(const struct finding *finding, const char *evidence)
+{
+	return (struct bottleneck){
+		.present = true,
+		.cause = text_new(finding->cause),
+		.evidence = text_mended(evidence),
+		.advice = text_new(finding->advice),
+	};
+}
+
+static void judge_connections(struct direction *direction, const struct path *path)
+{
+	struct finding finding = no_finding;
+	unsigned int i;
+
+	for (i = 0; !finding.cause && i < ARRAY_SIZE(connection_rules); i++)
+		finding = connection_rules[i](path);
+	if (finding.cause)
+		direction->bottleneck = bottleneck_of(&finding, finding.evidence.text);
+}
+
 static void judge(struct direction *direction, struct path *path)
 {
 	struct finding finding = no_finding;
@@ -100,12 +127,7 @@ static void judge(struct direction *direction, struct path *path)
 		finding = rules[i](path);
 	scnprintf(evidence, sizeof(evidence), "%s%s", finding.evidence.text,
 		  mention_loss(path, &finding).text);
-	direction->bottleneck = (struct bottleneck){
-		.present = true,
-		.cause = text_new(finding.cause),
-		.evidence = text_mended(evidence),
-		.advice = text_new(finding.advice),
-	};
+	direction->bottleneck = bottleneck_of(&finding, evidence);
 }
 
 void bottleneck_add(struct direction *direction, const struct sgen_settings *settings)
@@ -120,5 +142,7 @@ void bottleneck_add(struct direction *direction, const struct sgen_settings *set
 	/* Round trips are limited by their own delay. */
 	if (!sgen_is_rr(settings))
 		judge(direction, path);
+	else if (settings->reconnect)
+		judge_connections(direction, path);
 	free(path);
 }

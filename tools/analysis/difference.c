@@ -50,6 +50,10 @@ static enum weight weight_of(enum measure_id id, const struct series *a, const s
 		return !round_trips && (is_unpaced(a) || is_unpaced(b)) ? SHOWN : JUDGED;
 	case MEASURE_IDLE_P50:
 	case MEASURE_P50:
+	/* The round trips include these, and are judged. */
+	case MEASURE_CONNECTIONS:
+	case MEASURE_CONNECT_P50:
+	case MEASURE_CONNECT_P99:
 	case MEASURE_SENDER_COST:
 	case MEASURE_RECEIVER_COST:
 		return SHOWN;

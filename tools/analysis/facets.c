@@ -49,6 +49,7 @@ void add_test_facets(struct text_map *facets, const struct run *run)
 	add_if_telling(facets, run, "size", "auto",
 		       sweeps(run, "frame_size") || sweeps(run, "length"));
 	add_if_telling(facets, run, "streams", "1", sweeps(run, "parallel"));
+	add_if_telling(facets, run, "reconnect", "never", false);
 	add_if_telling(facets, run, "rate", "0",
 		       run->trial.present || run->load.count || sweeps(run, "bitrate"));
 	for_each_item(entry, &run->sweep)

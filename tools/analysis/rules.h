@@ -30,6 +30,11 @@ struct finding slow_half_duplex(const struct path *path);
 struct finding narrow_pcie(const struct path *path);
 struct finding shaper(const struct path *path);
 
+/* connection_rules.c */
+struct finding out_of_ports(const struct path *path);
+struct finding full_listen_queue(const struct path *path);
+struct finding out_of_time_wait(const struct path *path);
+
 /* mtu_rules.c */
 struct finding mtu_mismatch(const struct path *path);
 

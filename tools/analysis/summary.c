@@ -108,7 +108,8 @@ struct real throughput_judged(const struct summary *summary)
 static void check(struct threshold_list *checks, const struct summary *summary,
 		  enum threshold_id id, struct real value, double limit)
 {
-	bool met = id == THRESHOLD_MIN_RATE ? measured(value) >= limit : measured(value) <= limit;
+	bool is_floor = id == THRESHOLD_MIN_RATE || id == THRESHOLD_MIN_CONNECTIONS;
+	bool met = is_floor ? measured(value) >= limit : measured(value) <= limit;
 	struct threshold *threshold;
 
 	if (isnan(limit))
@@ -134,13 +135,16 @@ struct threshold_list check_thresholds(const struct summary_list *summaries,
 	for_each_item(summary, summaries) {
 		check(&checks, summary, THRESHOLD_MIN_RATE, throughput_judged(summary),
 		      thresholds->min_rate);
-		if (strcmp(text_at(&summary->heading.sweep, "protocol"), "tcp"))
+		if (strcmp(text_at(&summary->heading.sweep, "protocol"), "tcp") ||
+		    summary->connections_per_second.present)
 			check(&checks, summary, THRESHOLD_MAX_LOSS, summary->loss_percent.median,
 			      thresholds->max_loss_percent);
 		check(&checks, summary, THRESHOLD_MAX_P99, summary->p99_ns.median,
 		      thresholds->max_p99_ns);
 		check(&checks, summary, THRESHOLD_MAX_ADDED_DELAY, summary->added_p50_ns.median,
 		      thresholds->max_added_delay_ns);
+		check(&checks, summary, THRESHOLD_MIN_CONNECTIONS,
+		      summary->connections_per_second.median, thresholds->min_connections);
 		/* A stall is a fault even if it is rare. */
 		check(&checks, summary, THRESHOLD_MAX_STALL, summary->longest_stall_ns.max,
 		      thresholds->max_stall_ns);

@@ -11,14 +11,15 @@ struct thresholds {
 	double max_loss_percent;
 	double max_p99_ns;
 	double max_added_delay_ns;
+	double min_connections; /* in a second */
 	double max_stall_ns;
 };
 
 static inline bool has_thresholds(const struct thresholds *thresholds)
 {
-	return !isnan(thresholds->max_added_delay_ns) || !isnan(thresholds->min_rate) ||
-	       !isnan(thresholds->max_loss_percent) || !isnan(thresholds->max_p99_ns) ||
-	       !isnan(thresholds->max_stall_ns);
+	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||
+	       !isnan(thresholds->max_p99_ns) || !isnan(thresholds->max_added_delay_ns) ||
+	       !isnan(thresholds->min_connections) || !isnan(thresholds->max_stall_ns);
 }
 
 /* The median, least and most of each measure; it is absent for an empty series. */

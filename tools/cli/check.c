@@ -108,6 +108,11 @@ static int check_point(const struct options *options, const struct addresses *fo
 		return error->code;
 	if (!isnan(options->thresholds.max_p99_ns) && !sgen_role_of(&trial)->measures_latency)
 		return sgen_fail(error, -EINVAL, "--max-p99 needs --rr");
+	if (!isnan(options->thresholds.min_connections) && !trial.reconnect)
+		return sgen_fail(error, -EINVAL, "--min-connections needs --crr");
+	if (trial.reconnect && (options->test.reverse || options->test.bidir))
+		return sgen_fail(error, -EINVAL,
+				 "the local host makes the connections, so reconnect does not go with -R or --bidir");
 	if (runs_until_stopped(&trial) &&
 	    (*options->sweeps || options->lossless || (matrix && !options->at_once)))
 		return sgen_fail(error, -EINVAL,
@@ -145,7 +150,8 @@ int check_sweep(struct sweep *sweep, struct sgen_error *error)
 		if (check_point(options, &found, &cause))
 			return sgen_fail(error, cause.code, "%s%s",
 					 point_prefix(&sweep->points[i].values).text, cause.text);
-		lossy |= !sgen_protocol_table[test_of(options).flows->settings.protocol].reliable;
+		lossy |= !sgen_protocol_table[test_of(options).flows->settings.protocol].reliable ||
+			 options->test.settings.reconnect;
 	}
 	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !lossy)
 		return sgen_fail(error, -EINVAL, "--max-loss is for udp and dccp; %s loses nothing",

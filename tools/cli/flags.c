@@ -40,6 +40,14 @@ static int take_setting(struct options *options, const struct flag *flag, const 
 	return err;
 }
 
+static int take_crr(struct options *options, const struct flag *flag, const char *text,
+		    struct sgen_error *error)
+{
+	options->test.settings.role = SGEN_REQUEST;
+	options->test.settings.reconnect = options->test.settings.reconnect ?: 1;
+	return 0;
+}
+
 static int take_switch(struct options *options, const struct flag *flag, const char *text,
 		       struct sgen_error *error)
 {
@@ -255,6 +263,7 @@ const struct flag flags[] = {
 	  take_switch, AT(test.bidir) },
 	{ 0, "rr", NULL, FOR_PEERS, "request/response latency; see --size and --reply-size",
 	  take_setting, SGEN_SETTING_role, .implies = "request" },
+	{ 0, "crr", NULL, FOR_PEERS, "connection rate; same as --rr --reconnect 1", take_crr },
 	{ 0, "under-load", NULL, FOR_RUN, "with --rr: latency when idle, then beside bulk TCP",
 	  take_switch, AT(test.under_load) },
 	{ 0, "load", "NAME=VALUE", FOR_RUN, "a setting of that load, as in rate=50M", take_load },
@@ -350,7 +359,9 @@ const struct flag flags[] = {
 
 	{ 0, "min-rate", "RATE", FOR_SWEEPS, "exit 3 if the received throughput is lower",
 	  take_threshold, AT(thresholds.min_rate), SGEN_UNIT_RATE },
-	{ 0, "max-loss", "PERCENT", FOR_SWEEPS, "exit 3 if the datagram loss is higher",
+	{ 0, "min-connections", "N", FOR_SWEEPS, "exit 3 if --crr completes fewer in a second",
+	  take_threshold, AT(thresholds.min_connections), SGEN_UNIT_COUNT },
+	{ 0, "max-loss", "PERCENT", FOR_SWEEPS, "exit 3 if more datagrams or connections are lost",
 	  take_percent, AT(thresholds.max_loss_percent) },
 	{ 0, "max-p99", "TIME", FOR_SWEEPS, "exit 3 if the 99th percentile --rr latency is higher",
 	  take_threshold, AT(thresholds.max_p99_ns), SGEN_UNIT_TIME },

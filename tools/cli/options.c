@@ -22,12 +22,14 @@ bool takes_setting(const struct command *command, enum sgen_setting_id id)
 {
 	switch (id) {
 	case SGEN_SETTING_role: /* the command's name, or --rr */
+	case SGEN_SETTING_accept_from: /* the agent's business */
 		return false;
 	case SGEN_SETTING_connect:
 	case SGEN_SETTING_listen:
 	case SGEN_SETTING_persist:
 	case SGEN_SETTING_hello:
 		return command->kind & FOR_ALONE;
+	case SGEN_SETTING_reconnect:
 	case SGEN_SETTING_reply_size:
 	case SGEN_SETTING_reply_timeout:
 	case SGEN_SETTING_depth:
@@ -102,9 +104,10 @@ struct grammar {
  */
 static bool stays_hidden(const char *name, int argc, char **argv)
 {
-	static const char *const latecomers[] = { "allow-driver",  "checksum",	 "datapath",
-						  "deploy",	   "depth",	 "frags",
-						  "peer-datapath", "under-load", "verbose" };
+	static const char *const latecomers[] = {
+		"allow-driver",	   "checksum",	    "datapath",	 "deploy",     "depth",	  "frags",
+		"min-connections", "peer-datapath", "reconnect", "under-load", "verbose",
+	};
 	size_t len = strlen(name), i;
 	bool late = false;
 

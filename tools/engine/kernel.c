@@ -30,6 +30,8 @@ static int kernel_check(const struct sgen_settings *settings, struct sgen_error 
 	    module_lacks("imix"))
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "the loaded module is too old for several sizes, frags and checksum");
+	if (settings->reconnect && module_lacks("reconnect"))
+		return sgen_fail(error, -EOPNOTSUPP, "the loaded module is too old for reconnect");
 	return 0;
 }
 
@@ -104,7 +106,8 @@ static struct engine *kernel_start(const struct sgen_settings *settings, struct 
 	err = become_owner(engine, error);
 	if (!err)
 		err = write_settings(dir, settings, error);
-	if (!err)
+	/* One that is still to connect makes its own sockets. */
+	if (!err && !settings->connect.family)
 		err = write_fds(dir, "fds", sockets->fds, sockets->count, error);
 	/* As their only holder, the module ends each stream as soon as it is over. */
 	sockets_close(sockets);

@@ -155,6 +155,8 @@ static enum sgen_origin origin_of(int fd, const struct sgen_settings *settings)
 {
 	struct sgen_address peer;
 
+	if (settings->reconnect)
+		return SGEN_RECONNECTING;
 	if (socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN) > 0)
 		return SGEN_ACCEPTED;
 	if (sgen_protocol_of(settings)->connects || !socket_peer(fd, &peer))
@@ -185,6 +187,20 @@ static void take_sockets(struct user_flow *flow, struct sockets *sockets)
 	sgen_supervisor_advance(&flow->supervisor);
 }
 
+/* With `reconnect`, the one socket is every stream's home. */
+static int share_home(struct sockets *sockets, u32 streams, struct sgen_error *error)
+{
+	int fd = sockets_take(sockets);
+
+	sockets_init(sockets, streams);
+	sockets->fds[sockets->count++] = fd;
+	while (fd >= 0 && sockets->count < streams) {
+		fd = or_errno(fcntl(fd, F_DUPFD_CLOEXEC, 0));
+		sockets->fds[sockets->count++] = fd;
+	}
+	return fd < 0 ? sgen_fail_errno(error, fd, "cannot make a stream") : 0;
+}
+
 static int open_file(struct user_mode *mode, const char *path, struct sgen_error *error)
 {
 	struct stat status;
@@ -213,7 +229,7 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 	if (flow->engine.wake_fd < 0 || flow->notify_fd < 0)
 		err = sgen_fail_errno(error, -errno, "cannot start the user engine");
 	flow->mode = (struct user_mode){ .best = ops == &user_engine,
-					 .shared = sockets->shared,
+					 .shared = sockets->shared && !settings->reconnect,
 					 .payload_source = sockets->payload_source,
 					 .file = -1 };
 	flow->listener = -1;
@@ -229,6 +245,8 @@ static struct engine *user_start(const struct engine_ops *ops, const struct sgen
 		err = user_topology_init(&flow->topology, &flow->run_state.settings, &cpus, error);
 	if (!err)
 		err = open_file(&flow->mode, settings->file, error);
+	if (!err && settings->reconnect)
+		err = share_home(sockets, settings->streams, error);
 	if (!err && pthread_create(&flow->thread, NULL, supervise, flow))
 		err = sgen_fail(error, -EAGAIN, "cannot start a thread");
 	if (!err)

@@ -23,6 +23,7 @@ struct user_mode {
 struct user_stream {
 	struct sgen_fsm fsm;
 	struct fd_socket socket;
+	int home_fd; /* with `reconnect`, while @socket is a connection */
 	struct user_mode *mode;
 	struct user_worker *worker;
 
@@ -88,6 +89,9 @@ extern const struct sgen_supervisor_ops user_supervisor_ops;
 /* The stream takes the descriptor. */
 struct sgen_fsm *user_stream_create(struct user_flow *flow, int fd);
 
+/* user_reconnect.c */
+extern const struct sgen_reconnect_ops user_reconnect_ops;
+
 /* user_worker.c */
 struct user_worker *user_worker_start(struct sgen_run_state *run_state, bool best, int cpu,
 				      int notify_fd, struct sgen_error *error);
@@ -97,6 +101,8 @@ u64 user_worker_cpu_ns(const struct user_worker *worker);
 int user_worker_add(struct user_worker *worker, struct user_stream *stream,
 		    struct sgen_error *error);
 void user_worker_wake(struct user_stream *stream);
+/* For the worker itself, before the stream's descriptor changes */
+void user_worker_unwatch(struct user_stream *stream);
 /* Hold the worker still between two batches. */
 void user_worker_lock(struct user_worker *worker);
 void user_worker_unlock(struct user_worker *worker);

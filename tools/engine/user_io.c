@@ -160,6 +160,7 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 	struct sgen_path path;
 
 	fsm->ops = payload_source_over(stream->mode->payload_source, &protocol->io);
+	fsm->reconnect = &user_reconnect_ops;
 	fsm->socket = &stream->socket.socket;
 	fsm->receive_copy = receive_copy(stream->mode, settings);
 	socket_peer(stream->socket.fd, &fsm->peer);
@@ -172,6 +173,6 @@ int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_stat
 		return error->code;
 	if (run_state->plan.crafted && !socket_local(stream->socket.fd, &local))
 		fsm->sender.address_sum = sgen_craft_address_sum(&local, &fsm->peer);
-	fsm->ops->describe(fsm, &fsm->stats);
+	sgen_fsm_describe(fsm, &fsm->stats);
 	return 0;
 }

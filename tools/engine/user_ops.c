@@ -17,7 +17,8 @@ struct sgen_fsm *user_stream_create(struct user_flow *flow, int fd)
 	stream->mode = &flow->mode;
 	stream->timer_fd = -1;
 	/* If this process is killed, its sockets must not go on sending. */
-	socket_set_abort(fd, true);
+	if (flow->run_state.origin != SGEN_RECONNECTING)
+		socket_set_abort(fd, true);
 	return &stream->fsm;
 }
 
@@ -82,7 +83,9 @@ static void close_stream(struct sgen_fsm *fsm)
 {
 	struct user_stream *stream = to_stream(fsm);
 
-	socket_set_abort(stream->socket.fd, fsm->undelivered || stream->mode->shared);
+	/* A listener's connections would inherit it. */
+	if (fsm->run_state->origin != SGEN_RECONNECTING)
+		socket_set_abort(stream->socket.fd, fsm->undelivered || stream->mode->shared);
 	close_descriptors(stream);
 }
 

@@ -70,6 +70,11 @@ static void set_watched(struct user_stream *stream, enum sgen_readiness watched)
 	}
 }
 
+void user_worker_unwatch(struct user_stream *stream)
+{
+	set_watched(stream, SGEN_UNWATCHED);
+}
+
 static void serve(struct user_worker *worker, struct user_stream *stream)
 {
 	enum sgen_phase phase = stream->fsm.phase;

@@ -8,6 +8,7 @@ static const char *const threshold_words[] = {
 	[THRESHOLD_MAX_ADDED_DELAY] = "max-added-delay",
 	[THRESHOLD_MAX_P99] = "max-p99",
 	[THRESHOLD_MAX_STALL] = "max-stall",
+	[THRESHOLD_MIN_CONNECTIONS] = "min-connections",
 };
 
 static const char *const verdict_words[] = {

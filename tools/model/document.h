@@ -35,6 +35,9 @@ DECLARE_RECORD(spread, SPREAD_FIELDS);
 	F(transactions_per_second, spread)                     \
 	F(p50_ns, spread)                                      \
 	F(p99_ns, spread)                                      \
+	F(connections_per_second, spread)                      \
+	F(connect_p50_ns, spread)                              \
+	F(connect_p99_ns, spread)                              \
 	F(sender_cost, spread)                                 \
 	F(receiver_cost, spread)                               \
 	F(line_rate, spread, .key = "ceiling_bits_per_second") \
@@ -71,6 +74,7 @@ enum threshold_id {
 	THRESHOLD_MAX_P99,
 	THRESHOLD_MAX_ADDED_DELAY,
 	THRESHOLD_MAX_STALL,
+	THRESHOLD_MIN_CONNECTIONS,
 };
 
 DECLARE_ENUM(threshold_name, threshold_id);

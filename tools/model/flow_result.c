@@ -83,6 +83,7 @@ void flow_result_set_length(struct flow_result *result, u64 ns)
 	result->bits_per_second = throughput(result->acked_bytes, result->bytes, ns);
 	result->packets_per_second = per_second(result->datagrams, ns);
 	result->transactions_per_second = per_second(result->transactions, ns);
+	result->connections_per_second = per_second(result->connections, ns);
 }
 
 struct flow_result flow_result_of_stats(const struct sgen_stats *stats)
@@ -126,6 +127,7 @@ void end_interval_set_length(struct end_interval *interval, u64 ns)
 	interval->bits_per_second = throughput(interval->acked_bytes, interval->bytes, ns);
 	interval->packets_per_second = per_second(interval->datagrams, ns);
 	interval->transactions_per_second = per_second(interval->transactions, ns);
+	interval->connections_per_second = per_second(interval->connections, ns);
 }
 
 struct end_interval end_interval_between(const struct sgen_stats *before,

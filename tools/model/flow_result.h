@@ -42,6 +42,7 @@ DECLARE_LIST(size_loss_list, size_loss);
 	F(bits_per_second, real, .checked = true) \
 	F(packets_per_second, real)               \
 	F(transactions_per_second, real)          \
+	F(connections_per_second, real)           \
 	F(bits_per_cpu_second, real)              \
 	F(peer, text)                             \
 	DCCP_FIELDS(F)                            \
@@ -83,6 +84,7 @@ DECLARE_SCHEMA(flow_result);
 	F(bits_per_second, real, .any_sign = true)         \
 	F(packets_per_second, real, .any_sign = true)      \
 	F(transactions_per_second, real, .any_sign = true) \
+	F(connections_per_second, real, .any_sign = true)  \
 	DCCP_FIELDS(F)
 
 /*

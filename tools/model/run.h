@@ -24,6 +24,12 @@ DECLARE_LIST(interval_list, interval);
 	F(p99_ns, integer, .checked = true)               \
 	F(p999_ns, integer)                               \
 	F(max_ns, integer)                                \
+	F(connect_min_ns, integer)                        \
+	F(connect_p50_ns, integer)                        \
+	F(connect_p90_ns, integer)                        \
+	F(connect_p99_ns, integer)                        \
+	F(connect_p999_ns, integer)                       \
+	F(connect_max_ns, integer)                        \
 	F(histogram, histogram, .checked = true)
 DECLARE_RECORD(latency, LATENCY_FIELDS);
 

@@ -6,6 +6,7 @@
 #include "analysis/datapath.h"
 #include "analysis/stuck.h"
 #include "brief.h"
+#include "connections.h"
 #include "result.h"
 #include "sizes.h"
 #include "under_load.h"
@@ -17,6 +18,9 @@ static void print_round_trips(const struct latency *latency)
 		printf(", p50 %s, p99 %s, max %s", human_time(latency->p50_ns.value).text,
 		       human_time(latency->p99_ns.value).text,
 		       human_time(latency->max_ns.value).text);
+	if (latency->connect_p50_ns.present)
+		printf("; connect p50 %s, p99 %s", human_time(latency->connect_p50_ns.value).text,
+		       human_time(latency->connect_p99_ns.value).text);
 }
 
 static void print_throughput(const struct run *run, const struct direction *direction)
@@ -26,6 +30,8 @@ static void print_throughput(const struct run *run, const struct direction *dire
 	if (direction->to.chars)
 		printf("%s (%s): ", route_between(direction->from, direction->to).text,
 		       text_at(&run->settings, "protocol"));
+	if (sender->connections.present)
+		printf("%.0f connections/s, ", sender->connections_per_second.value);
 	if (direction->under_load.present)
 		print_added_delay(direction);
 	else if (direction->latency.present)
@@ -125,6 +131,8 @@ static void print_loss(const struct direction *direction)
 
 	if (judge->lost.present)
 		printf("%.0f lost (%s)", lost, human_percent(lost ? 100 * lost / sent : 0).text);
+	else if (sender->connections.present)
+		print_failed_connections(sender);
 	else if (sender->retransmits.present)
 		printf("%lld retransmits", sender->retransmits.value);
 	else
@@ -138,6 +146,7 @@ static void print_loss(const struct direction *direction)
 	print_count(judge->duplicates, "duplicates");
 	print_count(judge->foreign, "without the header");
 	print_count(judge->untracked, "from untracked sources");
+	print_count(direction->receiver.foreign_connections, "from other hosts turned away");
 	print_count(sender->refused_sends, "sends refused and retried");
 	print_count(sender->icmp_errors, "ICMP errors");
 	print_count(sender->failed_streams, "streams failed");

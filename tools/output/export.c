@@ -90,6 +90,11 @@ static const size_t columns[] = {
 	IN_DIRECTION(under_load.bits_per_second),
 	IN_DIRECTION(under_load.reverse_bits_per_second),
 	IN_DIRECTION(under_load.longest_stall_ns),
+	IN_DIRECTION(sender.connections),
+	IN_DIRECTION(sender.connections_per_second),
+	IN_DIRECTION(sender.failed_connections),
+	IN_DIRECTION(latency.connect_p50_ns),
+	IN_DIRECTION(latency.connect_p99_ns),
 };
 
 /* Quoted, and with an apostrophe before what a spreadsheet would take for a formula */

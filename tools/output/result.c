@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "analysis/series.h"
+#include "connections.h"
 #include "diagnosis.h"
 #include "result.h"
 #include "under_load.h"
@@ -32,9 +33,12 @@ struct human point_prefix(const struct text_map *point)
 struct human describe_threshold(const struct threshold *threshold)
 {
 	static struct human (*const shows[])(double value) = {
-		[THRESHOLD_MIN_RATE] = human_bits,  [THRESHOLD_MAX_LOSS] = human_percent,
-		[THRESHOLD_MAX_P99] = human_time,   [THRESHOLD_MAX_ADDED_DELAY] = human_time_change,
+		[THRESHOLD_MIN_RATE] = human_bits,
+		[THRESHOLD_MAX_LOSS] = human_percent,
+		[THRESHOLD_MAX_P99] = human_time,
 		[THRESHOLD_MAX_STALL] = human_time,
+		[THRESHOLD_MAX_ADDED_DELAY] = human_time_change,
+		[THRESHOLD_MIN_CONNECTIONS] = human_whole,
 	};
 	struct human (*show)(double value) = shows[threshold->name.value];
 
@@ -83,6 +87,7 @@ static const struct row {
 } rows[] = {
 	{ "bytes", IN_RESULT(bytes) },
 	{ "datagrams", IN_RESULT(datagrams) },
+	{ "connections", IN_RESULT(connections) },
 	{ "real seconds", IN_RESULT(elapsed_ns), as_seconds },
 	{ "CPU seconds, workers", IN_RESULT(worker_cpu_ns), as_seconds },
 	{ "CPU seconds, machine", IN_RESULT(host_cpu_ns), as_seconds },
@@ -138,6 +143,7 @@ static void print_ends(const struct direction *direction)
 			printf("  %-24s %18s %18s\n", row->title, cell(sent, row).text,
 			       cell(got, row).text);
 	}
+	print_connections(direction);
 	print_remarks(&direction->sender);
 	print_remarks(&direction->receiver);
 }
@@ -159,6 +165,9 @@ static void print_headline(const struct direction *direction)
 {
 	const struct flow_result *judge = judge_of_loss(direction);
 
+	if (judge->connections.present)
+		printf("%.0f connections/s, %lld failed; ", judge->connections_per_second.value,
+		       judge->failed_connections.value);
 	if (direction->under_load.present)
 		print_added_delay(direction);
 	else if (direction->latency.present)
@@ -167,7 +176,7 @@ static void print_headline(const struct direction *direction)
 		printf("%s received", human_bits(direction->receiver.bits_per_second.value).text);
 	else
 		fputs("no report from the receiver", stdout);
-	if (direction->loss_percent.present)
+	if (direction->loss_percent.present && !judge->connections.present)
 		printf(", %lld lost (%.3g%%)", judge->lost.value, direction->loss_percent.value);
 	if (judge->reordered.present)
 		printf(", %lld reordered", judge->reordered.value);

@@ -40,6 +40,9 @@ void print_spreads(const struct summary_list *summaries)
 			     human_whole);
 		print_spread("p50", &summary->p50_ns, human_time);
 		print_spread("p99", &summary->p99_ns, human_time);
+		print_spread("connections a second", &summary->connections_per_second, human_whole);
+		print_spread("connect p50", &summary->connect_p50_ns, human_time);
+		print_spread("connect p99", &summary->connect_p99_ns, human_time);
 	}
 }
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "connections.h"
 #include "lib/os.h"
 #include "text.h"
 
@@ -44,6 +45,9 @@ void print_interval(const char *label, const struct end_interval *interval, u64 
 		printf("  %9s  %12s",
 		       human_bytes(transferred(interval->acked_bytes, interval->bytes)).text,
 		       as_throughput(interval->bits_per_second).text);
+	if (interval->connections.present)
+		printf("  %lld connections  %lld failed", interval->connections.value,
+		       interval->failed_connections.value);
 	if (interval->retransmits.present)
 		printf("  %lld retransmits  window %s  rtt %s", interval->retransmits.value,
 		       human_bytes(interval->cwnd_bytes.value).text,
@@ -159,6 +163,11 @@ static void print_details(const struct flow_result *result)
 {
 	if (result->datagrams.present)
 		print_datagrams(result);
+	if (result->connections.present) {
+		printf("  %lld connections completed, ", result->connections.value);
+		print_failed_connections(result);
+		putchar('\n');
+	}
 	if (result->retransmits.present)
 		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", result->retransmits.value,
 		       human_time(result->rtt_ns.value).text, result->mss.value,

@@ -36,13 +36,16 @@ void join_ends(struct direction *direction, struct end_report *initiator,
 	       struct end_report *responder, const struct sgen_settings *settings)
 {
 	const struct flow_result *sender = &direction->sender;
+	double failed = measured(initiator->result.failed_connections);
 
 	direction->sender = move_out(&initiator->result);
 	direction->receiver = move_out(&responder->result);
 	datapath_describe(direction);
 	direction->streams = move_out(&initiator->streams);
 	sizes_add_losses(direction, &responder->streams, settings);
-	join_streams(&direction->streams, &responder->streams);
+	/* With reconnect, any of the replier's streams may have taken a stream's connections. */
+	if (!settings->reconnect)
+		join_streams(&direction->streams, &responder->streams);
 	settle_loss(sender, &direction->receiver);
 	dead_time_add(direction, settings);
 	packets_describe(direction);
@@ -53,5 +56,8 @@ void join_ends(struct direction *direction, struct end_report *initiator,
 	}
 	direction->loss_percent = real_of(100 * measured(judge_of_loss(direction)->lost) /
 					  sender->datagrams.value);
+	if (sender->connections.present)
+		direction->loss_percent = real_of(100 * failed /
+						  (failed + sender->connections.value));
 	direction->loopback = boolean_of(text_is(sender->device, "lo"));
 }

@@ -153,9 +153,9 @@ static void note_report(struct phase *phase, struct running_flow *running, enum 
 	if (cause.code)
 		cut_short(phase, &cause);
 
-	/* Nothing ends a TCP warm-up in band, and its data has all arrived. */
+	/* Nothing ends a TCP warm-up or `reconnect` in band, and their data has all arrived. */
 	if (sgen_protocol_of(&running->flow->settings)->reliable && !cause.code)
-		grace = phase->warming_up ? 0 : TCP_GRACE_NS;
+		grace = phase->warming_up || running->flow->settings.reconnect ? 0 : TCP_GRACE_NS;
 	if (initiates && other->give_up_ns == SGEN_NEVER)
 		other->stop_ns = min(other->stop_ns, now_ns() + grace);
 }

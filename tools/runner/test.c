@@ -60,8 +60,7 @@ int check_datapath(const struct test *test, enum end end, struct sgen_error *err
 		settings = flow_settings_at(test, flow, end);
 		/* As the engine will get them, with the sockets already made */
 		for (id = 0; id < SGEN_SETTINGS; id++)
-			if (sgen_setting_table[id].at_creation ||
-			    sgen_setting_table[id].type == SGEN_ADDRESS)
+			if (sgen_setting_makes_sockets(id))
 				sgen_setting_reset(&settings, id);
 		/* The runner has yet to choose a payload that suits it. */
 		settings.verify &= flow->payload_given;

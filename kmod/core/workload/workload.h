@@ -27,6 +27,7 @@ struct sgen_workload {
 
 extern const struct sgen_workload sgen_sender_workload, sgen_sink_workload;
 extern const struct sgen_workload sgen_requester_workload, sgen_replier_workload;
+extern const struct sgen_workload sgen_connector_workload, sgen_acceptor_workload;
 
 void sgen_fsm_enter(struct sgen_fsm *fsm, enum sgen_phase phase);
 void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end);
