@@ -20,6 +20,8 @@ sockgen-parts := adopt budget configfs endpoint file flow main netns owner \
 # The rows of kmod/core/protocol_table.h that this kernel can serve
 sockgen-protocols := tcp udp
 sockgen-protocols += $(if $(filter y m,$(CONFIG_IP_DCCP)),dccp)
+sockgen-protocols += $(if $(CONFIG_MPTCP),mptcp)
+sockgen-protocols += $(if $(filter y m,$(CONFIG_IP_SCTP)),sctp)
 ccflags-y += $(sockgen-protocols:%=-DSGEN_BUILT_%)
 sockgen-proto := $(sockgen-protocols) crafted frame ingress intake skb_pool \
 		 udp_driver udp_ip

@@ -150,6 +150,11 @@ static int sgen_adopted_origin(const struct sgen_adopted *adopted,
 	int protocol = sgen_socket_protocol(adopted->sock);
 	int state = READ_ONCE(sk->sk_state);
 
+	/* An MPTCP listener gives a peer without MPTCP such a socket. */
+	if (protocol == SGEN_TCP && settings->protocol == SGEN_MPTCP)
+		return sgen_fail(error, -EPROTOTYPE,
+				 "descriptor %d is plain TCP, or fell back to plain TCP, but protocol is mptcp",
+				 adopted->fd);
 	if (protocol != settings->protocol)
 		return sgen_fail(error, -EPROTOTYPE,
 				 "descriptor %d is a %s socket, but protocol is %s", adopted->fd,

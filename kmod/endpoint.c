@@ -4,6 +4,7 @@
 #include <net/inet_sock.h>
 #include <net/tcp_states.h>
 
+#include "compat/compat.h"
 #include "endpoint.h"
 
 static struct sgen_endpoint *to_endpoint(struct sgen_socket *socket)
@@ -42,7 +43,8 @@ static int sgen_endpoint_set_option(struct sgen_socket *socket, int level, int n
 	struct socket *sock = to_endpoint(socket)->sock;
 	sockptr_t pointer = KERNEL_SOCKPTR((void *)value);
 
-	if (level == SOL_SOCKET)
+	/* MPTCP has to pass even these on to its subflows. */
+	if (level == SOL_SOCKET && !test_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags))
 		return sock_setsockopt(sock, level, name, pointer, len);
 	return READ_ONCE(sock->ops)->setsockopt(sock, level, name, pointer, len);
 }
@@ -108,14 +110,27 @@ void sgen_endpoint_adopt(struct sgen_endpoint *endpoint, struct socket *sock)
 	endpoint->socket.domain = sock->sk->sk_family;
 }
 
+/*
+ * Not kernel_accept(): that makes SCTP a kernel socket, which does not hold its
+ * namespace, and puts MPTCP's operations back on a socket that is plain TCP.
+ */
 int sgen_endpoint_accept(struct sgen_endpoint *endpoint, struct sgen_endpoint *listener)
 {
+	const struct sock *sk = listener->sock->sk;
 	struct socket *sock;
 	int err;
 
 	sgen_endpoint_init(endpoint, NULL);
-	err = kernel_accept(listener->sock, &sock, O_NONBLOCK);
-	return err ?: sgen_endpoint_own(endpoint, sock);
+	err = sock_create_lite(sk->sk_family, sk->sk_type, sk->sk_protocol, &sock);
+	if (err)
+		return err;
+	sock->ops = READ_ONCE(listener->sock->ops);
+	__module_get(sock->ops->owner);
+	err = sgen_accept(listener->sock, sock);
+	if (!err)
+		return sgen_endpoint_own(endpoint, sock);
+	sock_release(sock);
+	return err;
 }
 
 static bool sgen_lingers(const struct sock *sk)
@@ -175,7 +190,10 @@ int sgen_endpoint_connected(struct sgen_endpoint *endpoint)
 	release_sock(sk);
 	if (state == TCP_SYN_SENT)
 		return -EINPROGRESS;
-	return state == TCP_CLOSE ? sock_error(sk) ?: -ENOTCONN : 0;
+	if (state != TCP_CLOSE)
+		return 0;
+	/* An SCTP socket stays closed during its handshake. */
+	return sock_error(sk) ?: sk->sk_protocol == IPPROTO_SCTP ? -EINPROGRESS : -ENOTCONN;
 }
 
 /* Unlike getpeername(), this still answers after a reset. */

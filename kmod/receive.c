@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "core/verify.h"
 #include "receive.h"
+#include "transport.h"
 
 int sgen_rxbuf_init(struct sgen_rxbuf *rxbuf, const struct sgen_settings *settings, int node)
 {
-	if (settings->zerocopy != SGEN_ZEROCOPY_OFF)
+	if (!sgen_receive_copy_reason(settings))
 		return 0;
 	rxbuf->copy = kvmalloc_node(SGEN_IMAGE_SIZE, GFP_KERNEL, node);
 	return rxbuf->copy ? 0 : -ENOMEM;

@@ -9,7 +9,7 @@
 
 /* One for each worker of a sink */
 struct sgen_rxbuf {
-	u8 *copy; /* NULL unless `zerocopy` is off */
+	u8 *copy; /* NULL unless it copies what it receives */
 };
 
 struct sgen_skb_datagram {

@@ -19,7 +19,8 @@ int sgen_run_check_setting(const struct sgen_settings *settings, enum sgen_setti
 static int sgen_run_check(const struct sgen_run_request *request, struct sgen_error *error)
 {
 	const struct sgen_settings *settings = request->settings;
-	enum sgen_copy copies = sgen_transport_get(settings->protocol)->copies;
+	const struct sgen_role_traits *role = sgen_role_of(settings);
+	enum sgen_copy copies = SGEN_COPY_NONE;
 	int err;
 
 	err = sgen_settings_check(settings, request->adoption->count, error);
@@ -27,7 +28,11 @@ static int sgen_run_check(const struct sgen_run_request *request, struct sgen_er
 		err = sgen_topology_check(settings, error);
 	if (err)
 		return err;
-	if (copies && sgen_role_of(settings)->sends && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
+	if (role->sends)
+		copies = sgen_transport_get(settings->protocol)->copies;
+	if (role->receives && !copies)
+		copies = sgen_receive_copy_reason(settings);
+	if (copies && settings->zerocopy == SGEN_ZEROCOPY_REQUIRE)
 		return sgen_fail(error, -EOPNOTSUPP, "zerocopy is required, but %s",
 				 sgen_copy_explain(copies));
 	if (request->adoption->count)

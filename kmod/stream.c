@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/ip.h>
 #include <linux/ipv6.h>
+#include <linux/sctp.h>
 #include <linux/udp.h>
 #include <net/dst.h>
 #include <net/tcp_states.h>
 
 #include "compat/compat.h"
 #include "core/craft.h"
+#include "core/verify.h"
 #include "stream.h"
 #include "txbuf.h"
 #include "worker.h"
@@ -64,13 +66,13 @@ int sgen_stream_join(struct sgen_stream *stream, struct sgen_run_state *run_stat
 		sgen_endpoint_peer(&stream->endpoint, &fsm->peer);
 	path = (struct sgen_path){ .file_size = file_size,
 				   .ipv6 = fsm->peer.family == SGEN_FAMILY_IPV6 };
-	stream->transport->begin(stream, &path);
+	if (stream->transport->begin)
+		stream->transport->begin(stream, &path);
 
 	err = sgen_run_state_join(run_state, fsm, &path, ktime_get_ns(), error);
 	if (err)
 		return err;
-	if (run_state->settings.zerocopy == SGEN_ZEROCOPY_OFF)
-		fsm->receive_copy = SGEN_COPY_SETTING;
+	fsm->receive_copy = sgen_receive_copy_reason(&run_state->settings);
 	if (run_state->plan.crafted) {
 		sgen_endpoint_local(&stream->endpoint, fsm->peer.family, &local);
 		fsm->sender.address_sum = sgen_craft_address_sum(&local, &fsm->peer);
@@ -190,6 +192,49 @@ int sgen_stream_send_notice(struct sgen_fsm *fsm, const u8 *wire)
 	struct kvec vec = { (void *)wire, SGEN_NOTICE_SIZE };
 
 	return kernel_sendmsg(to_stream(fsm)->endpoint.sock, &msg, &vec, 1, vec.iov_len);
+}
+
+/* Without @buffer the bytes are dropped, and none is copied. */
+static int sgen_stream_read(struct sgen_stream *stream, u8 *buffer, size_t len)
+{
+	static const struct sgen_error subscribed = {
+		-EPROTO, "the socket is subscribed to SCTP's notifications"
+	};
+	struct kvec vec = { buffer, len };
+	struct msghdr msg = {};
+	int got;
+
+	if (buffer)
+		iov_iter_kvec(&msg.msg_iter, READ, &vec, 1, len);
+	else
+		iov_iter_discard(&msg.msg_iter, READ, len);
+	got = sock_recvmsg(stream->endpoint.sock, &msg, MSG_DONTWAIT | (buffer ? 0 : MSG_TRUNC));
+	if (!(msg.msg_flags & MSG_NOTIFICATION))
+		return got;
+	stream->fsm.refusal = &subscribed;
+	return subscribed.code;
+}
+
+int sgen_stream_receive(struct sgen_fsm *fsm, u32 room)
+{
+	u8 *buffer = to_stream(fsm)->worker->rxbuf.copy;
+	int got;
+
+	if (buffer)
+		room = min_t(u32, room, SGEN_IMAGE_SIZE);
+	got = sgen_stream_read(to_stream(fsm), buffer, room);
+	if (got > 0 && fsm->run_state->settings.verify)
+		sgen_verify_stream(fsm, fsm->position, buffer, got);
+	return got;
+}
+
+int sgen_stream_discard_input(struct sgen_stream *stream)
+{
+	int calls = SGEN_BATCH_CALLS, got = sgen_stream_discards_input(stream);
+
+	while (got > 0 && calls--)
+		got = sgen_stream_read(stream, NULL, SGEN_SIZE_MAX);
+	return got == -EAGAIN ? 0 : min(got, 0);
 }
 
 bool sgen_stream_discards_input(struct sgen_stream *stream)

@@ -42,9 +42,10 @@ struct sgen_stream {
 
 	int ifindex; /* where the last datagram came in */
 	struct sgen_address asked_at; /* where the last request was sent to */
-	u32 end_seq; /* TCP: just past our last byte */
+	u32 end_seq; /* TCP and MPTCP: just past our last byte */
 	u32 retransmits_before;
 	bool locked; /* TCP: this batch of sends holds the socket's lock */
+	bool shut; /* MPTCP and SCTP: it has finished sending */
 };
 
 static inline struct sgen_stream *to_stream(struct sgen_fsm *fsm)
@@ -98,6 +99,10 @@ static inline int sgen_stream_send(struct sgen_fsm *fsm, struct sgen_send *send)
 
 int sgen_stream_send_notice(struct sgen_fsm *fsm, const u8 *wire);
 void sgen_stream_describe(struct sgen_fsm *fsm, struct sgen_stats *stats);
+/* For a byte stream that offers nothing but recvmsg() */
+int sgen_stream_receive(struct sgen_fsm *fsm, u32 room);
+/* Likewise: if it should, throw away what the socket has received.  Returns any error. */
+int sgen_stream_discard_input(struct sgen_stream *stream);
 /* Should a sender throw away what its socket receives? */
 bool sgen_stream_discards_input(struct sgen_stream *stream);
 /* For a sender on a connection: why it can go no further, or 0 */

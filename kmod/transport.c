@@ -27,6 +27,15 @@ const struct sgen_transport *sgen_transport_for(const struct sgen_settings *sett
 	}
 }
 
+enum sgen_copy sgen_receive_copy_reason(const struct sgen_settings *settings)
+{
+	if (settings->zerocopy == SGEN_ZEROCOPY_OFF)
+		return SGEN_COPY_SETTING;
+	if (settings->verify && sgen_transport_get(settings->protocol)->copies_to_verify)
+		return SGEN_COPY_PROTOCOL;
+	return SGEN_COPY_NONE;
+}
+
 /* The type matters too: a raw socket can name any of these protocols. */
 int sgen_socket_protocol(const struct socket *sock)
 {

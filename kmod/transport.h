@@ -12,9 +12,11 @@ struct sgen_transport {
 	struct sgen_io_ops io;
 	/* Why it copies what it sends on every route, if it does */
 	enum sgen_copy copies;
-	/* The socket is connected, and about to join its flow. */
+	/* It cannot look at received data where that lies. */
+	bool copies_to_verify;
+	/* The rest are optional.  The socket is connected, and about to join its flow. */
 	void (*begin)(struct sgen_stream *stream, struct sgen_path *path);
-	/* The rest are optional.  Refuse a socket at the start, if it will not do. */
+	/* Refuse a socket at the start, if it will not do. */
 	int (*check)(struct sock *sk, const struct sgen_run_state *run_state,
 		     struct sgen_error *error);
 	/* The stream has a worker, and is about to run. */
@@ -29,7 +31,7 @@ struct sgen_transport {
 		      const struct sgen_settings *settings);
 };
 
-extern const struct sgen_transport sgen_tcp, sgen_udp, sgen_dccp;
+extern const struct sgen_transport sgen_tcp, sgen_udp, sgen_dccp, sgen_mptcp, sgen_sctp;
 extern const struct sgen_transport sgen_udp_ip_sender, sgen_udp_ip_sink;
 extern const struct sgen_transport sgen_udp_driver_sender, sgen_udp_driver_sink;
 
@@ -37,6 +39,8 @@ extern const struct sgen_transport sgen_udp_driver_sender, sgen_udp_driver_sink;
 const struct sgen_transport *sgen_transport_get(enum sgen_protocol_id id);
 /* Likewise, on the datapath and in the role that @settings have */
 const struct sgen_transport *sgen_transport_for(const struct sgen_settings *settings);
+/* Why a flow with these settings copies what it receives, if it does */
+enum sgen_copy sgen_receive_copy_reason(const struct sgen_settings *settings);
 /* The socket's enum sgen_protocol_id, or a negative errno */
 int sgen_socket_protocol(const struct socket *sock);
 

@@ -20,7 +20,8 @@ declare -A groups=(
 	[guest]="qemu-system-x86:qemu-system-x86_64 busybox-static:busybox cpio:cpio
 		iproute2:tc nftables:nft ethtool:ethtool iperf3:iperf3 jq:jq socat:socat
 		util-linux:setpriv openssh-client:ssh git:git iperf:iperf nuttcp:nuttcp
-		sockperf:sockperf netperfmeter:netperfmeter gojq:gojq openssl:openssl"
+		sockperf:sockperf netperfmeter:netperfmeter gojq:gojq openssl:openssl
+		mptcpize:mptcpize"
 	[man]="python3-sphinx:sphinx-build"
 	[deb]="build-essential:g++ dpkg-dev:dpkg-buildpackage debhelper:dh dh-dkms:dh_dkms"
 	[pages]="man-db:man"

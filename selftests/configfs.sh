@@ -82,7 +82,7 @@ keeps()
 refusals_keep_the_old_value()
 {
 	flow f "$A" size=1000 rate=1M connect=$B4:1 cpus=0
-	keeps protocol=sctp 'Invalid argument' 'tcp, udp, dccp'
+	keeps protocol=quic 'Invalid argument' 'tcp, udp, dccp, mptcp, sctp'
 	keeps size=0 'out of range' '1 to 16777216'
 	keeps size=17M 'out of range' '1 to 16777216'
 	keeps rate= 'Invalid argument' empty

@@ -14,6 +14,8 @@ IDLE=3
 ! is_slow || IDLE=12
 declare -A BEFORE
 FLOWS=() PEERS_AT_WORK=() DEVICES=(a0)
+read -ra MORE <<<"$MORE_PROTOCOLS"
+MORE_AT_WORK=("${MORE[@]/%/-sending}" "${MORE[@]/%/-sinking}")
 
 # peer NAME ARGUMENT...   it prints a line once it listens
 peer()
@@ -69,12 +71,16 @@ own()
 
 bring_about_every_state()
 {
-	local name
+	local name number=3
 
 	rules "$B" 'th dport 9 drop'
 	prepare tcp 1
 	prepare udp 2
 	! (need_dccp) || prepare dccp 3
+	for name in "${MORE[@]}"; do
+		need "$name"
+		prepare "$name" $((++number))
+	done
 	own
 	for name in "${FLOWS[@]}"; do
 		[[ $name == *-idle ]] || put "$name" control=start
@@ -123,7 +129,7 @@ come_to_an_end()
 # A UDP sender has no peer to miss, so it may go on.
 those_with_peers_end()
 {
-	come_to_an_end {tcp,dccp}-sending {tcp,udp,dccp}-sinking
+	come_to_an_end {tcp,dccp}-sending {tcp,udp,dccp}-sinking "${MORE_AT_WORK[@]}"
 	fails tcp-sending "$B4:5011 (tcp)"
 }
 
@@ -151,14 +157,14 @@ address_removed()
 mtu_changed()
 {
 	each_device 'link set % mtu 1280'
-	carry_on {tcp,udp}-sending {tcp,udp,dccp}-sinking
+	carry_on {tcp,udp}-sending {tcp,udp,dccp}-sinking "${MORE_AT_WORK[@]}"
 }
 
 # The flows that have sockets hold it until they end.
 namespace_deleted()
 {
 	ip netns delete "$A"
-	carry_on {tcp,udp,dccp}-{sending,sinking}
+	carry_on {tcp,udp,dccp}-{sending,sinking} "${MORE_AT_WORK[@]}"
 }
 
 cpu_offline()
@@ -170,7 +176,7 @@ cpu_offline()
 	# shellcheck disable=SC2064 # the variable is local
 	trap "end_jobs; echo 1 >$online" EXIT
 	echo 0 >$online || fail "the CPU stays online"
-	carry_on {tcp,udp,dccp}-{sending,sinking}
+	carry_on {tcp,udp,dccp}-{sending,sinking} "${MORE_AT_WORK[@]}"
 	refused tcp-idle cpus=1 'No such device or address' online
 }
 
@@ -184,7 +190,7 @@ peer_killed()
 peer_frozen()
 {
 	kill -STOP "${PEERS_AT_WORK[@]}" 2>/dev/null
-	come_to_an_end {tcp,udp,dccp}-sinking
+	come_to_an_end {tcp,udp,dccp}-sinking "${MORE[@]/%/-sinking}"
 	fails tcp-sinking 'no progress within idle_timeout'
 	carry_on udp-sending
 }
@@ -212,7 +218,7 @@ freezer()
 	echo 1 >$delay
 	echo freezer >/sys/power/pm_test
 	echo freeze >/sys/power/state || fail "the machine did not freeze"
-	carry_on {tcp,udp,dccp}-{sending,sinking}
+	carry_on {tcp,udp,dccp}-{sending,sinking} "${MORE_AT_WORK[@]}"
 }
 
 accounts_for_itself()
@@ -249,7 +255,7 @@ survive()
 	# A closed socket holds its namespace while it waits for a frozen peer's
 	# answer, or has a packet in a qdisc.
 	kill -KILL "$OWNER" "${PEERS_AT_WORK[@]}" 2>/dev/null
-	printf 'link delete b%s\n' 1 2 3 | ip -n "$B" -force -batch - 2>/dev/null
+	printf 'link delete b%s\n' {1..5} | ip -n "$B" -force -batch - 2>/dev/null
 	ip netns delete "$A" 2>/dev/null
 	eventually namespace_is_gone
 	nothing_is_reserved_after_removal

@@ -18,6 +18,8 @@ declare -A SCENES=(
 	[ip]="rx:protocol=udp rx:datapath=ip tx:protocol=udp tx:datapath=ip tx:count=4"
 	[driver]="rx:protocol=udp rx:datapath=driver tx:protocol=udp tx:datapath=driver tx:count=4"
 	[dccp]="rx:protocol=dccp tx:protocol=dccp tx:count=4"
+	[mptcp]="rx:protocol=mptcp rx:verify=1 tx:protocol=mptcp tx:count=4"
+	[sctp]="rx:protocol=sctp rx:verify=1 tx:protocol=sctp tx:count=4"
 	[round_trips]="rx:role=reply rx:size=1000 tx:role=request tx:count=4"
 	[pipelined]="rx:role=reply rx:size=1000 rx:depth=3 tx:role=request tx:count=4 tx:depth=3"
 )
@@ -94,7 +96,7 @@ in_turn()
 }
 
 cases=()
-for scene in tcp file udp ip driver dccp round_trips pipelined; do
+for scene in tcp file udp ip driver dccp mptcp sctp round_trips pipelined; do
 	cases+=("in_turn fail-nth $scene 100" "in_turn failslab $scene 30" "in_turn fail_page_alloc $scene 1")
 done
 run_cases "${cases[@]}"

@@ -282,7 +282,18 @@ receive_on_one_cpu()
 # need PROTOCOL
 need()
 {
-	[[ $1 != dccp ]] || need_dccp
+	case $1 in
+	dccp) need_dccp ;;
+	mptcp | sctp)
+		grep -q "^protocols.* $1" "$ROOT/features" || skip "this kernel has no ${1^^}"
+		[[ $1 != sctp || -e /proc/net/sctp ]] || modprobe -q sctp || skip "SCTP cannot be loaded"
+		;;
+	esac
+}
+
+is_byte_stream()
+{
+	[[ $1 == *tcp || $1 == sctp ]]
 }
 
 # slow_link NAMESPACE DEVICE RATE   with a queue that drops nothing

@@ -55,6 +55,7 @@ nothing_is_left()
 	# Neither an open socket, nor a closed one that goes on sending
 	is "sockets left" "$(ss -N "$A" -Htuna exclude time-wait exclude fin-wait-2 |
 		awk '$4 > 1 || $2 ~ /ESTAB|LISTEN|UNCONN|SYN/')" ""
+	[[ ! -e /proc/net/sctp ]] || is "SCTP endpoints left" "$(inside "$A" tail -n +2 /proc/net/sctp/eps)" ""
 }
 
 stop_in_state()
@@ -67,7 +68,7 @@ stop_in_state()
 	else
 		expect f state=done end_reason=stopped
 	fi
-	if [[ $2 == running && $1 != tcp ]]; then
+	if [[ $2 == running ]] && ! is_byte_stream "$1"; then
 		finish rx
 		expect rx tail_unknown=0 lost=$((${S[f.datagrams]} - ${S[rx.datagrams]}))
 	fi
@@ -107,7 +108,7 @@ a_dead_peer()
 		promptly 700 fails tx 'no progress within idle_timeout (1500ms)'
 		expect tx bytes=20000..
 	fi
-	if [[ $1 == tcp ]]; then
+	if is_byte_stream "$1"; then
 		fails rx "receiving from $A4:"
 		expect tx acked_bytes="1..${S[rx.bytes]}"
 	else
@@ -272,15 +273,19 @@ rmmod_with_pages_in_flight()
 	expect peer datagrams=100 wrong=0 jumps=0
 }
 
-cases=("stop_in_state tcp idle")
-for protocol in tcp udp dccp; do
+cases=()
+for protocol in ${MORE_PROTOCOLS:-tcp udp dccp}; do
 	for state in listening connecting running draining; do
 		cases+=("stop_in_state $protocol $state" "rmdir_in_state $protocol $state")
 	done
 	cases+=("a_dead_peer $protocol $((1000 / SLOWER))k" "nobody_listens $protocol" "nobody_answers $protocol"
 		"a_finished_flow_starts_again $protocol" "the_device_is_deleted $protocol")
 done
-run_cases "${cases[@]}" a_stopped_tcp_flow_still_adds_up "a_dead_peer tcp 0" \
+if [[ $MORE_PROTOCOLS ]]; then
+	run_cases "${cases[@]}"
+	exit
+fi
+run_cases "stop_in_state tcp idle" "${cases[@]}" a_stopped_tcp_flow_still_adds_up "a_dead_peer tcp 0" \
 	a_peer_that_never_reads "a_listener_waits_for_its_first_peer tcp" \
 	"a_listener_waits_for_its_first_peer udp" too_few_streams_come \
 	a_listener_takes_more_than_it_expects persist_outlasts_a_failed_stream \

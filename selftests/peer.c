@@ -13,6 +13,8 @@
  *	Sends 1,000 bytes every 50 ms, for ever.
  *   peer PROTOCOL listen|connect HOST PORT hold
  *	Connects, then neither reads nor writes.
+ *   peer PROTOCOL listen|connect HOST PORT run COMMAND...
+ *	Runs the command with the connection as descriptor 8.
  *   peer give KIND COMMAND...
  *	Runs the command with a socket as descriptor 8: tcp-listener, udp-bound,
  *	tcp, udp, raw, dgram-pair or pair.  A pair's other end is descriptor 9.
@@ -34,7 +36,7 @@
 #define NOTICE 32
 #define SILENCE_MS 20000
 
-static int type;
+static int type, protocol;
 static unsigned char buffer[1 << 16];
 
 static long must(long result, const char *what)
@@ -71,7 +73,7 @@ static int make_socket(const char *host, const char *port, bool listens)
 
 	if (getaddrinfo(host, port, &hints, &address))
 		errx(1, "bad address");
-	fd = must(socket(address->ai_family, type, 0), "socket");
+	fd = must(socket(address->ai_family, type, protocol), "socket");
 	setsockopt(fd, SOL_SOCKET, SO_RCVBUFFORCE, &room, sizeof(room));
 	setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof(on));
 	if (listens)
@@ -199,6 +201,13 @@ static void trickle(int fd)
 		send_one(fd, 1000, 0, ++number);
 }
 
+static void run_with(int fd, char **command)
+{
+	must(dup2(fd, 8), "dup2");
+	close(fd);
+	must(execvp(*command, command), *command);
+}
+
 static void give(const char *kind, char **command)
 {
 	int ends[2];
@@ -215,9 +224,7 @@ static void give(const char *kind, char **command)
 	} else {
 		ends[0] = must(socket(AF_INET, type, 0), "socket");
 	}
-	must(dup2(ends[0], 8), "dup2");
-	close(ends[0]);
-	must(execvp(*command, command), *command);
+	run_with(ends[0], command);
 }
 
 int main(int argc, char **argv)
@@ -229,9 +236,12 @@ int main(int argc, char **argv)
 		give(argv[2], argv + 3);
 	if (argc < 6 || (!strcmp(argv[5], "send") && argc < 7))
 		errx(2, "see the top of peer.c for the usage");
-	type = !strcmp(argv[1], "tcp") ? SOCK_STREAM :
-	       !strcmp(argv[1], "udp") ? SOCK_DGRAM :
-					 SOCK_DCCP;
+	type = !strcmp(argv[1], "dccp") ? SOCK_DCCP :
+	       !strcmp(argv[1], "udp")	? SOCK_DGRAM :
+					  SOCK_STREAM;
+	protocol = !strcmp(argv[1], "mptcp") ? IPPROTO_MPTCP :
+		   !strcmp(argv[1], "sctp")  ? IPPROTO_SCTP :
+					       0;
 	listens = !strcmp(argv[2], "listen");
 	trickles = !strcmp(argv[5], "trickle");
 	sends = trickles || !strcmp(argv[5], "send");
@@ -243,6 +253,8 @@ int main(int argc, char **argv)
 		send_items(fd, strtoul(argv[6], NULL, 10), argv + 7);
 	else if (!strcmp(argv[5], "receive"))
 		receive(fd);
+	else if (!strcmp(argv[5], "run") && argc > 6)
+		run_with(fd, argv + 6);
 	else
 		sleep(600);
 	return 0;

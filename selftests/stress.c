@@ -30,7 +30,7 @@ static const struct {
 	const char *name;
 	const char *values[8];
 } settings[] = {
-	{ "protocol", { "tcp", "udp", "dccp" } },
+	{ "protocol", { "tcp", "udp", "dccp", "mptcp", "sctp" } },
 	{ "role", { "send", "sink", "request", "reply" } },
 	{ "connect", { "127.0.0.1:7001", "[::1]:7002", "none" } },
 	{ "listen", { ":7001", "127.0.0.1:7002", "[::1]:0", "none" } },

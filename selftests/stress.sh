@@ -18,6 +18,7 @@ storm()
 	local number pids=()
 
 	(need_dccp)
+	(need sctp)
 	for ((number = 0; number < PROCESSES; number++)); do
 		spawn "stress$number" "$A" "$HERE/stress" "test$$-r" $((SEED * PROCESSES + number)) \
 			$(($1 / PROCESSES)) "${@:2}"

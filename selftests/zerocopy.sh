@@ -78,7 +78,7 @@ require_with_dccp()
 {
 	need_dccp
 	flow tx "$A" protocol=dccp connect=$B4:5001 zerocopy=require
-	refused tx control=start 'not supported' 'DCCP always copies'
+	refused tx control=start 'not supported' 'the protocol has no zero-copy path'
 }
 
 require_with_udp()

@@ -34,6 +34,16 @@ static const struct ubuf_info_ops sgen_ubuf_ops __maybe_unused = { .complete = s
 #define SGEN_UBUF_IGNORE_COMPLETION .callback = sgen_ubuf_ignore
 #endif
 
+/* As accept() does for a process, without waiting */
+static inline int sgen_accept(struct socket *listener, struct socket *sock)
+{
+#ifdef SGEN_HAVE_ACCEPT_ARG
+	return sock->ops->accept(listener, sock, &(struct proto_accept_arg){ .flags = O_NONBLOCK });
+#else
+	return sock->ops->accept(listener, sock, O_NONBLOCK, false);
+#endif
+}
+
 /* zerocopy.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
 int sgen_zerocopy_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
 

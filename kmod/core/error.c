@@ -33,6 +33,7 @@ static const char *const meanings[] = {
 	[EPIPE] = "connection closed by peer",
 	[EPROTO] = "protocol error",
 	[EPROTONOSUPPORT] = "protocol not supported",
+	[ESHUTDOWN] = "connection closed by peer",
 	[ETIMEDOUT] = "timed out",
 };
 

@@ -2,6 +2,8 @@
 /* What the streams of every workload have in common */
 #include "workload/workload.h"
 
+#define FALLBACK_CHECK_NS (100 * NSEC_PER_MSEC)
+
 static void init_payload(struct sgen_fsm *fsm)
 {
 	const struct sgen_run_state *run_state = fsm->run_state;
@@ -81,6 +83,12 @@ void sgen_fsm_describe(struct sgen_fsm *fsm, struct sgen_stats *stats)
 void sgen_fsm_finish(struct sgen_fsm *fsm, enum sgen_end end)
 {
 	fsm->end = end;
+	/* However it has ended, TCP's result must not pass for MPTCP's. */
+	if (fsm->ops->fell_back && fsm->ops->fell_back(fsm)) {
+		fsm->end = SGEN_END_ERROR;
+		fsm->error = -EPROTONOSUPPORT;
+		fsm->undelivered = true;
+	}
 	if (fsm->workload->finish)
 		fsm->workload->finish(fsm);
 	sgen_fsm_describe(fsm, &fsm->stats);
@@ -110,6 +118,8 @@ void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error)
 	if (fsm->refusal)
 		sgen_fail(error, fsm->error, "%s %s (%s): %s", action, peer, protocol,
 			  fsm->refusal->text);
+	else if (fsm->error == -EPROTONOSUPPORT)
+		sgen_socket_fell_back(&fsm->peer, error);
 	else if (fsm->error == -ETIME)
 		sgen_fail(error, -ETIMEDOUT, "%s %s (%s): no progress within idle_timeout (%s)",
 			  action, peer, protocol,
@@ -130,11 +140,25 @@ void sgen_fsm_explain(const struct sgen_fsm *fsm, struct sgen_error *error)
 		sgen_fail_errno(error, fsm->error, "%s %s (%s)", action, peer, protocol);
 }
 
+/* A middlebox can cause that at any time, and nothing announces it. */
+static bool has_fallen_back(struct sgen_fsm *fsm)
+{
+	if (!fsm->ops->fell_back || fsm->now < fsm->fallback_check_ns)
+		return false;
+	fsm->fallback_check_ns = fsm->now + FALLBACK_CHECK_NS;
+	return fsm->ops->fell_back(fsm);
+}
+
 bool sgen_fsm_run(struct sgen_fsm *fsm, u64 now, struct sgen_wait *wait)
 {
 	if (fsm->phase == SGEN_ENDED)
 		return false;
 	fsm->now = now;
+	if (has_fallen_back(fsm)) {
+		fsm->stats.end_ns = now;
+		sgen_fsm_fail(fsm, -EPROTONOSUPPORT);
+		return false;
+	}
 	*wait = fsm->workload->run(fsm);
 	return fsm->phase != SGEN_ENDED;
 }

@@ -72,6 +72,8 @@ struct sgen_io_ops {
 	int (*receive)(struct sgen_fsm *fsm, u32 room);
 	/* Set what only the socket knows. */
 	void (*describe)(struct sgen_fsm *fsm, struct sgen_stats *stats);
+	/* Is an MPTCP connection only plain TCP by now?  Optional. */
+	bool (*fell_back)(struct sgen_fsm *fsm);
 };
 
 /*
@@ -257,6 +259,8 @@ struct sgen_fsm {
 
 	u64 now; /* when this batch began */
 	u64 position; /* bytes received on a byte stream */
+	u64 surely_acked; /* see sgen_fsm_note_queued() */
+	u64 fallback_check_ns; /* when to ask again whether it fell back */
 
 	/* For the unique payload */
 	u32 key; /* of what it sends */
@@ -302,6 +306,17 @@ static inline u64 sgen_fsm_sent(const struct sgen_fsm *fsm)
 	bool replies = fsm->run_state->plan.role.replies;
 
 	return fsm->stats.value[replies ? SGEN_STAT_REPLY_BYTES : SGEN_STAT_BYTES];
+}
+
+/*
+ * For a socket that tells only how much memory its unacknowledged data takes.  That is
+ * more than the data, so `surely_acked` lags behind until the socket is empty.
+ */
+static inline void sgen_fsm_note_queued(struct sgen_fsm *fsm, u64 memory)
+{
+	u64 sent = sgen_fsm_sent(fsm);
+
+	fsm->surely_acked = max(fsm->surely_acked, sent - min(memory, sent));
 }
 
 /* With several sizes: that of a sender's message after the next @ahead, which have @bytes */

@@ -5,6 +5,8 @@
 
 /* Beyond this, a larger call on a byte stream saves nothing more. */
 #define STREAM_SIZE_UNPACED SZ_256K
+/* Several must fit the default send buffer, to keep the path busy. */
+#define MESSAGE_SIZE_UNPACED SZ_64K
 #define STREAM_SIZE_LEAST 64
 #define STREAM_PACED_CALLS_PER_SECOND 100
 #define BATCHED_CALLS_PER_SECOND 1000
@@ -309,6 +311,7 @@ static u64 bytes_per_call(u64 rate, const struct sgen_settings *settings, u32 ca
 static u32 choose_size(const struct sgen_settings *settings, const struct sgen_path *path)
 {
 	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
+	u32 most = STREAM_SIZE_UNPACED;
 
 	if (settings->sizes.count)
 		return sgen_sizes_over(&settings->sizes, path->ipv6)->largest;
@@ -318,10 +321,12 @@ static u32 choose_size(const struct sgen_settings *settings, const struct sgen_p
 		return byte_stream ? 1 : sgen_keyed_datagram(settings);
 	if (!byte_stream)
 		return unfragmented(settings, path);
+	if (sgen_protocol_of(settings)->messages)
+		most = clamp_t(u32, path->max_payload / 2, STREAM_SIZE_LEAST, MESSAGE_SIZE_UNPACED);
 	if (!settings->rate || (settings->rate & SGEN_RATE_PPS))
-		return STREAM_SIZE_UNPACED;
+		return most;
 	return clamp_t(u64, bytes_per_call(settings->rate, settings, STREAM_PACED_CALLS_PER_SECOND),
-		       STREAM_SIZE_LEAST, STREAM_SIZE_UNPACED);
+		       STREAM_SIZE_LEAST, most);
 }
 
 static void choose_segments(struct sgen_plan *plan, const struct sgen_settings *settings,
@@ -429,6 +434,10 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 	plan->crafted = plan->frags || settings->checksum || (plan->sizes && plan->datagrams);
 	if (!plan->size)
 		return sgen_fail(error, -EMSGSIZE, "this path has no room for a payload");
+	if (protocol->messages && plan->size > path->max_payload)
+		return sgen_fail(error, -EMSGSIZE,
+				 "a message of %u bytes does not fit %s's send buffer of %u; raise sndbuf",
+				 plan->size, protocol->acronym, path->max_payload);
 	if (plan->datagrams && !protocol->fragments && plan->size > unfragmented(settings, path))
 		return sgen_fail(error, -EMSGSIZE,
 				 "size %u is above %u, the most that %s carries on this path",

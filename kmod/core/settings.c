@@ -352,8 +352,7 @@ bool sgen_setting_applies(enum sgen_protocol_id protocol, enum sgen_setting_id i
 {
 	unsigned int only = sgen_setting_table[id].only;
 
-	return !only || (only & BIT(protocol)) ||
-	       ((only & BIT(SGEN_TCP)) && sgen_protocol_table[protocol].tcp_api);
+	return !only || (only & BIT(protocol));
 }
 
 void sgen_setting_reset(struct sgen_settings *settings, enum sgen_setting_id id)

@@ -31,6 +31,14 @@
 #define SOL_DCCP 269
 #endif
 
+/* <linux/sctp.h> is not the same header for the module and the tool. */
+#define SGEN_SCTP_NODELAY 3
+#define SGEN_SCTP_MAXSEG 13
+
+/* Masks of protocols, for a setting */
+#define SGEN_ANY_TCP (BIT(SGEN_TCP) | BIT(SGEN_MPTCP))
+#define SGEN_BYTE_STREAMS (SGEN_ANY_TCP | BIT(SGEN_SCTP))
+
 /* How far down the stack a UDP flow goes in, or takes its datagrams out */
 enum sgen_datapath {
 	SGEN_DATAPATH_SOCKET,
@@ -144,6 +152,7 @@ struct sgen_setting {
 	bool local;
 	struct sgen_socket_option option;
 	int ipv6_option;
+	int sctp_option; /* what stands for a TCP option there */
 };
 
 enum sgen_setting_id {

@@ -6,7 +6,7 @@
 
 /* clang-format off */
 SGEN_SETTING(protocol, .words = protocols, .initial = "tcp",
-	     .help = "transport protocol: tcp, udp or dccp")
+	     .help = "transport protocol: tcp, udp, dccp, mptcp or sctp")
 SGEN_SETTING(role, .words = roles, .initial = "send",
 	     .help = "what the flow does: send, sink, request or reply")
 SGEN_SETTING(connect, .type = SGEN_ADDRESS, .initial = "none",
@@ -85,8 +85,8 @@ SGEN_SETTING(first_sequence, SGEN_QUANTITY(NUMBER, 0, SGEN_LIMIT_MAX), .initial 
 	     .help = "sequence number of the first datagram")
 SGEN_SETTING(payload, .words = payloads, .initial = "pattern",
 	     .help = "data to send: pattern, zero, random or unique")
-SGEN_SETTING(file, .type = SGEN_PATH, .initial = "none", .only = BIT(SGEN_TCP),
-	     .local = true, .help = "send this file over TCP instead of generated data")
+SGEN_SETTING(file, .type = SGEN_PATH, .initial = "none", .only = SGEN_BYTE_STREAMS,
+	     .local = true, .help = "send this file on a byte stream instead of generated data")
 SGEN_SETTING(verify, .words = sgen_flag_words, .initial = "0",
 	     .help = "check every received byte for corruption")
 SGEN_SETTING(sndbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
@@ -97,17 +97,18 @@ SGEN_SETTING(rcvbuf, SGEN_QUANTITY(SIZE, 1, SZ_512M),
 	     .words = automatic, .initial = "auto",
 	     .option = { SOL_SOCKET, SO_RCVBUF },
 	     .help = "socket receive buffer size, SO_RCVBUF")
-SGEN_SETTING(nodelay, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
-	     .option = { IPPROTO_TCP, TCP_NODELAY },
+SGEN_SETTING(nodelay, .words = sgen_flag_words, .initial = "0", .only = SGEN_BYTE_STREAMS,
+	     .option = { IPPROTO_TCP, TCP_NODELAY }, .sctp_option = SGEN_SCTP_NODELAY,
 	     .help = "disable Nagle's algorithm, TCP_NODELAY")
-SGEN_SETTING(cork, .words = sgen_flag_words, .initial = "0", .only = BIT(SGEN_TCP),
+SGEN_SETTING(cork, .words = sgen_flag_words, .initial = "0", .only = SGEN_ANY_TCP,
 	     .option = { IPPROTO_TCP, TCP_CORK },
 	     .help = "send only full segments, TCP_CORK")
 SGEN_SETTING(mss, SGEN_QUANTITY(SIZE, 88, 32767),
-	     .words = automatic, .initial = "auto", .only = BIT(SGEN_TCP),
-	     .option = { IPPROTO_TCP, TCP_MAXSEG }, .at_creation = true,
-	     .help = "TCP maximum segment size")
-SGEN_SETTING(congestion, .type = SGEN_NAME, .initial = "auto", .only = BIT(SGEN_TCP),
+	     .words = automatic, .initial = "auto", .only = SGEN_BYTE_STREAMS,
+	     .option = { IPPROTO_TCP, TCP_MAXSEG }, .sctp_option = SGEN_SCTP_MAXSEG,
+	     .at_creation = true,
+	     .help = "TCP maximum segment size, or SCTP's largest DATA chunk")
+SGEN_SETTING(congestion, .type = SGEN_NAME, .initial = "auto", .only = SGEN_ANY_TCP,
 	     .option = { IPPROTO_TCP, TCP_CONGESTION },
 	     .help = "TCP congestion control algorithm")
 SGEN_SETTING(tos, SGEN_QUANTITY(NUMBER, 0, U8_MAX),

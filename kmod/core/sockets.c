@@ -28,6 +28,16 @@ int sgen_socket_set_buffer(struct sgen_socket *socket, int name, int bytes)
 	return sgen_socket_set_int(socket, SOL_SOCKET, name, bytes);
 }
 
+static int set_sctp_option(struct sgen_socket *socket, int name, u32 value)
+{
+	const u32 assoc_value[] = { 0, value };
+
+	if (name != SGEN_SCTP_MAXSEG)
+		return sgen_socket_set_int(socket, IPPROTO_SCTP, name, value);
+	return socket->ops->set_option(socket, IPPROTO_SCTP, name, assoc_value,
+				       sizeof(assoc_value));
+}
+
 static int apply_setting(struct sgen_socket *socket, const struct sgen_settings *settings,
 			 enum sgen_setting_id id)
 {
@@ -43,6 +53,8 @@ static int apply_setting(struct sgen_socket *socket, const struct sgen_settings 
 	value = *(const u64 *)field;
 	if (id == SGEN_SETTING_sndbuf || id == SGEN_SETTING_rcvbuf)
 		return sgen_socket_set_buffer(socket, option->name, value);
+	if (setting->sctp_option && settings->protocol == SGEN_SCTP)
+		return set_sctp_option(socket, setting->sctp_option, value);
 	if (setting->ipv6_option)
 		return set_ip_option(socket, option->name, setting->ipv6_option, value);
 	if (option->encoding == SGEN_AS_BE32) {
@@ -141,6 +153,10 @@ static int create(struct sgen_socket *socket, const struct sgen_settings *settin
 		return sgen_fail(error, -EPROTONOSUPPORT,
 				 "this kernel has no %s, or it is not loaded: modprobe -a %s",
 				 protocol->acronym, protocol->modules);
+	if (protocol->multipath && (err == -EPROTONOSUPPORT || err == -ENOPROTOOPT))
+		return sgen_fail(error, -EPROTONOSUPPORT,
+				 "this kernel has no %s, or net.mptcp.enabled is 0",
+				 protocol->acronym);
 	if (!err && socket->domain == AF_INET6)
 		err = sgen_socket_set_int(socket, IPPROTO_IPV6, IPV6_V6ONLY,
 					  family == SGEN_FAMILY_IPV6);
@@ -204,6 +220,15 @@ int sgen_socket_connect_failed(const struct sgen_settings *settings,
 	return sgen_fail_errno(error, code, "cannot connect to %s (%s)",
 			       sgen_address_format(peer, text),
 			       sgen_protocol_name(settings->protocol));
+}
+
+int sgen_socket_fell_back(const struct sgen_address *peer, struct sgen_error *error)
+{
+	char text[SGEN_ADDRESS_TEXT];
+
+	return sgen_fail(error, -EPROTONOSUPPORT,
+			 "the connection with %s fell back to plain TCP: that end does not use MPTCP, or the path removes its options",
+			 sgen_address_format(peer, text));
 }
 
 static int prepare(struct sgen_socket *socket, const struct sgen_settings *settings, u64 options,

@@ -60,6 +60,7 @@ int sgen_socket_tune(struct sgen_socket *socket, const struct sgen_settings *set
 int sgen_socket_set_buffer(struct sgen_socket *socket, int name, int bytes);
 int sgen_socket_connect_failed(const struct sgen_settings *settings,
 			       const struct sgen_address *peer, int code, struct sgen_error *error);
+int sgen_socket_fell_back(const struct sgen_address *peer, struct sgen_error *error);
 
 static inline int sgen_socket_set_int(struct sgen_socket *socket, int level, int name, int value)
 {

@@ -42,7 +42,7 @@ static const struct {
 	[SGEN_COPY_NONE] = { "none", "nothing is copied" },
 	[SGEN_COPY_SETTING] = { "setting", "zerocopy is off" },
 	[SGEN_COPY_ENGINE] = { "engine", "userspace can avoid the copy only for some work" },
-	[SGEN_COPY_PROTOCOL] = { "protocol", "DCCP always copies what it sends" },
+	[SGEN_COPY_PROTOCOL] = { "protocol", "the protocol has no zero-copy path for this" },
 	[SGEN_COPY_KERNEL] = { "kernel",
 			       "this kernel's UDP copies a datagram that it must fragment" },
 	[SGEN_COPY_DEVICE] = { "device",

@@ -21,13 +21,15 @@ struct sgen_protocol {
 	int type;
 	int number;
 	u8 header_len; /* of a data packet without options */
-	u8 overhead; /* the most that headers and options add to a datagram */
-	bool byte_stream; /* It has no message boundaries.  Otherwise it carries datagrams. */
+	u8 overhead; /* the most that headers and options add to a datagram or a message */
+	bool byte_stream; /* A receiver counts its bytes.  Otherwise it carries datagrams. */
+	bool messages; /* Each send on the byte stream is a message, taken whole or not at all. */
+	bool multipath; /* Its packets are those of TCP subflows, which may take several paths. */
 	bool reliable; /* All data arrives, in order, or the connection fails. */
 	bool connects; /* It has a handshake, accept() and acknowledgments. */
 	bool fragments; /* A datagram may exceed the path MTU. */
-	/* It takes TCP's settings and socket options, sendfile(), and MSG_TRUNC to discard. */
-	bool tcp_api;
+	bool tcp_api; /* It has TCP's socket options and statistics, and sends pages uncopied. */
+	bool truncates; /* MSG_TRUNC discards from its byte stream. */
 	bool unlimited_memory; /* No sysctl such as tcp_mem bounds the sum of its queues. */
 };
 
@@ -56,6 +58,12 @@ extern const struct sgen_role_traits sgen_role_table[SGEN_ROLES];
 static inline const char *sgen_protocol_name(enum sgen_protocol_id protocol)
 {
 	return sgen_protocol_table[protocol].name;
+}
+
+/* What the IP header of its packets says */
+static inline int sgen_protocol_on_wire(const struct sgen_protocol *protocol)
+{
+	return protocol->multipath ? IPPROTO_TCP : protocol->number;
 }
 
 #endif

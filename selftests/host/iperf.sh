@@ -103,7 +103,7 @@ the_server_keeps_its_caps()
 		--max-rate 1M --max-memory 1M --max-size 200k --allow 127.0.0.1
 	for each in '06 "parallel":3,"bidirectional":true' '05 "time":50,"omit":11' \
 		'1b "reverse":true' '1b "reverse":true,"bandwidth":600000,"parallel":2' \
-		'08 "window":1000000' '07 "len":300000' '0d "sctp":true' '0d "parallel":0' \
+		'08 "window":1000000' '07 "len":300000' '0d "sctp":true,"udp":true' '0d "parallel":0' \
 		'0d "time":-1' '0d "len":1e99' '0d "num":"many"' '0d "udp":true,"len":4' '0d ]'; do
 		request "{${each#* }}"
 		is "the answer to ${each#* }" "$(take 5)" "fe000000${each%% *}"
@@ -169,8 +169,8 @@ failures_are_json_too()
 {
 	call 1 ours iperf3 -c "$FAR" -p "$PORT" -J
 	holds '.error | test("unable to connect.*refused")' '.intervals == []'
-	call 1 ours iperf3 --sctp -c "$FAR" -J
-	holds '.error | test("--sctp is not supported")'
+	call 1 ours iperf3 --sctp -u -c "$FAR" -J
+	holds '.error | test("only one of -u, --sctp")'
 	fake_server "head -c 37 >/dev/null; printf '\\77'"
 	call 1 ours iperf3 -c "$FAR" -p "$PORT" -J
 	holds '.error | test("unknown control message")'
@@ -179,7 +179,7 @@ failures_are_json_too()
 mistakes_are_named()
 {
 	refuses iperf3 '-F is not supported with -u' -c "$FAR" -F file -u
-	refuses iperf3 '--mptcp is not supported' -c "$FAR" -m
+	refuses iperf3 'only one of -u, --sctp and --mptcp' -c "$FAR" -m -u
 	refuses iperf3 '--dscp: ' -c "$FAR" --dscp AF44
 	refuses iperf3 '--idle-timeout is for a server' -c "$FAR" --idle-timeout 1
 	refuses iperf3 'burst' -c "$FAR" -b 1M/10

@@ -27,12 +27,13 @@ fi
 
 programs=(bash ethtool flock ip iperf iperf3 jq modprobe netperfmeter nft nsenter nuttcp setpriv
 	socat sockperf ss ssh ssh-keygen tc unshare)
+[[ $foreign ]] || programs+=(mptcpize)
 read -ra wanted <<<"${PROGRAMS-}"
 programs+=("${wanted[@]}")
 modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_ipv6 inet_diag
 	nf_tables nft_chain_nat nft_ct nft_limit nft_nat nft_numgen nft_objref nft_quota
 	nft_reject_inet null_blk pktgen
-	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp tcp_diag udp_diag veth vrf
+	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp sctp_diag tcp_diag udp_diag veth vrf
 	act_police cls_u32 sch_ingress
 	authenc crypto_null drbg dummy ecb echainiv esp4 esp6 hmac jitterentropy_rng sha3_generic
 	sha512_generic xfrm_user vxlan
@@ -82,6 +83,8 @@ add_programs()
 		return
 	fi
 	add_libraries "${paths[@]}" "${ours[@]}"
+	# mptcpize preloads this by its path.
+	find /usr/lib*/ -maxdepth 3 -name 'libmptcpwrap.so*' -exec cp -L --parents {} "$root" \;
 	# pthread_cancel() loads this by name.
 	cp -L --parents "$(realpath -s "$(gcc -print-file-name=libgcc_s.so.1)")" "$root"
 }

@@ -216,13 +216,23 @@ static int obey(struct session *session, json_t *message, struct sgen_error *err
 	return 0;
 }
 
-/* All of a TCP warm-up has been acknowledged, so what is left of it is in here. */
+/* All of a byte stream's warm-up has been acknowledged, so what is left of it is in here. */
 static void discard_leftovers(const struct agent_flow *flow)
 {
-	u32 i;
+	const struct sgen_protocol *protocol = sgen_protocol_of(&flow->settings);
+	u8 waste[SZ_64K];
+	u32 i, calls;
 
-	for (i = 0; sgen_protocol_of(&flow->settings)->tcp_api && i < flow->sockets.count; i++)
-		recv(flow->sockets.fds[i], NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
+	for (i = 0; protocol->byte_stream && i < flow->sockets.count; i++) {
+		int fd = flow->sockets.fds[i];
+
+		if (protocol->truncates)
+			recv(fd, NULL, SZ_512M, MSG_DONTWAIT | MSG_TRUNC);
+		/* Each call takes one message, and a peer may still be sending. */
+		for (calls = 0; !protocol->truncates && calls < SZ_1M; calls++)
+			if (recv(fd, waste, sizeof(waste), MSG_DONTWAIT) <= 0)
+				break;
+	}
 }
 
 static json_t *result_message(struct meter *meter, int flow, const struct sgen_error *failure)

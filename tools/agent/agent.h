@@ -16,6 +16,7 @@ struct hosting {
 	const struct key *key;
 	struct sgen_address client; /* the only address that data goes to */
 	struct sgen_address local; /* which the client reached */
+	struct sgen_address listen; /* which may stand for all of the host's addresses */
 	struct port_range ports;
 	enum engine_choice engine; /* what `auto` means */
 	const char *cpus;

@@ -2,6 +2,7 @@
 #include <netdb.h>
 
 #include "dial.h"
+#include "host/mptcp.h"
 #include "lib/os.h"
 
 static bool looks_numeric(const char *host)
@@ -119,11 +120,16 @@ static int await_connection(const struct sgen_settings *settings, int fd, struct
 	err = await_fd(fd, POLLOUT, sgen_time_after(now_ns(), settings->idle_timeout));
 	if (!err)
 		err = -socket_option(fd, SOL_SOCKET, SO_ERROR);
+	if (!err && sgen_protocol_of(settings)->multipath && mptcp_fell_back(fd)) {
+		sgen_socket_fell_back(&settings->connect, error);
+		/* It is the test that has failed; this host could run it. */
+		return error->code = -EIO;
+	}
 	return err ? sgen_socket_connect_failed(settings, &settings->connect, err, error) : 0;
 }
 
-int dial_with_label(const struct sgen_settings *settings, u32 flow_label, struct sockets *sockets,
-		    struct sgen_error *error)
+int dial_with(const struct sgen_settings *settings, const struct socket_extras *extras,
+	      struct sockets *sockets, struct sgen_error *error)
 {
 	struct fd_socket socket;
 	int err = 0;
@@ -132,7 +138,7 @@ int dial_with_label(const struct sgen_settings *settings, u32 flow_label, struct
 	sockets_init(sockets, settings->streams);
 	for (i = 0; !err && i < settings->streams; i++) {
 		fd_socket_init(&socket, -1);
-		socket.flow_label = flow_label;
+		socket.extras = extras;
 		err = sgen_socket_connect(&socket.socket, settings, i, error);
 		sockets->fds[sockets->count++] = socket.fd;
 	}
@@ -147,7 +153,7 @@ int dial_with_label(const struct sgen_settings *settings, u32 flow_label, struct
 
 int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error)
 {
-	return dial_with_label(settings, 0, sockets, error);
+	return dial_with(settings, NULL, sockets, error);
 }
 
 int dial_any(struct sgen_settings *settings, const struct addresses *addresses,

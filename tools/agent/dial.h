@@ -28,9 +28,9 @@ int await_fd(int fd, short events, u64 deadline_ns);
 
 /* Connect every stream to `connect`. */
 int dial(const struct sgen_settings *settings, struct sockets *sockets, struct sgen_error *error);
-/* Likewise, and over IPv6 with that flow label unless it is 0 */
-int dial_with_label(const struct sgen_settings *settings, u32 flow_label, struct sockets *sockets,
-		    struct sgen_error *error);
+/* Likewise, with @extras unless that is NULL */
+int dial_with(const struct sgen_settings *settings, const struct socket_extras *extras,
+	      struct sockets *sockets, struct sgen_error *error);
 /* Likewise to the first of @addresses that answers, which `connect` becomes. */
 int dial_any(struct sgen_settings *settings, const struct addresses *addresses,
 	     struct sockets *sockets, struct sgen_error *error);

@@ -63,9 +63,10 @@ static void begin_snapshot(struct meter *meter)
 /* @sockets is NULL once the engine has them. */
 static void trace_drops(struct meter *meter, const struct sockets *sockets)
 {
+	const struct sgen_protocol *protocol = sgen_protocol_of(&meter->settings);
 	char device[IFNAMSIZ];
-	struct traced_traffic traffic = { sgen_protocol_of(&meter->settings)->number,
-					  .device = device, .has_begun = !sockets };
+	struct traced_traffic traffic = { sgen_protocol_on_wire(protocol), .device = device,
+					  .has_begun = !sockets };
 	bool ports_vary = meter->settings.reconnect && sgen_initiates(&meter->settings);
 	struct sgen_address address;
 	u32 i;
@@ -81,6 +82,10 @@ static void trace_drops(struct meter *meter, const struct sockets *sockets)
 		if (!socket_peer(sockets->fds[i], &address))
 			port_set_add(&traffic.far, address.port);
 	}
+	/* Each further subflow has a port of its own at the end that connects. */
+	if (protocol->multipath)
+		*(meter->settings.listen.family ? &traffic.far :
+						  &traffic.near) = (struct port_set){};
 	meter->drop_trace = drop_trace_start(meter->tracing, &traffic);
 }
 
@@ -334,6 +339,7 @@ struct flow_result meter_result(struct meter *meter)
 	dccp = sampler_read_dccp(meter->sampler);
 	codec_update(&flow_result_schema, &result, dccp_sample_value(&dccp));
 	result.lost_by_size = losses_by_size(meter);
+	result.subflows = sampler_subflows(meter->sampler);
 	result.engine = text_new(meter->engine->ops->name);
 	result.driver = probe_driver(text_of(result.device));
 	result.kernel = probe_kernel();

@@ -3,6 +3,7 @@
 #include <sys/epoll.h>
 
 #include "core/header.h"
+#include "host/mptcp.h"
 #include "rendezvous.h"
 
 /* For each next connection, and for each next stream to prove itself */
@@ -101,7 +102,9 @@ int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 	if (err)
 		return err;
 	if (sgen_protocol_of(settings)->connects)
-		listen(listener->fds[0], settings->streams);
+		listen(listener->fds[0],
+		       settings->streams *
+			       (sgen_protocol_of(settings)->multipath ? SUBFLOWS_MAX : 1));
 	else
 		expect_greetings(listener->fds[0]);
 	return 0;
@@ -245,15 +248,14 @@ static int gather(struct gathering *gathering, struct channel *channel, struct s
 }
 
 int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
-		      const struct sgen_address *client, struct sockets *sockets,
-		      struct channel *channel, struct sgen_error *error)
+		      const struct sgen_address *client, struct sockets *listener,
+		      struct sockets *sockets, struct channel *channel, struct sgen_error *error)
 {
-	struct sockets listener = *sockets;
 	struct gathering gathering = {
 		.settings = settings,
 		.client = client,
 		.cookie = cookie,
-		.listener = listener.fds[0],
+		.listener = listener->fds[0],
 		.epoll_fd = epoll_create1(EPOLL_CLOEXEC),
 		.candidates = allocate((settings->streams + SPARE_CANDIDATES) *
 				       sizeof(struct candidate)),
@@ -280,23 +282,24 @@ int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
 	free(gathering.candidates);
 	json_decref(gathering.greeters);
 	close(gathering.epoll_fd);
-	sockets_close(&listener);
+	if (!sgen_protocol_of(settings)->multipath)
+		sockets_close(listener);
 	return err;
 }
 
 int rendezvous_admit(struct sgen_settings *settings, const u8 *cookie,
-		     const struct sgen_address *client, const struct sockets *listener,
-		     struct channel *channel, struct sgen_error *error)
+		     const struct sgen_address *client, struct sockets *listener,
+		     struct sockets *sockets, struct channel *channel, struct sgen_error *error)
 {
 	struct sgen_settings one = *settings;
-	struct sockets proof;
+	struct sockets proof = {};
 	int err;
 
 	one.streams = 1;
-	err = sockets_share(listener, &proof);
+	err = sockets_share(listener, sockets);
 	if (err)
 		return sgen_fail_errno(error, err, "cannot wait for the streams");
-	err = rendezvous_gather(&one, cookie, client, &proof, channel, error);
+	err = rendezvous_gather(&one, cookie, client, listener, &proof, channel, error);
 	if (!err && socket_peer(proof.fds[0], &settings->accept_from))
 		err = sgen_fail(error, -ECONNRESET,
 				"a data connection was closed before the test began");
@@ -304,7 +307,7 @@ int rendezvous_admit(struct sgen_settings *settings, const u8 *cookie,
 	settings->accept_from.port = 0;
 	settings->accept_from.has_port = false;
 	/* With room for a few strangers, who wait here to be turned away */
-	listen(listener->fds[0], settings->streams + SPARE_CANDIDATES);
+	listen(sockets->fds[0], settings->streams + SPARE_CANDIDATES);
 	return err;
 }
 

@@ -27,15 +27,15 @@ static inline u64 rendezvous_allowance_ns(const struct sgen_settings *settings)
 /* The remote host calls these two.  `listen` gets the first port of @ports that is free. */
 int rendezvous_listen(struct sgen_settings *settings, struct port_range ports,
 		      struct sockets *listener, struct sgen_error *error);
-/* Exchange the listener in @sockets for the streams.  @client may be NULL for any. */
+/* Take the streams from @listener, and close it unless subflows need it.  @client may be NULL. */
 int rendezvous_gather(const struct sgen_settings *settings, const u8 *cookie,
-		      const struct sgen_address *client, struct sockets *sockets,
-		      struct channel *channel, struct sgen_error *error);
+		      const struct sgen_address *client, struct sockets *listener,
+		      struct sockets *sockets, struct channel *channel, struct sgen_error *error);
 
-/* For `reconnect`: keep the listener, and set `accept_from` to the host that proves itself. */
+/* For `reconnect`: hand on the listener, and set `accept_from` to the host that proves itself. */
 int rendezvous_admit(struct sgen_settings *settings, const u8 *cookie,
-		     const struct sgen_address *client, const struct sockets *listener,
-		     struct channel *channel, struct sgen_error *error);
+		     const struct sgen_address *client, struct sockets *listener,
+		     struct sockets *sockets, struct channel *channel, struct sgen_error *error);
 
 /* The local host calls these two.  With `reconnect`, it makes only one connection. */
 int rendezvous_connect(const struct sgen_settings *settings, const u8 *cookie,

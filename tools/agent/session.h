@@ -11,6 +11,7 @@ struct agent_flow {
 	struct sgen_settings settings;
 	const struct engine_ops *engine;
 	struct sockets sockets; /* until the measured run takes them */
+	struct sockets listener; /* MPTCP's, through which further subflows join */
 	struct meter meter; /* it has an engine while it runs */
 	bool warming_up;
 	bool owes_began;

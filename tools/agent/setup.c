@@ -54,7 +54,8 @@ static int host_flow(const struct session *session, struct sgen_settings *settin
 {
 	const struct hosting *hosting = session->hosting;
 
-	settings->listen = hosting->local;
+	/* A further subflow may come to any address that the host announces. */
+	settings->listen = sgen_protocol_of(settings)->multipath ? hosting->listen : hosting->local;
 	strscpy(settings->cpus, hosting->cpus, sizeof(settings->cpus));
 	strscpy(settings->device, hosting->device, sizeof(settings->device));
 	return guard_check(hosting->guard, settings, session->flow_count, rate, error);
@@ -76,6 +77,7 @@ void session_clear(struct session *session)
 		for (i = 0; i < flow->sockets.count; i++)
 			socket_set_abort(flow->sockets.fds[i], true);
 		sockets_close(&flow->sockets);
+		sockets_close(&flow->listener);
 	}
 }
 
@@ -190,10 +192,10 @@ static int gather(struct session *session, struct agent_flow *flow, const u8 *co
 	const struct sgen_address *client = session->hosting ? &session->hosting->client : NULL;
 
 	if (flow->settings.reconnect)
-		return rendezvous_admit(&flow->settings, cookie, client, &flow->sockets,
-					session->channel, error);
-	return rendezvous_gather(&flow->settings, cookie, client, &flow->sockets, session->channel,
-				 error);
+		return rendezvous_admit(&flow->settings, cookie, client, &flow->listener,
+					&flow->sockets, session->channel, error);
+	return rendezvous_gather(&flow->settings, cookie, client, &flow->listener, &flow->sockets,
+				 session->channel, error);
 }
 
 int session_listen(struct session *session, json_t *message, struct sgen_error *error)
@@ -211,7 +213,7 @@ int session_listen(struct session *session, json_t *message, struct sgen_error *
 	if (!err)
 		err = check_duration(session, message, error);
 	for (flow = session->flows; !err && flow < session->flows + session->flow_count; flow++) {
-		err = rendezvous_listen(&flow->settings, ports, &flow->sockets, error);
+		err = rendezvous_listen(&flow->settings, ports, &flow->listener, error);
 		json_array_append_new(json_object_get(answer, "ports"),
 				      json_integer(flow->settings.listen.port));
 	}

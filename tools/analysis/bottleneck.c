@@ -26,6 +26,12 @@ static struct finding unknown(const struct path *path)
 	if (!path->sender->snapshot->present)
 		return blame("unknown", "use sockgen run, with this version at both ends",
 			     "this end kept up, and the sender's facts are not known");
+	if (path->protocol->multipath)
+		return blame("unknown", "compare the subflows, and test each path alone with TCP",
+			     "no worker's CPU was full; windows, buffers and all but the first subflow's devices are not watched");
+	if (path->protocol->messages)
+		return blame("unknown", "SCTP's buffers do not grow: try larger ones (-w)",
+			     "no link or worker's CPU was full; SCTP's windows and buffers are not watched");
 	for (hop = path->hops; waited >= MOSTLY && hop < path->hops_end; hop++)
 		if (pause_count(path, hop))
 			return blame("unknown", pause_advice,

@@ -15,6 +15,7 @@
 #define FRAGMENT_STEP 8
 #define MTU_LEAST 68
 #define TCP_TIMESTAMPS 12
+#define CHUNK_STEP 4
 
 /* The sender's, since that is where packets are cut; 0 if it is not known */
 static double find_mtu(const struct path *path, const struct host *end)
@@ -36,6 +37,21 @@ static struct packing pack_segment(const struct path *path, const struct host *e
 	double mss = amount(path->sender->result->mss) ?: fmax(mtu - headers, 0);
 
 	return (struct packing){ mss, 1, .last_bytes = mss + headers };
+}
+
+/* Small messages share a packet.  Large ones are taken to fill theirs. */
+static struct packing pack_chunks(const struct path *path, double ip, double mtu)
+{
+	const struct flow_result *sender = path->sender->result;
+	double headers = ip + path->protocol->header_len, overhead = path->protocol->overhead;
+	double most = CHUNK_STEP * floor((mtu - headers - overhead) / CHUNK_STEP);
+	double data = fmin(fmin(amount(sender->size) ?: most, amount(sender->mss) ?: most), most);
+	double chunk = overhead + CHUNK_STEP * ceil(data / CHUNK_STEP);
+	double chunks = floor((mtu - headers) / chunk);
+
+	if (data <= 0)
+		return (struct packing){};
+	return (struct packing){ chunks * data, 1, .last_bytes = headers + chunks * chunk };
 }
 
 static struct packing pack_size(const struct path *path, double size, double ip, double mtu)
@@ -149,9 +165,12 @@ void find_line_rate(struct path *path)
 	double mtu = find_mtu(path, end), line_rate;
 	const struct hop *hop;
 
-	if (!mtu)
+	/* The devices that are known are those of the first subflow alone. */
+	if (!mtu || path->protocol->multipath)
 		return;
-	if (path->protocol->byte_stream)
+	if (path->protocol->messages)
+		path->packing = pack_chunks(path, ip, mtu);
+	else if (path->protocol->byte_stream)
 		path->packing = pack_segment(path, end, ip, mtu);
 	else
 		path->packing = pack_datagram(path, ip, mtu);

@@ -185,8 +185,9 @@ static bool could_be_ours(const struct path *path, const struct hop *hop, const 
 	/* Each queue of a NIC can have a qdisc of its own. */
 	double shares = !text_is(qdisc->place, "child") ? 1 : path->streams;
 
+	/* What other subflows carry passes it by. */
 	if (hop->host == path->sender && text_is(qdisc->place, "root"))
-		return true;
+		return !path->protocol->multipath || path->rate <= rate;
 	return amount(qdisc->counters.bytes) + held * path->packing.payload >=
 		       path->bytes / (2 * path->streams) &&
 	       (!rate || path->rate <= SHAPER_BURST * shares * rate);

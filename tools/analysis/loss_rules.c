@@ -55,7 +55,11 @@ double missing_share(const struct path *path)
 	const struct flow_result *sender = path->sender->result;
 	double missing = missing_packets(path), sent = amount(sender->datagrams);
 
-	if (path->protocol->reliable)
+	/* SCTP counts chunks, and each message has at least one. */
+	if (path->protocol->messages)
+		sent = missing +
+		       fmax(path->bytes / fmax(amount(sender->mss), 1), amount(sender->calls));
+	else if (path->protocol->reliable)
 		sent = missing + path->bytes / fmax(amount(sender->mss), 1);
 	else if (!sender->present)
 		sent = missing + amount(path->receiver->result->datagrams);
@@ -129,6 +133,7 @@ bool drops_explain_loss(const struct path *path)
 struct human describe_loss(const struct path *path)
 {
 	return human_format("%.0f %s (%.3g%%)", missing_packets(path),
+			    path->protocol->messages ? "chunks were sent again" :
 			    path->protocol->reliable ? "segments were sent again" :
 						       "datagrams were lost",
 			    100 * missing_share(path));

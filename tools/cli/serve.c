@@ -77,6 +77,7 @@ static int prepare(struct service *service, struct options *options, struct sgen
 	service->hosting = (struct hosting){
 		.guard = &options->guard,
 		.key = &service->key,
+		.listen = control->listen,
 		.ports = options->test.ports.first ? options->test.ports : DEFAULT_DATA_PORTS,
 		.engine = options->test.engines[NEAR],
 		.cpus = settings->cpus,

@@ -6,6 +6,7 @@
 
 /* After the C library's headers, so that it leaves out what they have */
 #include <linux/in6.h>
+#include <linux/sctp.h>
 
 static int *fd_of(struct sgen_socket *socket)
 {
@@ -45,13 +46,41 @@ static int lease_label(int fd, struct sockaddr_in6 *peer, u32 label)
 		       socket_set_option(fd, IPPROTO_IPV6, IPV6_FLOWINFO_SEND, 1);
 }
 
+int socket_add_addresses(int fd, const struct socket_extras *extras)
+{
+	const struct sgen_address *address = extras->addresses;
+	union sgen_sockaddr sockaddr;
+	int err = 0, len;
+
+	for (; !err && address < extras->addresses + extras->address_count; address++) {
+		len = sgen_address_to_sockaddr(address,
+					       address->family == SGEN_FAMILY_IPV4 ? AF_INET :
+										     AF_INET6,
+					       &sockaddr);
+		err = or_errno(
+			setsockopt(fd, IPPROTO_SCTP, SCTP_SOCKOPT_BINDX_ADD, &sockaddr, len));
+	}
+	return err;
+}
+
+static int apply_extras(struct sgen_socket *socket, const struct socket_extras *extras,
+			union sgen_sockaddr *peer)
+{
+	const struct sctp_initmsg init = { .sinit_num_ostreams = extras->sctp_streams };
+	int err = socket_add_addresses(*fd_of(socket), extras);
+
+	if (!err && extras->sctp_streams)
+		err = fd_set_option(socket, IPPROTO_SCTP, SCTP_INITMSG, &init, sizeof(init));
+	if (!err && extras->flow_label && socket->domain == AF_INET6)
+		err = lease_label(*fd_of(socket), (struct sockaddr_in6 *)peer, extras->flow_label);
+	return err;
+}
+
 static int fd_connect(struct sgen_socket *socket, union sgen_sockaddr *address, int len)
 {
-	u32 label = container_of(socket, struct fd_socket, socket)->flow_label;
-	int err = 0;
+	const struct socket_extras *extras = container_of(socket, struct fd_socket, socket)->extras;
+	int err = extras ? apply_extras(socket, extras, address) : 0;
 
-	if (label && socket->domain == AF_INET6)
-		err = lease_label(*fd_of(socket), (struct sockaddr_in6 *)address, label);
 	return err ?: or_errno(connect(*fd_of(socket), &address->any, len));
 }
 

@@ -5,10 +5,20 @@
 
 #include "core/sockets.h"
 
+#define EXTRA_ADDRESSES_MAX 7
+
+/* What a socket may need before it connects, besides the settings.  0 is none. */
+struct socket_extras {
+	u32 flow_label; /* over IPv6 */
+	u16 sctp_streams; /* outbound */
+	u32 address_count;
+	struct sgen_address addresses[EXTRA_ADDRESSES_MAX]; /* SCTP's, after the first */
+};
+
 struct fd_socket {
 	struct sgen_socket socket;
 	int fd;
-	u32 flow_label; /* for connecting over IPv6; or 0 */
+	const struct socket_extras *extras; /* or NULL */
 };
 
 /* The descriptors of one flow: one listener, or a socket for each stream */
@@ -21,6 +31,8 @@ struct sockets {
 
 /* @fd is -1 for a socket that the core is to make. */
 void fd_socket_init(struct fd_socket *socket, int fd);
+/* To an SCTP socket that is bound already */
+int socket_add_addresses(int fd, const struct socket_extras *extras);
 /* Returns a negative errno if the option cannot be read. */
 int socket_option(int fd, int level, int name);
 int socket_set_option(int fd, int level, int name, int value);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The user engine's byte streams.  At its best it uses sendfile() and MSG_TRUNC. */
+/*
+ * The user engine's TCP, and what the other byte streams share with it.  At its best
+ * it uses sendfile() and MSG_TRUNC.
+ */
 #include <fcntl.h>
 #include <sys/sendfile.h>
 #include <sys/uio.h>
@@ -47,7 +50,7 @@ static int send_from_file(struct sgen_fsm *fsm, const struct sgen_send *send)
 	return got < 0 ? got : send_pages(fsm, file, send->offset, send->len);
 }
 
-static int stream_send(struct sgen_fsm *fsm, struct sgen_send *send)
+int stream_send(struct sgen_fsm *fsm, struct sgen_send *send)
 {
 	bool required = fsm->run_state->settings.zerocopy == SGEN_ZEROCOPY_REQUIRE;
 	const struct user_mode *mode = to_stream(fsm)->mode;
@@ -83,7 +86,7 @@ static void stream_shut(struct sgen_fsm *fsm)
 	stream->shut = !stream->mode->shared && !shutdown(fd_of(fsm), SHUT_WR);
 }
 
-static u64 unacked_bytes(struct sgen_fsm *fsm)
+u64 unacked_bytes(struct sgen_fsm *fsm)
 {
 	/* The FIN takes a sequence number too. */
 	int bytes = queued_bytes(fsm) - to_stream(fsm)->shut;
@@ -91,7 +94,7 @@ static u64 unacked_bytes(struct sgen_fsm *fsm)
 	return min_t(u64, max(bytes, 0), sgen_fsm_sent(fsm));
 }
 
-static int stream_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
+int stream_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 {
 	int err = discard_input(fsm);
 
@@ -101,7 +104,7 @@ static int stream_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog)
 	return err;
 }
 
-static int stream_receive(struct sgen_fsm *fsm, u32 room)
+int stream_receive(struct sgen_fsm *fsm, u32 room)
 {
 	struct user_buffers *buffers = buffers_of(fsm);
 	int flags = MSG_DONTWAIT | (fsm->receive_copy ? 0 : MSG_TRUNC);
@@ -112,7 +115,6 @@ static int stream_receive(struct sgen_fsm *fsm, u32 room)
 	return got;
 }
 
-/* It fails for a protocol without TCP's options, whose statistics then stay absent. */
 static bool read_tcp_info(int fd, struct tcp_info *info)
 {
 	socklen_t len = sizeof(*info);
@@ -148,7 +150,7 @@ static void stream_begin(struct user_stream *stream)
 		sgen_stats_set_name(&stream->fsm.stats, SGEN_STAT_CONGESTION, congestion);
 }
 
-const struct user_protocol user_byte_stream = {
+const struct user_protocol user_tcp = {
 	.io.clock = now_ns,
 	.io.send = stream_send,
 	.io.shut = stream_shut,

@@ -72,12 +72,18 @@ int queued_bytes(struct sgen_fsm *fsm)
 int discard_input(struct sgen_fsm *fsm)
 {
 	int calls = SGEN_BATCH_CALLS, got;
-	size_t len = sgen_protocol_of(&fsm->run_state->settings)->tcp_api ? SGEN_SIZE_MAX : 0;
+	const struct sgen_protocol *protocol = sgen_protocol_of(&fsm->run_state->settings);
+	size_t len = protocol->truncates ? SGEN_SIZE_MAX : 0;
+	u8 waste[SZ_64K], *to = NULL;
 
 	if (fsm->run_state->plan.role.receives)
 		return -socket_option(fd_of(fsm), SOL_SOCKET, SO_ERROR);
+	if (protocol->byte_stream && !protocol->truncates) {
+		to = waste;
+		len = sizeof(waste);
+	}
 	do {
-		got = or_errno(recv(fd_of(fsm), NULL, len, MSG_DONTWAIT | MSG_TRUNC));
+		got = or_errno(recv(fd_of(fsm), to, len, MSG_DONTWAIT | MSG_TRUNC));
 	} while (got > 0 && --calls);
 	if (got < 0)
 		return got == -EAGAIN ? 0 : got;
@@ -112,6 +118,8 @@ static struct sgen_path find_path(struct user_stream *stream, enum sgen_protocol
 	if (protocol == SGEN_DCCP)
 		path.max_payload = max(socket_option(fd, SOL_DCCP, SGEN_DCCP_SOCKOPT_GET_CUR_MPS),
 				       0);
+	if (sgen_protocol_table[protocol].messages)
+		path.max_payload = socket_option(fd, SOL_SOCKET, SO_SNDBUF);
 	return path;
 }
 
@@ -123,8 +131,10 @@ static enum sgen_copy send_copy(const struct user_stream *stream,
 	struct sgen_settings route = *settings;
 	socklen_t len = sizeof(route.device);
 
-	if (!stream->mode->best || !sgen_protocol_of(settings)->tcp_api)
+	if (!stream->mode->best)
 		return SGEN_COPY_ENGINE;
+	if (!sgen_protocol_of(settings)->tcp_api)
+		return SGEN_COPY_PROTOCOL;
 	if (settings->zerocopy == SGEN_ZEROCOPY_OFF)
 		return SGEN_COPY_SETTING;
 	getsockopt(stream->socket.fd, SOL_SOCKET, SO_BINDTODEVICE, route.device, &len);
@@ -138,7 +148,7 @@ bool user_reads_payload(const struct sgen_settings *settings)
 {
 	const struct sgen_protocol *protocol = sgen_protocol_of(settings);
 
-	return settings->verify || settings->gro || (protocol->byte_stream && !protocol->tcp_api);
+	return settings->verify || settings->gro || (protocol->byte_stream && !protocol->truncates);
 }
 
 static enum sgen_copy receive_copy(const struct user_mode *mode,
@@ -149,12 +159,19 @@ static enum sgen_copy receive_copy(const struct user_mode *mode,
 	return settings->zerocopy == SGEN_ZEROCOPY_OFF ? SGEN_COPY_SETTING : SGEN_COPY_NONE;
 }
 
+/* Those that are not here carry datagrams. */
+static const struct user_protocol *const protocols[SGEN_PROTOCOLS] = {
+	[SGEN_TCP] = &user_tcp,
+	[SGEN_MPTCP] = &user_mptcp,
+	[SGEN_SCTP] = &user_sctp,
+};
+
 int user_stream_join(struct user_stream *stream, struct sgen_run_state *run_state,
 		     struct sgen_error *error)
 {
 	const struct sgen_settings *settings = &run_state->settings;
 	bool byte_stream = sgen_protocol_of(settings)->byte_stream;
-	const struct user_protocol *protocol = byte_stream ? &user_byte_stream : &user_datagrams;
+	const struct user_protocol *protocol = protocols[settings->protocol] ?: &user_datagrams;
 	struct sgen_fsm *fsm = &stream->fsm;
 	struct sgen_address local;
 	struct sgen_path path;

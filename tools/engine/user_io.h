@@ -13,7 +13,7 @@ struct user_protocol {
 	void (*begin)(struct user_stream *stream); /* optional */
 };
 
-extern const struct user_protocol user_byte_stream, user_datagrams;
+extern const struct user_protocol user_tcp, user_mptcp, user_sctp, user_datagrams;
 
 static inline int fd_of(struct sgen_fsm *fsm)
 {
@@ -30,5 +30,12 @@ int queued_bytes(struct sgen_fsm *fsm);
 /* A sender throws away what it receives.  Returns the socket's error, or 0. */
 int discard_input(struct sgen_fsm *fsm);
 void describe_socket(struct sgen_fsm *fsm, struct sgen_stats *stats);
+
+/* user_byte_stream.c */
+int stream_send(struct sgen_fsm *fsm, struct sgen_send *send);
+int stream_receive(struct sgen_fsm *fsm, u32 room);
+/* These two need SIOCOUTQ. */
+u64 unacked_bytes(struct sgen_fsm *fsm);
+int stream_backlog(struct sgen_fsm *fsm, struct sgen_backlog *backlog);
 
 #endif

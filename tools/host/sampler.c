@@ -1,10 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <pthread.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 
 #include "lib/os.h"
 #include "sampler.h"
+#include "subflows.h"
 
 #define WATCHED_MAX 64
 /* One socket is looked at each time: often at first, so that short runs are seen too. */
@@ -25,7 +28,8 @@ enum wait {
 /*
  * The module neither shuts down nor resets a socket that someone else holds, so
  * TCP's are watched through sock_diag.  UDP's count of drops would go with the
- * socket, and DCCP tells its rates only to a descriptor, so those are held.
+ * socket, and DCCP tells its rates and MPTCP its subflows only to a descriptor, so
+ * those are held.  What MPTCP and SCTP wait for cannot be told from outside.
  */
 struct sampler {
 	const struct sgen_protocol *protocol;
@@ -46,7 +50,13 @@ struct sampler {
 	u64 sampled_ns;
 	u64 waited_ns[WAITS];
 	struct socket_state last;
+	struct subflow_log *subflows; /* NULL but for MPTCP */
 };
+
+static bool shows_waits(const struct sgen_protocol *protocol)
+{
+	return protocol->tcp_api || !protocol->byte_stream;
+}
 
 static bool read_memory(int fd, struct socket_state *state)
 {
@@ -84,6 +94,8 @@ struct sampler *sampler_create(const struct sgen_settings *settings, const int *
 	sampler->round_trips = sgen_is_rr(settings);
 	sampler->sends = sgen_initiates(settings);
 	sampler->stop_fd = -1;
+	if (!shows_waits(sampler->protocol) && !sampler->protocol->multipath)
+		most = 0;
 	for (i = 0; i < min(count, most); i++) {
 		/* A listener is not watched, but those that it accepts will be. */
 		if (sampler->protocol->connects && !diag_identify(fds[i], sampler->protocol->number,
@@ -94,7 +106,11 @@ struct sampler *sampler_create(const struct sgen_settings *settings, const int *
 		else
 			hold(sampler, fds[i]);
 	}
-	sampler->holds_all = sampler->fd_count == count;
+	if (sampler->protocol->multipath)
+		sampler->subflows = subflow_log_create(sampler->sends);
+	for (i = 0; sampler->subflows && i < sampler->fd_count; i++)
+		subflow_log_begin(sampler->subflows, i, sampler->fds[i]);
+	sampler->holds_all = sampler->fd_count == count && shows_waits(sampler->protocol);
 	sampler->drops_before = count_drops(sampler);
 	return sampler;
 }
@@ -131,11 +147,36 @@ static enum wait waits_for(const struct sampler *sampler, const struct socket_st
 	return memory[SK_MEMINFO_RMEM_ALLOC] >= memory[SK_MEMINFO_RCVBUF] / 3 ? WAIT_READER : WAITS;
 }
 
+static void read_subflows(struct sampler *sampler, u32 stream)
+{
+	int fd = sampler->fds[stream], unread;
+
+	subflow_log_read(sampler->subflows, stream, fd);
+	/* The module leaves a sender's input to whoever else holds the socket. */
+	if (sampler->sends && !sampler->round_trips && !ioctl(fd, SIOCINQ, &unread) && unread)
+		recv(fd, NULL, unread, MSG_DONTWAIT | MSG_TRUNC);
+}
+
+/* The last to close a socket has to see that what it could not deliver goes with it. */
+static void finish_subflows(struct sampler *sampler, u32 stream)
+{
+	const struct linger reset = { .l_onoff = true };
+	int fd = sampler->fds[stream], unacked;
+
+	read_subflows(sampler, stream);
+	if (!ioctl(fd, SIOCOUTQ, &unacked) && unacked && !sampler->round_trips)
+		setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset));
+}
+
 static void take_sample(struct sampler *sampler, u64 turn, u64 span_ns)
 {
 	struct socket_state state;
 	enum wait wait;
 
+	if (sampler->subflows && sampler->fd_count)
+		read_subflows(sampler, turn % sampler->fd_count);
+	if (!shows_waits(sampler->protocol))
+		return;
 	if (sampler->fd_count ? !read_memory(sampler->fds[turn % sampler->fd_count], &state) :
 				!diag_read(&sampler->ids[turn % sampler->id_count], &state))
 		return;
@@ -200,10 +241,10 @@ static void let_go(struct sampler *sampler)
 void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus)
 {
 	sampler->cpus = cpus;
-	if (port && sampler->protocol->connects)
+	if (port && sampler->protocol->connects && shows_waits(sampler->protocol))
 		sampler->id_count = diag_find(sampler->protocol->number, port, sampler->ids,
 					      WATCHED_MAX);
-	if (!sampler->fd_count && !sampler->id_count)
+	if (!sampler->fd_count && !sampler->id_count && shows_waits(sampler->protocol))
 		return;
 	/* However short the run, this one tells whether TCP has timestamps. */
 	take_sample(sampler, 0, 0);
@@ -253,12 +294,15 @@ static void report_waits(const struct sampler *sampler, struct socket_samples *s
 struct socket_samples sampler_finish(struct sampler *sampler)
 {
 	struct socket_samples seen = { .present = true };
+	u32 i;
 
 	if (sampler->stop_fd >= 0) {
 		eventfd_write(sampler->stop_fd, 1);
 		pthread_join(sampler->thread, NULL);
 	}
 	sampler_read_dccp(sampler);
+	for (i = 0; sampler->subflows && i < sampler->fd_count; i++)
+		finish_subflows(sampler, i);
 	seen.samples = count_of(sampler->samples);
 	seen.sampled_ns = count_of(sampler->sampled_ns);
 	if (sampler->sampled_ns)
@@ -273,9 +317,16 @@ struct socket_samples sampler_finish(struct sampler *sampler)
 	return seen;
 }
 
+struct subflow_list sampler_subflows(const struct sampler *sampler)
+{
+	return subflow_log_result(sampler ? sampler->subflows : NULL);
+}
+
 void sampler_free(struct sampler *sampler)
 {
-	if (sampler)
-		sampler_finish(sampler);
+	if (!sampler)
+		return;
+	sampler_finish(sampler);
+	subflow_log_free(sampler->subflows);
 	free(sampler);
 }

@@ -21,6 +21,8 @@ void sampler_start(struct sampler *sampler, u16 port, struct cpu_log *cpus);
 struct dccp_sample sampler_read_dccp(struct sampler *sampler);
 /* Lets the sockets go, and returns what was seen. */
 struct socket_samples sampler_finish(struct sampler *sampler);
+/* Only after that.  @sampler may be NULL, and the caller frees the list. */
+struct subflow_list sampler_subflows(const struct sampler *sampler);
 void sampler_free(struct sampler *sampler);
 
 /* dccp.c.  The sample is absent if the socket has closed. */

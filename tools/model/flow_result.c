@@ -4,6 +4,8 @@
 DEFINE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 DEFINE_RECORD(size_loss, SIZE_LOSS_FIELDS);
 DEFINE_LIST(size_loss_list, size_loss);
+DEFINE_RECORD(subflow, SUBFLOW_FIELDS);
+DEFINE_LIST(subflow_list, subflow);
 DEFINE_RECORD(stream_row, STREAM_ROW_FIELDS);
 DEFINE_LIST(stream_list, stream_row);
 DEFINE_TUPLE(latency_bucket, LATENCY_BUCKET_FIELDS);

@@ -37,6 +37,18 @@ DECLARE_RECORD(dccp_sample, DCCP_SAMPLE_FIELDS);
 DECLARE_RECORD(size_loss, SIZE_LOSS_FIELDS);
 DECLARE_LIST(size_loss_list, size_loss);
 
+/* Of MPTCP.  If it is `closed`, it may have carried a little more since it was last seen. */
+#define SUBFLOW_FIELDS(F)       \
+	F(stream, integer)      \
+	F(local, text)          \
+	F(remote, text)         \
+	F(bytes, integer)       \
+	F(retransmits, integer) \
+	F(rtt_ns, integer)      \
+	F(closed, boolean)
+DECLARE_RECORD(subflow, SUBFLOW_FIELDS);
+DECLARE_LIST(subflow_list, subflow);
+
 /* A single stream has the statistics, the rates and `peer`, and a whole flow all but `peer`. */
 #define FLOW_RESULT_FIELDS(F)                     \
 	F(bits_per_second, real, .checked = true) \
@@ -62,6 +74,7 @@ DECLARE_LIST(size_loss_list, size_loss);
 	F(busiest_queue_percent, real)            \
 	F(host, host_snapshot, .key = "facts")    \
 	F(lost_by_size, size_loss_list)           \
+	F(subflows, subflow_list)                 \
 	F(bypassed, text_list)
 
 /* Each row of the core's table is a member, under its key.  The wire calls this `figures`. */

@@ -9,6 +9,7 @@
 #include "connections.h"
 #include "result.h"
 #include "sizes.h"
+#include "subflows.h"
 #include "under_load.h"
 
 static void print_round_trips(const struct latency *latency)
@@ -135,6 +136,8 @@ static void print_loss(const struct direction *direction)
 		print_failed_connections(sender);
 	else if (sender->retransmits.present)
 		printf("%lld retransmits", sender->retransmits.value);
+	else if (sender->acked_bytes.present)
+		fputs("not counted", stdout);
 	else
 		fputs("not known without the other end", stdout);
 	if (reason->present)
@@ -214,6 +217,7 @@ static void print_direction(const struct run *run, const struct direction *direc
 	if (direction->lost_by_size.count)
 		print_losses_by_size(&direction->lost_by_size);
 	print_bad_checksums(direction);
+	print_subflows(direction);
 }
 
 static void print_under_load(const struct run *run, const struct summary_list *summaries)

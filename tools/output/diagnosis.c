@@ -4,6 +4,7 @@
 #include "analysis/reasons.h"
 #include "diagnosis.h"
 #include "sizes.h"
+#include "subflows.h"
 #include "host/drivers.h"
 #include "queues.h"
 #include "text.h"
@@ -291,6 +292,7 @@ void print_findings(const struct direction *direction)
 
 	print_losses_by_size(&direction->lost_by_size);
 	print_bad_checksums(direction);
+	print_subflows(direction);
 	print_host("sender", &sender->host, sender->cycles_per_byte, elapsed_ns, any_lost);
 	for_each_item(observer, &direction->observers) {
 		print_host(shown(observer->name).text, &observer->host, (struct real){}, elapsed_ns,

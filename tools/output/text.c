@@ -49,9 +49,10 @@ void print_interval(const char *label, const struct end_interval *interval, u64 
 		printf("  %lld connections  %lld failed", interval->connections.value,
 		       interval->failed_connections.value);
 	if (interval->retransmits.present)
-		printf("  %lld retransmits  window %s  rtt %s", interval->retransmits.value,
-		       human_bytes(interval->cwnd_bytes.value).text,
-		       human_time(interval->rtt_ns.value).text);
+		printf("  %lld retransmits  window %s", interval->retransmits.value,
+		       human_bytes(interval->cwnd_bytes.value).text);
+	if (interval->retransmits.present && interval->rtt_ns.present)
+		printf("  rtt %s", human_time(interval->rtt_ns.value).text);
 	if (interval->datagrams.present)
 		printf("  %lld datagrams", interval->datagrams.value);
 	if (interval->lost.present)
@@ -168,7 +169,10 @@ static void print_details(const struct flow_result *result)
 		print_failed_connections(result);
 		putchar('\n');
 	}
-	if (result->retransmits.present)
+	if (result->retransmits.present && !result->rtt_ns.present)
+		printf("  %lld retransmits, mss %lld\n", result->retransmits.value,
+		       result->mss.value);
+	else if (result->retransmits.present)
 		printf("  %lld retransmits, rtt %s, mss %lld, %s\n", result->retransmits.value,
 		       human_time(result->rtt_ns.value).text, result->mss.value,
 		       shown(result->congestion).text);

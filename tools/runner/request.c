@@ -79,6 +79,6 @@ json_t *request_observe(const struct test *test, const struct sgen_address *addr
 		json_array_append_new(list, json_integer(ports[i]));
 	return json_pack("{s:s, s:s, s:i, s:s, s:o}", "type", "observe", "drop_reasons",
 			 drop_tracing_name(test->tracing), "ip_protocol",
-			 sgen_protocol_of(&test->flows->settings)->number, "address",
+			 sgen_protocol_on_wire(sgen_protocol_of(&test->flows->settings)), "address",
 			 sgen_address_format(&host, text), "ports", list);
 }

@@ -32,8 +32,12 @@ static bool acks_may_wait(const struct sgen_fsm *fsm, u64 waiting)
 {
 	const struct sgen_plan *plan = &fsm->run_state->plan;
 
-	return plan->rate && !plan->datagrams &&
-	       waiting < PROMPT_ACK_SEGMENTS * fsm->stats.value[SGEN_STAT_MSS];
+	if (plan->datagrams)
+		return false;
+	/* The others do not tell how many packets wait, and no FIN hurries their last ACK. */
+	if (!sgen_protocol_of(&fsm->run_state->settings)->tcp_api)
+		return plan->rate || fsm->phase == SGEN_DRAINING;
+	return plan->rate && waiting < PROMPT_ACK_SEGMENTS * fsm->stats.value[SGEN_STAT_MSS];
 }
 
 void sgen_tx_watch(struct sgen_fsm *fsm, u64 waiting, u64 progress)

@@ -37,7 +37,7 @@ static void choose_length(struct iperf3_test *test)
 	u64 *length = &test->params.length;
 
 	if (!*length && !test->params.udp)
-		*length = IPERF3_TCP_BLOCK;
+		*length = iperf3_usual_length(&test->params);
 	else if (!*length)
 		*length = mss > 0 && mss <= SGEN_UDP_IPV4_MAX ? mss : IPERF3_UDP_BLOCK;
 }
@@ -65,6 +65,7 @@ static int greet(const struct iperf3_test *test, int fd, struct sgen_error *erro
 static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 		       const struct sgen_settings *control, u32 place, struct sgen_error *error)
 {
+	struct socket_extras extras = { .flow_label = test->params.flow_label };
 	struct sgen_settings settings = flow->settings;
 	struct sockets sockets;
 	int fd;
@@ -80,7 +81,8 @@ static int open_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 		settings.bind.family = control->connect.family;
 		settings.bind.port = test->options->client_port + place;
 	}
-	if (dial_with_label(&settings, test->params.flow_label, &sockets, error))
+	if (iperf3_place_sctp(test, &settings.bind, &extras, error) ||
+	    dial_with(&settings, &extras, &sockets, error))
 		return error->code;
 	fd = sockets_take(&sockets);
 	flow->sockets.fds[flow->sockets.count++] = fd;

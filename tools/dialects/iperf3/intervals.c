@@ -56,7 +56,7 @@ static void add_interval(struct iperf3_test *test, struct iperf3_flow *flow, jso
 		iperf3_add_up(&sum, &counts, flow->sockets.count);
 		figures = iperf3_to_json(test, &counts, flow->sockets.fds[i], !flow->sends,
 					 flow->sends);
-		if (flow->sends && !test->params.udp)
+		if (flow->sends && iperf3_is_tcp(&test->params))
 			add_tcp_state(figures, stream, flow->sockets.fds[i]);
 		json_array_append_new(json_object_get(interval, "streams"),
 				      show_interval(test, flow, figures));

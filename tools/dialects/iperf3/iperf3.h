@@ -16,6 +16,7 @@
 #define IPERF3_COOKIE 37
 #define IPERF3_TCP_BLOCK 131072
 #define IPERF3_UDP_BLOCK 1460
+#define IPERF3_SCTP_BLOCK 65536
 #define IPERF3_BLOCK_MAX SZ_1M
 #define IPERF3_BURST_MAX 1000
 #define IPERF3_UDP_REQUEST "9876"
@@ -41,6 +42,8 @@ enum iperf3_state {
 /* What the client asks for.  0 is "not set". */
 struct iperf3_params {
 	u64 udp;
+	u64 sctp;
+	u64 mptcp;
 	u64 reverse;
 	u64 bidir;
 	u64 nodelay;
@@ -120,6 +123,9 @@ struct iperf3_options {
 	u64 receive_timeout_ms;
 	u64 send_timeout_ms;
 	u64 keep_alive[IPERF3_KEEP_PARTS];
+	u64 sctp_streams;
+	const char *xbind[1 + EXTRA_ADDRESSES_MAX];
+	u32 xbind_count;
 
 	/* A server's limits; 0 is none. */
 	u64 idle_ns;
@@ -235,6 +241,27 @@ u64 iperf3_blocks(const struct iperf3_params *params);
 int iperf3_translate(struct iperf3_test *test, struct sgen_error *error);
 /* Apply what is no setting of sockgen's. */
 int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error);
+
+/* protocols.c */
+enum sgen_protocol_id iperf3_protocol(const struct iperf3_params *params);
+u64 iperf3_usual_length(const struct iperf3_params *params);
+/* For SCTP: take -X's first address into @first, which keeps its port, and the rest. */
+int iperf3_place_sctp(const struct iperf3_test *test, struct sgen_address *first,
+		      struct socket_extras *extras, struct sgen_error *error);
+/*
+ * Make @gate, a copy of the server, listen for the test's streams.  The server listens
+ * on @control, and the client has @reached it.  Close the gate even if this fails.
+ */
+int iperf3_open_gate(const struct iperf3_test *test, const struct sgen_address *control,
+		     const struct sgen_address *reached, struct server *gate,
+		     struct sgen_error *error);
+void iperf3_close_gate(const struct server *server, struct server *gate);
+
+/* Only then are retransmits, a cwnd and the congestion control reported. */
+static inline bool iperf3_is_tcp(const struct iperf3_params *params)
+{
+	return iperf3_protocol(params) == SGEN_TCP;
+}
 
 /* control.c */
 void iperf3_test_init(struct iperf3_test *test, const struct local_host *local,

@@ -46,9 +46,15 @@ static int take_nothing(const struct taking *taking, char *text)
 	return 0;
 }
 
-static int take_refusal(const struct taking *taking, char *text)
+static int take_xbind(const struct taking *taking, char *text)
 {
-	return sgen_fail(taking->error, -EINVAL, "--%s is not supported", taking->option->name);
+	struct iperf3_options *options = taking->options;
+
+	if (options->xbind_count == ARRAY_SIZE(options->xbind))
+		return sgen_fail(taking->error, -EINVAL, "-X: give at most %u addresses",
+				 options->xbind_count);
+	options->xbind[options->xbind_count++] = text;
+	return 0;
 }
 
 /* The parameter that lies at the option's offset says how to read it. */
@@ -310,12 +316,16 @@ const struct iperf3_option iperf3_option_table[] = {
 	  take_text, AT(user), .late = true },
 	{ CLIENT, 0, "rsa-public-key-path", "PATH", "the server's key, which encrypts the login",
 	  take_text, AT(key_file), .late = true },
-	{ CLIENT, 0, "nstreams", "N", "no effect: it is for SCTP", take_nothing, .late = true },
-	{ EITHER, 'X', "xbind", "ADDR", "no effect: it is for SCTP", take_nothing, .late = true },
-	{ EITHER, 0, "sctp", NULL, NULL, take_refusal, .late = true },
-	{ EITHER, 'm', "mptcp", NULL, NULL, take_refusal, .late = true },
+	{ CLIENT, 0, "sctp", NULL, "use SCTP instead of TCP",
+	  take_param, AT(params.sctp), .late = true },
+	{ CLIENT, 0, "nstreams", "N", "SCTP streams to offer; data goes on the first",
+	  take_number, AT(sctp_streams), SGEN_UNIT_NUMBER, 0, U16_MAX, true },
+	{ EITHER, 'X', "xbind", "ADDR", "bind SCTP to this address; may be repeated",
+	  take_xbind, .late = true },
+	{ EITHER, 'm', "mptcp", NULL, "use MPTCP instead of TCP, and fail if it falls back",
+	  take_param, AT(params.mptcp), .late = true },
 	/* Red Hat's name for it, which LNST uses */
-	{ EITHER, 0, "multipath", NULL, NULL, take_refusal, .late = true },
+	{ EITHER, 0, "multipath", NULL, NULL, take_param, AT(params.mptcp), .late = true },
 	{},
 	/* clang-format on */
 };

@@ -14,6 +14,8 @@
 
 const struct iperf3_param iperf3_param_table[] = {
 	{ "udp", AT(udp), IPERF3_BOOLEAN },
+	{ "sctp", AT(sctp), IPERF3_BOOLEAN },
+	{ "mptcp", AT(mptcp), IPERF3_BOOLEAN },
 	{ "reverse", AT(reverse), IPERF3_BOOLEAN },
 	{ "bidirectional", AT(bidir), IPERF3_BOOLEAN },
 	{ "nodelay", AT(nodelay), IPERF3_BOOLEAN },
@@ -59,7 +61,7 @@ json_t *iperf3_params_to_json(const struct iperf3_params *params)
 				    "sockgen_version", SGEN_VERSION);
 	const struct iperf3_param *param;
 
-	if (!params->udp)
+	if (!params->udp && !params->sctp)
 		json_object_set_new(request, "tcp", json_true());
 	for (param = iperf3_param_table; param->key; param++) {
 		const void *field = (const char *)params + param->offset;
@@ -100,24 +102,18 @@ static int read_param(struct iperf3_params *params, const struct iperf3_param *p
 
 int iperf3_params_from_json(struct iperf3_params *params, json_t *request, struct sgen_error *error)
 {
-	static const char *const unsupported[] = { "sctp", "mptcp" };
 	const struct iperf3_param *param;
-	size_t i;
 
 	*params = (struct iperf3_params){ .streams = 1, .server_cpu = SGEN_AUTO };
 	for (param = iperf3_param_table; param->key; param++)
 		if (has(request, param->key) &&
 		    read_param(params, param, json_object_get(request, param->key), error))
 			return error->code;
-	for (i = 0; i < ARRAY_SIZE(unsupported); i++)
-		if (has(request, unsupported[i]))
-			return sgen_fail(error, -EOPNOTSUPP, "refused: %s is not supported",
-					 unsupported[i]);
 	/* Old clients send their usual time along with an amount. */
 	if (iperf3_has_amount(params))
 		params->time_ns = 0;
 	if (!params->length)
-		params->length = params->udp ? IPERF3_UDP_BLOCK : IPERF3_TCP_BLOCK;
+		params->length = iperf3_usual_length(params);
 	return 0;
 }
 
@@ -126,6 +122,8 @@ int iperf3_check_params(const struct iperf3_options *options, const struct iperf
 {
 	bool sends = params->bidir || options->serves == !!params->reverse;
 
+	if (params->udp + params->sctp + params->mptcp > 1)
+		return sgen_fail(error, -EINVAL, "give only one of -u, --sctp and --mptcp");
 	if (sends && params->rate && params->burst > 1)
 		return sgen_fail(error, -EOPNOTSUPP,
 				 "-b: a burst is not supported with a rate other than 0");
@@ -190,7 +188,7 @@ static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *fl
 	bool is_client = test->options->host;
 
 	*settings = test->local->settings;
-	settings->protocol = params->udp ? SGEN_UDP : SGEN_TCP;
+	settings->protocol = iperf3_protocol(params);
 	settings->role = flow->sends ? SGEN_SEND : SGEN_SINK;
 	settings->streams = params->streams;
 	settings->size = params->length;
@@ -213,13 +211,14 @@ static int translate_flow(const struct iperf3_test *test, struct iperf3_flow *fl
 	}
 
 	/* Whole blocks would make a slow stream a few bursts. */
-	if (settings->rate && params->length == IPERF3_TCP_BLOCK && settings->count == SGEN_NEVER)
+	if (settings->rate && params->length == iperf3_usual_length(params) &&
+	    settings->count == SGEN_NEVER)
 		settings->size = SGEN_AUTO;
 	settings->nodelay = params->nodelay;
 	/* The client's SYN bounds the server's segments too. */
 	if (is_client && params->mss)
 		settings->mss = params->mss;
-	if (!params->congestion || !(is_client || flow->sends))
+	if (!params->congestion || params->sctp || !(is_client || flow->sends))
 		return 0;
 	return sgen_setting_parse(settings, SGEN_SETTING_congestion, params->congestion, error);
 }
@@ -255,7 +254,7 @@ int iperf3_tune(const struct iperf3_test *test, int fd, struct sgen_error *error
 	if (test->params.dont_fragment &&
 	    socket_set_option(fd, IPPROTO_IP, IP_MTU_DISCOVER, IP_PMTUDISC_DO))
 		return sgen_fail_errno(error, -errno, "cannot set --dont-fragment");
-	if (test->options->send_timeout_ms && !test->params.udp &&
+	if (test->options->send_timeout_ms && !test->params.udp && !test->params.sctp &&
 	    socket_set_option(fd, IPPROTO_TCP, TCP_USER_TIMEOUT, test->options->send_timeout_ms))
 		return sgen_fail_errno(error, -errno, "cannot set --snd-timeout");
 	return 0;

@@ -89,9 +89,9 @@ json_t *iperf3_results(const struct iperf3_test *test)
 		json_array_append_new(streams, stream_result(stream_at(test, i), id_of(i)));
 	results = json_pack("{s:f, s:f, s:f, s:i, s:o}", "cpu_util_total", cpu.user + cpu.system,
 			    "cpu_util_user", cpu.user, "cpu_util_system", cpu.system,
-			    "sender_has_retransmits", sends ? !test->params.udp : -1, "streams",
-			    streams);
-	if (!test->params.udp)
+			    "sender_has_retransmits", sends ? iperf3_is_tcp(&test->params) : -1,
+			    "streams", streams);
+	if (iperf3_is_tcp(&test->params))
 		json_object_set_new(results, "congestion_used",
 				    text_to_json(iperf3_congestion(test).text));
 	if (test->transcript && test->options->json)

@@ -72,7 +72,9 @@ static void collect_row(const struct sgen_row *row, void *context)
 		.packets = value[SGEN_STAT_DATAGRAMS] + value[SGEN_STAT_LOST],
 		.lost = value[SGEN_STAT_LOST],
 		.reordered = value[SGEN_STAT_REORDERED],
-		.retransmits = acked ? (s64)value[SGEN_STAT_RETRANSMITS] : -1,
+		.retransmits = acked && iperf3_is_tcp(&collection->test->params) ?
+				       (s64)value[SGEN_STAT_RETRANSMITS] :
+				       -1,
 	};
 	if (meter_is_over(&flow->meter) && !collection->test->params.omit_ns)
 		now->end = max(final_seconds(collection, value),

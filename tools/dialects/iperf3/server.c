@@ -2,6 +2,7 @@
 /* iperf3 -s.  Its streams come to the control port, so it takes one test at a time. */
 #include <sodium.h>
 
+#include "host/mptcp.h"
 #include "report.h"
 
 #define REQUEST_LIMIT 8192
@@ -13,7 +14,7 @@ struct iperf3_server {
 	struct server server;
 	const struct local_host *local;
 	const struct iperf3_options *options;
-	u16 port;
+	struct sgen_address address;
 	u64 tests;
 	int status; /* of the last */
 };
@@ -59,8 +60,12 @@ static int check_request(struct iperf3_test *test, struct sgen_error *error)
 
 	test->request = iperf3_read_json(test, REQUEST_LIMIT, error);
 	if (!test->request || iperf3_auth_check(test, error) ||
-	    iperf3_params_from_json(&test->params, test->request, error) ||
-	    iperf3_check_params(test->options, &test->params, error) ||
+	    iperf3_params_from_json(&test->params, test->request, error))
+		return error->code;
+	/* A client under mptcpize does not know to ask. */
+	if (iperf3_is_tcp(&test->params))
+		test->params.mptcp = test->options->params.mptcp;
+	if (iperf3_check_params(test->options, &test->params, error) ||
 	    iperf3_translate(test, error) || check_limits(test, error) ||
 	    guard_check_duration(guard, test->params.omit_ns + test->params.time_ns, error))
 		return error->code;
@@ -86,7 +91,9 @@ static int accept_stream(const struct iperf3_test *test, const struct iperf3_flo
 		return -EAGAIN;
 	}
 	fd_socket_init(&socket, client->fd);
-	if (!sgen_socket_tune(&socket.socket, &flow->settings, error))
+	if (test->params.mptcp && mptcp_fell_back(client->fd))
+		sgen_socket_fell_back(&client->address, error);
+	else if (!sgen_socket_tune(&socket.socket, &flow->settings, error))
 		return client->fd;
 	close(client->fd);
 	return error->code;
@@ -139,31 +146,22 @@ static int gather_stream(struct iperf3_test *test, struct iperf3_flow *flow,
 	return iperf3_tune(test, fd, error);
 }
 
-static int gather(struct iperf3_test *test, const struct server *server,
-		  const struct sgen_address *local, struct sgen_error *error)
+static int gather(struct iperf3_test *test, const struct server *gate, struct sgen_error *error)
 {
 	u64 deadline = now_ns() + WIRE_PATIENCE_NS +
 		       test->flow_count * test->params.streams * STREAM_NS;
-	struct sgen_settings udp = test->local->settings;
-	struct server gate = *server;
 	struct iperf3_flow *flow;
 	int err;
 
-	udp.protocol = SGEN_UDP;
-	udp.listen = *local;
-	if (test->params.udp && server_listen(&gate, &udp, error))
-		return error->code;
 	err = iperf3_send_state(test, IPERF3_CREATE_STREAMS, error);
 	for (flow = test->flows; flow < test->flows + test->flow_count; flow++)
 		while (!err && flow->sockets.count < test->params.streams)
-			err = gather_stream(test, flow, &gate, deadline, error);
-	if (test->params.udp)
-		close(gate.listener);
+			err = gather_stream(test, flow, gate, deadline, error);
 	return err;
 }
 
-static int set_up(struct iperf3_test *test, const struct server *server,
-		  const struct sgen_address *local, struct sgen_error *error)
+static int set_up(struct iperf3_test *test, const struct iperf3_server *service,
+		  const struct sgen_address *local, struct server *gate, struct sgen_error *error)
 {
 	if (iperf3_send_state(test, IPERF3_PARAM_EXCHANGE, error) || check_request(test, error))
 		return error->code;
@@ -171,8 +169,13 @@ static int set_up(struct iperf3_test *test, const struct server *server,
 		test->transcript = allocate(IPERF3_TRANSCRIPT);
 	iperf3_say(test, "Accepted connection from %s, port %u", host_text(&test->peer).text,
 		   test->peer.port);
-	if (gather(test, server, local, error) || iperf3_start(test, false, error) ||
-	    iperf3_send_state(test, IPERF3_TEST_START, error) ||
+	if (iperf3_open_gate(test, &service->address, local, gate, error) ||
+	    gather(test, gate, error))
+		return error->code;
+	/* MPTCP's further subflows join through it. */
+	if (!test->params.mptcp)
+		iperf3_close_gate(&service->server, gate);
+	if (iperf3_start(test, false, error) || iperf3_send_state(test, IPERF3_TEST_START, error) ||
 	    iperf3_send_state(test, IPERF3_TEST_RUNNING, error))
 		return error->code;
 	return iperf3_start(test, true, error);
@@ -215,7 +218,7 @@ static void announce(const struct iperf3_server *service)
 	if (service->options->json)
 		return;
 	printf("%s" RULE "\n%sServer listening on %u (test #%llu)\n%s" RULE "\n", stamp.text,
-	       stamp.text, service->port, service->tests + 1, stamp.text);
+	       stamp.text, service->address.port, service->tests + 1, stamp.text);
 	fflush(stdout);
 }
 
@@ -224,6 +227,7 @@ static int host(struct server *server, struct client *client)
 	struct iperf3_server *service = container_of(server, struct iperf3_server, server);
 	struct sgen_error error = {};
 	char cookie[IPERF3_COOKIE];
+	struct server gate = *server;
 	struct iperf3_test test;
 
 	/* A probe of the port is no test, and does not use up -1. */
@@ -234,8 +238,9 @@ static int host(struct server *server, struct client *client)
 	memcpy(test.cookie, cookie, sizeof(cookie));
 	test.peer = client->address;
 	iperf3_keep_alive(&test);
-	if (!set_up(&test, server, &client->local, &error))
-		conduct(&test, server->listener, &error);
+	if (!set_up(&test, service, &client->local, &gate, &error))
+		conduct(&test, gate.listener, &error);
+	iperf3_close_gate(server, &gate);
 	/* Nor is a failed login, so the one JSON document is left for the test. */
 	if (error.code == -EKEYREJECTED && service->options->once) {
 		fprintf(stderr, "iperf3: %s: %s\n", host_text(&client->address).text, error.text);
@@ -270,7 +275,7 @@ int iperf3_serve(const struct local_host *local, const struct iperf3_options *op
 	if (local_host_place(local, IPERF3_PORT, &control, &error) ||
 	    server_listen(&service.server, &control, &error) || iperf3_settle_in(options, &error))
 		return iperf3_complain(options, &error);
-	service.port = control.listen.port;
+	service.address = control.listen;
 	if (options->once && options->idle_ns)
 		service.server.closes_ns = now_ns() + options->idle_ns;
 	announce(&service);

@@ -21,7 +21,9 @@ static void note_connection(struct iperf3_test *test, json_t *start, int fd)
 
 static json_t *describe_test(const struct iperf3_params *params, u64 interval_ns)
 {
-	json_t *test = json_pack("{s:s}", "protocol", params->udp ? "UDP" : "TCP");
+	/* To iperf3, MPTCP is TCP. */
+	enum sgen_protocol_id protocol = params->mptcp ? SGEN_TCP : iperf3_protocol(params);
+	json_t *test = json_pack("{s:s}", "protocol", sgen_protocol_table[protocol].acronym);
 
 	put_integer(test, "num_streams", params->streams);
 	put_integer(test, "blksize", params->length);
@@ -70,9 +72,9 @@ void iperf3_report_start(struct iperf3_test *test)
 			    json_pack("{s:o, s:i}", "host",
 				      text_to_json(host ?: host_text(&test->peer).text), "port",
 				      test->peer.port));
-	if (!params->udp && params->mss)
+	if (!params->udp && !params->sctp && params->mss)
 		put_integer(start, "tcp_mss", params->mss);
-	else if (!params->udp)
+	else if (!params->udp && !params->sctp)
 		put_integer(start, "tcp_mss_default",
 			    socket_option(test->control, IPPROTO_TCP, TCP_MAXSEG));
 	put_integer(start, "target_bitrate", params->rate);

@@ -88,7 +88,7 @@ static void add_costs(struct iperf3_test *test, json_t *end)
 			   cpu.system, sends ? "receiver" : "sender",
 			   figure(percent, "remote_total"), figure(percent, "remote_user"),
 			   figure(percent, "remote_system"));
-	if (test->params.udp)
+	if (!iperf3_is_tcp(&test->params))
 		return;
 	json_object_set_new(end, sends ? "sender_tcp_congestion" : "receiver_tcp_congestion",
 			    text_to_json(iperf3_congestion(test).text));

@@ -46,6 +46,8 @@ void iperf3_print_heading(struct iperf3_test *test, bool summary)
 		more = "         Total Datagrams";
 	else if (test->params.udp)
 		more = "         Jitter    Lost/Total Datagrams";
+	else if (!iperf3_is_tcp(&test->params))
+		more = "";
 	else if (summary && (sends || test->options->host))
 		more = "         Retr";
 	else if (sends)

@@ -1,0 +1,8 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The cases of events.sh, with MPTCP and SCTP.
+#
+# suite: all
+
+MORE_PROTOCOLS="mptcp sctp" exec "$(dirname "$0")/events.sh"
