@@ -53,6 +53,6 @@ static void __exit sgen_exit(void)
 module_init(sgen_init);
 module_exit(sgen_exit);
 
-MODULE_DESCRIPTION("Send and sink TCP, UDP and DCCP traffic from kernel threads");
+MODULE_DESCRIPTION("Send and sink socket traffic from kernel threads");
 MODULE_LICENSE("GPL");
 MODULE_VERSION(SGEN_VERSION);

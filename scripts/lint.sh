@@ -105,8 +105,8 @@ check "sparse on ${kernels%% *}" silent sparse_on_module "${kernels%% *}"
 check Coccinelle silent coccinelle
 check "no version tests" tests_no_version
 check "includes point one way" scripts/includes.sh
-check "without DCCP" silent selftests/vm/module.sh "${kernels##* }" build/lint-no-dccp \
-	CONFIG_IP_DCCP=n KCFLAGS=-Werror
+check "with TCP and UDP alone" silent selftests/vm/module.sh "${kernels##* }" build/lint-least \
+	CONFIG_IP_DCCP=n CONFIG_MPTCP= CONFIG_IP_SCTP=n KCFLAGS=-Werror
 check "tool, -Wall -Wextra -Werror" make -s -j"$(nproc)" -C tools objects \
 	O=../build/lint-tools CFLAGS="-O2 -Werror"
 # Debian's matplotlib has no types.

@@ -15,7 +15,9 @@ IDLE=3
 declare -A BEFORE
 FLOWS=() PEERS_AT_WORK=() DEVICES=(a0)
 read -ra MORE <<<"$MORE_PROTOCOLS"
-MORE_AT_WORK=("${MORE[@]/%/-sending}" "${MORE[@]/%/-sinking}")
+WORKLOADS=()
+[[ ! $MORE_PROTOCOLS ]] || WORKLOADS=(tcp-{pipelining,reconnecting,accepting})
+MORE_AT_WORK=("${MORE[@]/%/-sending}" "${MORE[@]/%/-sinking}" "${WORKLOADS[@]}")
 
 # peer NAME ARGUMENT...   it prints a line once it listens
 peer()
@@ -58,6 +60,26 @@ prepare()
 	FLOWS+=("$1"-{idle,listening,connecting,sending,sinking,"done",draining})
 }
 
+# Two requesters that talk to echo servers, and a replier whose client is a shell
+prepare_workloads()
+{
+	local common=(size=1400 idle_timeout="$IDLE") asking=(role=request duration=forever rate=5pps)
+
+	spawn echo "$B" socat TCP-LISTEN:5101 PIPE
+	PEERS_AT_WORK+=("$PID")
+	spawn echoes "$B" socat TCP-LISTEN:5102,fork PIPE
+	PEERS_AT_WORK+=("$PID")
+	eventually listening "$B" tcp 5101
+	eventually listening "$B" tcp 5102
+	spawn client "$B" bash -c "trap '' PIPE; while sleep 0.3; do
+		{ printf %1400s >&3 && read -rN 1400 -u 3; } 3<>/dev/tcp/$A4/5103; done 2>/dev/null"
+	PEERS_AT_WORK+=("$PID")
+	flow tcp-pipelining "$A" "${common[@]}" "${asking[@]}" connect=$B4:5101 depth=8
+	flow tcp-reconnecting "$A" "${common[@]}" "${asking[@]}" connect=$B4:5102 reconnect=3
+	flow tcp-accepting "$A" "${common[@]}" role=reply listen=$A4:5103 reconnect=1 streams=2
+	FLOWS+=("${WORKLOADS[@]}")
+}
+
 # One process owns them all, as the tool would.
 own()
 {
@@ -81,13 +103,16 @@ bring_about_every_state()
 		need "$name"
 		prepare "$name" $((++number))
 	done
+	[[ ! $MORE_PROTOCOLS ]] || prepare_workloads
 	own
 	for name in "${FLOWS[@]}"; do
 		[[ $name == *-idle ]] || put "$name" control=start
 	done
 	for name in "${FLOWS[@]}"; do
 		case $name in
-		*-sending | *-sinking) eventually has_reached "$name" bytes 3000 ;;
+		*-sending | *-sinking | *-pipelining | *-reconnecting | *-accepting)
+			eventually has_reached "$name" bytes 3000
+			;;
 		*) eventually is_in "$name" "${name#*-}" ;;
 		esac
 		sample "$name"
@@ -190,7 +215,7 @@ peer_killed()
 peer_frozen()
 {
 	kill -STOP "${PEERS_AT_WORK[@]}" 2>/dev/null
-	come_to_an_end {tcp,udp,dccp}-sinking "${MORE[@]/%/-sinking}"
+	come_to_an_end {tcp,udp,dccp}-sinking "${MORE[@]/%/-sinking}" "${WORKLOADS[@]}"
 	fails tcp-sinking 'no progress within idle_timeout'
 	carry_on udp-sending
 }

@@ -240,6 +240,28 @@ under_load_and_pipelined()
 	shows ': (29|30) round trips'
 }
 
+connection_rate()
+{
+	SHORTLY='-k 20'
+	next
+	shows '[0-9]+ connections/s, 0 failed'
+	is "the stack's count, with the connection that brings the cookie" "$(snmp "$A" Tcp ActiveOpens)" 21
+	next
+	shows '^  16 +[0-9]+ '
+}
+
+other_transports()
+{
+	need mptcp
+	need sctp
+	SHORTLY='-n 200k'
+	next
+	shows '^  subflow .* 200 KiB \(100%\)'
+	next
+	is rows "$(grep -oE '^  (tcp|mptcp|sctp) +[0-9.]+ .bit/s' "$TMP/command.out" | awk '{ print $1 }' |
+		xargs)" 'tcp mptcp sctp'
+}
+
 dccp_under_netem()
 {
 	need dccp
@@ -259,6 +281,7 @@ SECTIONS=('section 1. against_the_ceiling' 'section 2. half_duplex' 'section 3. 
 	'section 4. a_file_from_a_slow_disk' 'section 5. a_short_run' 'section 6. labelled_drivers'
 	'section 7. loopback' 'section 8. a_discard_port' 'section 9. three_protocols'
 	'section 10. load_and_thresholds' 'section Latency under_load_and_pipelined'
+	'section Connection connection_rate' 'section MPTCP other_transports'
 	'section Worked dccp_under_netem')
 
 every_section_has_a_case()

@@ -134,6 +134,11 @@ static bool has_failed(const char *flow)
 	return true;
 }
 
+static bool reconnects(void)
+{
+	return number_in(tx, "reconnect");
+}
+
 static bool end_well(void)
 {
 	unsigned int waited;
@@ -143,6 +148,9 @@ static bool end_well(void)
 			return false;
 		if (is_in(rx, "done") && is_in(tx, "done"))
 			return true;
+		/* Such a replier cannot tell which connection is the last. */
+		if (is_in(tx, "done") && reconnects())
+			put(rx, "control", "stop");
 		usleep(5000);
 	}
 	errx(1, "round %lu: the flows do not end", round_number);
@@ -174,6 +182,17 @@ static void check_counts(unsigned long bytes)
 		errx(1, "round %lu: the counts are wrong", round_number);
 }
 
+/* A request is sent again if its connection fails. */
+static void check_connections(unsigned long bytes)
+{
+	unsigned long made = bytes / figure(tx, "size");
+	unsigned long tried = made + figure(tx, "failed_connections");
+
+	if (figure(tx, "connections") != made || figure(tx, "transactions") != made ||
+	    figure(rx, "transactions") < made || figure(rx, "transactions") > tried)
+		errx(1, "round %lu: the counts are wrong", round_number);
+}
+
 static bool read_reports(void)
 {
 	return went_through(get(rx, "stats", text, sizeof(text)), "stats") &&
@@ -198,7 +217,10 @@ static enum outcome live_once(unsigned long bytes, char **settings)
 		return REFUSED;
 	if (!end_well())
 		return FAILED;
-	check_counts(bytes);
+	if (reconnects())
+		check_connections(bytes);
+	else
+		check_counts(bytes);
 	set_nth(nth_left);
 	whole = read_reports();
 	pause_nth();

@@ -22,6 +22,7 @@ declare -A SCENES=(
 	[sctp]="rx:protocol=sctp rx:verify=1 tx:protocol=sctp tx:count=4"
 	[round_trips]="rx:role=reply rx:size=1000 tx:role=request tx:count=4"
 	[pipelined]="rx:role=reply rx:size=1000 rx:depth=3 tx:role=request tx:count=4 tx:depth=3"
+	[reconnect]="rx:role=reply rx:size=1000 rx:reconnect=1 tx:role=request tx:count=4 tx:reconnect=1"
 )
 
 # knobs INJECTOR FILE=VALUE...
@@ -96,7 +97,7 @@ in_turn()
 }
 
 cases=()
-for scene in tcp file udp ip driver dccp mptcp sctp round_trips pipelined; do
+for scene in tcp file udp ip driver dccp mptcp sctp round_trips pipelined reconnect; do
 	cases+=("in_turn fail-nth $scene 100" "in_turn failslab $scene 30" "in_turn fail_page_alloc $scene 1")
 done
 run_cases "${cases[@]}"

@@ -82,6 +82,47 @@ rmdir_in_state()
 	nothing_is_left
 }
 
+# reconnect_ends stop|rmdir ROLE busy|waiting   the replier is in B, and the requester in A
+reconnect_ends()
+{
+	local name=rx
+
+	[[ $2 == replier ]] || name=tx
+	start rx "$B" role=reply listen=:5001 reconnect=2 streams=4 idle_timeout=never
+	start tx "$A" role=request connect=$B4:5001 reconnect=2 streams=4 duration=forever \
+		idle_timeout=never
+	eventually has_reached tx connections 20
+	[[ $3 == busy ]] || black_hole
+	if [[ $1 == stop ]]; then
+		promptly 1000 put $name control=stop
+		finish $name
+		expect $name end_reason=stopped connections=20..
+	else
+		promptly 1000 remove $name
+	fi
+	[[ $name == tx ]] || remove tx
+	nothing_is_left
+	nothing_is_reserved_after_removal
+}
+
+a_reconnecting_flow_starts_again()
+{
+	local count
+
+	start rx "$B" role=reply listen=:5001 reconnect=1 persist=1
+	flow tx "$A" role=request connect=$B4:5001 reconnect=1
+	for count in 2 3 4; do
+		put tx count=$count control=start
+		finish tx
+		expect tx connections=$count failed_connections=0
+		eventually has_reached rx connections $count
+		put rx control=stop
+		finish rx
+		expect rx connections=$count
+		put rx control=start
+	done
+}
+
 a_stopped_tcp_flow_still_adds_up()
 {
 	start rx "$B" role=sink listen=:5001
@@ -282,7 +323,8 @@ for protocol in ${MORE_PROTOCOLS:-tcp udp dccp}; do
 		"a_finished_flow_starts_again $protocol" "the_device_is_deleted $protocol")
 done
 if [[ $MORE_PROTOCOLS ]]; then
-	run_cases "${cases[@]}"
+	run_cases "${cases[@]}" a_reconnecting_flow_starts_again \
+		"reconnect_ends "{stop,rmdir}" "{requester,replier}" "{busy,waiting}
 	exit
 fi
 run_cases "stop_in_state tcp idle" "${cases[@]}" a_stopped_tcp_flow_still_adds_up "a_dead_peer tcp 0" \

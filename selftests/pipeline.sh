@@ -57,6 +57,20 @@ large_requests_to_an_echo()
 	expect tx transactions=4 reply_bytes=4194304 corrupt=0
 }
 
+# Together they would not fit the send buffer, which SCTP requires of a message.
+each_sctp_request_is_a_message()
+{
+	local both=(protocol=sctp size=4000 depth=16 sndbuf=8k verify=1)
+
+	need sctp
+	start rx "$B" "${both[@]}" role=reply listen=:5001
+	start tx "$A" "${both[@]}" role=request connect=$B4:5001 count=100
+	finish tx rx
+	expect tx transactions=100 corrupt=0
+	is "messages that B's stack reassembled" \
+		"$(inside "$B" sed -n 's/^SctpReasmUsrMsgs[[:space:]]*//p' /proc/net/sctp/snmp)" 100
+}
+
 depth_is_refused_without_round_trips()
 {
 	flow tx "$A" connect=$B4:5001 depth=2
@@ -159,9 +173,10 @@ lost_and_reordered_datagrams()
 # With Nagle's algorithm, each request would wait for the reply to the one before.
 paced_requests_do_not_wait_for_each_other()
 {
+	need "$1"
 	serve
 	netem delay 200ms
-	measure --rr -b 50pps --depth 64 -k 50
+	measure --protocol "$1" --rr -b 50pps --depth 64 -k 50
 	expect r latency.transactions=50 latency.min_ns=200000000..
 	on_slow_machine "the machine is slow" expect r latency.p50_ns=0..250000000
 }
@@ -171,10 +186,10 @@ for engine in kernel user; do
 	cases+=("on $engine with_the_tool tcp -O 0.2" "on $engine with_the_tool udp -R -P 2"
 		"on $engine large_messages_do_not_deadlock "{"300000 1000000","10 500000"}
 		"on $engine large_datagram_replies_wait_for_room" "on $engine lost_and_reordered_datagrams"
-		"on $engine paced_requests_do_not_wait_for_each_other")
+		"on $engine paced_requests_do_not_wait_for_each_other "{tcp,mptcp,sctp})
 done
 run_cases the_depth_is_what_is_on_the_wire a_silent_tcp_peer_gets_the_depth \
-	"through_configfs "{tcp,udp,dccp} "large_requests_to_an_echo "{1,4} \
-	depth_is_refused_without_round_trips "${cases[@]}" \
+	"through_configfs "{tcp,udp,dccp,mptcp,sctp} "large_requests_to_an_echo "{1,4} \
+	each_sctp_request_is_a_message depth_is_refused_without_round_trips "${cases[@]}" \
 	"with_requests_outstanding "{tcp,udp,dccp}" "{stopped,removed,started_again} \
 	"with_requests_outstanding "{tcp,udp}" "{link_down,device_deleted,replier_removed}

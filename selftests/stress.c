@@ -19,7 +19,8 @@
 #include "flowfs.h"
 
 #define FLOWS 8
-#define PORTS 3
+/* One for each protocol, and the last for TCP with `reconnect` */
+#define PORTS 6
 #define FIRST_PORT 7001
 #define SOCKETS 4
 #define UNLOAD_TRIES 5
@@ -47,6 +48,8 @@ static const struct {
 	{ "rate", { "0", "1", "1M", "100pps", "10T" } },
 	{ "idle_timeout", { "10ms", "1", "never" } },
 	{ "streams", { "1", "2", "17" } },
+	{ "reconnect", { "never", "never", "1", "3" } },
+	{ "accept_from", { "none", "none", "127.0.0.1", "192.0.2.9" } },
 	{ "persist", { "0", "1" } },
 	{ "hello", { "auto", "on", "off" } },
 	{ "cpus", { "auto", "0", "0-1" } },
@@ -191,6 +194,8 @@ static void choose_traffic(const char *flow, bool udp, unsigned int role)
 	bool awkward = role < 2 && below(2);
 
 	say(flow, "datapath", datapath);
+	say(flow, "depth", role >= 2 && below(2) ? "3" : "1");
+	say(flow, "reconnect", "never");
 	if (awkward)
 		say(flow, "size", ONE_OF(sizes));
 	say(flow, "frags", awkward && below(2) ? "17" : "auto");
@@ -203,12 +208,17 @@ static void choose_traffic(const char *flow, bool udp, unsigned int role)
 /* Chance alone would seldom make two flows that suit one another. */
 static void launch(const char *flow)
 {
-	unsigned int port = below(PORTS), role = below(4), listens = role % 2 ^ !below(4);
+	unsigned int port = below(PORTS), reconnects = port == PORTS - 1;
+	unsigned int role = reconnects ? 2 + below(2) : below(4), listens = role % 2 ^ !below(4);
 
 	make_flow(flow);
-	say(flow, "protocol", settings[0].values[port]);
+	say(flow, "protocol", settings[0].values[reconnects ? 0 : port]);
 	say(flow, "role", settings[1].values[role]);
 	choose_traffic(flow, port == 1, role);
+	if (reconnects) {
+		say(flow, "depth", "1");
+		say(flow, "reconnect", "1");
+	}
 	say(flow, listens ? "connect" : "listen", "none");
 	say_number(flow, listens ? "listen" : "connect", "127.0.0.1:", FIRST_PORT + port);
 	say(flow, "rate", role % 2 ? "0" : "200pps");

@@ -226,6 +226,15 @@ sctp_counts_retransmits()
 		sender.retransmits=5.. sender.mss=1452 sender.rtt_ns=absent
 }
 
+only_datagrams_are_judged_for_loss()
+{
+	need sctp
+	need mptcp
+	serve
+	exits 0 '' client $B4 -J --sweep protocol=sctp,udp,mptcp -k 20 -b 1M --max-loss 0
+	is thresholds "$(query '.thresholds | length')" 1
+}
+
 # An accepted socket must hold its namespace, as one that was made there does.
 an_accepted_socket_holds_its_namespace()
 {
@@ -238,7 +247,7 @@ an_accepted_socket_holds_its_namespace()
 
 cases=("exact mptcp $B6" "exact sctp $B4" a_tcp_socket_is_not_adopted subflows_are_printed
 	drops_on_a_further_subflow_are_ours each_send_is_a_message "on user two_paths_add_up"
-	"an_accepted_socket_holds_its_namespace sctp 2")
+	only_datagrams_are_judged_for_loss "an_accepted_socket_holds_its_namespace sctp 2")
 for protocol in mptcp sctp; do
 	cases+=({says_when_it_is_missing,a_sink_copies_nothing,one_wrong_bit_is_found}" $protocol"
 		{a_file_arrives,round_trips,an_adopted_socket}" $protocol" "on plain with_the_tool $protocol")

@@ -415,6 +415,9 @@ int sgen_plan_make(struct sgen_plan *plan, const struct sgen_settings *settings,
 		.count = SGEN_NEVER,
 		.segments = 1,
 		.read_size = role->sends ? STREAM_SIZE_UNPACED : size,
+		.shared_size = protocol->byte_stream && !protocol->messages ?
+				       SGEN_SHARED_CALL_BYTES :
+				       0,
 		.request_size = size,
 		.reply_size = settings->reply_size == SGEN_AUTO ? size : settings->reply_size,
 		.rate = settings->rate,

@@ -43,6 +43,7 @@ struct sgen_plan {
 	const struct sgen_sizes *sizes; /* NULL unless there are; it may point into the settings */
 	u32 segments; /* datagrams in one send call */
 	u32 read_size; /* the most that one receive call takes of a byte stream */
+	u32 shared_size; /* the most that pipelined messages send in one call; 0 for one each */
 	u32 request_size;
 	u32 reply_size;
 	u64 socket_options; /* for each new connection; see sgen_socket_options() */

@@ -116,8 +116,11 @@ static int tune(struct sgen_socket *socket, const struct sgen_settings *settings
 					       sgen_setting_format(settings, id, text));
 	}
 	/* Nagle's algorithm would hold each message back until the one before is acknowledged. */
-	if (settings->depth > 1 && sgen_protocol_of(settings)->tcp_api) {
-		err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NODELAY, 1);
+	if (settings->depth > 1 && sgen_protocol_of(settings)->byte_stream) {
+		if (settings->protocol == SGEN_SCTP)
+			err = set_sctp_option(socket, SGEN_SCTP_NODELAY, 1);
+		else
+			err = sgen_socket_set_int(socket, IPPROTO_TCP, TCP_NODELAY, 1);
 		if (err)
 			return sgen_fail_errno(error, err, "cannot set nodelay, which depth needs");
 	}

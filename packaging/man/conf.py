@@ -7,7 +7,7 @@ from typing import Any
 
 TOOLS = Path(__file__).resolve().parents[2] / "tools"
 PAGES = {
-    "tool": ("sockgen", 1, "generate and measure TCP, UDP and DCCP traffic"),
+    "tool": ("sockgen", 1, "generate and measure network traffic"),
     "serve": ("sockgen-serve", 1, "the sockgen server and its control protocol"),
     "results": ("sockgen-results", 1, "run sweeps and matrices, and save, compare and plot results"),
     "dialects": ("sockgen-dialects", 1, "use sockgen in place of ttcp, nttcp, lmbench and iperf3"),
@@ -17,6 +17,8 @@ PAGES = {
     "faults": ("sockgen-faults", 7, "detect stalls and data corruption"),
     "queues": ("sockgen-queues", 7, "packet rates and sizes, queues, and stall snapshots"),
     "latency": ("sockgen-latency", 7, "measure the delay that bulk traffic adds"),
+    "connections": ("sockgen-connections", 7, "measure the TCP connection rate"),
+    "transports": ("sockgen-transports", 7, "send and receive MPTCP and SCTP"),
     "settings": ("sockgen-settings", 7, "record, change and compare the settings of a NIC"),
     "awkward": ("sockgen-awkward", 7, "several sizes, odd fragments and checksum edges"),
     "drops": ("sockgen-drops", 7, "the kernel's reasons for dropping packets"),

@@ -139,7 +139,7 @@ by_netperf()
 	client "$PEERS/netperf" -H "$TO" -l "$SECONDS_EACH" -P 0 -v 0 -f m $1 || return
 	if [[ $1 == *SENDFILE* ]]; then
 		calculate "$(head -n 1 "$TMP/$CLIENT_OUT") * 1e6"
-	elif [[ $1 == *_RR* ]]; then
+	elif [[ $1 == *RR* ]]; then
 		field $CLIENT_OUT TRANSACTION_RATE
 	else
 		calculate "8 * $(field $CLIENT_OUT REMOTE_BYTES_RECVD) / $(field $CLIENT_OUT ELAPSED_TIME)"
@@ -162,7 +162,7 @@ by_sockgen()
 	server 5301 "$FAR_SOCKGEN" serve --cpus "$FAR_CPU"
 	client "$SOCKGEN" run "$TO" -J -i 0 -t "$SECONDS_EACH" --cpus "$NEAR_CPU" \
 		--engine "${2:-kernel}" --peer-engine "${2:-kernel}" $1 || return
-	if [[ $1 == *--rr* ]]; then
+	if [[ $1 == *--rr* || $1 == *--crr* ]]; then
 		after $CLIENT_OUT latency transactions_per_second
 	else
 		after $CLIENT_OUT receiver bits_per_second

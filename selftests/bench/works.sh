@@ -6,7 +6,7 @@
 # shellcheck disable=SC2034 # bench.sh uses these variables
 
 WORKS=(tcp tcp-verify tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp cpu-tcp cpu-udp)
-WORKS+=(depth-tcp depth-udp)
+WORKS+=(depth-tcp depth-udp crr mptcp sctp)
 
 # Patterns for contenders' names.  Those that open no socket are compared with each other.
 OURS='^sockgen'
@@ -204,6 +204,47 @@ work_depth_tcp()
 work_depth_udp()
 {
 	pipelined udp
+}
+
+work_crr()
+{
+	TITLE="connections with one round trip of 1 byte" UNIT="connections/s" DIVISOR=1
+	ITEM=connection ITEM_SIZE=1
+	contender netperf netperf "-t TCP_CRR -- -k TRANSACTION_RATE"
+	contender neper neper "tcp_crr -F 1"
+	contender "neper, 16 at once" neper "tcp_crr -F 16"
+	engines "" --crr
+	engines "16 at once" "--crr -P 16"
+	target 1.3 netperf '^sockgen$' '^netperf'
+	target 1.3 neper '^sockgen$' '^neper$'
+	target 1.3 "neper, 16 at once" '^sockgen 16' '^neper, 16'
+}
+
+# has_protocol NAME   in the local module
+has_protocol()
+{
+	grep -q "^protocols.* $1" "$ROOT/features"
+}
+
+work_mptcp()
+{
+	TITLE="one stream with one subflow, in bulk"
+	has_protocol mptcp || return 0
+	contender "new iperf3" new_iperf3 -m -m
+	contender "new iperf3 -Z -l 1M --skip-rx-copy" new_iperf3 "-m -Z -l 1M --skip-rx-copy" -m
+	engines "" "--protocol mptcp"
+	target 1 iperf3 $OURS iperf3
+}
+
+work_sctp()
+{
+	TITLE="one association, in bulk, with buffers of 1 MiB"
+	has_protocol sctp && near modprobe -q sctp && far modprobe -q sctp || return 0
+	contender iperf3 iperf3 "--sctp -w 1M"
+	contender "new iperf3" new_iperf3 "--sctp -w 1M"
+	contender "new iperf3 -l 256k" new_iperf3 "--sctp -w 1M -l 256k"
+	engines "" "--protocol sctp -w 1M"
+	target 1 iperf3 $OURS iperf3
 }
 
 work_cpu_tcp()

@@ -227,6 +227,17 @@ latency_under_load()
 	contains rows "$(jq -r '.rows[]' "$TMP/command.out")" '|−2.50 µs|'
 }
 
+connection_rate()
+{
+	jq '.runs |= .[:1] | .runs[0].directions[0] |=
+		(.sender.connections_per_second = 4321 | .latency.connect_p50_ns = 7250)' \
+		"$SAMPLES/round-trips.json" >connections.json
+	draw connections.json
+	browse
+	has_plot 'distribution of round-trip times' percentile
+	contains rows "$(jq -r '.rows[]' "$TMP/command.out")" '|4,321|7.25 µs|'
+}
+
 run_cases drop_reasons_are_listed the_page_has_every_part bars_are_to_scale a_test_has_one_p99 \
-	sender_against_receiver names_stay_text latency_under_load \
+	sender_against_receiver names_stay_text latency_under_load connection_rate \
 	mistakes_and_what_is_missing an_installed_tool_finds_the_program

@@ -25,6 +25,7 @@ mistakes_are_named()
 	exits 2 '--max-added-delay needs' run --rr --max-added-delay 1ms
 	exits 2 'takes no -k' loaded -k 10
 	exits 2 'no -t 0' loaded -t 0
+	exits 2 'does not go with --crr' loaded --crr
 	exits 2 'is not NAME=VALUE' loaded --load udp
 	exits 2 "'duration' is not a setting that the load" loaded --load duration=1
 	exits 2 'load: congestion does not apply to udp' loaded -C reno --load protocol=udp

@@ -126,6 +126,18 @@ static void check(struct threshold_list *checks, const struct summary *summary,
 	threshold->heading.reverse = (struct boolean){};
 }
 
+/* A sweep may have reliable protocols beside the others. */
+static bool can_lose(const struct summary *summary)
+{
+	const char *swept = text_at(&summary->heading.sweep, "protocol");
+	unsigned int id;
+
+	for (id = 0; id < SGEN_PROTOCOLS; id++)
+		if (sgen_protocol_table[id].reliable && !strcmp(swept, sgen_protocol_name(id)))
+			return summary->connections_per_second.present;
+	return true;
+}
+
 struct threshold_list check_thresholds(const struct summary_list *summaries,
 				       const struct thresholds *thresholds)
 {
@@ -135,8 +147,7 @@ struct threshold_list check_thresholds(const struct summary_list *summaries,
 	for_each_item(summary, summaries) {
 		check(&checks, summary, THRESHOLD_MIN_RATE, throughput_judged(summary),
 		      thresholds->min_rate);
-		if (strcmp(text_at(&summary->heading.sweep, "protocol"), "tcp") ||
-		    summary->connections_per_second.present)
+		if (can_lose(summary))
 			check(&checks, summary, THRESHOLD_MAX_LOSS, summary->loss_percent.median,
 			      thresholds->max_loss_percent);
 		check(&checks, summary, THRESHOLD_MAX_P99, summary->p99_ns.median,

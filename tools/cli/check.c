@@ -154,7 +154,8 @@ int check_sweep(struct sweep *sweep, struct sgen_error *error)
 			 options->test.settings.reconnect;
 	}
 	if (!isnan(sweep->points->options.thresholds.max_loss_percent) && !lossy)
-		return sgen_fail(error, -EINVAL, "--max-loss is for udp and dccp; %s loses nothing",
+		return sgen_fail(error, -EINVAL,
+				 "--max-loss is for udp, dccp and --crr; %s loses nothing",
 				 sgen_protocol_name(sweep->points->options.test.settings.protocol));
 	return 0;
 }

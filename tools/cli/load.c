@@ -123,6 +123,9 @@ int check_load(const struct options *options, struct sgen_error *error)
 		return 0;
 	if (asked->role != SGEN_REQUEST)
 		return sgen_fail(error, -EINVAL, "--under-load needs --rr");
+	if (asked->reconnect)
+		return sgen_fail(error, -EINVAL,
+				 "--under-load pipelines its requests, so does not go with --crr");
 	if (asked->count != SGEN_NEVER || runs_until_stopped(asked))
 		return sgen_fail(error, -EINVAL,
 				 "--under-load times its two phases with -t, so takes no -k and no -t 0");

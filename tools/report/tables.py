@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 
 import units
 from markup import Content, Markup, join, note, table, tag
-from results import (DATAGRAMS, LOSS, OF_LINE_RATE, P50, P99, SENT, TRIPS, Measure, Node, Series,
-                     group, name_apart, names_of)
+from results import (CONNECT_P50, CONNECT_P99, CONNECTIONS, DATAGRAMS, LOSS, OF_LINE_RATE, P50,
+                     P99, SENT, TRIPS, Measure, Node, Series, group, name_apart, names_of)
 
 SIDES = {"sender": "from", "receiver": "to"}
+OF_CONNECTIONS = (CONNECTIONS, CONNECT_P50, CONNECT_P99)
 
 
 def shown(value: float | None, show: Callable[[float], str]) -> str:
@@ -47,11 +48,13 @@ def results_of_a_kind(series: Sequence[Series]) -> list[Markup]:
             median(each, OF_LINE_RATE),
             median(each, DATAGRAMS) if streams else "",
             median(each, LOSS), median(each, TRIPS), median(each, P50), median(each, P99),
+            *(median(each, column) for column in OF_CONNECTIONS),
             str(each.runs),
             " to ".join(map(measure.show, each.range(measure))) if ranged else "",
         ])
     titles = ["test", "received", "" if by_line_rate else "of the fastest", OF_LINE_RATE.title,
-              DATAGRAMS.title, LOSS.title, TRIPS.title, "p50", P99.title, "runs", "range"]
+              DATAGRAMS.title, LOSS.title, TRIPS.title, "p50", P99.title,
+              *(column.title for column in OF_CONNECTIONS), "runs", "range"]
     shared = name_apart([each.facets for each in series])[1] if series[1:] else ""
     return [note(f"All: {shared}." if shared else ""), table(titles, rows, range(1, len(titles)))]
 

@@ -33,11 +33,12 @@ static void note_request(struct sgen_fsm *fsm, const struct sgen_datagram *datag
 static u32 next_length(const struct sgen_fsm *fsm)
 {
 	const struct sgen_replier *replier = &fsm->replier;
-	u32 size = fsm->run_state->plan.size, replies = replier->replies_owed;
+	const struct sgen_plan *plan = &fsm->run_state->plan;
+	u32 replies = replier->replies_owed;
 
 	if (replies > 1)
-		replies = clamp_t(u32, SGEN_SHARED_CALL_BYTES / size, 1, replies);
-	return replies * size - replier->reply_part;
+		replies = clamp_t(u32, plan->shared_size / plan->size, 1, replies);
+	return replies * plan->size - replier->reply_part;
 }
 
 /* A pipelined requester can ask for more than the socket holds, and is worth waiting for. */

@@ -255,7 +255,7 @@ static int begin_requests(struct sgen_fsm *fsm)
 	const struct sgen_plan *plan = &fsm->run_state->plan;
 	struct sgen_requester *requester = &fsm->requester;
 	struct sgen_sender *sender = &fsm->sender;
-	u64 most = plan->datagrams ? 0 : min_t(u64, sender->left, SGEN_SHARED_CALL_BYTES);
+	u64 most = min_t(u64, sender->left, plan->shared_size);
 	struct sgen_pacer schedule = sender->pacer;
 	u64 now = fsm->ops->clock();
 	u32 bytes = 0;

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The cases of lifecycle.sh, with MPTCP and SCTP.
+# The cases of lifecycle.sh, with MPTCP, SCTP and reconnect.
 #
 # suite: all
 

@@ -1,7 +1,7 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The cases of events.sh, with MPTCP and SCTP.
+# The cases of events.sh, with MPTCP, SCTP, pipelined requests and reconnect.
 #
 # suite: all
 
