@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # The cases for MPTCP and SCTP that transports.sh and transports_all.sh share.
+#
+# shellcheck disable=SC2119 # the server needs no options here
 
 # shellcheck source=lib_dialects.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib_dialects.sh"

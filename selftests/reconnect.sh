@@ -33,7 +33,7 @@ through_configfs()
 	expect tx end_reason=count connections=$made failed_connections=0 transactions=90 bytes=9000 \
 		reply_bytes=270000 verified_bytes=270000 corrupt=0 retransmits=absent \
 		connect_min_ns=3000000.. connect_p99_ns="${S[tx.connect_p50_ns]}..${S[tx.connect_max_ns]}" \
-		min_ns=$(($2 == 1 ? 6000000 : 3000000)).. max_ns=$((S[tx.connect_max_ns] + 3000000))..
+		min_ns=$(($2 == 1 ? 6000000 : 3000000)).. max_ns=$((${S[tx.connect_max_ns]} + 3000000))..
 	expect rx connections=$made failed_connections=0 transactions=90 verified_bytes=9000 corrupt=0
 	is ActiveOpens "$(snmp "$A" Tcp ActiveOpens)" $made
 	is PassiveOpens "$(snmp "$B" Tcp PassiveOpens)" $made
@@ -73,7 +73,7 @@ with_the_tool()
 	is ActiveOpens "$(nstat_of sender TcpActiveOpens)" "${S[r.sender.connections]}"
 	is PassiveOpens "$(nstat_of receiver TcpPassiveOpens)" "${S[r.sender.connections]}"
 	counter "$B" seen
-	is "SYNs, with the one that brings the cookie" "$PACKETS" $((S[r.sender.connections] + 1))
+	is "SYNs, with the one that brings the cookie" "$PACKETS" $((${S[r.sender.connections]} + 1))
 	eventually server_is_at_rest
 }
 

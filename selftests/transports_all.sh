@@ -4,6 +4,7 @@
 # MPTCP and SCTP: through configfs, on adopted sockets, and on each engine.
 #
 # suite: all
+# shellcheck disable=SC2119 # the server needs no options here
 
 # shellcheck source=lib_transports.sh
 . "$(dirname "$0")/lib_transports.sh"
