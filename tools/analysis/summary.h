@@ -15,6 +15,10 @@ struct thresholds {
 	double max_stall_ns;
 };
 
+#define NO_THRESHOLDS { NAN, NAN, NAN, NAN, NAN, NAN }
+_Static_assert(sizeof(struct thresholds) == sizeof((double[])NO_THRESHOLDS),
+	       "a threshold that is left out would be 0, and would judge every run");
+
 static inline bool has_thresholds(const struct thresholds *thresholds)
 {
 	return !isnan(thresholds->min_rate) || !isnan(thresholds->max_loss_percent) ||

@@ -160,7 +160,8 @@ static struct sgen_wait attempt_failed(struct sgen_fsm *fsm, int err)
 	if (fsm->forbidden_copy ||
 	    fsm->now >= sgen_time_after(connection->failing_ns, idle_timeout))
 		return give_up(fsm, err);
-	if (connection->failures >= FAILURES_AT_THE_START &&
+	/* Ports come free again: the flow's other streams may be holding them. */
+	if (connection->failures >= FAILURES_AT_THE_START && err != -EADDRINUSE &&
 	    !fsm->stats.value[SGEN_STAT_TRANSACTIONS])
 		return give_up(fsm, err);
 	return SGEN_AGAIN;
