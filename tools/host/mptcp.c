@@ -41,6 +41,19 @@ static bool read_table(int fd, int name, struct mptcp_subflow_data *head, __u32 
 	return !getsockopt(fd, SOL_MPTCP, name, head, &len) && head->num_subflows <= SUBFLOWS_MAX;
 }
 
+/*
+ * tcpi_bytes_acked counts the SYN at the end that opened the subflow, which can be either.
+ * While data is outstanding, the other end's count is therefore one short.
+ */
+static __u64 acked_bytes(const struct tcp_info *info)
+{
+	__u64 sent_once = info->tcpi_bytes_sent - info->tcpi_bytes_retrans;
+
+	if (info->tcpi_bytes_acked >= sent_once)
+		return sent_once;
+	return info->tcpi_bytes_acked ? info->tcpi_bytes_acked - 1 : 0;
+}
+
 int mptcp_read_subflows(int fd, struct subflow_state states[SUBFLOWS_MAX])
 {
 	struct addresses before = {}, after = {};
@@ -56,17 +69,13 @@ int mptcp_read_subflows(int fd, struct subflow_state states[SUBFLOWS_MAX])
 	for (i = 0; i < after.head.num_subflows; i++) {
 		struct subflow_state *state = &states[count];
 		struct tcp_info info = {};
-		__u64 sent_once;
 
 		memcpy(&info, (char *)infos.of + i * infos.head.size_user, infos.head.size_user);
 		if (info.tcpi_state == TCP_SYN_SENT || info.tcpi_state == TCP_CLOSE)
 			continue;
 		memcpy(&state->local, &after.of[i].ss_local, sizeof(state->local));
 		memcpy(&state->remote, &after.of[i].ss_remote, sizeof(state->remote));
-		/* tcpi_bytes_acked counts the SYN too. */
-		sent_once = info.tcpi_bytes_sent - info.tcpi_bytes_retrans;
-		state->acked_bytes = info.tcpi_bytes_acked < sent_once ? info.tcpi_bytes_acked :
-									 sent_once;
+		state->acked_bytes = acked_bytes(&info);
 		state->received_bytes = info.tcpi_bytes_received;
 		state->retransmits = info.tcpi_total_retrans;
 		state->rtt_us = info.tcpi_rtt;
