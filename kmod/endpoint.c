@@ -44,7 +44,7 @@ static int sgen_endpoint_set_option(struct sgen_socket *socket, int level, int n
 	sockptr_t pointer = KERNEL_SOCKPTR((void *)value);
 
 	/* MPTCP has to pass even these on to its subflows. */
-	if (level == SOL_SOCKET && !test_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags))
+	if (level == SOL_SOCKET && !sgen_sets_own_options(sock))
 		return sock_setsockopt(sock, level, name, pointer, len);
 	return READ_ONCE(sock->ops)->setsockopt(sock, level, name, pointer, len);
 }

@@ -78,7 +78,7 @@ userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF
 # It takes a macro for an expression, and these files have macros of fields, types and loops.
 mapfile -t field_lists < <(files 'tools/*.[ch]' 'selftests/*.[ch]' |
 	xargs grep -lE '^#define (\w+_FIELDS\(F\)|for_each_)')
-field_lists+=('tools/model/*.h' tools/model/flow_result.c)
+field_lists+=('tools/model/*.h' tools/model/flow_result.c tools/analysis/path.h)
 macros=COMPLEX_MACRO,MACRO_ARG_REUSE,MACRO_ARG_UNUSED,MACRO_ARG_PRECEDENCE,TRAILING_SEMICOLON
 macros+=,SPACING,LINE_SPACING
 

@@ -44,6 +44,16 @@ static inline int sgen_accept(struct socket *listener, struct socket *sock)
 #endif
 }
 
+/* Whether the protocol wants to see the options of SOL_SOCKET too */
+static inline bool sgen_sets_own_options(const struct socket *sock)
+{
+#ifdef SGEN_HAVE_CUSTOM_SOCKOPT
+	return test_bit(SOCK_CUSTOM_SOCKOPT, &sock->flags);
+#else
+	return sock->sk->sk_protocol == IPPROTO_MPTCP;
+#endif
+}
+
 /* zerocopy.c's way to fill a packet, in the form that this kernel's msghdr.sg_from_iter has */
 int sgen_zerocopy_fill(struct sk_buff *skb, struct iov_iter *from, size_t len);
 

@@ -6,9 +6,7 @@
 
 size_t sgen_size_counts_cost(u32 largest)
 {
-	struct sgen_size_counts *counts;
-
-	return sizeof(*counts) + (largest + 2) * sizeof(*counts->at);
+	return offsetof(struct sgen_size_counts, at[largest + 2]);
 }
 
 struct sgen_size_counts *sgen_size_counts_create(u32 largest)

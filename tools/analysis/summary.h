@@ -15,9 +15,9 @@ struct thresholds {
 	double max_stall_ns;
 };
 
-#define NO_THRESHOLDS { NAN, NAN, NAN, NAN, NAN, NAN }
-_Static_assert(sizeof(struct thresholds) == sizeof((double[])NO_THRESHOLDS),
-	       "a threshold that is left out would be 0, and would judge every run");
+static const struct thresholds no_thresholds = { NAN, NAN, NAN, NAN, NAN, NAN };
+
+static_assert(sizeof(no_thresholds) == 6 * sizeof(double), "one left out above would be 0");
 
 static inline bool has_thresholds(const struct thresholds *thresholds)
 {

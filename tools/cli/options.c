@@ -240,7 +240,7 @@ int options_parse(const struct command *command, int argc, char **argv, struct o
 		.tolerance_percent = USUAL_TOLERANCE_PERCENT,
 		.receivers = allocate(argc * sizeof(*options->receivers)),
 		.test.interval_ns = NSEC_PER_SEC,
-		.thresholds = NO_THRESHOLDS,
+		.thresholds = no_thresholds,
 		.guard = default_guard,
 		.operands = allocate(argc * sizeof(*options->operands)),
 	};

@@ -53,12 +53,11 @@ int socket_add_addresses(int fd, const struct socket_extras *extras)
 	int err = 0, len;
 
 	for (; !err && address < extras->addresses + extras->address_count; address++) {
-		len = sgen_address_to_sockaddr(address,
-					       address->family == SGEN_FAMILY_IPV4 ? AF_INET :
-										     AF_INET6,
-					       &sockaddr);
-		err = or_errno(
-			setsockopt(fd, IPPROTO_SCTP, SCTP_SOCKOPT_BINDX_ADD, &sockaddr, len));
+		int domain = address->family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6;
+
+		len = sgen_address_to_sockaddr(address, domain, &sockaddr);
+		err = setsockopt(fd, IPPROTO_SCTP, SCTP_SOCKOPT_BINDX_ADD, &sockaddr, len);
+		err = or_errno(err);
 	}
 	return err;
 }

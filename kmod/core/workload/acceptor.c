@@ -205,7 +205,7 @@ static struct sgen_wait await_socket(struct sgen_fsm *fsm, int err)
 
 static struct sgen_wait acceptor_run(struct sgen_fsm *fsm)
 {
-	static int (*const steps[])(struct sgen_fsm * fsm) = {
+	static int (*const steps[])(struct sgen_fsm *) = {
 		[SGEN_STEP_IDLE] = take_connection,
 		[SGEN_STEP_RECEIVING] = receive_request,
 		[SGEN_STEP_SENDING] = send_reply,

@@ -205,7 +205,7 @@ static struct sgen_wait await_socket(struct sgen_fsm *fsm)
 
 static struct sgen_wait connector_run(struct sgen_fsm *fsm)
 {
-	static int (*const steps[])(struct sgen_fsm * fsm) = {
+	static int (*const steps[])(struct sgen_fsm *) = {
 		[SGEN_STEP_IDLE] = begin_transaction,
 		[SGEN_STEP_CONNECTING] = await_handshake,
 		[SGEN_STEP_SENDING] = send_request,
