@@ -56,7 +56,7 @@ queues_are_as_ethtool_says()
 			$(($(own_count "$B" b0 rx_queue_${queue}_xdp_packets) - $(cut -d' ' -f$((queue + 1)) <<<"$counts"))) 0 48
 	done
 	within "both queues" $((${counts/ /+})) 320 500
-	contains rows "$(xargs <"$TMP/command.out")" "receiver b0 rx-0 ${counts% *} "
+	contains rows "$(tr -s ' \n' ' ' <"$TMP/command.out")" "receiver b0 rx-0 ${counts% *} "
 	is "rows of streams" "$(grep -cE '^  [0-9]+ +2000 .*bit/s' "$TMP/command.out")" 16
 	contains CSV "$("$SOCKGEN" report --csv "$TMP/saved")" ",$counts,"
 }
