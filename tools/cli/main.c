@@ -17,20 +17,18 @@ static void print_help(FILE *out)
 	      "  sockgen run ssh:remote -u -b 1G    send UDP at 1 Gbit/s, without a server\n"
 	      "  sockgen run remote --rr            measure request/response latency\n"
 	      "  sockgen qualify --loop eth0,eth1   test a NIC and its driver: pass or fail\n"
-	      "  sockgen compare remote             show how much CPU time userspace adds\n"
 	      "\nCommands:\n",
 	      out);
 	for (i = 0; all_commands[i]; i++)
 		if (all_commands[i]->summary)
 			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
 				all_commands[i]->operands, all_commands[i]->summary);
-	fputs("\nWith their own flags and protocols:", out);
+	fputs("With their own flags and protocols:", out);
 	for (i = 0; all_dialects[i]; i++)
 		fprintf(out, " %s", all_dialects[i]->name);
 	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
 	      "Without a PEER, it comes from NETIF and REMOTE_*, or from net.config.\n"
-	      "Exit status: 0 success, 1 failed or interrupted, 2 usage error, 3 threshold\n"
-	      "missed or regression found, 4 cannot run on this host.\n",
+	      "Exits with 1 on failure, 2 bad usage, 3 a missed threshold, 4 an unfit host.\n",
 	      out);
 }
 
