@@ -90,8 +90,8 @@ wrong_descriptors()
 	refuses tcp 'echo 0 >fds' 'descriptor 0 is not a socket'
 	refuses tcp 'echo 8x >fds' 'not a descriptor number'
 	refuses tcp 'echo 8 8 >fds' already
-	refuses raw 'echo 8 >fds' 'not a TCP, UDP or DCCP socket'
-	refuses pair 'echo 8 >fds' 'not a TCP, UDP or DCCP socket'
+	refuses raw 'echo 8 >fds' 'not a TCP, UDP, DCCP, MPTCP or SCTP socket'
+	refuses pair 'echo 8 >fds' 'not a TCP, UDP, DCCP, MPTCP or SCTP socket'
 	refuses tcp 'echo 8 >fds && echo start >control' 'not connected'
 	refuses udp-bound 'echo 8 >fds && echo start >control' 'a udp socket, but protocol is tcp'
 	refuses tcp-listener "echo 8 >fds && echo $B4:1 >connect && echo start >control" \
