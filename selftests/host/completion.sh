@@ -26,7 +26,7 @@ commands_and_dialects()
 each_command_has_its_own_options()
 {
 	is serve "$(offers serve --max-r)" --max-rate
-	is run "$(offers run far --max-)" '--max-loss --max-p99 --max-stall'
+	is run "$(offers run far --max-)" '--max-loss --max-p99 --max-added-delay --max-stall'
 	is "a setting" "$(offers run --dccp)" '--dccp-ccid --dccp-service'
 	is "a letter" "$(offers run -R)" -R
 	is "a dialect" "$(offers iperf3 --json)" '--json --json-stream --json-stream-full-output'

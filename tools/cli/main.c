@@ -23,11 +23,10 @@ static void print_help(FILE *out)
 		if (all_commands[i]->summary)
 			fprintf(out, "  %-7s %-13s  %s\n", all_commands[i]->name,
 				all_commands[i]->operands, all_commands[i]->summary);
-	fputs("With their own flags and protocols:", out);
+	fputs("\nWith their own flags and protocols:", out);
 	for (i = 0; all_dialects[i]; i++)
 		fprintf(out, " %s", all_dialects[i]->name);
 	fputs("\nPEER is HOST[:PORT], ssh:HOST or netns:NAME.  COMMAND --help lists the options.\n"
-	      "Without a PEER, it comes from NETIF and REMOTE_*, or from net.config.\n"
 	      "Exits with 1 on failure, 2 bad usage, 3 a missed threshold, 4 an unfit host.\n",
 	      out);
 }
