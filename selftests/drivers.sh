@@ -3,7 +3,7 @@
 #
 # Real drivers, on two emulated cards that are cabled to each other.
 #
-# suite: ci
+# suite: all
 # nics: 8139cp e100 e1000 e1000e pcnet32 tulip virtio_net
 
 # shellcheck source=lib_bottleneck.sh

@@ -5,7 +5,7 @@
 # Every flow must carry on or end, say why, keep its counts, and let go of its
 # namespace.  The flows are in A, and their peers are processes in B.
 #
-# suite: ci
+# suite: all
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"

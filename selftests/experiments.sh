@@ -4,7 +4,7 @@
 # The commands of Documentation/experiments.rst, as they are written there.  They
 # run in A; "remote" is B, and a guest has no Python, so host/report.sh draws the pages.
 #
-# suite: ci
+# suite: all
 # tests: the tool
 # nics: virtio_net
 

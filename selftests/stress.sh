@@ -4,7 +4,7 @@
 # Random configfs operations from several processes at once; see stress.c.  The
 # kernel is the main judge.  SEED gives other operations, and OPERATIONS more.
 #
-# suite: ci
+# suite: all
 
 # shellcheck source=lib.sh
 . "$(dirname "$0")/lib.sh"

@@ -3,7 +3,7 @@
 #
 # The Debian packages, from a fresh clone.  They and dkms are unpacked, never installed.
 #
-# suite: ci
+# suite: all
 
 # shellcheck source=lib_install.sh
 . "$(dirname "$0")/lib_install.sh"
