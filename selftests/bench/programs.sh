@@ -149,11 +149,13 @@ by_netperf()
 # The options begin with the name of one of its programs.
 by_neper()
 {
-	local program=$PEERS/${1%% *}
+	local program=$PEERS/${1%% *} counter=$SERVER_OUT
 
+	# Its server does not count connections.
+	[[ $1 != tcp_crr* ]] || counter=$CLIENT_OUT
 	server 12866 "$program" --nolog ${1#* } $2
 	client "$program" --nolog -c -H "$TO" -l "$SECONDS_EACH" ${1#* } && await_server &&
-		field $SERVER_OUT local_throughput
+		field $counter local_throughput
 }
 
 # The server's option is the engine of both ends.
