@@ -70,6 +70,7 @@ instructions()
 	run_works "${ENDS[@]}" "${TRACING[@]}"
 	ONLY=${ONLY:-'^(netperf, corked|(sockgen|user engine)( --.*)?|datapath [id].*|pktgen to d.*)$'} \
 		run_works tcp tcp-8192 tcp-64 udp-18 udp-1472 dccp rr-tcp rr-udp
+	run_works crr mptcp sctp
 }
 
 # tell_perf COMMAND
