@@ -74,7 +74,7 @@ two_paths_add_up()
 
 	two_paths
 	serve
-	measure --protocol mptcp -t 4 --verify -w 64k
+	measure --protocol mptcp -t 4 --verify --sndbuf 128k
 	note "$ENGINE engine: ${S[r.receiver.bits_per_second]} bit/s"
 	is "subflows that joined" "$(snmp "$B" MPTcpExt MPJoinAckRx)" 1
 	expect r receiver.bytes="${S[r.sender.acked_bytes]}" receiver.corrupt=0 \

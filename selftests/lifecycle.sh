@@ -270,7 +270,8 @@ the_device_is_deleted()
 	eventually has_reached rx bytes 100000
 	configure "$A" <<<'link delete a0'
 	fails tx "$B4:5001 ($1)"
-	expect tx bytes=100000.. device=a0
+	# An MPTCP socket has no route of its own.
+	expect tx bytes=100000.. "device=$([[ $1 == mptcp ]] && echo absent || echo a0)"
 	eventually is_in rx 'done|failed'
 }
 

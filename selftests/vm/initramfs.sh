@@ -35,7 +35,7 @@ modules=(8021q bonding bridge configfs crc32c_generic dccp_diag dccp_ipv4 dccp_i
 	nft_reject_inet null_blk pktgen
 	sch_fq sch_fq_codel sch_htb sch_netem sch_tbf sctp sctp_diag tcp_diag udp_diag veth vrf
 	act_police cls_u32 sch_ingress
-	authenc crypto_null drbg dummy ecb echainiv esp4 esp6 hmac jitterentropy_rng sha3_generic
+	authenc crypto_null drbg dummy ecb echainiv esp4 esp6 hmac jitterentropy_rng md5 sha3_generic
 	sha512_generic xfrm_user vxlan
 	8139cp e100 e1000 e1000e pcnet32 tulip virtio_net virtio_pci vmxnet3)
 
