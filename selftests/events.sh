@@ -60,10 +60,11 @@ prepare()
 	FLOWS+=("$1"-{idle,listening,connecting,sending,sinking,"done",draining})
 }
 
-# Two requesters that talk to echo servers, and a replier whose client is a shell
+# Two requesters that talk to echo servers, and a replier whose client is a shell.  The
+# peers' messages fit the MTU of mtu_changed, since veth drops larger ones without a word.
 prepare_workloads()
 {
-	local common=(size=1400 idle_timeout="$IDLE") asking=(role=request duration=forever rate=5pps)
+	local common=(size=1000 idle_timeout="$IDLE") asking=(role=request duration=forever rate=5pps)
 
 	spawn echo "$B" socat TCP-LISTEN:5101 PIPE
 	PEERS_AT_WORK+=("$PID")
@@ -72,7 +73,7 @@ prepare_workloads()
 	eventually listening "$B" tcp 5101
 	eventually listening "$B" tcp 5102
 	spawn client "$B" bash -c "trap '' PIPE; while sleep 0.3; do
-		{ printf %1400s >&3 && read -rN 1400 -u 3; } 3<>/dev/tcp/$A4/5103; done 2>/dev/null"
+		{ printf %1000s >&3 && read -rN 1000 -u 3; } 3<>/dev/tcp/$A4/5103; done 2>/dev/null"
 	PEERS_AT_WORK+=("$PID")
 	flow tcp-pipelining "$A" "${common[@]}" "${asking[@]}" connect=$B4:5101 depth=8
 	flow tcp-reconnecting "$A" "${common[@]}" "${asking[@]}" connect=$B4:5102 reconnect=3
