@@ -27,7 +27,6 @@ static const char *const meanings[] = {
 	[ENOENT] = "not known to this kernel",
 	[ENOMEM] = "out of memory",
 	[ENOPROTOOPT] = "option not available",
-	[ENOSYS] = "the kernel lacks a part that this needs",
 	[ENOTCONN] = "socket is not connected",
 	[EOPNOTSUPP] = "operation not supported",
 	[EPERM] = "operation not permitted",
