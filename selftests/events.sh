@@ -206,8 +206,11 @@ cpu_offline()
 	refused tcp-idle cpus=1 'No such device or address' online
 }
 
+# A closed MPTCP socket goes on acknowledging data until a timeout, which 6.1 fixes at a minute.
 peer_killed()
 {
+	inside "$B" sh -c 'echo 1 >/proc/sys/net/mptcp/close_timeout' 2>/dev/null ||
+		BEFORE[mptcp-sending]=
 	kill -KILL "${PEERS_AT_WORK[@]}" 2>/dev/null
 	those_with_peers_end
 }
