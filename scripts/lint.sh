@@ -74,7 +74,7 @@ tests_no_version()
 }
 
 # These rules are about interfaces that exist only inside the kernel.
-userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO
+userspace=PREFER_KERNEL_TYPES,NEW_TYPEDEFS,PREFER_DEFINED_ATTRIBUTE_MACRO,SSCANF_TO_KSTRTO,ENOSYS
 # It takes a macro for an expression, and these files have macros of fields, types and loops.
 mapfile -t field_lists < <(files 'tools/*.[ch]' 'selftests/*.[ch]' |
 	xargs grep -lE '^#define (\w+_FIELDS\(F\)|for_each_)')

@@ -89,12 +89,16 @@ static void spend_failure(void)
 	}
 }
 
-/* EADDRINUSE is what bind() says when it cannot allocate a port's bucket. */
+/*
+ * bind() says that the address is in use when it cannot allocate a port's bucket, and SCTP's
+ * connect() says to try again.  Its listen() is "not implemented" without its cookies' hash.
+ */
 static bool went_through(int result, const char *what)
 {
 	if (result >= 0)
 		return true;
-	if (result != -ENOMEM && result != -ENOBUFS && result != -ENFILE && result != -EADDRINUSE)
+	if (result != -ENOMEM && result != -ENOBUFS && result != -ENFILE && result != -EADDRINUSE &&
+	    result != -EAGAIN && result != -ENOSYS)
 		errx(1, "round %lu: %s: %s", round_number, what, strerror(-result));
 	snprintf(last_error, sizeof(last_error), "%s: %s", what, strerror(-result));
 	return false;
