@@ -8,6 +8,8 @@
 # shellcheck disable=SC2086 # the settings are lists
 # shellcheck disable=SC2030,SC2031 # each part runs in a subshell, to keep its settings
 
+# Long, since a reading of the counter takes several milliseconds in User-Mode Linux
+PACING_SECONDS=10
 ENDS=(send-18 send-1472 sink-18 copybreak)
 
 DUMMY=d0
@@ -189,12 +191,12 @@ work_copybreak()
 	done
 }
 
-# Sets MICROSECONDS and PACKETS, read within 3 ms of each other: 0.1% of a round
+# Sets MICROSECONDS and PACKETS, read within 0.1% of a round of each other
 clock_and_count()
 {
 	MICROSECONDS=${EPOCHREALTIME/./}
 	transmitted $DUMMY
-	((${EPOCHREALTIME/./} - MICROSECONDS < 3000))
+	((${EPOCHREALTIME/./} - MICROSECONDS < 1000 * PACING_SECONDS))
 }
 
 # The flow's own statistics have no part in the error.
@@ -209,7 +211,7 @@ driver_pacing()
 		doze 0.2
 		eventually clock_and_count
 		began=$MICROSECONDS before=$PACKETS
-		doze 3
+		doze $PACING_SECONDS
 		eventually clock_and_count
 		read_stats near
 		ran_as_asked near datapath=driver
@@ -217,7 +219,7 @@ driver_pacing()
 		echo "$(calculate "1e8 * ($PACKETS - $before) / ($MICROSECONDS - $began) / $rate - 100")" \
 			$((${S[near.stalled_ns]} / 1000000)) >>"$TMP/errors"
 	done
-	title driver-pacing "$rate packets/s for 3 s, by the dummy device's counter and the clock"
+	title driver-pacing "$rate packets/s for $PACING_SECONDS s, by the dummy device's counter and the clock"
 	paste -d' ' <(median_of "$TMP/errors" 1) <(median_of "$TMP/errors" 2) | awk '{
 		printf "  %-6s within 0.5%%: %+.3f%% (%+.3f to %+.3f); stalled for %d ms (%d to %d)\n",
 			($1 >= -0.5 && $1 <= 0.5 ? "met" : "MISSED"), $1, $2, $3, $4, $5, $6 }'
