@@ -53,9 +53,7 @@ int socket_add_addresses(int fd, const struct socket_extras *extras)
 	int err = 0, len;
 
 	for (; !err && address < extras->addresses + extras->address_count; address++) {
-		int domain = address->family == SGEN_FAMILY_IPV4 ? AF_INET : AF_INET6;
-
-		len = sgen_address_to_sockaddr(address, domain, &sockaddr);
+		len = sgen_address_to_sockaddr(address, sgen_address_domain(address), &sockaddr);
 		err = setsockopt(fd, IPPROTO_SCTP, SCTP_SOCKOPT_BINDX_ADD, &sockaddr, len);
 		err = or_errno(err);
 	}
